@@ -1,0 +1,237 @@
+#include "config.h"
+
+#include <arpa/inet.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frame.h"
+
+#define SECONDS_MAX (31 * 86400.0)
+
+static const char usage[] =
+	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...]\n"
+	"  --port device=NAME,address=IPV4,gateway=IPV4\n"
+	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,dscp=N]\n"
+	"                      ports count from 0; sizes include the FCS\n"
+	"  --duration SECONDS  the measured window\n"
+	"  --warmup SECONDS    send for this long first, unmeasured (0)\n"
+	"  --drain SECONDS     longest wait for missing frames (2)\n"
+	"  --resolve SECONDS   longest wait for the gateways' ARP replies (3)\n"
+	"  --spin              spin between frames; for a core of the tester's own\n"
+	"  --output FILE       write the JSON result here (standard output)\n";
+
+static bool
+refuse(const char *what, const char *text, const char *expected)
+{
+	fprintf(stderr, "vcpe-tester: %s \"%s\": expected %s\n", what, text ? text : "", expected);
+	return false;
+}
+
+static bool
+parse_number(const char *what, const char *text, double low, double high, double *value)
+{
+	char *end = NULL, expected[64];
+
+	if (text != NULL)
+		*value = strtod(text, &end);
+	if (text != NULL && end != text && *end == '\0' && *value >= low && *value <= high)
+		return true;
+	snprintf(expected, sizeof(expected), "a number from %g to %g", low, high);
+	return refuse(what, text, expected);
+}
+
+static bool
+parse_integer(const char *what, const char *text, unsigned int low, unsigned int high,
+	      unsigned int *value)
+{
+	double number;
+
+	if (!parse_number(what, text, low, high, &number))
+		return false;
+	*value = (unsigned int)number;
+	return *value == number || refuse(what, text, "a whole number");
+}
+
+static bool
+parse_seconds(const char *what, const char *text, int64_t *value_ns)
+{
+	double seconds;
+
+	if (!parse_number(what, text, 0, SECONDS_MAX, &seconds))
+		return false;
+	*value_ns = llround(seconds * 1e9);
+	return true;
+}
+
+static bool
+parse_address(const char *what, const char *text, uint32_t *address)
+{
+	struct in_addr parsed;
+
+	if (text == NULL || inet_pton(AF_INET, text, &parsed) != 1)
+		return refuse(what, text, "an IPv4 address");
+	*address = ntohl(parsed.s_addr);
+	return true;
+}
+
+static bool
+parse_sizes(char *text, struct stream_config *stream)
+{
+	for (char *size; (size = strsep(&text, ":")) != NULL;) {
+		if (stream->size_count == SIZES_MAX)
+			return refuse("sizes", size, "64 sizes at most");
+		if (!parse_integer("size", size, FRAME_SIZE_MIN, FRAME_SIZE_MAX,
+				   &stream->sizes[stream->size_count++]))
+			return false;
+	}
+	return true;
+}
+
+static bool
+parse_port(char *text, struct config *config)
+{
+	enum { DEVICE, ADDRESS, GATEWAY };
+	static char *const keys[] = { "device", "address", "gateway", NULL };
+	bool ok = true;
+
+	if (config->port_count == PORTS_MAX)
+		return refuse("--port", text, "8 ports at most");
+
+	struct port_config *port = &config->ports[config->port_count++];
+
+	for (char *value; ok && *text != '\0';) {
+		switch (getsubopt(&text, keys, &value)) {
+		case DEVICE:
+			port->device = value;
+			break;
+		case ADDRESS:
+			ok = parse_address("address", value, &port->address);
+			break;
+		case GATEWAY:
+			ok = parse_address("gateway", value, &port->gateway);
+			break;
+		default:
+			ok = refuse("--port", value, "device, address or gateway");
+		}
+	}
+	return ok && ((port->device && port->address && port->gateway) ||
+		      refuse("--port", port->device, "all of device, address and gateway"));
+}
+
+static bool
+parse_stream(char *text, struct config *config)
+{
+	enum { FROM, TO, PPS, SIZES, DSCP };
+	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", NULL };
+	unsigned int dscp = 0;
+	bool ok = true;
+
+	if (config->stream_count == STREAMS_MAX)
+		return refuse("--stream", text, "16 streams at most");
+
+	struct stream_config *stream = &config->streams[config->stream_count++];
+
+	stream->from = stream->to = PORTS_MAX;
+	for (char *value; ok && *text != '\0';) {
+		switch (getsubopt(&text, keys, &value)) {
+		case FROM:
+			ok = parse_integer("from", value, 0, PORTS_MAX - 1, &stream->from);
+			break;
+		case TO:
+			ok = parse_integer("to", value, 0, PORTS_MAX - 1, &stream->to);
+			break;
+		case PPS:
+			ok = parse_number("pps", value, 0.001, 1e9, &stream->pps);
+			break;
+		case SIZES:
+			ok = parse_sizes(value, stream);
+			break;
+		case DSCP:
+			ok = parse_integer("dscp", value, 0, 63, &dscp);
+			break;
+		default:
+			ok = refuse("--stream", value, "from, to, pps, sizes or dscp");
+		}
+	}
+	stream->dscp = (uint8_t)dscp;
+	return ok;
+}
+
+static bool
+is_complete(const struct config *config)
+{
+	for (unsigned int i = 0; i < config->stream_count; i++) {
+		const struct stream_config *stream = &config->streams[i];
+
+		if (stream->from >= config->port_count || stream->to >= config->port_count ||
+		    stream->pps == 0 || stream->size_count == 0) {
+			fprintf(stderr, "vcpe-tester: stream %u needs pps, sizes, and a from and a to "
+				"that each name a --port\n", i);
+			return false;
+		}
+	}
+	if (config->stream_count > 0 && config->duration_ns > 0)
+		return true;
+	fputs(usage, stderr);
+	return false;
+}
+
+static bool
+parse_option(struct config *config, int option)
+{
+	switch (option) {
+	case 'p':
+		return parse_port(optarg, config);
+	case 's':
+		return parse_stream(optarg, config);
+	case 'r':
+		return parse_seconds("--resolve", optarg, &config->resolve_ns);
+	case 'w':
+		return parse_seconds("--warmup", optarg, &config->warmup_ns);
+	case 'd':
+		return parse_seconds("--duration", optarg, &config->duration_ns);
+	case 'D':
+		return parse_seconds("--drain", optarg, &config->drain_ns);
+	case 'S':
+		config->spin = true;
+		return true;
+	case 'o':
+		config->output = optarg;
+		return true;
+	default:
+		fputs(usage, stderr);
+		return false;
+	}
+}
+
+bool
+config_parse(struct config *config, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "port", required_argument, NULL, 'p' },
+		{ "stream", required_argument, NULL, 's' },
+		{ "resolve", required_argument, NULL, 'r' },
+		{ "warmup", required_argument, NULL, 'w' },
+		{ "duration", required_argument, NULL, 'd' },
+		{ "drain", required_argument, NULL, 'D' },
+		{ "spin", no_argument, NULL, 'S' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		{ NULL, 0, NULL, 0 },
+	};
+
+	*config = (struct config){
+		.backend = &af_packet_backend,
+		.resolve_ns = INT64_C(3000000000),
+		.drain_ns = INT64_C(2000000000),
+	};
+	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
+		if (!parse_option(config, option))
+			return false;
+	if (optind < argc)
+		return refuse("argument", argv[optind], "an option");
+	return is_complete(config);
+}

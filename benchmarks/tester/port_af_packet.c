@@ -1,0 +1,176 @@
+/*
+ * AF_PACKET back end. The kernel stamps each frame as the device hands it over
+ * and stores it in a ring, so the time until we read it is not in its latency.
+ */
+#include <arpa/inet.h>
+#include <errno.h>
+#include <linux/if_ether.h>
+#include <linux/if_packet.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "port.h"
+
+#define RING_SLOT_BYTES 2048
+#define RING_SLOTS 8192
+#define RING_BLOCK_BYTES (64 * 1024)
+#define RING_BYTES (RING_SLOT_BYTES * RING_SLOTS)
+
+struct port {
+	int fd;
+	uint8_t *ring;
+	unsigned int head; /* the oldest slot not yet given back */
+	unsigned int lent; /* slots that the last receive() handed out */
+};
+
+static int64_t
+realtime_ns(void)
+{
+	struct timespec now;
+
+	if (clock_gettime(CLOCK_REALTIME, &now) != 0)
+		abort();
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static bool
+set_option(int fd, int level, int name, int value)
+{
+	return setsockopt(fd, level, name, &value, sizeof(value)) == 0;
+}
+
+/* Returns the step that failed, with errno set, or NULL. */
+static const char *
+attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
+{
+	const struct tpacket_req ring = {
+		.tp_block_size = RING_BLOCK_BYTES,
+		.tp_block_nr = RING_BYTES / RING_BLOCK_BYTES,
+		.tp_frame_size = RING_SLOT_BYTES,
+		.tp_frame_nr = RING_SLOTS,
+	};
+	const struct sockaddr_ll address = {
+		.sll_family = AF_PACKET,
+		.sll_protocol = htons(ETH_P_ALL),
+		.sll_ifindex = (int)if_nametoindex(device),
+	};
+	struct ifreq request = { 0 };
+
+	if (address.sll_ifindex == 0)
+		return "find the interface";
+	/* Protocol 0 receives nothing until bind() has chosen the interface. */
+	port->fd = socket(AF_PACKET, SOCK_RAW | SOCK_NONBLOCK, 0);
+	if (port->fd < 0)
+		return "open a packet socket (it needs CAP_NET_RAW)";
+	strncpy(request.ifr_name, device, IFNAMSIZ - 1);
+	if (ioctl(port->fd, SIOCGIFHWADDR, &request) != 0)
+		return "read the MAC address";
+	memcpy(mac, request.ifr_hwaddr.sa_data, MAC_BYTES);
+	if (!set_option(port->fd, SOL_PACKET, PACKET_VERSION, TPACKET_V2) ||
+	    !set_option(port->fd, SOL_PACKET, PACKET_IGNORE_OUTGOING, 1) ||
+	    !set_option(port->fd, SOL_PACKET, PACKET_QDISC_BYPASS, 1) ||
+	    !set_option(port->fd, SOL_SOCKET, SO_TIMESTAMPNS, 1) ||
+	    setsockopt(port->fd, SOL_PACKET, PACKET_RX_RING, &ring, sizeof(ring)) != 0)
+		return "configure the packet socket";
+	port->ring = mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, port->fd, 0);
+	if (port->ring == MAP_FAILED)
+		return "map the receive ring";
+	if (bind(port->fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
+		return "bind to the interface";
+	return NULL;
+}
+
+static void
+port_close(struct port *port)
+{
+	if (port->ring != MAP_FAILED)
+		munmap(port->ring, RING_BYTES);
+	if (port->fd >= 0)
+		close(port->fd);
+	free(port);
+}
+
+static struct port *
+port_open(const char *device, uint8_t mac[MAC_BYTES])
+{
+	struct port *port = malloc(sizeof(*port));
+
+	if (port == NULL) {
+		perror(device);
+		return NULL;
+	}
+	*port = (struct port){ .fd = -1, .ring = MAP_FAILED };
+
+	const char *failed_step = attach(port, device, mac);
+
+	if (failed_step == NULL)
+		return port;
+	fprintf(stderr, "%s: cannot %s: %s\n", device, failed_step, strerror(errno));
+	port_close(port);
+	return NULL;
+}
+
+static bool
+port_send(struct port *port, const uint8_t *data, uint32_t length)
+{
+	return send(port->fd, data, length, 0) == (ssize_t)length;
+}
+
+static struct tpacket2_hdr *
+slot_at(const struct port *port, unsigned int offset)
+{
+	return (struct tpacket2_hdr *)(port->ring + (port->head + offset) % RING_SLOTS * RING_SLOT_BYTES);
+}
+
+static unsigned int
+port_receive(struct port *port, struct received_frame *frames, unsigned int room)
+{
+	for (unsigned int i = 0; i < port->lent; i++)
+		__atomic_store_n(&slot_at(port, i)->tp_status, TP_STATUS_KERNEL, __ATOMIC_RELEASE);
+	port->head = (port->head + port->lent) % RING_SLOTS;
+
+	for (port->lent = 0; port->lent < room; port->lent++) {
+		const struct tpacket2_hdr *slot = slot_at(port, port->lent);
+
+		if (!(__atomic_load_n(&slot->tp_status, __ATOMIC_ACQUIRE) & TP_STATUS_USER))
+			break;
+		frames[port->lent] = (struct received_frame){
+			.data = (const uint8_t *)slot + slot->tp_mac,
+			.length = slot->tp_snaplen,
+			.arrived_ns = slot->tp_sec * INT64_C(1000000000) + slot->tp_nsec,
+		};
+	}
+	return port->lent;
+}
+
+static bool
+port_take_drops(struct port *port, uint64_t *drops)
+{
+	struct tpacket_stats stats;
+	socklen_t size = sizeof(stats);
+
+	if (getsockopt(port->fd, SOL_PACKET, PACKET_STATISTICS, &stats, &size) != 0) {
+		perror("cannot read the packet socket's drops");
+		return false;
+	}
+	*drops = stats.tp_drops;
+	return true;
+}
+
+const struct backend af_packet_backend = {
+	.name = "af_packet",
+	.clock = "kernel software timestamps (CLOCK_REALTIME)",
+	.now_ns = realtime_ns,
+	.open = port_open,
+	.send = port_send,
+	.receive = port_receive,
+	.take_drops = port_take_drops,
+	.close = port_close,
+};
