@@ -1,0 +1,136 @@
+/* IPv4 validation and forwarding, after RFC 1812 section 5.2. Options pass unread. */
+#include "router.h"
+
+#define OWN_TTL 64
+
+/* Neither a source nor a destination that may be forwarded (RFC 1812 section 5.3.7). */
+static bool
+is_martian(const struct router *router, uint32_t address)
+{
+	uint32_t first_byte = address >> 24;
+
+	if (first_byte == 0 || first_byte == 127 || first_byte >= 224)
+		return true;
+	for (uint16_t id = 0; id < router->port_count; id++) {
+		const struct port *port = &router->ports[id];
+
+		/* A /31 or a /32 has no broadcast address. */
+		if (address == (port->address | ~port->mask) && ~port->mask > 1)
+			return true;
+	}
+	return false;
+}
+
+static bool
+is_ours(const struct router *router, uint32_t address)
+{
+	for (uint16_t id = 0; id < router->port_count; id++)
+		if (router->ports[id].address == address)
+			return true;
+	return false;
+}
+
+static void
+decrement_ttl(struct rte_ipv4_hdr *ip)
+{
+	/* RFC 1624: the TTL's word falls by 0x0100, so the checksum rises by as much. */
+	uint32_t checksum = (uint32_t)ip->hdr_checksum + RTE_BE16(0x0100);
+
+	ip->hdr_checksum = (uint16_t)(checksum + (checksum >= 0xffff));
+	ip->time_to_live--;
+}
+
+static void
+output(struct router *router, const struct next_hop *hop, uint32_t destination, struct rte_mbuf *frame)
+{
+	arp_output(router, hop->port, hop->gateway ? hop->gateway : destination, frame);
+}
+
+static void
+forward(struct router *router, uint16_t port, struct rte_mbuf *frame, uint32_t destination)
+{
+	const struct next_hop *hop = route_find(router, destination);
+
+	if (unlikely(hop == NULL)) {
+		icmp_report(router, port, frame, ICMP_NET_UNREACHABLE);
+		drop(router, frame, DROP_no_route);
+	} else if (unlikely(ipv4_of(frame)->time_to_live <= 1)) {
+		icmp_report(router, port, frame, ICMP_TIME_EXCEEDED);
+		drop(router, frame, DROP_ttl_expired);
+	} else {
+		decrement_ttl(ipv4_of(frame));
+		router->forwarded++;
+		output(router, hop, destination, frame);
+	}
+}
+
+/* Returns why the frame must be dropped, or DROP_REASON_COUNT. */
+static enum drop_reason
+find_fault(const struct router *router, struct rte_mbuf *frame)
+{
+	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
+	uint32_t available = frame->data_len - sizeof(struct rte_ether_hdr);
+
+	if (available < sizeof(*ip))
+		return DROP_truncated;
+
+	uint32_t header_bytes = rte_ipv4_hdr_len(ip), total_bytes = rte_be_to_cpu_16(ip->total_length);
+
+	if (ip->version_ihl >> 4 != 4 || header_bytes < sizeof(*ip) || total_bytes < header_bytes)
+		return DROP_bad_header;
+	if (total_bytes > available)
+		return DROP_truncated;
+	if (rte_raw_cksum(ip, header_bytes) != 0xffff)
+		return DROP_bad_checksum;
+	if (!rte_is_unicast_ether_addr(&ether_of(frame)->dst_addr) ||
+	    is_martian(router, rte_be_to_cpu_32(ip->src_addr)) ||
+	    is_martian(router, rte_be_to_cpu_32(ip->dst_addr)) ||
+	    is_ours(router, rte_be_to_cpu_32(ip->src_addr)))
+		return DROP_martian;
+	return DROP_REASON_COUNT;
+}
+
+void
+ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
+{
+	enum drop_reason fault = find_fault(router, frame);
+
+	if (unlikely(fault != DROP_REASON_COUNT)) {
+		drop(router, frame, fault);
+		return;
+	}
+
+	uint32_t destination = rte_be_to_cpu_32(ipv4_of(frame)->dst_addr);
+
+	if (unlikely(is_ours(router, destination)))
+		icmp_input(router, frame);
+	else
+		forward(router, port, frame, destination);
+}
+
+/* Sends the ICMP message that lies after room for a plain IPv4 header. */
+void
+ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source, uint32_t destination,
+	       uint16_t icmp_bytes)
+{
+	const struct next_hop *hop = route_find(router, destination);
+	struct rte_ipv4_hdr *ip = ipv4_of(frame);
+
+	if (hop == NULL) {
+		drop(router, frame, DROP_no_route);
+		return;
+	}
+	ether_of(frame)->ether_type = RTE_BE16(RTE_ETHER_TYPE_IPV4);
+	*ip = (struct rte_ipv4_hdr){
+		.version_ihl = RTE_IPV4_VHL_DEF,
+		.total_length = rte_cpu_to_be_16(sizeof(*ip) + icmp_bytes),
+		.fragment_offset = RTE_BE16(RTE_IPV4_HDR_DF_FLAG),
+		.time_to_live = OWN_TTL,
+		.next_proto_id = IPPROTO_ICMP,
+		.src_addr = rte_cpu_to_be_32(source),
+		.dst_addr = rte_cpu_to_be_32(destination),
+	};
+	ip->hdr_checksum = rte_ipv4_cksum(ip);
+	frame->data_len = frame->pkt_len = sizeof(struct rte_ether_hdr) + sizeof(*ip) + icmp_bytes;
+	output(router, hop, destination, frame);
+}

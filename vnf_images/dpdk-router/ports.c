@@ -1,0 +1,95 @@
+/* DPDK's Ethernet ports: one receive and one transmit queue each. */
+#include <rte_errno.h>
+#include <rte_ethdev.h>
+
+#include "router.h"
+
+#define QUEUE_DESCRIPTORS 1024
+#define POOL_CACHE 256
+#define SPARE_BUFFERS 2047
+
+static int
+port_start(struct router *router, uint16_t id)
+{
+	static const struct rte_eth_conf defaults;
+	uint16_t rx_descriptors = QUEUE_DESCRIPTORS, tx_descriptors = QUEUE_DESCRIPTORS;
+	unsigned int socket = rte_socket_id();
+	int status = rte_eth_dev_configure(id, 1, 1, &defaults);
+
+	if (status == 0)
+		status = rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_descriptors, &tx_descriptors);
+	if (status == 0)
+		status = rte_eth_rx_queue_setup(id, 0, rx_descriptors, socket, NULL, router->pool);
+	if (status == 0)
+		status = rte_eth_tx_queue_setup(id, 0, tx_descriptors, socket, NULL);
+	if (status == 0)
+		status = rte_eth_dev_start(id);
+	if (status == 0)
+		status = rte_eth_macaddr_get(id, &router->ports[id].mac);
+	return status;
+}
+
+bool
+ports_start(struct router *router)
+{
+	if (rte_eth_dev_count_avail() != router->port_count) {
+		fprintf(stderr, "the configuration has %u ports, but DPDK found %u\n",
+			router->port_count, rte_eth_dev_count_avail());
+		return false;
+	}
+	router->pool = rte_pktmbuf_pool_create("frames",
+		router->port_count * 2 * QUEUE_DESCRIPTORS + SPARE_BUFFERS, POOL_CACHE, 0,
+		RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+	if (router->pool == NULL) {
+		fprintf(stderr, "cannot create the frame pool: %s\n", rte_strerror(rte_errno));
+		return false;
+	}
+	for (uint16_t id = 0; id < router->port_count; id++) {
+		int status = port_start(router, id);
+
+		if (status != 0) {
+			fprintf(stderr, "cannot start port %u: %s\n", id, rte_strerror(-status));
+			return false;
+		}
+	}
+	return true;
+}
+
+void
+ports_stop(struct router *router)
+{
+	for (uint16_t id = 0; id < router->port_count; id++)
+		if (rte_eth_dev_stop(id) != 0 || rte_eth_dev_close(id) != 0)
+			fprintf(stderr, "port %u did not close cleanly\n", id);
+}
+
+static void
+port_flush(struct router *router, uint16_t id)
+{
+	struct port *port = &router->ports[id];
+	uint16_t sent = rte_eth_tx_burst(id, 0, port->queue, port->queued);
+
+	port->sent += sent;
+	while (sent < port->queued)
+		drop(router, port->queue[sent++], DROP_tx_full);
+	port->queued = 0;
+}
+
+void
+port_send(struct router *router, uint16_t id, struct rte_mbuf *frame)
+{
+	struct port *port = &router->ports[id];
+
+	rte_ether_addr_copy(&port->mac, &ether_of(frame)->src_addr);
+	port->queue[port->queued++] = frame;
+	if (port->queued == BURST)
+		port_flush(router, id);
+}
+
+void
+ports_flush(struct router *router)
+{
+	for (uint16_t id = 0; id < router->port_count; id++)
+		if (router->ports[id].queued > 0)
+			port_flush(router, id);
+}
