@@ -1,0 +1,46 @@
+# Debian's own interpreter where there is one: root can always run it.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI)
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps
+
+.PHONY: run test lint unit venv lock clean
+
+run: venv ## Run a campaign; ARGS are passed to `vcpe run`
+	@$(BIN)/vcpe run $(ARGS)
+
+test: lint ## The linters, then every test; the lab tests need root
+	$(SUDO) env PYTHONDONTWRITEBYTECODE=1 tests/run $(ARGS)
+
+unit: .venv/dev.stamp ## The tests that need neither root nor Debian's packages
+	$(BIN)/pytest tests/unit $(ARGS)
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	PATH="$$PWD/$(BIN):$$PATH" ansible-lint --offline </dev/null
+
+venv: .venv/run.stamp
+
+$(BIN)/pip:
+	scripts/create-venv "$(PYTHON)" .venv
+
+.venv/run.stamp: requirements/run.lock pyproject.toml | $(BIN)/pip
+	$(INSTALL) --require-hashes -r $<
+	$(INSTALL) --no-build-isolation --editable .
+	@touch $@
+
+.venv/dev.stamp: requirements/dev.lock .venv/run.stamp
+	$(INSTALL) --require-hashes -r $<
+	@touch $@
+
+UV ?= uv
+LOCK := $(UV) pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+
+lock: ## Rewrite the lock files from pyproject.toml; needs uv
+	$(LOCK) pyproject.toml requirements/extra.in -o requirements/run.lock
+	$(LOCK) pyproject.toml --extra dev -c requirements/run.lock -o requirements/dev.lock
+
+clean:
+	rm -rf .venv .ansible .hypothesis .mypy_cache .pytest_cache .ruff_cache

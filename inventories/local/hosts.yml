@@ -1,0 +1,16 @@
+---
+# This machine plays every part, in network namespaces that have no route out.
+all:
+  children:
+    compute:
+      hosts:
+        local:
+    tester:
+      hosts:
+        local:
+  hosts:
+    local:
+      ansible_connection: local
+      ansible_python_interpreter: /usr/bin/python3
+      node_profile: tuned
+      node_topology: chain

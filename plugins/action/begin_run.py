@@ -1,0 +1,13 @@
+"""Create a run folder."""
+
+from pathlib import Path
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.campaign.campaign import Campaign
+from vcpe.store import recorder
+
+
+class ActionModule(LabAction):
+    def perform(self, folder: Path, campaign: Campaign, inventory: str) -> Outcome:
+        recorder.begin_run(folder, campaign, inventory)
+        return {"changed": True}

@@ -1,0 +1,13 @@
+"""Take the lab's lock, clearing what a killed run left."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab import lock
+
+
+class ActionModule(LabAction):
+    def perform(self, pid: int | None, transient: bool) -> Outcome:
+        """`pid` is the CLI's, whose hold outlasts one `ansible-playbook`."""
+        owner = lock.Owner.of_process(pid or self.playbook_pid)
+        if owner is None:
+            raise self.host.error("the command that started this playbook has ended.")
+        return {"changed": lock.claim(self.host, owner, transient)}

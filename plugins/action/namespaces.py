@@ -1,0 +1,15 @@
+"""Create network namespaces and veth pairs, as a part of the lab."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab import namespaces
+from vcpe.lab.ledger import Part
+from vcpe.lab.namespaces import LinkEnd
+
+
+class ActionModule(LabAction):
+    def perform(self, part: Part, names: list[str], links: list[tuple[LinkEnd, LinkEnd]]) -> Outcome:
+        for name in names:
+            namespaces.create(self.host, part, name)
+        for near, far in links:
+            namespaces.connect(self.host, part, near, far)
+        return {"changed": True}

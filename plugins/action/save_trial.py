@@ -1,0 +1,30 @@
+"""Read the node's counters again, and store an attempt at a trial."""
+
+from pathlib import Path
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.audit.rules import Audit
+from vcpe.campaign.plan import Trial
+from vcpe.lab.layout import Layout
+from vcpe.measure.counters import Counters, increase, read_counters
+from vcpe.measure.tester import Measurement
+from vcpe.store import recorder
+
+
+class ActionModule(LabAction):
+    def perform(
+        self,
+        folder: Path,
+        trial: Trial,
+        layout: Layout,
+        audit: Audit,
+        before: Counters,
+        measurement: Measurement,
+    ) -> Outcome:
+        moved = increase(before, read_counters(self.host, layout))
+        record = recorder.save_attempt(folder, trial, measurement, moved, audit)
+        return {
+            "changed": True,
+            "invalid_reasons": list(record.invalid_reasons),
+            "retry": recorder.needs_retry(record),
+        }

@@ -1,0 +1,7 @@
+---
+# A shipped campaign's name, or the path of a campaign file.
+campaign_file: quick
+# The run folder. Empty means a new one under reports/runs in the current folder.
+campaign_output: ""
+# Run only the trials that campaign_output lacks.
+campaign_resume: false

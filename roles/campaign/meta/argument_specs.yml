@@ -1,0 +1,17 @@
+---
+argument_specs:
+  main:
+    short_description: Run a campaign's blocks, saving each trial as it ends
+    options:
+      campaign_file:
+        type: str
+        default: quick
+        description: A shipped campaign's name, or the path of a campaign file.
+      campaign_output:
+        type: str
+        default: ""
+        description: The run folder. Empty means a new one under reports/runs in the current folder.
+      campaign_resume:
+        type: bool
+        default: false
+        description: Run only the trials that the run folder lacks.

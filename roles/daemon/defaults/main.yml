@@ -1,0 +1,3 @@
+---
+# How long each daemon may take to become ready.
+daemon_timeout_s: 40

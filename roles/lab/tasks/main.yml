@@ -1,0 +1,4 @@
+---
+- name: Prepare the host
+  ansible.builtin.include_tasks: prepare.yml
+  when: lab_programs is undefined

@@ -1,0 +1,10 @@
+---
+- name: Check the host
+  ansible.builtin.import_role:
+    name: vcpe.lab.preflight
+
+# The CLI passes its own pid. It then holds the lock until the teardown that it always runs.
+- name: Lock the lab, and clear what a killed run left
+  vcpe.lab.claim:
+    pid: "{{ __lab_state_pid | default(none) }}"
+    transient: "{{ __lab_state_pid is defined }}"

@@ -1,0 +1,5 @@
+---
+- name: Unlock the lab
+  vcpe.lab.release:
+    remove: nothing
+  when: __lab_state_pid is undefined

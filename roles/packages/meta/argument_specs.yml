@@ -1,0 +1,10 @@
+---
+argument_specs:
+  main:
+    short_description: Install Debian packages without starting or enabling their services
+    options:
+      packages_names:
+        type: list
+        elements: str
+        default: []
+        description: The packages to install.

@@ -1,0 +1,9 @@
+---
+argument_specs:
+  main:
+    short_description: Refuse a host that cannot carry a lab, and leave its facts in preflight_result.facts
+    options:
+      preflight_any_distribution:
+        type: bool
+        default: false
+        description: Go on even where the distribution is not Debian 12 or 13.

@@ -1,0 +1,16 @@
+---
+- name: Write the DPDK routers' configuration
+  vcpe.lab.state_file:
+    path: "{{ router.config }}"
+    content: "{{ lookup('ansible.builtin.template', 'dpdk-router.conf.j2') }}"
+  loop: "{{ routers_plan }}"
+  loop_control:
+    loop_var: router
+    label: "{{ router.name }}"
+
+- name: Start the DPDK routers
+  ansible.builtin.import_role:
+    name: vcpe.lab.daemon
+  vars:
+    daemon_part: chain
+    daemon_list: "{{ routers_plan | map(attribute='daemon') }}"

@@ -1,0 +1,10 @@
+---
+- name: Send the probe
+  ansible.builtin.import_tasks: measure.yml
+
+- name: Check that the probe passed both ways
+  vcpe.lab.judge_probe:
+    layout: "{{ node_layout }}"
+    before: "{{ __tester_before.counters }}"
+    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+  when: inventory_hostname == __tester_node

@@ -1,0 +1,18 @@
+---
+- name: Send the trial's traffic
+  ansible.builtin.import_tasks: measure.yml
+
+- name: Save the trial
+  vcpe.lab.save_trial:
+    folder: "{{ tester_run_folder }}"
+    trial: "{{ tester_trial }}"
+    layout: "{{ node_layout }}"
+    audit: "{{ node_audit.audit }}"
+    before: "{{ __tester_before.counters }}"
+    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+  register: __tester_saved
+  when: inventory_hostname == __tester_node
+
+- name: Try an invalid trial again
+  ansible.builtin.include_tasks: trial.yml
+  when: hostvars[__tester_node].__tester_saved.retry

@@ -1,0 +1,32 @@
+---
+# No module manages a private Open vSwitch, hence the commands.
+- name: Create the switch's database
+  ansible.builtin.command:
+    argv: [ovsdb-tool, create, "{{ __vswitch_folder }}/conf.db", /usr/share/openvswitch/vswitch.ovsschema]
+    creates: "{{ __vswitch_folder }}/conf.db"
+
+- name: Start the database server
+  ansible.builtin.import_role:
+    name: vcpe.lab.daemon
+  vars:
+    daemon_part: switch
+    daemon_list: ["{{ __vswitch_database }}"]
+
+- name: Configure DPDK and its poller
+  ansible.builtin.command:
+    argv: "{{ __vswitch_vsctl + ['--no-wait', 'set', 'Open_vSwitch', '.'] + __vswitch_settings }}"
+  changed_when: true
+  when: vswitch_plan.other_config | length > 0
+
+- name: Start the switch daemon
+  ansible.builtin.import_role:
+    name: vcpe.lab.daemon
+  vars:
+    daemon_part: switch
+    daemon_list: ["{{ __vswitch_daemon }}"]
+
+- name: Note that the switch runs
+  vcpe.lab.part:
+    name: switch
+    plan: "{{ vswitch_plan }}"
+    built: true

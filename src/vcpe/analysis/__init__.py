@@ -1,0 +1,1 @@
+"""From trial records to cells, comparisons and caveats."""

@@ -1,0 +1,94 @@
+"""What a reader must know before trusting a run's figures, taken from its audits and trials."""
+
+from collections.abc import Iterator
+
+from vcpe.analysis.comparisons import ROUNDS_FOR_INTERVAL
+from vcpe.audit.rules import Audit
+from vcpe.store.folder import Run
+from vcpe.text import counted, listed
+
+Audits = dict[str, list[Audit]]
+
+_ROUTERS = {"linux": "the Linux kernel", "dpdk": "vcpe's DPDK router"}
+
+
+def audits_by_profile(run: Run) -> Audits:
+    audits: Audits = {profile.name: [] for profile in run.record.campaign.profiles}
+    for trial in run.trials:
+        audits.setdefault(trial.profile, []).append(trial.audit)
+    return {profile: found for profile, found in audits.items() if found}
+
+
+def find_caveats(run: Run) -> list[str]:
+    audits = audits_by_profile(run)
+    found = [*_gaps(run), *_datapaths(audits), *_knobs(audits), *_sharing(audits), *_differences(audits)]
+    return list(dict.fromkeys([*found, *_trials(run)]))
+
+
+def _gaps(run: Run) -> Iterator[str]:
+    valid, planned = len({trial.id for trial in run.trials if trial.valid}), run.record.campaign.trial_count
+    if valid < planned:
+        yield f"The run is incomplete: {valid:,} of {counted(planned, 'trial')} gave a valid result."
+    if run.damaged:
+        yield f"Damaged, and so left out: {listed(run.damaged)}."
+
+
+def _datapaths(audits: Audits) -> Iterator[str]:
+    for profile, found in audits.items():
+        for audit in found:
+            knob = next(knob for knob in audit.knobs if knob.name == "datapath")
+            if knob.state == "unavailable":
+                yield (
+                    f"{profile} ran on Open vSwitch's userspace datapath, because {knob.reason}. That is slower "
+                    "than the kernel datapath that it stands for, so these ratios do not reproduce the BT and "
+                    "Intel study."
+                )
+            if (audit.datapath, audit.router, audit.runtime) == ("kernel", "linux", "namespace"):
+                yield (
+                    f"In {profile}, a frame crosses the whole chain inside the sender's system call, with no "
+                    "virtual machine to wake. It may well beat DPDK here, as it would not with routers in guests."
+                )
+
+
+def _knobs(audits: Audits) -> Iterator[str]:
+    for profile, found in audits.items():
+        missing: dict[str | None, dict[str, None]] = {}
+        for knob in (knob for audit in found for knob in audit.knobs):
+            if knob.state == "unavailable" and knob.name != "datapath":
+                missing.setdefault(knob.reason, {})[f"{knob.name}: {knob.wanted}"] = None
+        for reason, knobs in missing.items():
+            yield f"{profile} could not have {listed(f'“{knob}”' for knob in knobs)}, because {reason}."
+        if len({(audit.datapath, *(knob.state for knob in audit.knobs)) for audit in found}) > 1:
+            yield f"What {profile} could have changed during the run, so its trials are not all alike."
+
+
+def _sharing(audits: Audits) -> Iterator[str]:
+    for profile, found in audits.items():
+        users: dict[int, dict[str, None]] = {}
+        for core in (core for audit in found for core in audit.shared_cores):
+            users.setdefault(core.cpu, {}).update(dict.fromkeys(core.users))
+        for cpu, names in users.items():
+            yield f"In {profile}, {listed(names)} shared CPU {cpu}, and waited for each other."
+    every = [audit for found in audits.values() for audit in found]
+    if any(audit.runtime == "namespace" for audit in every):
+        yield "The routers ran in network namespaces, not in virtual machines, and no frame crossed a NIC."
+    if any(audit.host.virtual for audit in every):
+        yield "The node is itself a virtual machine, so the maxima include its host's pauses."
+
+
+def _differences(audits: Audits) -> Iterator[str]:
+    routers = {profile: _ROUTERS.get(found[0].router, found[0].router) for profile, found in audits.items()}
+    if len(set(routers.values())) > 1:
+        uses = listed(f"{profile} routes with {router}" for profile, router in routers.items())
+        yield f"The router is one of the knobs: {uses}."
+    if len({(audit.host.cpu_model, len(audit.host.cpus)) for found in audits.values() for audit in found}) > 1:
+        yield "The trials ran on different hardware, so the ratios include that difference."
+
+
+def _trials(run: Run) -> Iterator[str]:
+    if invalid := sum(not trial.valid for trial in run.trials):
+        yield f"Invalid attempts: {invalid:,}. They are kept and listed, but not compared."
+    if lost := sum(stream.lost for trial in run.trials if trial.valid for stream in trial.streams):
+        yield f"The device lost {counted(lost, 'frame')}. Ratios from those cells are labelled “overloaded”."
+    if run.record.campaign.repetitions < ROUNDS_FOR_INTERVAL and len(run.record.campaign.profiles) > 1:
+        yield f"With fewer than {ROUNDS_FOR_INTERVAL} rounds, ratios are descriptive and have no interval."

@@ -1,0 +1,56 @@
+"""Statistics of one or more distributions taken together."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vcpe.measure.distribution import Distribution, new_histogram
+
+PERCENTILES = {"p50": 50, "p90": 90, "p99": 99, "p99_9": 99.9, "p99_99": 99.99}
+# With fewer frames beyond it, a percentile is little more than the maximum.
+FRAMES_BEYOND_MIN = 10
+
+
+@functools.cache
+def _bucket_middles_ns() -> NDArray[np.float64]:
+    histogram = new_histogram()
+    lowest = np.array([histogram.get_value_from_index(index) for index in range(histogram.counts_len + 1)])
+    return np.asarray((lowest[:-1] + lowest[1:] - 1) / 2)
+
+
+@dataclass(frozen=True)
+class Pool:
+    count: int
+    min_ns: int
+    mean_ns: float
+    max_ns: int
+    cumulative: NDArray[np.uint64]
+
+    @classmethod
+    def of(cls, distributions: Sequence[Distribution]) -> "Pool":
+        histogram = new_histogram()
+        for distribution in distributions:
+            histogram.decode_and_add(distribution.histogram)
+        count = sum(distribution.count for distribution in distributions)
+        return cls(
+            count=count,
+            min_ns=min(distribution.min_ns for distribution in distributions),
+            mean_ns=sum(distribution.mean_ns * distribution.count for distribution in distributions) / count,
+            max_ns=max(distribution.max_ns for distribution in distributions),
+            cumulative=np.ctypeslib.as_array(histogram.counts).cumsum(),
+        )
+
+    def _rank(self, percent: float) -> int:
+        return max(1, math.ceil(round(self.count * percent / 100, 6)))
+
+    def percentile_ns(self, percent: float) -> float:
+        """By nearest rank. The middle of a bucket is within 0.4 % of every value in it."""
+        middle = _bucket_middles_ns()[self.cumulative.searchsorted(self._rank(percent))]
+        return float(min(max(middle, self.min_ns), self.max_ns))
+
+    def is_thin(self, percent: float) -> bool:
+        return self.count - self._rank(percent) < FRAMES_BEYOND_MIN

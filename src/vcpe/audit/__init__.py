@@ -1,0 +1,1 @@
+"""What really runs on a node, read back from the running system."""

@@ -1,0 +1,1 @@
+"""Campaign files, and the plan of blocks and trials that one expands to."""

@@ -1,0 +1,91 @@
+"""Durations, rates and frame profiles as people write them."""
+
+import re
+import statistics
+from typing import Literal
+
+from vcpe.model import Model
+
+WIRE_OVERHEAD_BYTES = 20
+FRAME_BYTES = range(64, 1518 + 1)
+GENOME_LENGTH_MAX = 64
+
+# Spread out, so that the large frames do not come as a burst.
+_IMIX = (64, 594, 64, 64, 594, 64, 1518, 64, 594, 64, 594, 64)
+_GENOME = dict(zip("abcdefg", (64, 128, 256, 512, 1024, 1280, 1518), strict=True))
+_SECONDS = {
+    **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 0.001),
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1),
+    **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
+    **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
+}
+_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+
+
+class Rate(Model):
+    """A load in one direction: frames a second, or bits a second at layer 1."""
+
+    value: float
+    unit: Literal["pps", "bps"]
+
+    def pps(self, frame: "Frame") -> float:
+        if self.unit == "pps":
+            return self.value
+        return self.value / (8 * (statistics.fmean(frame.sizes) + WIRE_OVERHEAD_BYTES))
+
+    def __str__(self) -> str:
+        return f"{self.value:,.10g} pps" if self.unit == "pps" else f"{self.value / 1e6:g} Mbit/s"
+
+
+class Frame(Model):
+    """A frame profile: sizes with the FCS, sent in turn."""
+
+    name: str
+    sizes: tuple[int, ...]
+
+
+def _split(text: str, example: str) -> tuple[float, str]:
+    match = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*([a-zA-Z/]*)", text.strip())
+    if not match:
+        raise ValueError(f'"{text}" is not a plain positive number and a unit. Write it like "{example}".')
+    return float(match[1]), match[2]
+
+
+def parse_seconds(text: str) -> float:
+    value, unit = _split(text, "20 s")
+    if not unit and value == 0:
+        return 0.0
+    if not unit:
+        raise ValueError(f'"{text}" has no unit. Write "{text} s" or "{text} min".')
+    if unit.lower() not in _SECONDS:
+        raise ValueError(f'"{text}" has an unknown unit. Use ms, s, min or h.')
+    return value * _SECONDS[unit.lower()]
+
+
+def parse_rate(text: str) -> Rate:
+    value, unit = _split(text, "10 Mbps")
+    if not unit:
+        raise ValueError(f'"{text}" has no unit. Write "{text} Mbps" or "{text} pps".')
+    if value == 0:
+        raise ValueError(f'"{text}" sends nothing. Give a rate above zero.')
+    if re.fullmatch(r"[kKmMgG]?B(ps|/s|/S)", unit):
+        raise ValueError(f'"{text}" may mean bytes or bits. Write it in bits, like "{value:g} Mbit/s".')
+    match = re.fullmatch(r"([kmg]?)(?:(bps|b/s|bits?(?:/s|/sec)?)|pps|fps|frames/s)", unit.lower())
+    if not match:
+        raise ValueError(f'"{text}" has an unknown unit. Use kbps, Mbps, Gbps, pps, kpps or Mpps.')
+    return Rate(value=value * _PREFIXES[match[1]], unit="bps" if match[2] else "pps")
+
+
+def parse_frame(text: str) -> Frame:
+    word = text.strip().lower()
+    if word == "imix":
+        return Frame(name=word, sizes=_IMIX)
+    if re.fullmatch(f"[a-g]{{1,{GENOME_LENGTH_MAX}}}", word):
+        return Frame(name=word, sizes=tuple(_GENOME[letter] for letter in word))
+    match = re.fullmatch(r"([0-9]{1,9})\s*(b|bytes?)?", word)
+    if not match:
+        raise ValueError(f'"{text}" is no frame profile. Write a size such as 256, imix, or a genome: aaafg.')
+    size = int(match[1])
+    if size not in FRAME_BYTES:
+        raise ValueError(f'"{text}" is out of range. Give {FRAME_BYTES[0]} to {FRAME_BYTES[-1]} bytes.')
+    return Frame(name=str(size), sizes=(size,))

@@ -1,0 +1,138 @@
+"""Running `ansible-playbook` as a child whose events we read and whose signals we forward."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from vcpe.errors import LabError, error_of_kind
+from vcpe.lifetime import end_with_parent
+from vcpe.resources import COLLECTION, resource
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Tasks with this tag finish before a first Ctrl-C takes effect: apt, cut short, leaves dpkg broken.
+_UNINTERRUPTIBLE = "uninterruptible"
+
+Event = dict[str, Any]
+
+
+class Interrupted(Exception):
+    def __init__(self, number: int) -> None:
+        super().__init__(signal.Signals(number).name)
+        self.exit_code = 128 + number
+
+
+@contextlib.contextmanager
+def handling_stop_signals(handler: Callable[[int], None]) -> Iterator[None]:
+    previous = {number: signal.signal(number, lambda number, _: handler(number)) for number in STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, old_handler in previous.items():
+            signal.signal(number, old_handler)
+
+
+def environment() -> dict[str, str]:
+    settings = {
+        "ANSIBLE_CONFIG": os.environ.get("ANSIBLE_CONFIG", str(resource("ansible.cfg"))),
+        "ANSIBLE_STDOUT_CALLBACK": "vcpe.lab.events",
+        # Ours first, so that another installed copy of the collection cannot stand in for it.
+        "ANSIBLE_COLLECTIONS_PATH": str(COLLECTION.parents[2]),
+        "ANSIBLE_NOCOLOR": "1",
+        # Ansible refuses any encoding but UTF-8, and cron jobs often have no locale.
+        "LC_ALL": "C.UTF-8",
+    }
+    return os.environ | settings
+
+
+def _as_data(value: object) -> object:
+    """Marks text so that Ansible does not read a `{{` in it as a template."""
+    return {"__ansible_unsafe": value} if isinstance(value, str) else value
+
+
+@dataclass
+class Playbooks:
+    """One run of `ansible-playbook`. `tell` receives each event of plugins/callback/events.py."""
+
+    inventory: Path
+    names: Sequence[str]
+    variables: Mapping[str, object]
+    tell: Callable[[Event], None]
+    options: Sequence[str] = ()
+    password: str | None = field(default=None, repr=False)
+    interruptible: bool = True
+
+    _process: "subprocess.Popen[str] | None" = None
+    _signals: list[int] = field(default_factory=list)
+    _protected: bool = False
+    _stopping: bool = False
+
+    def run(self) -> None:
+        with tempfile.TemporaryFile("w+") as errors, handling_stop_signals(self._on_signal):
+            with self._start(errors) as process:
+                self._process = process
+                failure = self._follow(process)
+            if self._signals:
+                raise Interrupted(self._signals[0])
+            if failure:
+                raise error_of_kind(failure["kind"], failure["message"])
+            if process.returncode != 0:
+                errors.seek(0)
+                raise LabError(f"ansible-playbook ended with code {process.returncode}:\n{errors.read().strip()}")
+
+    def _start(self, errors: IO[str]) -> "subprocess.Popen[str]":
+        variables = json.dumps({name: _as_data(value) for name, value in self.variables.items()})
+        command = [sys.executable, "-m", "ansible", "playbook", "-i", str(self.inventory), "-e", variables]
+        command += [*self.options, *(["--become-password-file=-"] if self.password else [])]
+        return subprocess.Popen(
+            [*command, *(f"vcpe.lab.{name}" for name in self.names)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=environment(),
+            text=True,
+            # Ctrl-C reaches us alone, and we decide when Ansible hears of it.
+            start_new_session=True,
+            preexec_fn=end_with_parent if self.interruptible else None,
+        )
+
+    def _follow(self, process: "subprocess.Popen[str]") -> Event | None:
+        """Returns the first failure."""
+        assert process.stdin
+        assert process.stdout
+        with contextlib.suppress(BrokenPipeError), process.stdin:
+            process.stdin.write(self.password or "")
+        failure = None
+        self._stop_if_due()
+        for line in process.stdout:
+            if not line.startswith('{"event"'):
+                continue
+            event = json.loads(line)
+            if event["event"] == "task":
+                self._protected = _UNINTERRUPTIBLE in event["tags"]
+                self._stop_if_due()
+            if event["event"] == "failure" and failure is None:
+                failure = event
+            self.tell(event)
+        return failure
+
+    def _on_signal(self, number: int) -> None:
+        if not self.interruptible:
+            return
+        self._signals.append(number)
+        if self._protected and len(self._signals) == 1:
+            os.write(2, b"\nStopping once apt has finished. Press Ctrl-C again to stop now.\n")
+        self._stop_if_due()
+
+    def _stop_if_due(self) -> None:
+        if self._process and len(self._signals) > self._protected:
+            # Ansible passes SIGTERM on to its workers. SIGKILL is for an Ansible that did not react.
+            self._process.send_signal(signal.SIGKILL if self._stopping else signal.SIGTERM)
+            self._stopping = True

@@ -1,0 +1,88 @@
+"""Showing how far a command has got.
+
+It draws only when Ansible starts a task, never on a timer: the control machine may be the one that is
+measured, and drawing during a trial would show in the latency.
+"""
+
+import contextlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.table import Column
+
+from vcpe.campaign.plan import Block, estimate_seconds
+from vcpe.cli.playbook import Event
+from vcpe.store.recorder import last_attempt, needs_retry
+from vcpe.text import duration_text
+
+
+class Display(contextlib.AbstractContextManager["Display"]):
+    """A bar on a terminal; elsewhere a line for each play and each finished trial."""
+
+    def __init__(self, console: Console, verbose: bool, folder: Path = Path(), blocks: Sequence[Block] = ()) -> None:
+        self._console, self._verbose, self._folder = console, verbose, folder
+        self._pending = list(blocks)
+        self._total = sum(len(block.trials) for block in blocks)
+        self._done = 0
+        self._planned_s = estimate_seconds(blocks)
+        self._measuring_since: float | None = None
+        bar = [BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[left]}")] if blocks else []
+        doing = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
+        self._progress = Progress(
+            *bar,
+            doing,
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            expand=True,
+            disable=not console.is_terminal,
+        )
+        self._task = self._progress.add_task("", total=self._total, left="")
+
+    def __exit__(self, *_: object) -> None:
+        if not self._progress.disable:
+            with contextlib.suppress(OSError):
+                self._progress.stop()
+
+    def tell(self, event: Event) -> None:
+        # A terminal that has gone, or a closed pipe, must not keep us from cleaning up.
+        with contextlib.suppress(OSError, SystemExit):
+            if event["event"] == "play" and not self._console.is_terminal:
+                self._console.print(event["name"])
+            elif event["event"] == "task":
+                self._show_task(event)
+
+    def _show_task(self, event: Event) -> None:
+        if self._verbose:
+            self._console.print(f"  {event['role'] or 'play'}: {event['name']}")
+        if event["role"] == "campaign" and self._measuring_since is None:
+            self._measuring_since = time.monotonic()
+        self._count_finished()
+        self._progress.start()
+        self._progress.update(
+            self._task, description=event["name"], completed=self._done, left=self._left(), refresh=True
+        )
+
+    def _count_finished(self) -> None:
+        while self._pending and (record := last_attempt(self._folder, self._pending[0].trials[0].id)):
+            if needs_retry(record):
+                return
+            block = self._pending.pop(0)
+            if len(block.trials) > 1:
+                self._pending.insert(0, block.model_copy(update={"trials": block.trials[1:]}))
+            self._done += 1
+            if not self._console.is_terminal or not record.valid:
+                outcome = "" if record.valid else f" is invalid: {'; '.join(record.invalid_reasons)}"
+                cell = f"{record.profile} {record.topology} {record.frame}"
+                self._console.print(f"[{self._done}/{self._total}] {cell}{outcome}, {self._left()}")
+
+    def _left(self) -> str:
+        """The plan's estimate, scaled by how the trials so far compared with theirs."""
+        left_s = estimate_seconds(self._pending)
+        behind_s = self._planned_s - left_s
+        if self._measuring_since is not None and behind_s > 30:
+            left_s *= (time.monotonic() - self._measuring_since) / behind_s
+        return f"about {duration_text(round(left_s))} left" if self._pending else "done"

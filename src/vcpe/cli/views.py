@@ -1,0 +1,73 @@
+"""What the commands print."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.plan import Block, estimate_seconds
+from vcpe.lab.preflight import Finding
+from vcpe.text import counted, duration_text
+
+if TYPE_CHECKING:
+    from vcpe.analysis.summary import Summary
+
+
+def plain_console(stderr: bool = False) -> Console:
+    """Users' text is never read as markup, and a path is never broken across lines."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def _print_table(console: Console, headers: Sequence[str], rows: Sequence[Sequence[str]], numeric: range) -> None:
+    """At its natural width: a narrow terminal wraps the lines, where fitting them would cut figures short."""
+    columns = [Column(header, justify="right" if index in numeric else "left") for index, header in enumerate(headers)]
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0)
+    for row in rows:
+        table.add_row(*row)
+    table.width = console.measure(table, options=console.options.update_width(1000)).maximum
+    console.print(table, crop=False)
+
+
+def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block]) -> None:
+    rows = [
+        (
+            trial.id,
+            str(trial.round),
+            trial.profile,
+            trial.topology,
+            trial.frame,
+            *tuple(f"{stream.pps:,.0f}" for stream in trial.traffic.streams),
+        )
+        for block in blocks
+        for trial in block.trials
+    ]
+    _print_table(console, ("Trial", "Round", "Profile", "Topology", "Frame", "pps up", "pps down"), rows, range(5, 7))
+    console.print(
+        f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
+        f"about {duration_text(estimate_seconds(blocks))}."
+    )
+
+
+def print_summary(console: Console, summary: "Summary") -> None:
+    from vcpe.report import tables, wording
+
+    overview = tables.overview(summary)
+    console.print()
+    _print_table(console, overview.headers, overview.rows, overview.numeric)
+    console.print("\nMicroseconds, worse direction. The ratio is of mean latency.\n", style="dim")
+    for headline in wording.headlines(summary):
+        console.print(headline, style="bold")
+    console.print()
+    for caveat in summary.caveats:
+        console.print(f"- {caveat}")
+
+
+def print_findings(console: Console, host: str, findings: Sequence[Finding]) -> None:
+    styles = {"ok": "green", "limited": "yellow", "blocked": "red"}
+    console.print(host, style="bold")
+    for finding in findings:
+        console.print(f"  {finding.state:8}", style=styles[finding.state], end="")
+        console.print(f"{finding.subject}: {finding.detail}")

@@ -1,0 +1,37 @@
+"""Failures that a user can act on. Each message gives the place, the cause and the mend."""
+
+from typing import ClassVar
+
+
+class VcpeError(Exception):
+    """`kind` carries the class through Ansible's results; `exit_code` is what the CLI returns."""
+
+    kind: ClassVar[str]
+    exit_code: ClassVar[int]
+
+
+class AuditError(VcpeError):
+    kind = "audit"
+    exit_code = 1
+
+
+class InputError(VcpeError):
+    kind = "input"
+    exit_code = 2
+
+
+class LabError(VcpeError):
+    kind = "testbed"
+    exit_code = 3
+
+
+class BusyError(LabError):
+    """Another run holds the lab, so this one must not clean up."""
+
+    kind = "busy"
+
+
+def error_of_kind(kind: str | None, message: str) -> VcpeError:
+    """Rebuild an error from a failed task. A task that names no kind is the testbed's failure."""
+    classes = {error.kind: error for error in (AuditError, InputError, BusyError)}
+    return classes.get(kind or "", LabError)(message)

@@ -1,0 +1,76 @@
+"""A host as the library sees it: something that runs shell commands."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from vcpe.errors import LabError
+
+# One place for each host, so that its lock keeps any two labs apart.
+STATE_DIR = PurePosixPath("/run/vcpe")
+CACHE_DIR = PurePosixPath("/var/cache/vcpe")
+
+_KILLED = (124, 137, -9)
+
+
+@dataclass(frozen=True)
+class Result:
+    code: int
+    stdout: str
+    stderr: str
+
+
+def words(*arguments: object) -> str:
+    """Arguments as shell text in which each stays one word."""
+    return shlex.join(str(argument) for argument in arguments)
+
+
+def in_namespace(namespace: str | None) -> list[str]:
+    return ["ip", "netns", "exec", namespace] if namespace else []
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    run: Callable[[str], Result]
+    state_dir: PurePosixPath = STATE_DIR
+
+    def attempt(self, script: str, timeout_s: float = 60) -> Result:
+        """Run a script that stops at its first failing command, and that cannot hang."""
+        prelude = "export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin\n"
+        return self.run(words("timeout", "-s", "KILL", f"{timeout_s:.0f}", "sh", "-ec", prelude + script))
+
+    def succeeds(self, script: str) -> bool:
+        return self.attempt(script).code == 0
+
+    def output(self, script: str, purpose: str, timeout_s: float = 60) -> str:
+        """`purpose` completes "cannot ..." in the error."""
+        result = self.attempt(script, timeout_s)
+        if result.code in _KILLED:
+            raise self.error(f"cannot {purpose}: no answer in {timeout_s:.0f} s.")
+        if result.code != 0:
+            cause = (result.stderr or result.stdout).strip() or f"exit code {result.code}"
+            raise self.error(f"cannot {purpose}: {cause}")
+        return result.stdout
+
+    def sections(self, scripts: dict[str, str], purpose: str) -> dict[str, str]:
+        """The output of several scripts, for one round trip."""
+        separator = "\n--vcpe-section--\n"
+        joined = f"\nprintf %s {words(separator)}\n".join(scripts.values())
+        outputs = self.output(joined, purpose).replace("\r\n", "\n").split(separator)
+        return dict(zip(scripts, (output.strip() for output in outputs), strict=True))
+
+    def read(self, path: PurePosixPath) -> str:
+        """A missing file reads as empty."""
+        return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
+
+    def write(self, path: PurePosixPath, text: str) -> None:
+        partial = f"{path}.partial"
+        self.output(
+            f"mkdir -p {words(path.parent)}\nprintf %s {words(text)} >{words(partial)}\n{words('mv', partial, path)}",
+            f"write {path}",
+        )
+
+    def error(self, message: str) -> LabError:
+        return LabError(f"{self.name}: {message}")

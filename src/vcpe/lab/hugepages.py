@@ -1,0 +1,47 @@
+"""Borrowing 2 MB hugepages: added on top of the current pool, and given back."""
+
+import math
+from pathlib import PurePosixPath
+
+from vcpe.lab import ledger
+from vcpe.lab.host import Host, words
+from vcpe.lab.ledger import Entry
+
+PAGE_MB = 2
+
+
+def pool_path(numa_node: int | None) -> PurePosixPath:
+    parent = "/sys/kernel/mm" if numa_node is None else f"/sys/devices/system/node/node{numa_node}"
+    return PurePosixPath(parent) / "hugepages/hugepages-2048kB/nr_hugepages"
+
+
+def shortfall_pages(host: Host, megabytes: int) -> int:
+    ours = sum(entry.added for entry in ledger.entries(host) if entry.kind == "hugepages")
+    return max(0, math.ceil(megabytes / PAGE_MB) - ours)
+
+
+def borrow(host: Host, pool: PurePosixPath, pages: int) -> str | None:
+    """Add all the pages or none. Returns why they cannot be had, or None."""
+    before = host.read(pool).strip()
+    if not before:
+        return "the kernel has no 2 MB hugepages"
+    available_kb = int(host.output("awk '/^MemAvailable:/ {print $2}' /proc/meminfo", "read /proc/meminfo"))
+    if pages * PAGE_MB * 1024 > available_kb / 2:
+        return f"{pages * PAGE_MB} MB would take over half of the free memory"
+
+    entry = Entry(part="memory", kind="hugepages", name=str(pool), before=int(before), added=pages)
+    ledger.record(host, entry)
+    written = host.succeeds(f"echo {entry.before + pages} >{words(pool)}")
+    granted = int(host.read(pool)) - entry.before
+    if granted >= pages:
+        return None
+    give_back(host, entry)
+    ledger.rewrite(host, [other for other in ledger.entries(host) if other != entry])
+    return f"the kernel granted {granted} of {pages} pages" if written else "the pool is read-only here"
+
+
+def give_back(host: Host, entry: Entry) -> None:
+    """Never more than we added, and never below what was there before."""
+    now = int(host.read(PurePosixPath(entry.name)))
+    if now > entry.before:
+        host.output(f"echo {max(entry.before, now - entry.added)} >{words(entry.name)}", "give hugepages back")

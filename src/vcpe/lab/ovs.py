@@ -1,0 +1,98 @@
+"""The lab's private Open vSwitch: its bridge, and what it says about itself."""
+
+import json
+import re
+from typing import Literal
+
+from vcpe.lab import daemons, ledger
+from vcpe.lab.host import Host, words
+from vcpe.lab.ledger import Entry
+from vcpe.model import Model
+
+BRIDGE = "br-vcpe"
+DATABASE_DAEMON = "ovsdb-server"
+SWITCH_DAEMON = "ovs-vswitchd"
+
+
+class SwitchPort(Model):
+    name: str
+    vlan: int
+    type: str = "system"
+    options: dict[str, str] = {}
+
+
+class Bridge(Model):
+    datapath_type: Literal["system", "netdev"]
+    ports: tuple[SwitchPort, ...]
+    free_pmds_to: tuple[int, ...] = ()
+
+
+def command(host: Host, tool: str, *arguments: object) -> str:
+    """With a timeout, because these tools wait for ever on a daemon that is dead."""
+    return words("env", f"OVS_RUNDIR={host.state_dir / 'switch'}", tool, "--timeout=20", *arguments)
+
+
+def appctl(host: Host, *arguments: object) -> str:
+    return command(host, "ovs-appctl", f"--target={host.state_dir / 'switch/vswitchd.ctl'}", *arguments)
+
+
+def settings(column: str, values: dict[str, str]) -> list[str]:
+    """Arguments for `ovs-vsctl set`, which reads values as JSON does."""
+    return [f"{column}:{key}={json.dumps(value)}" for key, value in values.items()]
+
+
+def create_bridge(host: Host, bridge: Bridge) -> None:
+    arguments = ["add-br", BRIDGE, "--", "set", "Bridge", BRIDGE, f"datapath_type={bridge.datapath_type}"]
+    for port in bridge.ports:
+        arguments += ["--", "add-port", BRIDGE, port.name, f"tag={port.vlan}"]
+        arguments += ["--", "set", "Interface", port.name, f"type={port.type}"]
+        arguments += settings("options", port.options)
+    ledger.record(host, Entry(part="chain", kind="bridge", name=BRIDGE))
+    result = host.attempt(command(host, "ovs-vsctl", *arguments))
+    # ovs-vsctl exits 0 when a port fails: only the error column tells.
+    problems = interface_errors(host) if result.code == 0 else [result.stderr.strip()]
+    if problems:
+        log = daemons.log_tail(host, SWITCH_DAEMON)
+        raise host.error(f"the switch refused its ports: {'; '.join(problems)}. {log}")
+    if bridge.free_pmds_to:
+        _free_pmds(host, bridge.free_pmds_to)
+
+
+def interface_errors(host: Host) -> list[str]:
+    query = command(host, "ovs-vsctl", "--format=json", "--columns=name,error", "list", "Interface")
+    rows = json.loads(host.output(query, "list the switch's ports"))["data"]
+    return [f"{name}: {error}" for name, error in rows if isinstance(error, str)]
+
+
+def _free_pmds(host: Host, cpus: tuple[int, ...]) -> None:
+    """Open vSwitch pins its pollers whatever it is told, so "no pinning" has to undo that."""
+    host.output(
+        f"for task in /proc/{daemons.pid_text(host, SWITCH_DAEMON)}/task/*; do\n"
+        '  grep -qs ^pmd- "$task/comm" || continue\n'
+        f'  taskset --pid --cpu-list {",".join(map(str, cpus))} "${{task##*/}}"\n'
+        "done",
+        "unpin the switch's pollers",
+    )
+
+
+def remove_bridge(host: Host, entry: Entry) -> None:
+    """A switch that does not answer is stopped, which marks it for rebuilding and takes the bridge along."""
+    alive = " && ".join(daemons.alive_test(host, name) for name in (DATABASE_DAEMON, SWITCH_DAEMON))
+    delete = command(host, "ovs-vsctl", "--if-exists", "del-br", entry.name)
+    if not host.succeeds(f"{alive} && {delete}"):
+        daemons.remove(host, Entry(part="switch", kind="daemon", name=SWITCH_DAEMON))
+
+
+def parse_port_counters(dump_ports: str) -> dict[str, dict[str, int]]:
+    """From `ovs-ofctl --names dump-ports`. A counter that a port lacks prints as "?", and is left out."""
+    ports: dict[str, dict[str, int]] = {}
+    for name, body in re.findall(r'port +"?([^":]+)"?: (rx .*\n +tx .*)', dump_ports):
+        received, sent = (dict(re.findall(r"(\w+)=(\d+)", line)) for line in body.splitlines())
+        found = {
+            "received": received.get("pkts"),
+            "sent": sent.get("pkts"),
+            "rx_dropped": received.get("drop"),
+            "tx_dropped": sent.get("drop"),
+        }
+        ports[name] = {counter: int(value) for counter, value in found.items() if value is not None}
+    return ports

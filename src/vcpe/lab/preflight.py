@@ -1,0 +1,101 @@
+"""Whether a host can carry a lab. Nothing here changes it."""
+
+from typing import Literal
+
+from vcpe.lab import hugepages, ledger, lock
+from vcpe.lab.facts import Facts
+from vcpe.lab.host import Host, words
+from vcpe.lab.placement import place
+from vcpe.model import Model
+from vcpe.text import counted
+
+SUPPORTED_RELEASES = ("12", "13")
+NEEDS_ROOT = "the lab needs root, and this user cannot get it. Run as root, or as a user who may use sudo."
+_ROOT = "root, with network namespaces"
+
+
+class Finding(Model):
+    subject: str
+    state: Literal["ok", "limited", "blocked"]
+    detail: str
+
+
+def check_distribution(facts: Facts) -> Finding:
+    if facts.distribution_id == "debian" and facts.release in SUPPORTED_RELEASES:
+        return Finding(subject="distribution", state="ok", detail=facts.distribution)
+    detail = f"{facts.distribution} is not supported. Use Debian {' or '.join(SUPPORTED_RELEASES)}."
+    return Finding(subject="distribution", state="blocked", detail=detail)
+
+
+def check_privileges(host: Host) -> Finding:
+    if not host.succeeds('[ "$(id -u)" = 0 ]'):
+        return Finding(subject="privileges", state="blocked", detail=NEEDS_ROOT)
+    if not host.succeeds("unshare --net --mount sh -ec 'setpriv --dump | grep -q \"bounding.*net_admin\"'"):
+        detail = (
+            "root here may not create and configure network namespaces. "
+            "In a container, add CAP_SYS_ADMIN and CAP_NET_ADMIN, or make it privileged."
+        )
+        return Finding(subject="privileges", state="blocked", detail=detail)
+    return Finding(subject="privileges", state="ok", detail=_ROOT)
+
+
+def describe_privileges(refusal: str, sudo_asks: bool) -> Finding:
+    if sudo_asks:
+        return Finding(subject="privileges", state="ok", detail="sudo will ask for your password, once")
+    return Finding(subject="privileges", state="blocked" if refusal else "ok", detail=refusal or _ROOT)
+
+
+def check_capabilities(host: Host, facts: Facts) -> list[Finding]:
+    """What limits a result without ruling one out, and whether the lab is free."""
+    return [_datapath(facts), _hugepages(host, facts), _cores(facts), _kernel(facts), _lab(host)]
+
+
+def _finding(subject: str, ok: bool, if_ok: str, if_limited: str) -> Finding:
+    return Finding(subject=subject, state="ok" if ok else "limited", detail=if_ok if ok else if_limited)
+
+
+def _datapath(facts: Facts) -> Finding:
+    return _finding(
+        "kernel datapath",
+        facts.kernel_datapath,
+        "the kernel has Open vSwitch's module",
+        "no openvswitch module, so the slower userspace datapath stands in. Debian's own kernels have it.",
+    )
+
+
+def _hugepages(host: Host, facts: Facts) -> Finding:
+    pool = hugepages.pool_path(place(facts.cpus).numa_node)
+    return _finding(
+        "hugepages",
+        host.succeeds(f"[ -e {words(pool)} ] && findmnt -no OPTIONS -T {words(pool)} | tail -1 | grep -q ^rw"),
+        "the pool of 2 MB pages can grow",
+        f"{pool} is missing or read-only, so DPDK runs on ordinary pages. In a container, mount /sys writable.",
+    )
+
+
+def _cores(facts: Facts) -> Finding:
+    placement = place(facts.cpus)
+    return _finding(
+        "cores",
+        all(placement.has_own_core(router, 2) for router in range(2)),
+        "the tester, the switch and two routers get a core each",
+        f"with {counted(len(facts.cpus), 'CPU')}, pollers share a core. Five cores give each its own.",
+    )
+
+
+def _kernel(facts: Facts) -> Finding:
+    lacks = ["no real-time kernel"] * (not facts.realtime) + ["no isolated cores"] * (not facts.isolated_cpus)
+    return _finding(
+        "kernel",
+        not lacks,
+        "real-time, with isolated cores",
+        f"{' and '.join(lacks)}, so maxima will show the machine's own noise.",
+    )
+
+
+def _lab(host: Host) -> Finding:
+    if owner := lock.holder(host):
+        return Finding(subject="lab", state="blocked", detail=lock.busy_message(host, owner))
+    if lock.is_transient(host):
+        return Finding(subject="lab", state="limited", detail='a killed run left its lab. Run "vcpe down".')
+    return Finding(subject="lab", state="ok", detail="up" if ledger.entries(host) else "down")

@@ -1,0 +1,1 @@
+"""Driving the tester, and judging what it saw."""

@@ -1,0 +1,1 @@
+"""A summary as HTML, Markdown, CSV, JUnit and a terminal table."""

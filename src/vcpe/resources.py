@@ -1,0 +1,36 @@
+"""The files that ship with the package: the collection and what is linked into it."""
+
+from pathlib import Path
+
+from vcpe.errors import InputError
+
+COLLECTION = Path(__file__).parent.parent / "ansible_collections" / "vcpe" / "lab"
+
+
+def resource(relative: str) -> Path:
+    return (COLLECTION / relative).resolve()
+
+
+def find_campaign(name_or_path: str) -> Path:
+    shipped = {path.stem: path for path in resource("benchmarks/campaigns").glob("*.yml")}
+    path = Path(name_or_path).expanduser()
+    if path.is_file():
+        return path
+    if name_or_path.lower() in shipped:
+        return shipped[name_or_path.lower()]
+    raise _not_found("campaign", name_or_path, shipped)
+
+
+def find_inventory(name_or_path: str) -> Path:
+    """A shipped name wins over a folder of that name: `local` means the same in every folder."""
+    shipped = {path.name: path for path in resource("inventories").iterdir() if path.is_dir()}
+    path = Path(name_or_path).expanduser()
+    if name_or_path in shipped:
+        return shipped[name_or_path]
+    if name_or_path and path.exists():
+        return path.resolve()
+    raise _not_found("inventory", name_or_path, shipped)
+
+
+def _not_found(what: str, name: str, shipped: dict[str, Path]) -> InputError:
+    return InputError(f"{name}: no such {what}. Give a path, or one of: {', '.join(sorted(shipped))}.")

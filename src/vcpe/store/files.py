@@ -1,0 +1,37 @@
+"""Writing files that appear whole or not at all, and that belong to the user."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from vcpe.errors import LabError
+
+
+def _hand_over(path: Path) -> None:
+    """Under `sudo vcpe` or `sudo ansible-playbook`, results still belong to whoever typed that."""
+    if os.geteuid() == 0 and {"SUDO_UID", "SUDO_GID"} <= os.environ.keys():
+        with contextlib.suppress(PermissionError):
+            os.chown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
+
+
+def make_folder(path: Path) -> None:
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        _hand_over(path)
+
+
+def write_atomically(path: Path, text: str) -> None:
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        make_folder(path.parent)
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        _hand_over(partial)
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise LabError(f"{path}: cannot be written: {error.strerror}. Check space and permissions.") from None

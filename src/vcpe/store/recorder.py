@@ -1,0 +1,105 @@
+"""Adding to a run folder as a campaign goes."""
+
+import os
+import platform
+import re
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from vcpe.audit.rules import Audit
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.plan import Block, Trial, plan_blocks
+from vcpe.errors import InputError
+from vcpe.measure.counters import Counters
+from vcpe.measure.tester import Measurement
+from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
+from vcpe.model import Model
+from vcpe.store.files import write_atomically
+from vcpe.store.folder import load_run
+from vcpe.store.records import RunRecord, TrialRecord
+
+RUNS_FOLDER = Path("reports/runs")
+
+
+def default_folder(campaign: Campaign) -> Path:
+    slug = re.sub(r"[^a-z0-9]+", "-", campaign.name.lower()).strip("-") or "run"
+    return RUNS_FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{slug}"
+
+
+def due_blocks(folder: Path, campaign: Campaign, resume: bool) -> list[Block]:
+    """What is left to run in this folder. It changes nothing, so it can refuse before the lab is touched."""
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: not a folder, so the run cannot be stored there. Choose another.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"{nearest}: you may not write here. Choose another folder for the run.")
+    if not folder.is_dir() or not any(folder.iterdir()):
+        return plan_blocks(campaign)
+    if not resume:
+        raise InputError(f"{folder}: not empty, and a run is never overwritten. Choose a new folder, or resume.")
+    run = load_run(folder)
+    if changed := [key for key, value in run.record.campaign if getattr(campaign, key) != value]:
+        raise InputError(
+            f"{folder}: began with another campaign (it differs in {', '.join(changed)}). "
+            "Resume with the campaign as it was, or choose a new folder."
+        )
+    return plan_blocks(campaign, run.finished_ids())
+
+
+def _save(path: Path, record: Model) -> None:
+    write_atomically(path, record.model_dump_json(indent=1) + "\n")
+
+
+def begin_run(folder: Path, campaign: Campaign, inventory: str) -> None:
+    if (folder / "run.json").exists():
+        return
+    versions = {name: metadata.version(name) for name in ("vcpe", "ansible-core")}
+    record = RunRecord(
+        started=datetime.now(UTC).replace(microsecond=0),
+        campaign=campaign,
+        seed=campaign.seed,
+        inventory=inventory,
+        versions=versions | {"Python": platform.python_version()},
+    )
+    _save(folder / "run.json", record)
+
+
+def _unused_number(folder: Path, stem: str) -> int:
+    number = 1
+    while (folder / f"{stem}-{number}.json").exists():
+        number += 1
+    return number
+
+
+def save_audit(folder: Path, block_id: str, audit: Audit) -> None:
+    _save(folder / "audits" / f"{block_id}-{_unused_number(folder / 'audits', block_id)}.json", audit)
+
+
+def save_attempt(folder: Path, trial: Trial, seen: Measurement, counters: Counters, audit: Audit) -> TrialRecord:
+    reasons = invalid_reasons(seen)
+    record = TrialRecord(
+        **dict(seen),
+        **trial.model_dump(exclude={"traffic"}),
+        attempt=_unused_number(folder / "trials", trial.id),
+        valid=not reasons,
+        invalid_reasons=tuple(reasons),
+        counters=counters,
+        audit=audit,
+    )
+    _save(folder / "trials" / f"{record.id}-{record.attempt}.json", record)
+    return record
+
+
+def needs_retry(record: TrialRecord) -> bool:
+    return not record.valid and record.attempt < ATTEMPTS_MAX
+
+
+def last_attempt(folder: Path, trial_id: str) -> TrialRecord | None:
+    path = folder / "trials" / f"{trial_id}-{_unused_number(folder / 'trials', trial_id) - 1}.json"
+    try:
+        return TrialRecord.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        return None
