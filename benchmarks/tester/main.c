@@ -1,6 +1,4 @@
 /* Sends signed frames through a device, times each one, and stops by itself. */
-#include <sys/prctl.h>
-
 #include "result.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_TESTBED = 3 };
@@ -12,11 +10,6 @@ main(int argc, char **argv)
 
 	if (!config_parse(&config, argc, argv))
 		return EXIT_BAD_INPUT;
-	/* The default slack of 50 µs would bunch the frames. */
-	if (prctl(PR_SET_TIMERSLACK, 1) != 0) {
-		perror("vcpe-tester: timer slack");
-		return EXIT_TESTBED;
-	}
 
 	struct trial *trial = trial_open(&config);
 

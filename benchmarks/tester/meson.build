@@ -8,5 +8,5 @@ add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prot
 core = files('arp.c', 'frame.c', 'histogram.c', 'meter.c', 'pacer.c', 'sequence.c')
 
 executable('vcpe-tester',
-  core + files('config.c', 'main.c', 'port_af_packet.c', 'result.c', 'trial.c'),
+  core + files('config.c', 'main.c', 'port_af_packet.c', 'result.c', 'trial.c', 'waiter.c'),
   dependencies: meson.get_compiler('c').find_library('m'))

@@ -3,46 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <time.h>
 
 #include "arp.h"
 
-#define MILLISECOND INT64_C(1000000)
 #define ARP_RETRY_NS (50 * MILLISECOND)
 #define LINGER_NS (50 * MILLISECOND) /* for duplicates of the last frames */
-#define LONGEST_SLEEP_NS (2 * MILLISECOND) /* keeps our ARP replies prompt */
-#define SHORTEST_SLEEP_NS 10000 /* waking up takes about this long */
 #define RECEIVE_BURST 64
 #define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
 
-static int64_t
-read_clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	if (clock_gettime(clock, &now) != 0)
-		abort();
-	return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
-}
-
-static int64_t
-monotonic_ns(void)
-{
-	return read_clock_ns(CLOCK_MONOTONIC);
-}
-
-/* May return early: every caller is a loop that looks at the clock again. */
 static void
-idle_until(const struct trial *trial, int64_t deadline_ns)
+idle_until(struct trial *trial, int64_t deadline_ns)
 {
-	if (trial->config->spin)
-		return;
-
-	int64_t gap_ns = deadline_ns - monotonic_ns();
-	const struct timespec gap = { .tv_nsec = gap_ns < LONGEST_SLEEP_NS ? gap_ns : LONGEST_SLEEP_NS };
-
-	if (gap_ns >= SHORTEST_SLEEP_NS)
-		(void)nanosleep(&gap, NULL);
+	waiter_arm(&trial->waiter, monotonic_ns(), deadline_ns);
+	waiter_wait(&trial->waiter);
 }
 
 /* The back end's clock less the monotonic one. A preempted reading is retaken. */
@@ -232,29 +205,33 @@ send_frame(struct trial *trial, unsigned int index, bool warmup)
 }
 
 /*
- * Receiving comes before sending, and sleeping straight after it: on a shared
- * core, any work that followed a send would hold up the frame just sent.
+ * Sending comes last before sleeping: on a shared core, any work that followed
+ * a send would hold up the frame just sent.
  */
 static void
 send_streams(struct trial *trial)
 {
-	for (;;) {
+	unsigned int count = trial->config->stream_count;
+
+	for (int64_t due_ns = 0; due_ns != INT64_MAX;) {
 		bool more = receive(trial);
-		int64_t now_ns = monotonic_ns(), due_ns = INT64_MAX;
+		int64_t now_ns = monotonic_ns();
+		enum slot slots[STREAMS_MAX];
 
-		for (unsigned int i = 0; i < trial->config->stream_count; i++) {
+		due_ns = INT64_MAX;
+		for (unsigned int i = 0; i < count; i++) {
 			struct pacer *pacer = &trial->streams[i].pacer;
-			enum slot slot = pacer_take(pacer, now_ns);
 
-			if (slot != SLOT_NONE)
-				send_frame(trial, i, slot == SLOT_WARMUP);
+			slots[i] = pacer_take(pacer, now_ns);
 			if (!pacer_done(pacer) && pacer_due_ns(pacer) < due_ns)
 				due_ns = pacer_due_ns(pacer);
 		}
-		if (due_ns == INT64_MAX)
-			return;
 		if (!more)
-			idle_until(trial, due_ns);
+			waiter_arm(&trial->waiter, now_ns, due_ns);
+		for (unsigned int i = 0; i < count; i++)
+			if (slots[i] != SLOT_NONE)
+				send_frame(trial, i, slots[i] == SLOT_WARMUP);
+		waiter_wait(&trial->waiter);
 	}
 }
 
@@ -315,6 +292,10 @@ trial_open(const struct config *config)
 	/* Unlike calloc, this touches every page, so none faults in the measured window. */
 	explicit_bzero(trial, bytes);
 	trial->config = config;
+	if (!waiter_open(&trial->waiter, config->spin)) {
+		trial_close(trial);
+		return NULL;
+	}
 	if (getrandom(&trial->tag, sizeof(trial->tag), 0) != sizeof(trial->tag)) {
 		perror("vcpe-tester: getrandom");
 		trial_close(trial);
@@ -341,5 +322,6 @@ trial_close(struct trial *trial)
 	for (unsigned int i = 0; i < trial->config->port_count; i++)
 		if (trial->endpoints[i].port != NULL)
 			trial->config->backend->close(trial->endpoints[i].port);
+	waiter_close(&trial->waiter);
 	free(trial);
 }

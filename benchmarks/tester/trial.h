@@ -6,6 +6,7 @@
 #include "frame.h"
 #include "meter.h"
 #include "pacer.h"
+#include "waiter.h"
 
 struct endpoint {
 	struct port *port;
@@ -32,6 +33,7 @@ struct stream {
 
 struct trial {
 	const struct config *config;
+	struct waiter waiter;
 	uint32_t tag;
 	bool measured; /* false when a gateway did not answer */
 	int64_t started_unix_ns; /* of the measured window */

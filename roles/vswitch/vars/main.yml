@@ -30,6 +30,9 @@ __vswitch_database:
 __vswitch_daemon:
   name: ovs-vswitchd
   argv:
+    # The priority that Debian's own service gives it.
+    - nice
+    - --adjustment=-10
     - "{{ __vswitch_programs[vswitch_plan.datapath] }}"
     - unix:{{ __vswitch_socket }}
     - --unixctl={{ __vswitch_folder }}/vswitchd.ctl
