@@ -7,5 +7,5 @@ frames: [64, 256, imix, 1500]
 # Low enough that a userspace switch loses nothing when the machine stalls it briefly.
 rate: 2000 pps
 warmup: 500 ms
-duration: 2 s
-repetitions: 3
+duration: 1.5 s
+repetitions: 4

@@ -1,5 +1,6 @@
 /* Sends signed frames through a device, times each one, and stops by itself. */
 #include "result.h"
+#include "slice.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_TESTBED = 3 };
 
@@ -10,6 +11,8 @@ main(int argc, char **argv)
 
 	if (!config_parse(&config, argc, argv))
 		return EXIT_BAD_INPUT;
+	if (!config.spin)
+		ask_for_short_slices();
 
 	struct trial *trial = trial_open(&config);
 

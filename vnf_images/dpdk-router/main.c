@@ -10,6 +10,7 @@
 #include <rte_pause.h>
 
 #include "router.h"
+#include "slice.h"
 
 #define TICKS_PER_SECOND 10
 
@@ -141,6 +142,8 @@ main(int argc, char **argv)
 	    !ports_start(&router) || !counters_save(&router, options.counters, options.yield))
 		rte_exit(EXIT_FAILURE, "cannot start the router\n");
 
+	if (options.yield)
+		ask_for_short_slices();
 	run(&router, &options);
 
 	bool saved = counters_save(&router, options.counters, options.yield);

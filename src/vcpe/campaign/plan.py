@@ -13,7 +13,7 @@ from vcpe.model import Model
 
 # Typical costs in the local lab, for estimates only.
 BLOCK_OVERHEAD_S = 7.0
-TRIAL_OVERHEAD_S = 0.5
+TRIAL_OVERHEAD_S = 0.4
 
 Named = TypeVar("Named", Profile, Topology, Frame)
 
