@@ -27,6 +27,10 @@ class LabAction(ActionBase):
     host: Host
     check_mode: bool
 
+    def __init_subclass__(cls) -> None:
+        # Once, as the plugin loads, and not again in each task's worker.
+        cls.perform = validate_call(cls.perform)
+
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Outcome:
         super().run(tmp, task_vars)
         end_with_parent()
@@ -46,7 +50,7 @@ class LabAction(ActionBase):
 
     def _perform_with(self, arguments: dict[str, Any]) -> Outcome:
         try:
-            return validate_call(self.perform)(**arguments)
+            return self.perform(**arguments)
         except ValidationError as error:
             if not error.title.endswith("perform"):
                 raise

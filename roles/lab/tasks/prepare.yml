@@ -9,7 +9,7 @@
   ansible.builtin.import_role:
     name: vcpe.lab.packages
   vars:
-    packages_names: "{{ __lab_packages }}"
+    packages_names: "{{ lab_packages }}"
 
 - name: Build the tester
   ansible.builtin.import_role:

@@ -1,5 +1,5 @@
 ---
-__lab_packages:
+lab_packages:
   - ethtool
   - gcc
   - iproute2

@@ -83,8 +83,10 @@ def require_alive(host: Host, names: list[str]) -> None:
 
 
 def log_tail(host: Host, name: str) -> str:
-    lines = host.attempt(words("tail", "-n", _LOG_LINES, _folder(host, name) / "log")).stdout.splitlines()
-    return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log is empty."
+    """Without Open vSwitch's INFO lines, which bury the cause."""
+    log = words(_folder(host, name) / "log")
+    lines = host.attempt(f"grep -avF '|INFO|' {log} | tail -n {_LOG_LINES}").stdout.splitlines()
+    return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log gives no cause."
 
 
 def remove(host: Host, entry: Entry) -> None:

@@ -1,0 +1,33 @@
+import pytest
+
+from support.lab import VCPE, footprint, succeed
+
+
+@pytest.fixture(scope="session")
+def pristine():
+    """The machine with no lab on it. A lab that is up is someone's work, so the tests stop and leave it."""
+    found = footprint()
+    if "/run/vcpe" in found["folders"]:
+        pytest.fail('a lab is up on this machine. Run "vcpe down" first.')
+    return found
+
+
+def take_down(pristine):
+    if footprint() != pristine:
+        succeed(VCPE, "down")
+    assert footprint() == pristine
+
+
+@pytest.fixture
+def no_lab(pristine):
+    """For a test that starts without a lab."""
+    yield pristine
+    take_down(pristine)
+
+
+@pytest.fixture(scope="module")
+def shared_lab(pristine):
+    """For a module whose tests share a lab, to save building one each."""
+    succeed(VCPE, "up")
+    yield
+    take_down(pristine)

@@ -1,0 +1,72 @@
+import contextlib
+import os
+import signal
+
+import pytest
+
+import vcpe
+from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
+from support.samples import campaign_file
+
+pytestmark = pytest.mark.lab
+
+
+@contextlib.contextmanager
+def mid_trial(tmp_path, seconds, **keys):
+    campaign = campaign_file(tmp_path, profiles="tuned", duration=f"{seconds} s", **keys)
+    with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
+        wait_for(lambda: running_tester(seconds))
+        yield command
+
+
+def test_a_second_run_is_refused_and_ctrl_c_leaves_nothing(no_lab, tmp_path):
+    with mid_trial(tmp_path, 90) as first:
+        assert int(footprint()["hugepages"]) > int(no_lab["hugepages"])
+        for second in (run(VCPE, "run", "-o", tmp_path / "second"), run(VCPE, "down")):
+            assert second.returncode == 3
+            assert f"another run is using the lab (process {first.pid}" in second.stderr
+        assert running_tester(90)
+        assert not (tmp_path / "second").exists()
+
+        os.killpg(first.pid, signal.SIGINT)
+        assert first.wait(60) == 130
+        assert "Traceback" not in first.stderr.read()
+    assert footprint() == no_lab
+
+
+def test_a_router_that_dies_is_named_and_is_no_devices_loss(no_lab, tmp_path):
+    with mid_trial(tmp_path, 2, drain="0.1 s") as command:
+        os.kill(daemon_pid("r1"), signal.SIGKILL)
+        assert command.wait(60) == 3
+        assert "local: r1 is no longer running" in command.stderr.read()
+    assert footprint() == no_lab
+    assert vcpe.load_run(tmp_path / "run").trials == ()
+
+
+def test_down_clears_what_kill_9_left(no_lab, tmp_path):
+    with mid_trial(tmp_path, 90) as command:
+        command.kill()
+    assert "vcpe-r1" in footprint()["namespaces"]
+    assert "a killed run left its lab" in succeed(VCPE, "doctor")
+    succeed(VCPE, "down")
+    assert footprint() == no_lab
+
+
+def test_the_next_run_clears_what_kill_9_left_and_can_resume(no_lab, tmp_path):
+    first_trial = tmp_path / "run/trials/00001-1.json"
+    with mid_trial(tmp_path, 1, frames=[64, 256], rate="200 pps") as command:
+        saved = wait_for(lambda: first_trial.exists() and first_trial.read_text())
+        command.kill()
+    succeed(VCPE, "run", tmp_path / "campaign.yml", "-o", tmp_path / "run", "--resume")
+
+    assert footprint() == no_lab
+    assert first_trial.read_text() == saved
+    assert [trial.id for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid] == ["00001", "00002"]
+
+
+def test_a_strangers_namespace_of_the_same_name_is_refused_and_survives(no_lab, tmp_path):
+    script = 'mkdir -p /run/netns; mount -t tmpfs none /run/netns; ip netns add vcpe-tester; "$0" up; ip netns list'
+    done = run("unshare", "--mount", "sh", "-c", script, VCPE)
+    assert "namespace vcpe-tester exists, but this lab did not make it" in done.stderr
+    assert done.stdout.split() == ["vcpe-tester"]
+    assert footprint() == no_lab

@@ -1,0 +1,136 @@
+"""Whole runs on the real path, against faults whose size is known and against another tool's reading."""
+
+import os
+import signal
+import time
+from collections import Counter
+
+import pytest
+
+import vcpe
+from support import ROOT
+from support.lab import VCPE, background, daemon_pid, run, running_tester, succeed, summary, wait_for
+from support.samples import campaign_file
+
+pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
+
+TUNED_CHAIN = {"profiles": "tuned", "topologies": "chain"}
+IN_TESTER = ("ip", "netns", "exec", "vcpe-tester")
+
+
+@pytest.fixture
+def through_relay(compile_c, tmp_path):
+    """Cuts the LAN cable open: tester, near – far, relay, lan0 – the node."""
+    relay = compile_c("relay", ROOT / "tests/lab/relay.c")
+    inventory = tmp_path / "hosts.yml"
+    local = (ROOT / "inventories/local/hosts.yml").read_text()
+    inventory.write_text(local + "      tester_ports: {lan: near, wan: wan0}\n")
+    succeed(*IN_TESTER, "sh", "-ec", "ip link add near up type veth peer far; ip link set far up")
+
+    def measure(name, delay_us, faults):
+        campaign = campaign_file(tmp_path, **TUNED_CHAIN, rate="500 pps", duration="2 s", drain="0.3 s")
+        cpu = min(os.sched_getaffinity(0))
+        with background(*IN_TESTER, "taskset", "-c", cpu, relay, "far", "lan0", delay_us, faults, 120):
+            succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / name)
+        (trial,) = [trial for trial in vcpe.load_run(tmp_path / name).trials if trial.valid]
+        return summary(tmp_path / name)["cells"][0], trial
+
+    yield measure
+    succeed(*IN_TESTER, "ip", "link", "delete", "near")
+
+
+def test_planted_faults_are_measured(through_relay):
+    clean, _ = through_relay("clean", delay_us=0, faults=0)
+    planted, trial = through_relay("planted", delay_us=5000, faults=1)
+
+    assert (clean["lost"], clean["duplicates"], clean["reordered"]) == (0, 0, 0)
+    for figure in ("min", "p50"):
+        assert planted["latency_us"][figure] - clean["latency_us"][figure] == pytest.approx(5000, rel=0.02)
+    for stream in trial.streams:
+        at = Counter(sequence % 100 for sequence in range(stream.sent))
+        assert stream.sent >= 990
+        assert (stream.lost, stream.duplicates, stream.reordered) == (at[10], at[30] + at[31], at[50] + at[60] + at[70])
+    assert (planted["lost"], planted["duplicates"], planted["reordered"]) == (20, 40, 60)
+
+
+def test_a_frozen_tester_gives_an_invalid_attempt_and_a_retry(tmp_path):
+    campaign = campaign_file(tmp_path, **TUNED_CHAIN, duration="2 s")
+    with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
+        pid = wait_for(lambda: running_tester(2))
+        time.sleep(0.6)
+        os.kill(pid, signal.SIGSTOP)
+        time.sleep(0.5)
+        os.kill(pid, signal.SIGCONT)
+        assert command.wait(120) == 0
+
+    frozen, *_, retried = vcpe.load_run(tmp_path / "run").trials
+    assert (frozen.valid, retried.valid, retried.id) == (False, True, frozen.id)
+    assert "the tester skipped" in frozen.invalid_reasons[0]
+    assert [stream.lost for stream in frozen.streams] == [0, 0]
+    assert summary(tmp_path / "run")["cells"][0]["sent"] == sum(stream.sent for stream in retried.streams)
+
+
+def test_a_router_moved_by_hand_fails_the_audit(tmp_path):
+    router = daemon_pid("r1")
+    pinned = os.sched_getaffinity(router)
+    os.sched_setaffinity(router, os.sched_getaffinity(0))
+    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED_CHAIN), "-o", tmp_path / "run")
+    os.sched_setaffinity(router, pinned)
+
+    assert done.returncode == 1
+    assert "local: pinning should be on" in done.stderr
+    assert '"failed"' in (tmp_path / "run/audits/00001-1.json").read_text()
+    assert not (tmp_path / "run/trials").exists()
+
+
+def test_the_probe_names_the_switch_that_drops(tmp_path):
+    ofctl = ("env", "OVS_RUNDIR=/run/vcpe/switch", "ovs-ofctl", "--timeout=10")
+    succeed(*ofctl, "add-flow", "br-vcpe", "ip,in_port=r1-wan,actions=drop")
+    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED_CHAIN), "-o", tmp_path / "run")
+    succeed(*ofctl, "del-flows", "br-vcpe", "ip,in_port=r1-wan")
+
+    assert done.returncode == 3
+    assert "upstream frames stop in the switch, between its ports r1-wan and r2-lan" in done.stderr
+    assert "downstream" not in done.stderr
+    assert not (tmp_path / "run/trials").exists()
+
+
+def dissect(capture, source):
+    checks = ["-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE", "-n"]
+    fields = ["ip.checksum.status", "udp.checksum.status", "ip.ttl", "frame.len"]
+    selection = ["-Y", f"ip.src == {source} && ip.dsfield.dscp == 46", "-T", "fields"]
+    rows = succeed("tshark", "-r", capture, *checks, *selection, *(f"-e{field}" for field in fields))
+    return Counter(tuple(map(int, row.split())) for row in rows.splitlines())
+
+
+@pytest.mark.parametrize(("profile", "routers"), [("tuned", 2), ("tuned", 1), ("baseline", 1), ("baseline", 2)])
+def test_tshark_sees_valid_checksums_and_one_hop_for_each_router(tmp_path, profile, routers):
+    loads = {"frames": 65, "downstream": {"frame": "imix"}, "dscp": 46, "warmup": "0 s", "rate": "200 pps"}
+    campaign = campaign_file(tmp_path, profiles=profile, topologies=f"chain-{routers}", **loads)
+    capture = tmp_path / "capture.pcapng"
+    ports = ("-i", "lan0", "-i", "wan0")
+    with background(*IN_TESTER, "dumpcap", "-q", *ports, "-a", "duration:120", "-w", capture) as dumpcap:
+        wait_for(capture.exists)
+        succeed(VCPE, "run", campaign, "-o", tmp_path / "run")
+        dumpcap.terminate()
+        assert dumpcap.wait(30) == 0
+
+    trials = vcpe.load_run(tmp_path / "run").trials
+    sent_up, sent_down = (sum(trial.streams[index].sent for trial in trials) for index in (0, 1))
+    good, ttl = 1, 64 - routers
+    assert dissect(capture, "198.18.0.1") == {(good, good, ttl, 61): sent_up}
+    downstream = dissect(capture, f"198.18.{routers}.2")
+    assert set(downstream) == {(good, good, ttl, length) for length in (60, 590, 1514)}
+    assert downstream.total() == sent_down
+
+
+def test_the_probe_names_the_router_that_does_not_forward(tmp_path):
+    campaign = campaign_file(tmp_path, profiles="baseline", topologies="chain")
+    if run("ip", "-n", "vcpe-r2", "link", "show", "lan").returncode != 0:
+        succeed(VCPE, "run", campaign, "-o", tmp_path / "deploy")
+    succeed("ip", "-n", "vcpe-r2", "route", "delete", "198.18.0.0/24")
+    done = run(VCPE, "run", campaign, "-o", tmp_path / "run")
+
+    assert done.returncode == 3
+    assert "downstream frames stop in router r2, which does not send them on (its drops:" in done.stderr
+    assert "no_route" in done.stderr

@@ -1,0 +1,70 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import vcpe
+from support.lab import BIN, VCPE, footprint, playbook, privately, succeed, summary
+from support.samples import campaign_file
+
+pytestmark = pytest.mark.lab
+
+
+def knobs(trial):
+    return {knob.name: knob for knob in trial.audit.knobs}
+
+
+def test_plain_playbooks_do_the_whole_job(no_lab, tmp_path):
+    playbook("site")
+    assert re.search(r"ok=\d+ +changed=0 ", playbook("site"))
+    assert " changed=0 " in succeed(BIN / "ansible-playbook", "playbooks/site.yml", "--check")
+    for namespace in ("vcpe-node", "vcpe-tester", "vcpe-r1"):
+        assert succeed("ip", "-n", namespace, "route") == ""
+
+    campaign = campaign_file(tmp_path, topologies=["single", "chain"])
+    output = playbook("campaign", campaign_file=campaign, campaign_output=tmp_path / "run")
+    playbook("teardown")
+
+    assert footprint() == no_lab
+    assert f"Report: {tmp_path}/run/report.html" in output
+    found = summary(tmp_path / "run")
+    stock = "kernel" if Path("/sys/module/openvswitch").exists() else "userspace"
+    assert [(c["topology"], c["profile"], c["datapath"], c["valid_trials"], c["lost"]) for c in found["cells"]] == [
+        ("single", "baseline", stock, 1, 0),
+        ("single", "tuned", "dpdk", 1, 0),
+        ("chain", "baseline", stock, 1, 0),
+        ("chain", "tuned", "dpdk", 1, 0),
+    ]
+    assert all(0 < c["latency_us"]["min"] < c["latency_us"]["mean"] < c["latency_us"]["max"] for c in found["cells"])
+    assert {c["topology"] for c in found["comparisons"] if c["metric"] == "latency_mean"} == {"single", "chain"}
+    tuned = next(trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.profile == "tuned")
+    assert tuned.audit.port_types["r1-lan"] == "dpdkvhostuserclient"
+    assert [knobs(tuned)[name].state for name in ("pinning", "hugepages")] == ["applied", "applied"]
+
+
+def test_knobs_combine_freely_and_the_run_leaves_nothing(no_lab, tmp_path):
+    profiles = [
+        {"name": "{{ 7*7 }} $(id)", "base": "tuned", "router": "linux", "pinning": False},
+        {"name": "it's", "base": "tuned", "datapath": "userspace"},
+    ]
+    folder = tmp_path / "a {{ folder }}"
+    output = succeed(VCPE, "run", campaign_file(tmp_path, profiles=profiles), "-o", folder, cwd=tmp_path)
+
+    assert footprint() == no_lab
+    assert output.splitlines()[-1] == f"Report: {folder}/report.html"
+    assert [(c["profile"], c["datapath"], c["router"], c["valid_trials"]) for c in summary(folder)["cells"]] == [
+        ("{{ 7*7 }} $(id)", "dpdk", "linux", 1),
+        ("it's", "userspace", "dpdk", 1),
+    ]
+    assert {knobs(trial)["pinning"].state for trial in vcpe.load_run(folder).trials} == {"applied"}
+
+
+def test_it_runs_where_no_hugepages_can_be_had(no_lab, tmp_path):
+    setup = "for pool in /sys/kernel/mm/hugepages /sys/devices/system/node; do mount --bind -o ro $pool $pool; done"
+    campaign = campaign_file(tmp_path, profiles="tuned", topologies="chain")
+    output = succeed(*privately(setup, VCPE, "run", campaign, "-o", tmp_path / "run"))
+
+    assert footprint() == no_lab
+    assert "tuned could not have “hugepages: on”, because the pool is read-only here" in output
+    (cell,) = summary(tmp_path / "run")["cells"]
+    assert (cell["datapath"], cell["valid_trials"], cell["lost"]) == ("dpdk", 1, 0)

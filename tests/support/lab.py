@@ -1,0 +1,83 @@
+"""Driving the real lab as a user does, and looking at the machine with other eyes than the product's."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from support import ROOT
+
+BIN = Path(sys.executable).parent
+VCPE = str(BIN / "vcpe")
+
+
+def run(*argv, timeout=240, **options):
+    command = ["timeout", "-s", "KILL", str(timeout), *map(str, argv)]
+    options = {"stdin": subprocess.DEVNULL, "cwd": ROOT} | options
+    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+
+
+def succeed(*argv, **options):
+    done = run(*argv, **options)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+def playbook(name, **variables):
+    return succeed(BIN / "ansible-playbook", f"playbooks/{name}.yml", "-e", json.dumps(variables, default=str))
+
+
+@contextlib.contextmanager
+def background(*argv):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*map(str, argv)], text=True, start_new_session=True, cwd=ROOT, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for(condition, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        time.sleep(0.1)
+    return found
+
+
+def daemon_pid(name):
+    return int(Path(f"/run/vcpe/daemons/{name}/pid").read_text())
+
+
+def running_tester(duration):
+    """The pid of the lab's tester while it runs a trial of this many seconds, which the probe is not."""
+    with contextlib.suppress(OSError, ValueError):
+        pid = daemon_pid("tester")
+        if f"--duration={float(duration)}" in Path(f"/proc/{pid}/cmdline").read_text():
+            return pid
+    return None
+
+
+def footprint():
+    """All that a lab could leave behind."""
+    processes = [line.split(None, 2) for line in succeed("ps", "-eo", "pid=,stat=,args=").splitlines()]
+    marks = ("/run/vcpe", "vcpe.lab.")
+    return {
+        "processes": [args for _, state, args in processes if state[0] != "Z" and any(m in args for m in marks)],
+        "namespaces": succeed("ip", "netns", "list"),
+        "links": sorted(path.name for path in Path("/sys/class/net").iterdir()),
+        "mounts": sorted(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()),
+        "hugepages": Path("/proc/sys/vm/nr_hugepages").read_text(),
+        "folders": [folder for folder in ("/run/vcpe", "/run/dpdk") if Path(folder).exists()],
+    }
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def privately(setup, *argv):
+    """A command with mounts of its own, which `setup` may change."""
+    return ["unshare", "--mount", "sh", "-ec", f'{setup}\nexec "$@"', "sh", *argv]

@@ -1,0 +1,121 @@
+from collections import Counter
+
+import pytest
+
+from support.samples import campaign_file
+from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.plan import estimate_seconds, plan_blocks
+from vcpe.errors import InputError
+from vcpe.resources import find_campaign
+
+EXAMPLE = """\
+name: example
+profiles:
+  - baseline
+  - tuned
+  - {name: unpinned, base: tuned, pinning: false}
+topologies: [single, chain]
+frames: [64, 256, imix, 1500]
+rate: 10 Mbps
+warmup: 20 s
+duration: 5 min
+repetitions: 5
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(text, encoding="utf-8"):
+        (tmp_path / "c.yml").write_bytes(text.encode(encoding))
+        return load_campaign(tmp_path / "c.yml")
+
+    return read
+
+
+def trials(campaign, finished=()):
+    return [trial for block in plan_blocks(campaign, finished) for trial in block.trials]
+
+
+def test_a_profile_changes_only_the_knobs_that_it_names(load):
+    _, tuned, unpinned = load(EXAMPLE).profiles
+    assert dict(unpinned.knobs) == dict(tuned.knobs) | {"pinning": False}
+    assert tuned.knobs.pinning
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_windows_reads_the_same(load, encoding):
+    assert load(EXAMPLE.replace("\n", "\r\n").replace("rate", "Rate"), encoding) == load(EXAMPLE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("10 Mbps", "100", r'c.yml:8: rate "100" has no unit. Write "100 Mbps" or "100 pps"'),
+        ("warmup", "warmpu", r'c.yml:9: warmpu is not a key .* Did you mean "warmup"'),
+        ("warmup: 20 s", "rate: 1 Mbps", r"c.yml:9: rate is also set on line 8"),
+        ("rate: 10 Mbps\n", "", r'c.yml:1: the campaign has no "rate"'),
+        ("- tuned", "- tunde", r'c.yml:4: profiles "tunde" is no profile. Did you mean "tuned"'),
+        ("- tuned", "- Baseline", r'c.yml:4: profiles lists "baseline" twice'),
+        ("pinning: false", "pining: false", r'c.yml:5: pining .* Did you mean "pinning"'),
+        ("pinning: false", "router: vpp", r'c.yml:5: router cannot be "vpp". Use one of: linux, dpdk'),
+        ("base: tuned, ", "", r'c.yml:5: profiles "unpinned" has no base'),
+        ("[single, chain]", "[]", r"c.yml:6: topologies is empty"),
+        ("[single, chain]", "[single", r"c.yml:7: not valid YAML"),
+        ("10 Mbps", "[1 Mbps, 2 Mbps]", r"c.yml:8: rate takes one value"),
+        ("10 Mbps", "1 bps", r"c.yml:8: rate .* frames a second"),
+        ("5 min", "0 s", r"c.yml:10: duration leaves room for fewer than 10 frames"),
+        ("5 min", "9999 h", r"c.yml:10: duration .* too long"),
+        ("warmup: 20 s", "drain: 0 s", r"c.yml:9: drain .* 50 ms or more"),
+        ("repetitions: 5", "repetitions: 2.5", r"c.yml:11: repetitions .* whole number"),
+        ("repetitions: 5", "repetitions: 9000", r"216,000 trials; the limit is 20,000"),
+        ("example", '"a\\0b"', r"c.yml:1: name must be one line"),
+        ("example", "[" * 2000 + "]" * 2000, r"nested more than 16 deep"),
+        ("example", "&a [*a]", r"Remove its aliases"),
+        ("example", "x" * 70_000, r"larger than 64 KiB"),
+        (EXAMPLE, "", r"the file is empty"),
+        (EXAMPLE, "\x00\x01", r"not text"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_an_error_gives_place_and_cause(load, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load(EXAMPLE.replace(old, new))
+
+
+def test_each_round_visits_each_cell_once_in_its_own_order(load):
+    planned = trials(load(EXAMPLE))
+    rounds = [[(t.profile, t.topology, t.frame) for t in planned if t.round == number] for number in range(1, 6)]
+    assert [trial.round for trial in planned] == sorted(trial.round for trial in planned)
+    assert all(len(cells) == len(set(cells)) == 24 for cells in rounds)
+    assert len({tuple(cells) for cells in rounds}) == 5
+
+
+def test_the_seed_alone_sets_the_order(load):
+    assert trials(load(EXAMPLE)) == trials(load(EXAMPLE + "seed: 1"))
+    assert trials(load(EXAMPLE)) != trials(load(EXAMPLE + "seed: 2"))
+
+
+def test_finished_trials_drop_out_and_the_rest_keep_their_ids(load):
+    campaign = load(EXAMPLE)
+    planned = trials(campaign)
+    assert trials(campaign, {trial.id for trial in planned[:6]}) == planned[6:]
+
+
+def test_a_direction_can_have_its_own_load(tmp_path):
+    path = campaign_file(tmp_path, dscp=10, downstream={"rate": "50 pps", "frame": 1518, "dscp": 46})
+    streams = trials(load_campaign(path))[0].traffic.streams
+    assert [(s.pps, s.sizes, s.dscp) for s in streams] == [(1000, (256,), 10), (50, (1518,), 46)]
+
+
+def test_quick_is_a_light_full_comparison():
+    campaign = load_campaign(find_campaign("quick"))
+    cells = Counter((trial.profile, trial.topology, trial.frame) for trial in trials(campaign))
+    assert len(cells) == 16
+    assert min(cells.values()) >= 3
+    assert max(stream.pps for trial in trials(campaign) for stream in trial.traffic.streams) <= 2000
+    assert estimate_seconds(plan_blocks(campaign)) < 300
+
+
+def test_bt_intel_has_the_studys_timings():
+    campaign = load_campaign(find_campaign("bt-intel"))
+    assert (campaign.warmup_s, campaign.duration_s) == (20, 300)

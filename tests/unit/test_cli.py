@@ -1,0 +1,54 @@
+import io
+import json
+
+import pytest
+from rich.console import Console
+
+from support.lab import VCPE, run, succeed, summary
+from support.samples import campaign_file, measurement, stored_run
+from vcpe.campaign.plan import plan_blocks
+from vcpe.cli.progress import Display
+
+
+def test_plan_lists_the_trials_and_their_time():
+    planned = json.loads(succeed(VCPE, "plan", "bt-intel", "--json"))
+    assert len(planned["trials"]) == 80
+    assert planned["estimated_seconds"] == pytest.approx(80 * 320, rel=0.02)
+    assert "bt-intel: 80 trials in 20 blocks, about 7 h" in succeed(VCPE, "plan", "bt-intel")
+
+
+def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
+    folder = stored_run(tmp_path, profiles=[{"name": "[red]:x:", "base": "tuned"}]).path
+    output = succeed(VCPE, "report", folder)
+    assert output.splitlines()[-1] == f"Report: {folder}/report.html"
+    assert "256   [red]:x: 20.0" in output
+    assert summary(folder)["cells"][0]["latency_us"]["max"] == 30
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["plan", "quik"], "quik: no such campaign. Give a path, or one of: bt-intel, quick."),
+        (["run", "campaign.yml"], 'campaign.yml:6: rate "100" has no unit.'),
+        (["run", "-i", "moon"], "moon: no such inventory."),
+        (["run", "-i", "campaign.yml"], "campaign.yml: "),
+        (["run", "--resume"], "Add -o RUN_DIR"),
+        (["run", "-o", "."], "never overwritten"),
+        (["report", "."], "not a run folder"),
+    ],
+)
+def test_bad_input_exits_2_and_changes_nothing(tmp_path, arguments, cause):
+    campaign_file(tmp_path, rate=100)
+    done = run(VCPE, *arguments, cwd=tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert cause in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["campaign.yml"]
+
+
+def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path):
+    stored = stored_run(tmp_path, lambda trial: [measurement()] * (trial.id == "00001"), duration="10 min")
+    screen = io.StringIO()
+    console = Console(file=screen, force_terminal=True, color_system=None, width=100, _environ={"TERM": "xterm"})
+    with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+    assert "1/2 about 10 min left Time the frames" in screen.getvalue()

@@ -1,0 +1,61 @@
+import pytest
+
+from support.samples import layout, measurement, port, stream
+from vcpe.measure.probe import find_faults
+
+CHAIN = layout("tuned", "chain")
+UPSTREAM = [
+    ("switch.lan.received", "never reach the switch's port lan"),
+    ("switch.r1-lan.sent", "stop in the switch, between its ports lan and r1-lan"),
+    ("r1.lan.received", "stop between the switch and router r1"),
+    ("r1.wan.sent", "stop in router r1"),
+    ("switch.r1-wan.received", "stop between router r1 and the switch"),
+    ("switch.r2-lan.sent", "stop in the switch, between its ports r1-wan and r2-lan"),
+    ("r2.lan.received", "stop between the switch and router r2"),
+    ("r2.wan.sent", "stop in router r2"),
+    ("switch.r2-wan.received", "stop between router r2 and the switch"),
+    ("switch.wan.sent", "stop in the switch, between its ports r2-wan and wan"),
+    (None, "not intact to the tester's WAN port"),
+]
+
+
+def probed(**upstream):
+    return measurement(stream("upstream", **{"hops": (2, 2)} | upstream), stream("downstream", hops=(2, 2)))
+
+
+def test_frames_that_pass_give_no_fault():
+    assert find_faults(CHAIN, probed(), {}) == []
+
+
+@pytest.mark.parametrize("reached", range(len(UPSTREAM)))
+def test_the_first_hop_that_frames_miss_is_named(reached):
+    stray = dict.fromkeys([counter for counter, _ in UPSTREAM[:-1]], 3)
+    moved = stray | {counter: 1000 for counter, _ in UPSTREAM[:reached]}
+    (fault,) = find_faults(CHAIN, probed(received=0), moved)
+    assert fault.startswith("upstream frames")
+    assert UPSTREAM[reached][1] in fault
+
+
+def test_a_routers_drop_reasons_are_shown():
+    moved = {counter: 1000 for counter, _ in UPSTREAM[:3]} | {"r1.drops.no_route": 1000}
+    assert "(its drops: 1000 no_route)" in find_faults(CHAIN, probed(received=0), moved)[0]
+
+
+def test_unanswered_arp_is_traced_too():
+    seen = measurement(wan=port(resolved=False, arp_requests=80))
+    moved = dict.fromkeys(["switch.wan.received", "switch.r2-wan.sent", "r2.wan.received"], 80)
+    assert find_faults(CHAIN, seen, moved) == [
+        "ARP requests from the tester's WAN port stop in router r2, which does not answer them on its WAN port."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("upstream", "cause"),
+    [
+        ({"hops": (1, 1)}, "should cross 2 routers, but their TTL fell by 1"),
+        ({"received": 500}, "MTU of 1500"),
+        ({"sent": 0, "received": 0}, "cannot be sent"),
+    ],
+)
+def test_other_faults(upstream, cause):
+    assert cause in find_faults(CHAIN, probed(**upstream), {})[0]

@@ -1,0 +1,61 @@
+import base64
+import csv
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from support.samples import steady, stored_run
+from vcpe.errors import LabError
+from vcpe.report import build
+
+DELAYS = {"baseline": 200_000, "tuned": 24_000}
+NAMES = ["<script>alert(1)</script>", "{{ 7*7 }}", "=1+1", "a|b $x^$"]
+
+
+def files(run):
+    build.write_reports(run)
+    return {path.name: path.read_text() for path in run.path.glob("*.*")}
+
+
+def test_the_first_screen_gives_the_result_and_what_really_ran(tmp_path):
+    written = files(stored_run(tmp_path, lambda trial: [steady(DELAYS[trial.profile])], repetitions=3))
+    for page in (written["report.html"].split("<figure>")[0], written["report.md"].split("## Results")[0]):
+        assert "the mean latency of tuned was 0.12 times that of baseline: better in 1 of 1" in page
+        assert "userspace datapath" in page
+        assert "do not reproduce the BT and Intel study" in page
+        assert "tester and r1 shared CPU 0" in page
+        assert "The router is one of the knobs" in page
+    chart = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", written["report.html"])[1])
+    labels = {element.text for element in ElementTree.fromstring(chart).iter("{http://www.w3.org/2000/svg}text")}
+    assert {"Mean latency, 1 router", "200", "24.0"} <= labels
+    assert not re.search(r"(src|href)=\"(?!data:)", written["report.html"])
+
+
+def test_reports_depend_on_the_folder_alone(tmp_path):
+    run = stored_run(tmp_path)
+    assert files(run) == files(run)
+
+
+def test_names_stay_text_in_every_output(tmp_path):
+    written = files(stored_run(tmp_path, name=NAMES[0], profiles=[{"name": n, "base": "tuned"} for n in NAMES]))
+    assert "<script" not in written["report.html"]
+    assert "{{ 7*7 }}" in written["report.html"]
+    assert r"| \<script\>alert(1)\</script\> |" in written["report.md"]
+    assert r"| a\|b \$x^\$ |" in written["report.md"]
+    rows = csv.DictReader(written["results.csv"].splitlines())
+    assert [row["profile"] for row in rows] == [NAMES[0], NAMES[1], "'=1+1", NAMES[3]]
+    assert [case.get("name") for case in ElementTree.fromstring(written["junit.xml"]).iter("testcase")] == NAMES
+
+
+def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):
+    run = stored_run(tmp_path, lambda trial: [steady(7_000_000, skipped=500 * (trial.profile == "tuned"))])
+    written = files(run)
+    assert re.search(r"7,000</td><td>upstream: the tester skipped 50.0%", written["report.html"])
+    assert len(ElementTree.fromstring(written["junit.xml"]).findall(".//failure")) == 1
+    with pytest.raises(LabError, match="no valid trial for single/256/tuned"):
+        build.require_every_cell(run, build.write_reports(run))
+
+
+def test_a_run_with_no_trial_still_reports(tmp_path):
+    assert "0 of 2 trials gave a valid result" in files(stored_run(tmp_path, lambda _: []))["report.html"]
