@@ -1,7 +1,8 @@
 # Debian's own interpreter where there is one: root can always run it.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 BIN := .venv/bin
-SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI)
+# Root then leaves no files of its own in the checkout.
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI env PYTHONPYCACHEPREFIX=/var/cache/vcpe/python)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps
 
 .PHONY: run test lint unit venv lock clean
@@ -10,7 +11,7 @@ run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
 
 test: lint ## The linters, then every test; the lab tests need root
-	$(SUDO) env PYTHONDONTWRITEBYTECODE=1 tests/run $(ARGS)
+	$(SUDO) tests/run $(ARGS)
 
 unit: .venv/dev.stamp ## The tests that need neither root nor Debian's packages
 	$(BIN)/pytest tests/unit $(ARGS)

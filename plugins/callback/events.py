@@ -38,6 +38,10 @@ class CallbackModule(CallbackBase):
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._unannounced_play = play.get_name()
 
+    def v2_playbook_on_no_hosts_matched(self) -> None:
+        message = "The inventory has no host in the groups compute and tester. Start from inventories/local."
+        _emit("failure", kind="input", message=message)
+
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         if self._unannounced_play:
             _emit("play", name=self._unannounced_play)

@@ -12,8 +12,8 @@ pytestmark = pytest.mark.lab
 
 
 @contextlib.contextmanager
-def mid_trial(tmp_path, seconds, **keys):
-    campaign = campaign_file(tmp_path, profiles="tuned", duration=f"{seconds} s", **keys)
+def mid_trial(tmp_path, seconds, profiles="tuned", **keys):
+    campaign = campaign_file(tmp_path, profiles=profiles, duration=f"{seconds} s", **keys)
     with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
         wait_for(lambda: running_tester(seconds))
         yield command
@@ -54,7 +54,7 @@ def test_down_clears_what_kill_9_left(no_lab, tmp_path):
 
 def test_the_next_run_clears_what_kill_9_left_and_can_resume(no_lab, tmp_path):
     first_trial = tmp_path / "run/trials/00001-1.json"
-    with mid_trial(tmp_path, 1, frames=[64, 256], rate="200 pps") as command:
+    with mid_trial(tmp_path, 1, "baseline", frames=[64, 256], rate="200 pps") as command:
         saved = wait_for(lambda: first_trial.exists() and first_trial.read_text())
         command.kill()
     succeed(VCPE, "run", tmp_path / "campaign.yml", "-o", tmp_path / "run", "--resume")

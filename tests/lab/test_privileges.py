@@ -70,7 +70,7 @@ def converse(argv):
 
 
 def test_sudo_is_asked_once_and_the_user_owns_the_results(no_lab, as_user, home):
-    code, screen = converse(as_user(VCPE, "run", campaign_file(home, profiles="tuned"), may_sudo=True))
+    code, screen = converse(as_user(VCPE, "run", campaign_file(home, profiles="baseline"), may_sudo=True))
 
     assert code == 0, screen
     assert screen.count("password for") == 1

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from vcpe.cli import sudo
-from vcpe.cli.inventory import Inventory
 from vcpe.cli.playbook import Event, Playbooks, handling_stop_signals
 from vcpe.errors import BusyError, LabError, VcpeError
 
 
 class Lab:
-    def __init__(self, inventory: Inventory, tell: Callable[[Event], None]) -> None:
+    def __init__(self, inventory: Path, tell: Callable[[Event], None]) -> None:
         self._inventory = inventory
         self._tell = tell
-        self._password = sudo.ask_password() if inventory.has_local_hosts and sudo.needs_password() else None
+        self._password = sudo.ask_password() if sudo.needs_password(inventory) else None
         self._touched = False
 
     def play(
@@ -24,7 +24,7 @@ class Lab:
         interruptible: bool = True,
     ) -> None:
         Playbooks(
-            inventory=self._inventory.path,
+            inventory=self._inventory,
             names=names,
             variables=variables,
             tell=self._on_event,

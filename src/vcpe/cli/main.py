@@ -13,13 +13,12 @@ import typer
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import estimate_seconds, plan_blocks
 from vcpe.cli import sudo, views
-from vcpe.cli.inventory import read_inventory
 from vcpe.cli.lab import Lab
 from vcpe.cli.playbook import Event, Interrupted, Playbooks
 from vcpe.cli.progress import Display
 from vcpe.errors import InputError, LabError, VcpeError
 from vcpe.lab.preflight import Finding
-from vcpe.resources import find_campaign
+from vcpe.resources import find_campaign, find_inventory
 from vcpe.store.folder import load_run
 from vcpe.store.recorder import default_folder, due_blocks
 
@@ -77,7 +76,7 @@ def run(
         }
         try:
             with Display(err, verbose, folder, blocks) as display:
-                lab = Lab(read_inventory(inventory), display.tell)
+                lab = Lab(find_inventory(inventory), display.tell)
                 # The campaign deploys its own chains, and the report is ours to write and show.
                 lab.play_then_clean_up(["site", "campaign"], variables, ["--skip-tags=vnfs,report"])
         except (VcpeError, Interrupted):
@@ -93,7 +92,7 @@ def run(
 def up(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
     """Build the lab, prove that it forwards, and leave it running."""
     with Display(err, verbose) as display:
-        Lab(read_inventory(inventory), display.tell).play_then_clean_up(["site"], keep=True)
+        Lab(find_inventory(inventory), display.tell).play_then_clean_up(["site"], keep=True)
     out.print('The lab is up, and frames pass both ways. "vcpe down" removes it.')
 
 
@@ -101,14 +100,14 @@ def up(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
 def down(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
     """Remove every process, namespace, mount and hugepage that the lab made."""
     with Display(err, verbose) as display:
-        Lab(read_inventory(inventory), display.tell).play(["teardown"], interruptible=False)
+        Lab(find_inventory(inventory), display.tell).play(["teardown"], interruptible=False)
     out.print("The lab is down.")
 
 
 @app.command()
 def doctor(inventory: InventoryName = "local") -> None:
     """Say what can run here, and how to mend what cannot. Changes nothing."""
-    hosts = read_inventory(inventory)
+    hosts = find_inventory(inventory)
     findings: list[Finding] = []
 
     def show(event: Event) -> None:
@@ -117,8 +116,8 @@ def doctor(inventory: InventoryName = "local") -> None:
             views.print_findings(out, event["host"], found)
             findings.extend(found)
 
-    variables = {"__preflight_sudo_asks": hosts.has_local_hosts and sudo.needs_password()}
-    Playbooks(hosts.path, ["doctor"], variables, show).run()
+    variables = {"__preflight_sudo_asks": sudo.needs_password(hosts)}
+    Playbooks(hosts, ["doctor"], variables, show).run()
     if any(finding.state == "blocked" for finding in findings):
         raise LabError("No campaign can run until what is blocked is mended.")
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from vcpe.errors import LabError, error_of_kind
+from vcpe.errors import InputError, LabError, VcpeError, error_of_kind
 from vcpe.lifetime import end_with_parent
 from vcpe.resources import COLLECTION, resource
 
@@ -85,7 +85,12 @@ class Playbooks:
                 raise error_of_kind(failure["kind"], failure["message"])
             if process.returncode != 0:
                 errors.seek(0)
-                raise LabError(f"ansible-playbook ended with code {process.returncode}:\n{errors.read().strip()}")
+                raise self._error_outside_tasks(process.returncode, errors.read().strip())
+
+    def _error_outside_tasks(self, code: int, output: str) -> VcpeError:
+        if "No inventory was parsed" in output or "failed to parse inventory" in output.lower():
+            return InputError(f"{self.inventory}: Ansible cannot read this inventory:\n{output}")
+        return LabError(f"ansible-playbook ended with code {code}:\n{output}")
 
     def _start(self, errors: IO[str]) -> "subprocess.Popen[str]":
         variables = json.dumps({name: _as_data(value) for name, value in self.variables.items()})

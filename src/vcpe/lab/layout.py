@@ -15,7 +15,8 @@ from vcpe.lab.placement import Placement, place
 from vcpe.model import Model
 
 SWITCH_MB = 256
-SWITCH_MB_WITHOUT_HUGEPAGES = 1024
+# The switch asks for 262,144 buffers, which then take a 4 KB page each. Given less, it may fail outright.
+SWITCH_MB_WITHOUT_HUGEPAGES = 1152
 ROUTER_MB = 128  # half of it is rte_lpm's first table
 
 _CHAIN_DIR = STATE_DIR / "chain"
