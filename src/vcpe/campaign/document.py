@@ -74,9 +74,9 @@ def read_document(path: Path, title: str) -> Node:
         raise InputError(f"{path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f"{path}:{line}: not valid YAML: {error.problem}. Check brackets and quotes; indent with spaces."
-        ) from None
+        pasted = "\N{NO-BREAK SPACE}".encode() in content
+        mend = "Retype its non-breaking spaces" if pasted else "Check brackets and quotes; indent with spaces"
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}. {mend}.") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
     if root is None:

@@ -135,6 +135,6 @@ def _drain(text: str) -> float:
 
 
 def _name(text: str) -> str:
-    if len(text) > NAME_LENGTH_MAX or not text.isprintable():
-        raise ValueError(f"must be one line of at most {NAME_LENGTH_MAX} printable characters.")
+    if len(text) > NAME_LENGTH_MAX or re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", text):
+        raise ValueError(f"must be one line of at most {NAME_LENGTH_MAX} characters, none of them a control character.")
     return text
