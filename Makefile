@@ -4,6 +4,8 @@ BIN := .venv/bin
 # Root then leaves no files of its own in the checkout.
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI env PYTHONPYCACHEPREFIX=/var/cache/vcpe/python)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps
+# Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test)/' .venv/lib src/vcpe || true
 
 .PHONY: run test lint unit venv lock clean
 
@@ -30,10 +32,12 @@ $(BIN)/pip:
 .venv/run.stamp: requirements/run.lock pyproject.toml | $(BIN)/pip
 	$(INSTALL) --require-hashes -r $<
 	$(INSTALL) --no-build-isolation --editable .
+	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp: requirements/dev.lock .venv/run.stamp
 	$(INSTALL) --require-hashes -r $<
+	@$(COMPILE)
 	@touch $@
 
 UV ?= uv
