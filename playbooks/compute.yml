@@ -1,16 +1,19 @@
 ---
-- name: Prepare the compute node and the tester
+- name: Prepare the compute nodes and the tester
   hosts: compute:tester
   gather_facts: false
   become: true
   any_errors_fatal: true
   tasks:
-    - name: Take the lab
-      ansible.builtin.import_role:
-        name: vcpe.lab.lab_state
-    - name: Install and wire the lab
+    - name: Take the lab, and prepare it
       ansible.builtin.import_role:
         name: vcpe.lab.lab
+    - name: Tune the compute nodes
+      ansible.builtin.include_role:
+        name: vcpe.lab.tuning
+      vars:
+        tuning_profile: "{{ lab_host.survey.declared.profile }}"
+      when: lab_host.survey.declared.is_node and not lab_host.survey.declared.local
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state

@@ -5,10 +5,7 @@
   become: true
   any_errors_fatal: true
   tasks:
-    - name: Take the lab
-      ansible.builtin.import_role:
-        name: vcpe.lab.lab_state
-    - name: Prepare the lab, if that is still to do
+    - name: Take the lab, and prepare it if that is still to do
       ansible.builtin.import_role:
         name: vcpe.lab.lab
     - name: Deploy the inventory's profile and topology

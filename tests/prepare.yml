@@ -8,6 +8,6 @@
       ansible.builtin.import_role:
         name: vcpe.lab.packages
       vars:
-        packages_names: "{{ lab_packages + ['procps', 'sudo', 'tshark'] }}"
+        packages_names: "{{ lab_packages.any_host + lab_packages.node + ['procps', 'sudo', 'tshark'] }}"
   vars_files:
     - ../roles/lab/vars/main.yml

@@ -12,5 +12,6 @@ all:
     local:
       ansible_connection: local
       ansible_python_interpreter: /usr/bin/python3
-      node_profile: tuned
-      node_topology: chain
+      lab_local: true
+      lab_profile: tuned
+      lab_topology: chain

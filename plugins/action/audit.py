@@ -1,22 +1,16 @@
-"""Read a node's knobs back from the running system, and fail if one did not take effect."""
-
-from pathlib import Path
+"""Read a host's tuning back from the running system, and judge it by a profile."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.audit import rules
-from vcpe.audit.observe import observe
-from vcpe.lab.facts import Facts
-from vcpe.lab.layout import Layout
-from vcpe.store import recorder
+from vcpe.audit.judge import describe, take_audit
+from vcpe.campaign.profiles import Profile
+from vcpe.lab import hugepages
+from vcpe.lab.survey import Survey
 
 
 class ActionModule(LabAction):
-    def perform(
-        self, layout: Layout, facts: Facts, tester_cpu: int | None, folder: Path | None, block_id: str
-    ) -> Outcome:
-        evidence = rules.Evidence(layout, facts, observe(self.host, layout))
-        audit = rules.judge(self.host.name, evidence, tester_cpu)
-        if folder:
-            recorder.save_audit(folder, block_id, audit)
-        rules.require_passed(audit)
-        return {"audit": audit.plain()}
+    runs_in_check_mode = True
+
+    def perform(self, survey: Survey, profile: Profile) -> Outcome:
+        audit = take_audit(self.host, survey, profile, hugepages.last_refusal(self.host))
+        lines = [f"{state}: {sentence}" for state, sentence in describe(audit)]
+        return {"audit": audit.plain(), "lines": lines + [f"{name}: {value}" for name, value in audit.platform.items()]}

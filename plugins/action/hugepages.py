@@ -1,15 +1,22 @@
 """Add hugepages to the pool until the lab has borrowed enough, or say why it cannot."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import hugepages
+from vcpe.campaign.profiles import Profile
+from vcpe.campaign.topology import Topology
+from vcpe.lab import hugepages, layout
+from vcpe.lab.survey import Survey
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, megabytes: int, numa_node: int | None) -> Outcome:
-        pages = hugepages.shortfall_pages(self.host, megabytes)
-        refusal = None
-        if pages and not self.check_mode:
-            refusal = hugepages.borrow(self.host, hugepages.pool_path(numa_node), pages)
+    def perform(self, survey: Survey, profile: Profile, topology: Topology) -> Outcome:
+        pages = hugepages.shortfall_pages(
+            self.host, layout.megabytes_to_borrow(survey, profile.knobs, topology.routers)
+        )
+        if self.check_mode:
+            return {"changed": pages > 0, "refusal": None}
+        pool = hugepages.pool_path(survey.placement(profile.knobs).numa_node)
+        refusal = hugepages.borrow(self.host, pool, pages) if pages else None
+        hugepages.note_refusal(self.host, refusal)
         return {"changed": pages > 0 and refusal is None, "refusal": refusal}

@@ -1,4 +1,4 @@
-"""Create network namespaces and veth pairs, as a part of the lab."""
+"""Create network namespaces, veth pairs and taps, as a part of the lab."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.lab import namespaces
@@ -7,9 +7,13 @@ from vcpe.lab.namespaces import LinkEnd
 
 
 class ActionModule(LabAction):
-    def perform(self, part: Part, names: list[str], links: list[tuple[LinkEnd, LinkEnd]]) -> Outcome:
+    def perform(
+        self, part: Part, names: list[str], links: list[tuple[LinkEnd, LinkEnd]], taps: tuple[LinkEnd, ...] = ()
+    ) -> Outcome:
         for name in names:
             namespaces.create(self.host, part, name)
         for near, far in links:
             namespaces.connect(self.host, part, near, far)
+        for tap in taps:
+            namespaces.create_tap(self.host, part, tap)
         return {"changed": True}

@@ -9,9 +9,15 @@ class ActionModule(LabAction):
     runs_in_check_mode = True
 
     def perform(self, names: list[str]) -> Outcome:
-        query = words("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\\n", *names)
+        """A name may be "this | that". Either then does, and the first is the one to install."""
+        choices = [name.split(" | ") for name in names]
+        every = [name for choice in choices for name in choice]
+        query = words("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\\n", *every)
         lines = self.host.attempt(query).stdout.splitlines()
+        missing = [choice[0] for choice in choices if not any(f"installed {name}" in lines for name in choice)]
         return {
-            "missing": [name for name in names if f"installed {name}" not in lines],
+            "changed": self.check_mode and bool(missing),
+            "diff": {"prepared": f"install {', '.join(missing)}"} if missing else {},
+            "missing": missing,
             "boot_links": boot_links.list_links(self.host),
         }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.audit.rules import Audit
+from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
 from vcpe.lab.layout import Layout
 from vcpe.measure.counters import Counters, increase, read_counters

@@ -14,9 +14,12 @@ description:
   - Prints a line of JSON when a play or a task starts, and the kind and cause of each failure.
 """
 
+# Keys of a task's outcome that the CLI shows.
+_PASSED_ON = frozenset({"findings", "notice", "audit"})
+
 
 def _emit(event: str, **fields: object) -> None:
-    sys.stdout.write(json.dumps({"event": event, **fields}) + "\n")
+    sys.stdout.write(json.dumps({"event": event, **fields}, default=dict) + "\n")
     sys.stdout.flush()
 
 
@@ -51,8 +54,8 @@ class CallbackModule(CallbackBase):
             _emit("task", name=name, role=role.removeprefix("vcpe.lab."), tags=list(task.tags))
 
     def v2_runner_on_ok(self, result: Any) -> None:
-        if "findings" in result.result:
-            _emit("findings", host=result.host.get_name(), findings=list(map(dict, result.result["findings"])))
+        for event in _PASSED_ON.intersection(result.result):
+            _emit(event, host=result.host.get_name(), **{event: result.result[event]})
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         if ignore_errors:

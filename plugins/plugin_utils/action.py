@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 from pydantic import ValidationError, validate_call
 
 from vcpe.errors import InputError, VcpeError
@@ -48,6 +49,11 @@ class LabAction(ActionBase):
         """An action runs in a worker that `ansible-playbook` forked."""
         return os.getppid()
 
+    def announce(self, text: str) -> Outcome:
+        """Shows under plain Ansible as a warning, and reaches the CLI in the outcome."""
+        Display().warning(text)
+        return {"notice": text}
+
     def _perform_with(self, arguments: dict[str, Any]) -> Outcome:
         try:
             return self.perform(**arguments)
@@ -59,7 +65,9 @@ class LabAction(ActionBase):
 
     def _execute(self, command: str) -> Result:
         try:
-            result = self._low_level_execute_command(command)
+            # Given input, ssh asks for no terminal, which would mix the two outputs and change their line ends.
+            over_ssh = self._connection.transport == "ssh"
+            result = self._low_level_execute_command(command, in_data=b"\n" if over_ssh else None)
         except AnsibleError as error:
             lost = isinstance(error, AnsibleConnectionFailure)
             if lost or not any(word in str(error) for word in ("become", "sudo")):

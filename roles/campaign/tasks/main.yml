@@ -7,13 +7,11 @@
   register: campaign_plan
   run_once: true
 
-- name: Take the lab
-  ansible.builtin.import_role:
-    name: vcpe.lab.lab_state
-
-- name: Prepare the lab, if that is still to do
+- name: Take the lab, and prepare it if that is still to do
   ansible.builtin.import_role:
     name: vcpe.lab.lab
+  vars:
+    lab_blocks: "{{ campaign_plan.blocks }}"
 
 - name: Create the run folder  # noqa: run-once[task]
   vcpe.lab.begin_run:

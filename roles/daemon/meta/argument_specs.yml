@@ -12,8 +12,8 @@ argument_specs:
         type: list
         elements: dict
         required: true
-        description: Each has a name and an argv, and may have a namespace, cpus, an environment and a ready command.
+        description: Each has a name and an argv, and the other fields of vcpe.lab.daemons.Daemon.
       daemon_timeout_s:
         type: int
-        default: 40
+        default: 300
         description: How long each daemon may take to become ready.

@@ -1,4 +1,37 @@
 ---
+# The library checks the values, so that an error can say how to mend them.
 argument_specs:
   main:
-    short_description: Install, build and wire all that any profile needs, once for each ansible-playbook
+    short_description: Check a host, take its lab, and install, build and wire all that any profile needs
+    options:
+      lab_local:
+        type: raw
+        description: Whether the host is node and tester at once, in network namespaces.
+      lab_profile:
+        type: raw
+        description: A shipped profile's name, or a mapping with a base and the knobs that differ.
+      lab_topology:
+        type: raw
+        description: The topology that site.yml leaves running, such as single, chain or chain-3.
+      lab_runtime:
+        type: raw
+        description: Where routers run, namespace or qemu.
+      lab_ports:
+        type: raw
+        description: A node's lan and wan ports, by name or PCI address.
+      lab_tester_ports:
+        type: raw
+        description: The tester's lan and wan ports that are cabled to this node.
+      lab_cpus:
+        type: raw
+        description: Any of routers, housekeeping, pmd, vnf, isolated and hugepages_mb, in place of the planner's choice.
+      lab_nic_node:
+        type: raw
+        description: The NUMA node to plan on.
+      lab_reboot_ok:
+        type: raw
+        description: Whether the host may be rebooted.
+      lab_blocks:
+        type: list
+        elements: dict
+        description: The blocks of a campaign that is about to run.

@@ -1,44 +1,48 @@
 ---
-- name: Check the inventory
-  ansible.builtin.assert:
-    that: groups.compute | default([]) == groups.tester | default([]) == [inventory_hostname]
-    fail_msg: The groups compute and tester must each hold one host, and the same one.
-    quiet: true
-
 - name: Install the packages
   ansible.builtin.import_role:
     name: vcpe.lab.packages
   vars:
-    packages_names: "{{ lab_packages }}"
+    packages_names: "{{ __lab_package_sets | dict2items | selectattr('value') | map(attribute='key') | map('extract', lab_packages) | flatten }}"
 
 - name: Build the tester
-  ansible.builtin.import_role:
-    name: vcpe.lab.c_build
-  vars:
-    c_build_source: benchmarks/tester
-    c_build_program: vcpe-tester
-
-- name: Remember where the tester is
-  ansible.builtin.set_fact:
-    __lab_tester_program: "{{ c_build_result.path }}"
+  vcpe.lab.program:
+    source: benchmarks/tester
+    program: vcpe-tester
+    libraries: []
+  register: __lab_tester_program
+  when: __lab_is_tester
 
 - name: Build the DPDK router
-  ansible.builtin.import_role:
-    name: vcpe.lab.c_build
+  vcpe.lab.program:
+    source: vnf_images/dpdk-router
+    program: vcpe-router
+    libraries: [libdpdk]
+  register: __lab_router_program
+  when: __lab_is_node
+
+- name: Build the routers' images
+  ansible.builtin.include_role:
+    name: vcpe.lab.router_images
   vars:
-    c_build_source: vnf_images/dpdk-router
-    c_build_program: vcpe-router
-    c_build_libraries: [libdpdk]
+    router_images_dpdk_router: "{{ __lab_router_program.path }}"
+  when: __lab_package_sets.guests
 
-- name: Wire the node to the tester
-  ansible.builtin.import_role:
-    name: vcpe.lab.wiring
-
-- name: Remember the programs and the wiring
+- name: Remember the programs
   ansible.builtin.set_fact:
     lab_programs:
-      tester: "{{ __lab_tester_program }}"
-      router: "{{ c_build_result.path }}"
-    lab_wiring:
-      node: {namespace: "{{ wiring_node_namespace }}", ports: "{{ wiring_node_ports }}"}
-      tester: {namespace: "{{ wiring_tester_namespace }}", ports: "{{ wiring_tester_ports }}"}
+      tester: "{{ __lab_tester_program.path | default(none) }}"
+      router: "{{ __lab_router_program.path | default(none) }}"
+      images: "{{ router_images_result.paths | default({}) }}"
+
+- name: Tune the tester's host
+  ansible.builtin.include_role:
+    name: vcpe.lab.tuning
+  vars:
+    tuning_profile: "{{ lab_host.survey.declared.profile }}"
+  when: not __lab_is_node
+
+- name: Wire the tester
+  ansible.builtin.include_role:
+    name: vcpe.lab.wiring
+  when: __lab_is_tester

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Check a host and take its lab's lock
+    short_description: Take the lock of a host's lab
   release:
     short_description: Give up the lock and leave the lab up
   teardown:

@@ -1,8 +1,4 @@
 ---
-- name: Check the host
-  ansible.builtin.import_role:
-    name: vcpe.lab.preflight
-
 # The CLI passes its own pid. It then holds the lock until the teardown that it always runs.
 - name: Lock the lab, and clear what a killed run left
   vcpe.lab.claim:

@@ -1,8 +1,13 @@
 ---
+- name: Prepare the server
+  ansible.builtin.include_tasks: server.yml
+  when: not __node_declared.local
+
 - name: Borrow hugepages
   vcpe.lab.hugepages:
-    megabytes: "{{ __node_profile | vcpe.lab.hugepage_megabytes(__node_topology) }}"
-    numa_node: "{{ __node_placement.numa_node }}"
+    survey: "{{ lab_host.survey }}"
+    profile: "{{ __node_profile }}"
+    topology: "{{ __node_topology }}"
   register: __node_hugepages
 
 - name: Plan the node's layout
@@ -10,10 +15,11 @@
     node_layout: "{{ __node_description | vcpe.lab.node_layout(__node_profile, __node_topology) }}"
   vars:
     __node_description:
-      facts: "{{ preflight_result.facts }}"
-      namespace: "{{ lab_wiring.node.namespace }}"
-      ports: "{{ lab_wiring.node.ports }}"
+      survey: "{{ lab_host.survey }}"
+      namespace: "{{ wiring_local.node.namespace | default(none) }}"
+      ports: "{{ wiring_local.node.ports | default(__node_declared.ports) }}"
       router_program: "{{ lab_programs.router }}"
+      router_images: "{{ lab_programs.images }}"
       no_hugepages_because: "{{ __node_hugepages.refusal }}"
 
 - name: Run the switch
@@ -28,12 +34,3 @@
   vars:
     routers_plan: "{{ node_layout.routers }}"
     routers_bridge: "{{ node_layout.bridge }}"
-
-- name: Read each knob back
-  vcpe.lab.audit:
-    layout: "{{ node_layout }}"
-    facts: "{{ preflight_result.facts }}"
-    tester_cpu: "{{ __node_placement.tester if inventory_hostname in groups.tester else none }}"
-    folder: "{{ node_run_folder | default(none) }}"
-    block_id: "{{ node_block.id | default('') }}"
-  register: node_audit

@@ -1,9 +1,21 @@
 ---
 - name: Activate the profile and the chain
   ansible.builtin.include_tasks: activate.yml
-  when: inventory_hostname in groups.compute
+  when: inventory_hostname in __node_hosts
+
+- name: Audit the node and the tester
+  ansible.builtin.import_role:
+    name: vcpe.lab.audit
+  vars:
+    audit_profile: "{{ __node_profile }}"
+    audit_run_folder: "{{ node_run_folder | default(none) }}"
+    audit_block_id: "{{ node_block.id | default('') }}"
+  when: not ansible_check_mode and (inventory_hostname in __node_hosts or __node_declared.is_tester)
 
 - name: Prove that frames pass both ways
   ansible.builtin.include_role:
     name: vcpe.lab.tester
-  when: not ansible_check_mode
+  loop: "{{ __node_hosts }}"
+  loop_control:
+    loop_var: tester_node
+  when: not ansible_check_mode and lab_host.hosts | selectattr('is_tester') | length > 0

@@ -2,4 +2,3 @@
 - name: Check the distribution and the privileges
   vcpe.lab.preflight:
     any_distribution: "{{ preflight_any_distribution }}"
-  register: preflight_result

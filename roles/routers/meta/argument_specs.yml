@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Run a chain of Linux or DPDK routers in namespaces, on the switch's bridge
+    short_description: Run a chain of Linux or DPDK routers in namespaces or guests, on the switch's bridge
     options:
       routers_plan:
         type: list

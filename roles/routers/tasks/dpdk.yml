@@ -1,8 +1,8 @@
 ---
 - name: Write the DPDK routers' configuration
-  vcpe.lab.state_file:
+  vcpe.lab.text_file:
     path: "{{ router.config }}"
-    content: "{{ lookup('ansible.builtin.template', 'dpdk-router.conf.j2') }}"
+    content: "{{ lookup('ansible.builtin.template', 'router.conf.j2') }}"
   loop: "{{ routers_plan }}"
   loop_control:
     loop_var: router

@@ -7,4 +7,4 @@
     layout: "{{ node_layout }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
-  when: inventory_hostname == __tester_node
+  when: inventory_hostname == tester_node

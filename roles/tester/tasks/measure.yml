@@ -3,12 +3,12 @@
   vcpe.lab.counters:
     layout: "{{ node_layout }}"
   register: __tester_before
-  when: inventory_hostname == __tester_node
+  when: inventory_hostname == tester_node
 
 - name: Time the frames
   vcpe.lab.measure:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[__tester_node].node_layout.endpoints }}"
+    endpoints: "{{ hostvars[tester_node].node_layout.endpoints }}"
     traffic: "{{ tester_trial.traffic | default(none) }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host

@@ -7,12 +7,12 @@
     folder: "{{ tester_run_folder }}"
     trial: "{{ tester_trial }}"
     layout: "{{ node_layout }}"
-    audit: "{{ node_audit.audit }}"
+    audit: "{{ audit_verdict.accepted }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
   register: __tester_saved
-  when: inventory_hostname == __tester_node
+  when: inventory_hostname == tester_node
 
 - name: Try an invalid trial again
   ansible.builtin.include_tasks: trial.yml
-  when: hostvars[__tester_node].__tester_saved.retry
+  when: hostvars[tester_node].__tester_saved.retry

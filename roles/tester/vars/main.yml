@@ -1,10 +1,5 @@
 ---
-__tester_placement: "{{ preflight_result.facts | vcpe.lab.placement }}"
-__tester_node: "{{ groups.compute[0] }}"
 __tester_host: "{{ groups.tester[0] }}"
-__tester_setup:
-  program: "{{ lab_programs.tester }}"
-  namespace: "{{ lab_wiring.tester.namespace }}"
-  ports: "{{ tester_ports }}"
-  cpu: "{{ __tester_placement.tester }}"
-  spins: "{{ __tester_placement.tester_spins }}"
+__tester_ports: "{{ hostvars[tester_node].lab_host.survey.declared.tester_ports or wiring_local.tester.ports }}"
+__tester_namespace: "{{ wiring_local.tester.namespace | default(none) }}"
+__tester_setup: "{{ lab_host.survey | vcpe.lab.tester_setup(lab_programs.tester, __tester_namespace, __tester_ports) }}"

@@ -1,9 +1,9 @@
 ---
 # No module manages a private Open vSwitch, hence the commands.
 - name: Create the switch's database
-  ansible.builtin.command:
+  vcpe.lab.execute:
     argv: [ovsdb-tool, create, "{{ __vswitch_folder }}/conf.db", /usr/share/openvswitch/vswitch.ovsschema]
-    creates: "{{ __vswitch_folder }}/conf.db"
+    purpose: create the switch's database
 
 - name: Start the database server
   ansible.builtin.import_role:
@@ -13,9 +13,9 @@
     daemon_list: ["{{ __vswitch_database }}"]
 
 - name: Configure DPDK and its poller
-  ansible.builtin.command:
+  vcpe.lab.execute:
     argv: "{{ __vswitch_vsctl + ['--no-wait', 'set', 'Open_vSwitch', '.'] + __vswitch_settings }}"
-  changed_when: true
+    purpose: configure the switch
   when: vswitch_plan.other_config | length > 0
 
 - name: Start the switch daemon

@@ -24,6 +24,7 @@ __vswitch_database:
     - --remote=punix:{{ __vswitch_socket }}
     - --verbose=syslog:off
   namespace: "{{ vswitch_plan.namespace }}"
+  service: "{{ vswitch_plan.service }}"
   environment: "{{ __vswitch_environment }}"
   ready: "{{ __vswitch_vsctl + ['--no-wait', 'init'] }}"
 
@@ -38,6 +39,7 @@ __vswitch_daemon:
     - --unixctl={{ __vswitch_folder }}/vswitchd.ctl
     - --verbose=syslog:off
   namespace: "{{ vswitch_plan.namespace }}"
+  service: "{{ vswitch_plan.service }}"
   cpus: "{{ vswitch_plan.cpus }}"
   environment: "{{ __vswitch_environment }}"
   # It fills this column once it has read its configuration, DPDK's start included.

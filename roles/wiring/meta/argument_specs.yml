@@ -1,4 +1,4 @@
 ---
 argument_specs:
   main:
-    short_description: Make a namespace each for the node and the tester, and cable them with two veth pairs
+    short_description: Cable a local lab's namespaces with two veth pairs, or raise a server's cabled ports

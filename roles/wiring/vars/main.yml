@@ -1,13 +1,13 @@
 ---
-wiring_node_namespace: vcpe-node
-wiring_node_ports: {lan: lan, wan: wan}
-wiring_tester_namespace: vcpe-tester
-wiring_tester_ports: {lan: lan0, wan: wan0}
+__wiring_node_namespace: vcpe-node
+__wiring_node_ports: {lan: lan, wan: wan}
+__wiring_tester_namespace: vcpe-tester
+__wiring_tester_ports: {lan: lan0, wan: wan0}
 
 __wiring_plan:
-  names: ["{{ wiring_node_namespace }}", "{{ wiring_tester_namespace }}"]
+  names: ["{{ __wiring_node_namespace }}", "{{ __wiring_tester_namespace }}"]
   links:
-    - - {namespace: "{{ wiring_node_namespace }}", name: "{{ wiring_node_ports.lan }}"}
-      - {namespace: "{{ wiring_tester_namespace }}", name: "{{ wiring_tester_ports.lan }}"}
-    - - {namespace: "{{ wiring_node_namespace }}", name: "{{ wiring_node_ports.wan }}"}
-      - {namespace: "{{ wiring_tester_namespace }}", name: "{{ wiring_tester_ports.wan }}"}
+    - - {namespace: "{{ __wiring_node_namespace }}", name: "{{ __wiring_node_ports.lan }}"}
+      - {namespace: "{{ __wiring_tester_namespace }}", name: "{{ __wiring_tester_ports.lan }}"}
+    - - {namespace: "{{ __wiring_node_namespace }}", name: "{{ __wiring_node_ports.wan }}"}
+      - {namespace: "{{ __wiring_tester_namespace }}", name: "{{ __wiring_tester_ports.wan }}"}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from vcpe.analysis.comparisons import ROUNDS_FOR_INTERVAL
-from vcpe.audit.rules import Audit
+from vcpe.audit.records import UNKNOWN, Audit
 from vcpe.store.folder import Run
 from vcpe.text import counted, listed
 
@@ -21,8 +21,8 @@ def audits_by_profile(run: Run) -> Audits:
 
 def find_caveats(run: Run) -> list[str]:
     audits = audits_by_profile(run)
-    found = [*_gaps(run), *_datapaths(audits), *_knobs(audits), *_sharing(audits), *_differences(audits)]
-    return list(dict.fromkeys([*found, *_trials(run)]))
+    about_hosts = (_overrides, _emulation, _datapaths, _knobs, _tester, _sharing, _differences)
+    return list(dict.fromkeys([*_gaps(run), *(line for find in about_hosts for line in find(audits)), *_trials(run)]))
 
 
 def _gaps(run: Run) -> Iterator[str]:
@@ -31,6 +31,24 @@ def _gaps(run: Run) -> Iterator[str]:
         yield f"The run is incomplete: {valid:,} of {counted(planned, 'trial')} gave a valid result."
     if run.damaged:
         yield f"Damaged, and so left out: {listed(run.damaged)}."
+
+
+def _overrides(audits: Audits) -> Iterator[str]:
+    for profile, found in audits.items():
+        if failures := list(dict.fromkeys(line for audit in found for line in audit.failures())):
+            more = f" The audits list {len(failures) - 3} more." * (len(failures) > 3)
+            yield f"{profile} was measured although its audit failed. {' '.join(failures[:3])}{more}"
+
+
+def _emulation(audits: Audits) -> Iterator[str]:
+    if any(audit.emulated for found in audits.values() for audit in found):
+        yield "The guests were emulated, for want of KVM. This run proves that they work; its latencies mean nothing."
+
+
+def _tester(audits: Audits) -> Iterator[str]:
+    for tester in (audit.tester for found in audits.values() for audit in found if audit.tester):
+        if not any(knob.name == "isolation" and knob.found.startswith("on") for knob in tester.knobs):
+            yield f"The tester had no isolated core on {tester.node}, so its own stalls may be among the maxima."
 
 
 def _datapaths(audits: Audits) -> Iterator[str]:
@@ -43,10 +61,11 @@ def _datapaths(audits: Audits) -> Iterator[str]:
                     "than the kernel datapath that it stands for, so these ratios do not reproduce the BT and "
                     "Intel study."
                 )
-            if (audit.datapath, audit.router, audit.runtime) == ("kernel", "linux", "namespace"):
+            if audit.local and (audit.datapath, audit.router, audit.runtime) == ("kernel", "linux", "namespace"):
                 yield (
                     f"In {profile}, a frame crosses the whole chain inside the sender's system call, with no "
-                    "virtual machine to wake. It may well beat DPDK here, as it would not with routers in guests."
+                    "virtual machine to wake. It may well beat DPDK here, as it would not with routers in guests, "
+                    "which the inventory local-vms has."
                 )
 
 
@@ -58,6 +77,9 @@ def _knobs(audits: Audits) -> Iterator[str]:
                 missing.setdefault(knob.reason, {})[f"{knob.name}: {knob.wanted}"] = None
         for reason, knobs in missing.items():
             yield f"{profile} could not have {listed(f'“{knob}”' for knob in knobs)}, because {reason}."
+        rules = [rule for audit in found for rules in (audit.knobs, audit.checks) for rule in rules]
+        if unread := dict.fromkeys(rule.name for rule in rules if rule.state == "unknown"):
+            yield f"For {profile}, the audit could not read {listed(unread)}."
         if len({(audit.datapath, *(knob.state for knob in audit.knobs)) for audit in found}) > 1:
             yield f"What {profile} could have changed during the run, so its trials are not all alike."
 
@@ -71,18 +93,23 @@ def _sharing(audits: Audits) -> Iterator[str]:
             yield f"In {profile}, {listed(names)} shared CPU {cpu}, and waited for each other."
     every = [audit for found in audits.values() for audit in found]
     if any(audit.runtime == "namespace" for audit in every):
-        yield "The routers ran in network namespaces, not in virtual machines, and no frame crossed a NIC."
+        yield "The routers ran in network namespaces, not in virtual machines."
+    if any(audit.local for audit in every):
+        yield "The tester ran on the node itself, and no frame crossed a NIC."
     if any(audit.host.virtual for audit in every):
         yield "The node is itself a virtual machine, so the maxima include its host's pauses."
 
 
 def _differences(audits: Audits) -> Iterator[str]:
-    routers = {profile: _ROUTERS.get(found[0].router, found[0].router) for profile, found in audits.items()}
+    kinds = {profile: found[0].router or UNKNOWN for profile, found in audits.items()}
+    routers = {profile: _ROUTERS.get(kind, kind) for profile, kind in kinds.items()}
     if len(set(routers.values())) > 1:
         uses = listed(f"{profile} routes with {router}" for profile, router in routers.items())
         yield f"The router is one of the knobs: {uses}."
     if len({(audit.host.cpu_model, len(audit.host.cpus)) for found in audits.values() for audit in found}) > 1:
         yield "The trials ran on different hardware, so the ratios include that difference."
+    elif len(nodes := {audit.node for found in audits.values() for audit in found}) > 1:
+        yield f"The trials ran on {listed(sorted(nodes))}, so the ratios include whatever else differs between them."
 
 
 def _trials(run: Run) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from vcpe.analysis.pool import PERCENTILES, Pool
+from vcpe.audit.records import UNKNOWN
 from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.model import Model
 from vcpe.store.records import TrialRecord
@@ -72,9 +73,9 @@ def build_cell(attempts: Sequence[TrialRecord]) -> Cell:
         topology=first.topology,
         frame=first.frame,
         factors=first.factors,
-        datapath=first.audit.datapath,
-        runtime=first.audit.runtime,
-        router=first.audit.router,
+        datapath=first.audit.datapath or UNKNOWN,
+        runtime=first.audit.runtime or UNKNOWN,
+        router=first.audit.router or UNKNOWN,
         valid_trials=len(valid),
         invalid_trials=len(attempts) - len(valid),
         sent=sum(stream.sent for stream in streams),

@@ -1,92 +1,78 @@
-"""Reading a node's running switch and routers. Nothing here looks at our own configuration."""
+"""Finding a host's switch and routers, and reading them. The ledger only tells which processes are ours."""
 
 import re
-from typing import Literal
+from dataclasses import dataclass
 
-from vcpe.lab import daemons, ovs
-from vcpe.lab.facts import parse_cpu_list
+from vcpe.audit import system
+from vcpe.audit.switch import Switch, observe_switch
+from vcpe.audit.system import System, Task, parse_system
+from vcpe.lab import daemons, guests, ledger, ovs
 from vcpe.lab.host import Host
-from vcpe.lab.layout import Layout
-from vcpe.model import Model
-
-Datapath = Literal["kernel", "userspace", "dpdk"]
+from vcpe.lab.node import CHAIN_DIR
 
 
-class Thread(Model):
+@dataclass(frozen=True)
+class Router:
     name: str
-    cpus: tuple[int, ...]
+    kind: str | None  # None inside a guest that is not ours
+    index: int | None = None  # in our chain
+    pid: int | None = None  # None where the host's kernel routes
+    vcpus: tuple[Task, ...] = ()
+    guest: System | None = None
 
 
-class Process(Model):
-    threads: tuple[Thread, ...]  # the main thread first
-    hugepage_kb: int
-    uses_dpdk: bool
+@dataclass(frozen=True)
+class Observation:
+    system: System
+    switch: Switch | None = None
+    routers: tuple[Router, ...] = ()
+    qemu_version: str | None = None
 
 
-class Observation(Model):
-    datapath: Datapath
-    port_types: dict[str, str]
-    switch: Process
-    routers: dict[str, Process | None]  # None where the kernel routes
-    versions: dict[str, str]
+def observe_host(host: Host) -> Observation:
+    return Observation(parse_system(host.output(system.SCRIPT, "read the kernel's state", 180)))
 
 
-def running_daemons(layout: Layout) -> list[str]:
-    routers = [router.name for router in layout.routers if router.daemon]
-    return [ovs.DATABASE_DAEMON, ovs.SWITCH_DAEMON, *routers]
+def observe_node(host: Host, strangers: bool) -> Observation:
+    """With `strangers`, any switch and any guests are read where no lab of ours runs."""
+    made = [entry for entry in ledger.entries(host) if entry.part in ("switch", "chain")]
+    names = [entry.name for entry in made if entry.kind == "daemon"]
+    daemons.require_alive(host, names)
+    scripts = {name: f"echo {daemons.pid_text(host, name)}" for name in names}
+    maps = "".join(f"\ngrep -sHm 1 librte_eal /proc/{daemons.pid_text(host, name)}/maps || true" for name in names)
+    found = host.sections({**scripts, "switches": ovs.LIST_SWITCHES, "system": system.SCRIPT + maps}, "read the node")
+    seen, pids = parse_system(found["system"]), {name: int(found[name]) for name in names}
+
+    switch: Switch | None
+    if ovs.SWITCH_DAEMON in pids:
+        numbers = {int(match[1]) for entry in made if (match := re.fullmatch(r"(?:vcpe-)?r(\d+)", entry.name))}
+        routers = [_our_router(host, seen, number, pids.get(f"r{number}")) for number in sorted(numbers)]
+        switch = observe_switch(host, pids[ovs.SWITCH_DAEMON], ours=True)
+    elif strangers:
+        qemus = [task.pid for task in seen.tasks if task.tid == task.pid and task.name.startswith("qemu-system")]
+        routers = [Router(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
+        switch = next((observe_switch(host, int(pid), ours=False) for pid in found["switches"].split()), None)
+    else:
+        return Observation(seen)
+    return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
 
 
-def observe(host: Host, layout: Layout) -> Observation:
-    daemons.require_alive(host, running_daemons(layout))
-    scripts = {
-        "datapath": ovs.appctl(host, "dpif/show"),
-        "version": f"/proc/{daemons.pid_text(host, ovs.SWITCH_DAEMON)}/exe --version",
-        ovs.SWITCH_DAEMON: _process_script(host, ovs.SWITCH_DAEMON),
-    }
-    for router in layout.routers:
-        if router.daemon:
-            scripts[router.name] = _process_script(host, router.name)
-    found = host.sections(scripts, "read the state of the switch and the routers")
-
-    datapath, port_types = parse_datapath(found["datapath"])
-    return Observation(
-        datapath=datapath,
-        port_types=port_types,
-        switch=parse_process(found[ovs.SWITCH_DAEMON]),
-        routers={
-            router.name: parse_process(found[router.name]) if router.daemon else None for router in layout.routers
-        },
-        versions=dict(re.findall(r"(Open vSwitch|DPDK)\)? (\d\S*)", found["version"])),
-    )
+def _vcpus(seen: System, pid: int) -> tuple[Task, ...]:
+    numbered = {int(match[1]): task for task in seen.threads(pid) if (match := re.match(r"CPU (\d+)/", task.name))}
+    return tuple(task for _, task in sorted(numbered.items()))
 
 
-def _process_script(host: Host, name: str) -> str:
-    return (
-        f"cd /proc/{daemons.pid_text(host, name)}\n"
-        "! grep -q librte_eal maps || echo 'Dpdk: yes'\n"
-        "grep ^HugetlbPages: status || true\n"
-        "for task in $(ls task | sort -n); do\n"
-        "  grep -sE '^(Name|Pid|Tgid|Cpus_allowed_list):' task/$task/status || true\n"
-        "done"
-    )
+def _our_router(host: Host, seen: System, number: int, pid: int | None) -> Router:
+    name = f"r{number}"
+    if pid is None:
+        return Router(name, "linux", number - 1)
+    if not (vcpus := _vcpus(seen, pid)):
+        return Router(name, "dpdk" if pid in seen.dpdk_pids() else "another program", number - 1, pid)
+    inside = parse_system(host.output(guests.query_script(name, CHAIN_DIR / name, "state"), f"read {name}'s state"))
+    return Router(name, "dpdk" if inside.dpdk_pids() else "linux", number - 1, pid, vcpus, inside)
 
 
-def parse_process(text: str) -> Process:
-    pattern = r"Name:\s*(.*)\nTgid:\s*(\d+)\nPid:\s*(\d+)\nCpus_allowed_list:\s*(\S+)"
-    tasks = sorted(re.findall(pattern, text), key=lambda task: task[1] != task[2])
-    hugepages = re.search(r"HugetlbPages:\s*(\d+)", text)
-    return Process(
-        threads=tuple(Thread(name=name, cpus=parse_cpu_list(cpus)) for name, _, _, cpus in tasks),
-        hugepage_kb=int(hugepages[1]) if hugepages else 0,
-        uses_dpdk="Dpdk: yes" in text,
-    )
-
-
-def parse_datapath(dpif_show: str) -> tuple[Datapath, dict[str, str]]:
-    """The datapath is DPDK only if every port of the bridge is a DPDK port."""
-    ports = re.findall(r"^\s+(\S+) \d+/\d+: \(([\w-]+)", dpif_show, re.MULTILINE)
-    port_types = {name: kind for name, kind in ports if name != ovs.BRIDGE}
-    if re.search(rf"^system@.*\n\s+{ovs.BRIDGE}:", dpif_show, re.MULTILINE):
-        return "kernel", port_types
-    all_dpdk = bool(port_types) and all(kind.startswith("dpdk") for kind in port_types.values())
-    return "dpdk" if all_dpdk else "userspace", port_types
+def _qemu_version(host: Host, routers: list[Router]) -> str | None:
+    pid = next((router.pid for router in routers if router.vcpus), None)
+    version = re.search(r"version (\S+)", host.attempt(f"/proc/{pid}/exe --version").stdout) if pid else None
+    return version[1] if version else None

@@ -94,7 +94,7 @@ def _profile(node: Node, defined: dict[str, Profile]) -> Profile:
         raise node.error(f'"{name}" has no base. Add "base:" with one of: {", ".join(shipped_profiles())}.')
     base = keys.get("base", keys["name"]).parsed(lambda text: defined.get(text.lower()) or shipped_profile(text))
     changes = {knob: keys[knob].parsed(_knob(knob)) for knob in Knobs.model_fields if knob in keys}
-    profile = Profile(name=name, base=base.base, knobs=base.knobs.model_copy(update=changes))
+    profile = keys["name"].parsed(lambda _: base.derive(name, changes))
     defined[name.lower()] = profile
     return profile
 

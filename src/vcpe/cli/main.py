@@ -9,13 +9,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
+from vcpe.audit.records import Audit
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import estimate_seconds, plan_blocks
+from vcpe.cli import inventory as inventories
 from vcpe.cli import sudo, views
 from vcpe.cli.lab import Lab
 from vcpe.cli.playbook import Event, Interrupted, Playbooks
 from vcpe.cli.progress import Display
+from vcpe.cpus import lscpu
+from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
 from vcpe.errors import InputError, LabError, VcpeError
 from vcpe.lab.preflight import Finding
 from vcpe.resources import find_campaign, find_inventory
@@ -33,7 +38,9 @@ app = typer.Typer(
 out, err = views.plain_console(), views.plain_console(stderr=True)
 
 CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="quick, bt-intel, or a campaign file.")]
-InventoryName = Annotated[str, typer.Option("-i", "--inventory", help="local, or an Ansible inventory.")]
+InventoryName = Annotated[str, typer.Option("-i", "--inventory", help="local, local-vms, or an Ansible inventory.")]
+CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Set these yourself, as in 2-5,18.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]
 
 
@@ -52,16 +59,23 @@ def options(
 
 @app.command()
 def run(
-    campaign_name: CampaignName = "quick",
+    campaign_name: Annotated[
+        str | None, typer.Argument(metavar="[CAMPAIGN]", help="A name or a file. Default: the inventory's, or quick.")
+    ] = None,
     inventory: InventoryName = "local",
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="RUN_DIR", help="Default: a new one in reports/runs."),
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Run only the trials that RUN_DIR lacks.")] = False,
+    ignore_audit: Annotated[
+        bool, typer.Option("--ignore-audit", help="Measure even where an audit fails. The report says so.")
+    ] = False,
     verbose: Verbose = False,
 ) -> None:
     """Build the lab, run a campaign, write its report and clean up."""
+    hosts = find_inventory(inventory)
+    campaign_name = inventories.default_campaign(hosts) if campaign_name is None else campaign_name
     file = find_campaign(campaign_name)
     campaign = load_campaign(file)
     if resume and output is None:
@@ -73,12 +87,12 @@ def run(
             "campaign_file": str(file.absolute()),
             "campaign_output": str(folder),
             "campaign_resume": resume,
+            **({"audit_ignore_failure": True} if ignore_audit else {}),
         }
         try:
             with Display(err, verbose, folder, blocks) as display:
-                lab = Lab(find_inventory(inventory), display.tell)
-                # The campaign deploys its own chains, and the report is ours to write and show.
-                lab.play_then_clean_up(["site", "campaign"], variables, ["--skip-tags=vnfs,report"])
+                # The report is ours to write and show.
+                Lab(hosts, display.tell).play_then_clean_up(["campaign"], variables, ["--skip-tags=report"])
         except (VcpeError, Interrupted):
             if any(folder.glob("trials/*.json")):
                 again = shlex.join(["vcpe", "run", campaign_name, "-i", inventory, "-o", str(folder), "--resume"])
@@ -105,6 +119,25 @@ def down(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
 
 
 @app.command()
+def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
+    """Read each host's tuning back from the running system, and judge it by its profile. Changes nothing."""
+    audits: list[Audit] = []
+
+    def collect(event: Event) -> None:
+        if event["event"] == "audit":
+            audits.append(Audit(**event["audit"]))
+
+    try:
+        Lab(find_inventory(inventory), collect).play(["audit"])
+    finally:
+        audits.sort(key=lambda found: found.node)
+        if as_json and audits:
+            print(json.dumps([found.plain() for found in audits], indent=1))
+        for found in [] if as_json else audits:
+            views.print_audit(out, found)
+
+
+@app.command()
 def doctor(inventory: InventoryName = "local") -> None:
     """Say what can run here, and how to mend what cannot. Changes nothing."""
     hosts = find_inventory(inventory)
@@ -125,17 +158,48 @@ def doctor(inventory: InventoryName = "local") -> None:
 @app.command()
 def plan(
     campaign_name: CampaignName,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    inventory: Annotated[
+        str | None, typer.Option("-i", "--inventory", help="Also count the reboots of this inventory's servers.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check a campaign, and list its trials and the time that they will take."""
     campaign = load_campaign(find_campaign(campaign_name))
     blocks = plan_blocks(campaign)
+    reboots = {} if inventory is None else inventories.reboots(find_inventory(inventory), blocks)
     if not as_json:
-        views.print_plan(out, campaign, blocks)
+        views.print_plan(out, campaign, blocks, reboots)
         return
     trials = [trial.plain() for block in blocks for trial in block.trials]
     planned = {"campaign": campaign.plain(), "trials": trials, "estimated_seconds": estimate_seconds(blocks)}
-    print(json.dumps(planned, indent=1))
+    print(json.dumps(planned | {"reboots": reboots}, indent=1))
+
+
+@app.command()
+def cpu_plan(
+    file: Annotated[str, typer.Argument(metavar="LSCPU_FILE", help="From lscpu -p, -e or -e -J; - for stdin.")],
+    nic_node: Annotated[int | None, typer.Option(min=0, metavar="N", help="The NICs' NUMA node.")] = None,
+    routers: Annotated[int | None, typer.Option(min=0, metavar="N", help="Default: 2, or 1 if 2 do not fit.")] = None,
+    housekeeping: CpuList = None,
+    pmd: CpuList = None,
+    vnf: CpuList = None,
+    isolated: CpuList = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose a server's housekeeping, PMD and router CPUs and its hugepages, as the roles do."""
+    given = {"housekeeping": housekeeping, "pmd": pmd, "vnf": vnf, "isolated": isolated}
+    try:
+        wishes = Wishes.model_validate({"routers": routers, **given})
+        planned = plan_cpus(lscpu.read_lscpu(file), nic_node, wishes)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
+    except DoesNotFit as refusal:
+        raise InputError(f"{file}: {refusal}") from None
+    if as_json:
+        print(planned.model_dump_json(indent=1))
+    else:
+        views.print_cpu_plan(out, planned)
 
 
 @app.command()

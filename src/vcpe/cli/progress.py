@@ -52,13 +52,15 @@ class Display(contextlib.AbstractContextManager["Display"]):
         with contextlib.suppress(OSError, SystemExit):
             if event["event"] == "play" and not self._console.is_terminal:
                 self._console.print(event["name"])
+            elif event["event"] == "notice":
+                self._console.print(event["notice"])
             elif event["event"] == "task":
                 self._show_task(event)
 
     def _show_task(self, event: Event) -> None:
         if self._verbose:
             self._console.print(f"  {event['role'] or 'play'}: {event['name']}")
-        if event["role"] == "campaign" and self._measuring_since is None:
+        if event["role"] == "node" and self._measuring_since is None:
             self._measuring_since = time.monotonic()
         self._count_finished()
         self._progress.start()

@@ -1,14 +1,13 @@
 """Asking for the sudo password once, for Ansible to use. The CLI itself never runs as root."""
 
 import getpass
-import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from vcpe.cli.playbook import environment
+from vcpe.cli.inventory import names_this_machine
 from vcpe.errors import LabError
 from vcpe.lab.preflight import NEEDS_ROOT
 
@@ -32,15 +31,7 @@ def _sudo(*options: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
 def needs_password(inventory: Path) -> bool:
     if os.geteuid() == 0 or not shutil.which("sudo"):
         return False
-    return "password is required" in _sudo("--non-interactive").stderr and _names_this_machine(inventory)
-
-
-def _names_this_machine(inventory: Path) -> bool:
-    """An inventory that cannot be read names none; the playbook will say what is wrong with it."""
-    command = [sys.executable, "-m", "ansible", "inventory", "-i", str(inventory), "--list"]
-    listing = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment(), check=False)
-    hosts = json.loads(listing.stdout)["_meta"]["hostvars"].values() if listing.returncode == 0 else []
-    return any(str(host.get("ansible_connection")).endswith("local") for host in hosts)
+    return "password is required" in _sudo("--non-interactive").stderr and names_this_machine(inventory)
 
 
 def ask_password() -> str:

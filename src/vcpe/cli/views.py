@@ -7,8 +7,12 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
+from vcpe.audit.judge import describe
+from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, estimate_seconds
+from vcpe.cpus.lists import cpu_list
+from vcpe.cpus.plan import CpuPlan
 from vcpe.lab.preflight import Finding
 from vcpe.text import counted, duration_text
 
@@ -31,7 +35,7 @@ def _print_table(console: Console, headers: Sequence[str], rows: Sequence[Sequen
     console.print(table, crop=False)
 
 
-def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block]) -> None:
+def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], reboots: dict[str, int]) -> None:
     rows = [
         (
             trial.id,
@@ -49,6 +53,31 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block]) ->
         f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
         f"about {duration_text(estimate_seconds(blocks))}."
     )
+    for node, count in reboots.items():
+        console.print(
+            f"{node}: {counted(count, 'reboot')} between its blocks, and one first unless it is in the first "
+            "block's profile. They are not in that time."
+        )
+
+
+def print_cpu_plan(console: Console, plan: CpuPlan) -> None:
+    rows = [(name, cpu_list(getattr(plan, name)) or "none") for name in ("housekeeping", "pmd", "vnf", "isolated")]
+    pages = ", ".join(f"{mb:,} MB on node {node}" for node, mb in plan.hugepages_mb.items())
+    console.print(f"For {counted(plan.routers, 'router')}, with the NICs on NUMA node {plan.nic_node}:")
+    for name, value in [*rows, ("pmd_cpu_mask", plan.pmd_cpu_mask), ("hugepages", pages)]:
+        console.print(f"  {name:14}{value}")
+    for note in plan.notes:
+        console.print(note)
+
+
+def print_audit(console: Console, audit: Audit) -> None:
+    styles = {"applied": "green", "passed": "green", "unavailable": "yellow", "unknown": "yellow", "failed": "red"}
+    console.print(f"{audit.node}, as {audit.profile}", style="bold")
+    for state, sentence in describe(audit):
+        console.print(f"  {state:12}", style=styles.get(state), end="")
+        console.print(sentence)
+    for name, value in (audit.platform | audit.versions).items():
+        console.print(f"  {'':12}{name}: {value}", style="dim")
 
 
 def print_summary(console: Console, summary: "Summary") -> None:

@@ -19,6 +19,7 @@ class Daemon(Model):
     name: str
     argv: tuple[str, ...]
     namespace: str | None = None
+    service: bool = False  # started by systemd, and so apart from the SSH session
     cpus: tuple[int, ...] = ()
     environment: dict[str, str] = {}
     ready: tuple[str, ...] = ("true",)  # a command that succeeds once the daemon serves
@@ -26,6 +27,10 @@ class Daemon(Model):
 
 def _folder(host: Host, name: str) -> PurePosixPath:
     return host.state_dir / "daemons" / name
+
+
+def log_path(state_dir: PurePosixPath, name: str) -> PurePosixPath:
+    return state_dir / "daemons" / name / "log"
 
 
 def alive_test(host: Host, name: str) -> str:
@@ -49,6 +54,9 @@ def start(host: Host, part: Part, daemon: Daemon) -> None:
         *(["taskset", "--cpu-list", ",".join(map(str, daemon.cpus))] if daemon.cpus else []),
         *daemon.argv,
     ]
+    if daemon.service:
+        _start_service(host, daemon.name, command)
+        return
     launcher = ["start-stop-daemon", "--start", "--background", "--no-close", "--make-pidfile"]
     host.output(
         f"mkdir -p {words(folder)}\n"
@@ -57,6 +65,19 @@ def start(host: Host, part: Part, daemon: Daemon) -> None:
         f"{words(*launcher, '--pidfile', folder / 'pid', '--startas', '/usr/bin/env', '--', *command)}"
         f" </dev/null >{words(folder / 'log')} 2>&1",
         f"start {daemon.name}",
+    )
+
+
+def _start_service(host: Host, name: str, command: list[str]) -> None:
+    """From a file, because systemd would expand a $ or a % in the command."""
+    folder = _folder(host, name)
+    script = f"cd {words(folder)}\nexec 9>lock >log 2>&1\nflock 9\necho $$ >pid\ncd /\nexec env {words(*command)}\n"
+    host.write(folder / "run", script)
+    options = ["--quiet", "--collect", f"--description=vcpe {name}", "--property=LimitMEMLOCK=infinity"]
+    host.output(
+        f"{words('systemd-run', *options, '/bin/sh', '-e', folder / 'run')}\n"
+        f"until [ -s {words(folder / 'pid')} ]; do sleep 0.02; done",
+        f"start {name}",
     )
 
 
@@ -84,7 +105,7 @@ def require_alive(host: Host, names: list[str]) -> None:
 
 def log_tail(host: Host, name: str) -> str:
     """Without Open vSwitch's INFO lines, which bury the cause."""
-    log = words(_folder(host, name) / "log")
+    log = words(log_path(host.state_dir, name))
     lines = host.attempt(f"grep -avF '|INFO|' {log} | tail -n {_LOG_LINES}").stdout.splitlines()
     return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log gives no cause."
 

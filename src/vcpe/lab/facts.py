@@ -1,70 +1,89 @@
 """What we need to know about a host, read without root, Python or any change."""
 
+import re
 import shlex
 
+from vcpe.cpus.lists import parse_cpu_list
+from vcpe.cpus.lscpu import Cpu, parse_lscpu
 from vcpe.lab.host import Host
 from vcpe.model import Model
-
-
-class Cpu(Model):
-    id: int
-    core: int
-    node: int | None = None
 
 
 class Facts(Model):
     distribution: str
     distribution_id: str
     release: str
+    architecture: str
     kernel: str
+    boot_parameters: tuple[str, ...]
     cpu_model: str
     virtual: bool
-    cpus: tuple[Cpu, ...]  # those that our processes may use
-    kernel_datapath: bool
-    realtime: bool
+    cpus: tuple[Cpu, ...]
+    allowed_cpus: tuple[int, ...]  # where our processes start
     isolated_cpus: tuple[int, ...]
+    memory_mb: dict[int, int]  # for each NUMA node
+    gigantic_pages: bool
+    realtime: bool
+    systemd: bool
+    kvm: bool
+    kernel_datapath: bool
+    vhost_net: bool
+
+    @property
+    def usable_cpus(self) -> list[Cpu]:
+        return [cpu for cpu in self.cpus if cpu.id in self.allowed_cpus]
 
 
+def _module_test(name: str) -> str:
+    return f"{{ [ -d /sys/module/{name} ] || modprobe -qn {name} 2>/dev/null; }}"
+
+
+_TESTS = {
+    "virtual": "grep -qw hypervisor /proc/cpuinfo",
+    "gigantic_pages": "[ -d /sys/kernel/mm/hugepages/hugepages-1048576kB ]",
+    "realtime": "uname -v | grep -q PREEMPT_RT",
+    "systemd": "[ -d /run/systemd/system ]",
+    # Some virtual machines have the device without the CPU feature.
+    "kvm": "[ -c /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo",
+    "kernel_datapath": _module_test("openvswitch"),
+    "vhost_net": f"[ -c /dev/vhost-net ] && {_module_test('vhost_net')}",
+}
 _SCRIPTS = {
     "os": "cat /etc/os-release 2>/dev/null || true",
-    "kernel": "uname -r",
-    "build": "uname -v",
+    "kernel": "uname -rm",
+    "cmdline": "cat /proc/cmdline",
     "model": "sed -n '/^model name/{s/[^:]*: //p;q}' /proc/cpuinfo",
-    "virtual": "! grep -qw hypervisor /proc/cpuinfo || echo yes",
-    "lscpu": "lscpu --parse=CPU,CORE,NODE",
+    "lscpu": "lscpu --parse=CPU,CORE,SOCKET,NODE,MAXMHZ",
     "allowed": "sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status",
-    "module": "if [ -d /sys/module/openvswitch ] || modprobe -qn openvswitch 2>/dev/null; then echo yes; fi",
     "isolated": "cat /sys/devices/system/cpu/isolated 2>/dev/null || true",
+    "memory": "grep -hs MemTotal /sys/devices/system/node/node*/meminfo || grep MemTotal /proc/meminfo",
+    "true": "\n".join(f"if {test}; then echo {name}; fi" for name, test in _TESTS.items()),
 }
 
 
-def parse_cpu_list(text: str) -> tuple[int, ...]:
-    """The kernel's list format: "0-2,8"."""
-    cpus: list[int] = []
-    for span in filter(None, text.strip().split(",")):
-        first, _, last = span.partition("-")
-        cpus.extend(range(int(first), int(last or first) + 1))
-    return tuple(cpus)
+def parse_boot_parameters(cmdline: str) -> tuple[str, ...]:
+    """Run folders are handed to others, and a network boot can carry a password."""
+    secret = re.compile(r"[^=]*(pass|secret|token|key|netroot)[^=]*=(?=.)|[^=]*=(?=.*://.*@)", re.IGNORECASE)
+    found = re.findall(r'(?:[^\s"]|"[^"]*")+', cmdline)
+    return tuple(f"{match[0]}(hidden)" if (match := secret.match(word)) else word for word in found)
 
 
 def read_facts(host: Host) -> Facts:
     found = host.sections(_SCRIPTS, "read the host's facts")
     os_release = dict(word.partition("=")[::2] for word in shlex.split(found["os"], comments=True))
-    allowed = parse_cpu_list(found["allowed"])
-    rows = [line.split(",") for line in found["lscpu"].splitlines() if not line.startswith("#")]
+    kernel, architecture = found["kernel"].split()
+    memory_kb = re.findall(r"(?:Node (\d+) )?MemTotal:\s*(\d+)", found["memory"])
     return Facts(
         distribution=os_release.get("PRETTY_NAME", "an unknown distribution"),
         distribution_id=os_release.get("ID", ""),
         release=os_release.get("VERSION_ID", ""),
-        kernel=found["kernel"],
+        architecture=architecture,
+        kernel=kernel,
+        boot_parameters=parse_boot_parameters(found["cmdline"]),
         cpu_model=found["model"] or "unknown CPU",
-        virtual=bool(found["virtual"]),
-        cpus=tuple(
-            Cpu(id=int(cpu), core=int(core), node=int(node) if node else None)
-            for cpu, core, node in rows
-            if int(cpu) in allowed
-        ),
-        kernel_datapath=bool(found["module"]),
-        realtime="PREEMPT_RT" in found["build"],
+        cpus=parse_lscpu(found["lscpu"], f"{host.name}: lscpu"),
+        allowed_cpus=parse_cpu_list(found["allowed"]),
         isolated_cpus=parse_cpu_list(found["isolated"]),
+        memory_mb={int(node or 0): int(kb) // 1024 for node, kb in memory_kb},
+        **{name: name in found["true"].split() for name in _TESTS},
     )

@@ -10,6 +10,8 @@ from vcpe.errors import LabError
 # One place for each host, so that its lock keeps any two labs apart.
 STATE_DIR = PurePosixPath("/run/vcpe")
 CACHE_DIR = PurePosixPath("/var/cache/vcpe")
+# What is needed to undo a server's tuning, and so must outlast a reboot.
+KEPT_DIR = PurePosixPath("/var/lib/vcpe")
 
 _KILLED = (124, 137, -9)
 
@@ -58,19 +60,18 @@ class Host:
         """The output of several scripts, for one round trip."""
         separator = "\n--vcpe-section--\n"
         joined = f"\nprintf %s {words(separator)}\n".join(scripts.values())
-        outputs = self.output(joined, purpose).replace("\r\n", "\n").split(separator)
+        outputs = self.output(joined, purpose, 180).replace("\r\n", "\n").split(separator)
         return dict(zip(scripts, (output.strip() for output in outputs), strict=True))
 
     def read(self, path: PurePosixPath) -> str:
         """A missing file reads as empty."""
         return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
 
-    def write(self, path: PurePosixPath, text: str) -> None:
-        partial = f"{path}.partial"
-        self.output(
-            f"mkdir -p {words(path.parent)}\nprintf %s {words(text)} >{words(partial)}\n{words('mv', partial, path)}",
-            f"write {path}",
-        )
+    def write(self, path: PurePosixPath, text: str, executable: bool = False) -> None:
+        partial = words(f"{path}.partial")
+        script = ["umask 022", words("mkdir", "-p", path.parent), f"printf %s {words(text)} >{partial}"]
+        script += [f"chmod +x {partial}"] * executable
+        self.output("\n".join([*script, f"mv {partial} {words(path)}"]), f"write {path}")
 
     def error(self, message: str) -> LabError:
         return LabError(f"{self.name}: {message}")

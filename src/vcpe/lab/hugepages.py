@@ -4,10 +4,16 @@ import math
 from pathlib import PurePosixPath
 
 from vcpe.lab import ledger
+from vcpe.lab.facts import Facts
 from vcpe.lab.host import Host, words
 from vcpe.lab.ledger import Entry
 
 PAGE_MB = 2
+
+
+def boot_page_mb(facts: Facts) -> int:
+    """The size of the pages that a server reserves as it boots."""
+    return 1024 if facts.gigantic_pages else PAGE_MB
 
 
 def pool_path(numa_node: int | None) -> PurePosixPath:
@@ -45,3 +51,16 @@ def give_back(host: Host, entry: Entry) -> None:
     now = int(host.read(PurePosixPath(entry.name)))
     if now > entry.before:
         host.output(f"echo {max(entry.before, now - entry.added)} >{words(entry.name)}", "give hugepages back")
+
+
+def _refusal_path(host: Host) -> PurePosixPath:
+    return host.state_dir / "memory" / "refusal"
+
+
+def note_refusal(host: Host, refusal: str | None) -> None:
+    """For a later audit, which can see that there are none but not why."""
+    host.write(_refusal_path(host), refusal or "")
+
+
+def last_refusal(host: Host) -> str | None:
+    return host.read(_refusal_path(host)) or None

@@ -13,11 +13,12 @@ PARTS: tuple[Part, ...] = get_args(Part)
 
 class Entry(Model):
     part: Part
-    kind: Literal["namespace_mount", "namespace", "link", "hugepages", "daemon", "bridge"]
+    kind: Literal["namespace_mount", "namespace", "link", "hugepages", "daemon", "bridge", "change"]
     name: str
     namespace: str | None = None  # of a link
     before: int = 0  # hugepages in the pool before we added any
     added: int = 0
+    undo: str = ""  # the command that takes a change back
 
 
 def _path(host: Host) -> PurePosixPath:
@@ -36,3 +37,8 @@ def record(host: Host, entry: Entry) -> None:
     known = entries(host)
     if entry not in known:
         rewrite(host, [*known, entry])
+
+
+def undo_change(host: Host, entry: Entry) -> None:
+    """What was changed may have gone since, and that must not keep the lab from being removed."""
+    host.attempt(entry.undo)

@@ -1,4 +1,4 @@
-"""Network namespaces and the veth pairs between them."""
+"""Network namespaces, the veth pairs between them, and taps."""
 
 from vcpe.lab import ledger
 from vcpe.lab.host import Host, in_namespace, words
@@ -9,7 +9,7 @@ _MOUNT = "/run/netns"
 
 
 class LinkEnd(Model):
-    namespace: str
+    namespace: str | None  # None for the host's own
     name: str
     mac: str | None = None
 
@@ -32,21 +32,45 @@ def create(host: Host, part: Part, name: str) -> None:
 
 def connect(host: Host, part: Part, near: LinkEnd, far: LinkEnd) -> None:
     def described(end: LinkEnd) -> list[str]:
-        return ["name", end.name, "netns", end.namespace, *(["address", end.mac] if end.mac else [])]
+        namespace = ["netns", end.namespace] if end.namespace else []
+        return ["name", end.name, *namespace, *(["address", end.mac] if end.mac else [])]
 
     # A namespace's links vanish some time after it does, too late for a new link of the same name.
-    ledger.record(host, Entry(part=part, kind="link", name=near.name, namespace=near.namespace))
+    _record_link(host, part, near)
     script = [words("ip", "link", "add", *described(near), "type", "veth", "peer", *described(far))]
     for end in (near, far):
         # With the offload on, a switch in userspace forwards UDP and TCP with unfinished checksums.
         script.append(words(*in_namespace(end.namespace), "ethtool", "--offload", end.name, "tx", "off"))
-        script.append(words("ip", "-n", end.namespace, "link", "set", "dev", end.name, "up"))
+        script.append(_raise_script(end))
     host.output("\n".join(script), f"connect {near.name} to {far.name}")
+
+
+def create_tap(host: Host, part: Part, tap: LinkEnd) -> None:
+    _record_link(host, part, tap)
+    create = words(*_ip(tap.namespace), "tuntap", "add", "dev", tap.name, "mode", "tap", "vnet_hdr")
+    host.output(f"{create}\n{_raise_script(tap)}", f"create the tap {tap.name}")
+
+
+def _ip(namespace: str | None) -> list[str]:
+    return ["ip", "-n", namespace] if namespace else ["ip"]
+
+
+def _record_link(host: Host, part: Part, end: LinkEnd) -> None:
+    entry = Entry(part=part, kind="link", name=end.name, namespace=end.namespace)
+    if end.namespace is None and host.succeeds(exists_test(entry)):
+        raise host.error(f"interface {end.name} exists, but this lab did not make it. Delete or rename it.")
+    ledger.record(host, entry)
+
+
+def _raise_script(end: LinkEnd) -> str:
+    knob = words(f"/proc/sys/net/ipv6/conf/{end.name}/disable_ipv6")
+    quiet = "" if end.namespace else f"[ ! -e {knob} ] || echo 1 >{knob}\n"
+    return quiet + words(*_ip(end.namespace), "link", "set", "dev", end.name, "up")
 
 
 def exists_test(entry: Entry) -> str:
     if entry.kind == "link":
-        return f"{words('ip', '-n', entry.namespace, 'link', 'show', 'dev', entry.name)} >/dev/null 2>&1"
+        return f"{words(*_ip(entry.namespace), 'link', 'show', 'dev', entry.name)} >/dev/null 2>&1"
     return words("test", "-e", f"{_MOUNT}/{entry.name}")
 
 
@@ -57,7 +81,7 @@ def remove(host: Host, entry: Entry) -> None:
 
 def remove_link(host: Host, entry: Entry) -> None:
     # The link may go by itself between the test and the deletion.
-    command = words("ip", "-n", entry.namespace, "link", "delete", "dev", entry.name)
+    command = words(*_ip(entry.namespace), "link", "delete", "dev", entry.name)
     host.output(f"if ! {command} && {exists_test(entry)}; then exit 1; fi", f"delete link {entry.name}")
 
 

@@ -12,6 +12,8 @@ from vcpe.model import Model
 BRIDGE = "br-vcpe"
 DATABASE_DAEMON = "ovsdb-server"
 SWITCH_DAEMON = "ovs-vswitchd"
+# The pid of every switch on a host. Open vSwitch's own monitor goes by another name.
+LIST_SWITCHES = "grep -slE '^[0-9]+ [(]ovs-vswitchd[^)]*[)] [^Z]' /proc/[0-9]*/stat | cut -d / -f 3"
 
 
 class SwitchPort(Model):
@@ -19,21 +21,19 @@ class SwitchPort(Model):
     vlan: int
     type: str = "system"
     options: dict[str, str] = {}
+    other_config: dict[str, str] = {}
 
 
 class Bridge(Model):
     datapath_type: Literal["system", "netdev"]
+    namespace: str | None
     ports: tuple[SwitchPort, ...]
     free_pmds_to: tuple[int, ...] = ()
 
 
-def command(host: Host, tool: str, *arguments: object) -> str:
+def command(host: Host, tool: str, *arguments: object, timeout_s: int = 20) -> str:
     """With a timeout, because these tools wait for ever on a daemon that is dead."""
-    return words("env", f"OVS_RUNDIR={host.state_dir / 'switch'}", tool, "--timeout=20", *arguments)
-
-
-def appctl(host: Host, *arguments: object) -> str:
-    return command(host, "ovs-appctl", f"--target={host.state_dir / 'switch/vswitchd.ctl'}", *arguments)
+    return words("env", f"OVS_RUNDIR={host.state_dir / 'switch'}", tool, f"--timeout={timeout_s}", *arguments)
 
 
 def settings(column: str, values: dict[str, str]) -> list[str]:
@@ -46,9 +46,13 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
     for port in bridge.ports:
         arguments += ["--", "add-port", BRIDGE, port.name, f"tag={port.vlan}"]
         arguments += ["--", "set", "Interface", port.name, f"type={port.type}"]
-        arguments += settings("options", port.options)
+        arguments += settings("options", port.options) + settings("other_config", port.other_config)
+    if bridge.namespace is None:
+        # A switch that is killed leaves its datapath in the kernel, and here no namespace takes it along.
+        undo = f"ovs-dpctl del-dp ovs-system || true; ip link delete {BRIDGE} || true; ip link delete ovs-netdev"
+        ledger.record(host, Entry(part="switch", kind="change", name="the datapath", undo=undo))
     ledger.record(host, Entry(part="chain", kind="bridge", name=BRIDGE))
-    result = host.attempt(command(host, "ovs-vsctl", *arguments))
+    result = host.attempt(command(host, "ovs-vsctl", *arguments, timeout_s=120), 130)
     # ovs-vsctl exits 0 when a port fails: only the error column tells.
     problems = interface_errors(host) if result.code == 0 else [result.stderr.strip()]
     if problems:

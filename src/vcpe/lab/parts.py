@@ -16,6 +16,7 @@ _REMOVERS = {
     "hugepages": hugepages.give_back,
     "daemon": daemons.remove,
     "bridge": ovs.remove_bridge,
+    "change": ledger.undo_change,
 }
 
 

@@ -1,8 +1,9 @@
-"""Which core the tester, the switch's poller and each router get when all share one machine."""
+"""Which CPU the tester, the switch's pollers and each router get."""
 
 from collections.abc import Sequence
 
-from vcpe.lab.facts import Cpu
+from vcpe.cpus.lscpu import Cpu, cores
+from vcpe.cpus.plan import CpuPlan
 from vcpe.model import Model
 
 
@@ -10,37 +11,56 @@ class Placement(Model):
     numa_node: int | None
     tester: int
     tester_spins: bool
-    pmd: int
+    pmds: tuple[int, ...]
     routers: tuple[int, ...]  # taken in turn
+    companions: tuple[int, ...]  # for the vCPU of each guest that does not poll
     housekeeping: tuple[int, ...]
+    to_isolate: tuple[int, ...]
 
     def router_cpu(self, index: int) -> int:
         return self.routers[index % len(self.routers)]
 
+    def vcpu_cpus(self, index: int) -> tuple[int, int]:
+        return self.companions[index % len(self.companions)], self.router_cpu(index)
+
     def has_own_core(self, index: int, router_count: int) -> bool:
-        pollers = [self.tester, self.pmd, *map(self.router_cpu, range(router_count))]
+        pollers = [self.tester, *self.pmds, *map(self.router_cpu, range(router_count))]
         return pollers.count(self.router_cpu(index)) == 1
 
 
+def place_by_plan(plan: CpuPlan) -> Placement:
+    """On a server, which is either a node or the tester's host."""
+    pairs = [plan.router_cpus(index) for index in range(plan.routers)]
+    return Placement(
+        numa_node=plan.nic_node,
+        tester=plan.pmd[0],
+        tester_spins=True,
+        pmds=plan.pmd,
+        routers=tuple(poller for poller, _ in pairs),
+        companions=tuple(companion for _, companion in pairs),
+        housekeeping=plan.housekeeping,
+        to_isolate=plan.isolated,
+    )
+
+
 def place(cpus: Sequence[Cpu]) -> Placement:
-    """One thread of each core, all on one NUMA node.
+    """Where all share one machine: one thread of each core, all on one NUMA node.
 
     The switch's poller never yields, so it is the first to get a core of its own. The tester's core depends
     on nothing but the machine: it is the same instrument for every profile and topology.
     """
     node = cpus[0].node
-    first_threads: dict[int, int] = {}
-    for cpu in cpus:
-        if cpu.node == node:
-            first_threads.setdefault(cpu.core, cpu.id)
-    *rest, pmd = first_threads.values()
+    *rest, pmd = (core[0] for core in cores(cpu for cpu in cpus if cpu.node == node))
     first, *spare = rest or [pmd]
     tester_spins = len(spare) >= 3
+    routers = tuple(spare[1:] if tester_spins else spare or [first])
     return Placement(
         numa_node=node,
         tester=spare[0] if tester_spins else first,
         tester_spins=tester_spins,
-        pmd=pmd,
-        routers=tuple(spare[1:] if tester_spins else spare or [first]),
+        pmds=(pmd,),
+        routers=routers,
+        companions=(first,),
         housekeeping=(first,),
+        to_isolate=tuple(sorted({pmd, *routers[:2]})),
     )

@@ -6,6 +6,7 @@ from vcpe.lab import hugepages, ledger, lock
 from vcpe.lab.facts import Facts
 from vcpe.lab.host import Host, words
 from vcpe.lab.placement import place
+from vcpe.lab.survey import Survey
 from vcpe.model import Model
 from vcpe.text import counted
 
@@ -45,9 +46,12 @@ def describe_privileges(refusal: str, sudo_asks: bool) -> Finding:
     return Finding(subject="privileges", state="blocked" if refusal else "ok", detail=refusal or _ROOT)
 
 
-def check_capabilities(host: Host, facts: Facts) -> list[Finding]:
+def check_capabilities(host: Host, survey: Survey) -> list[Finding]:
     """What limits a result without ruling one out, and whether the lab is free."""
-    return [_datapath(facts), _hugepages(host, facts), _cores(facts), _kernel(facts), _lab(host)]
+    facts = survey.facts
+    findings = [_datapath(facts), _kvm(facts)] if survey.declared.is_node else []
+    findings += [_hugepages(host, facts), _cores(facts), _kernel(facts)] if survey.local else []
+    return [*findings, _lab(host)]
 
 
 def _finding(subject: str, ok: bool, if_ok: str, if_limited: str) -> Finding:
@@ -64,7 +68,7 @@ def _datapath(facts: Facts) -> Finding:
 
 
 def _hugepages(host: Host, facts: Facts) -> Finding:
-    pool = hugepages.pool_path(place(facts.cpus).numa_node)
+    pool = hugepages.pool_path(place(facts.usable_cpus).numa_node)
     return _finding(
         "hugepages",
         host.succeeds(f"[ -e {words(pool)} ] && findmnt -no OPTIONS -T {words(pool)} | tail -1 | grep -q ^rw"),
@@ -74,12 +78,12 @@ def _hugepages(host: Host, facts: Facts) -> Finding:
 
 
 def _cores(facts: Facts) -> Finding:
-    placement = place(facts.cpus)
+    placement = place(facts.usable_cpus)
     return _finding(
         "cores",
         all(placement.has_own_core(router, 2) for router in range(2)),
         "the tester, the switch and two routers get a core each",
-        f"with {counted(len(facts.cpus), 'CPU')}, pollers share a core. Five cores give each its own.",
+        f"with {counted(len(facts.usable_cpus), 'CPU')}, pollers share a core. Five cores give each its own.",
     )
 
 
@@ -90,6 +94,15 @@ def _kernel(facts: Facts) -> Finding:
         not lacks,
         "real-time, with isolated cores",
         f"{' and '.join(lacks)}, so maxima will show the machine's own noise.",
+    )
+
+
+def _kvm(facts: Facts) -> Finding:
+    return _finding(
+        "guests",
+        facts.kvm,
+        "KVM is usable",
+        "no KVM, so routers in guests are emulated: that proves function, never latency. Turn on VT-x or AMD-V.",
     )
 
 

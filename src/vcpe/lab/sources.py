@@ -1,4 +1,4 @@
-"""Putting C sources on a host, in a folder named for their content."""
+"""Building from source on a host, in a folder named for the sources' content."""
 
 import base64
 import hashlib
@@ -6,11 +6,12 @@ import io
 import tarfile
 from pathlib import Path, PurePosixPath
 
-from vcpe.lab.host import Host, words
+from vcpe.lab.host import CACHE_DIR, Host, words
+from vcpe.resources import resource
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.suffix in (".c", ".h") or path.name == "meson.build")
+    return sorted(path for path in folder.iterdir() if path.is_file() and path.suffix in ("", ".c", ".h", ".build"))
 
 
 def build_folder(cache: PurePosixPath, folder: Path, built_against: str) -> PurePosixPath:
@@ -33,3 +34,17 @@ def upload(host: Host, folder: Path, destination: PurePosixPath) -> None:
         f" | tar -xz --touch --no-same-owner --no-same-permissions -C {words(destination)}",
         f"copy the sources of {folder.name}",
     )
+
+
+def ensure_program(host: Host, source: str, program: str, libraries: list[str], build: bool = True) -> tuple[str, bool]:
+    """The program's path, and whether it was lacking. `libraries` are pkg-config's names."""
+    versions = [words("pkg-config", "--modversion", library) for library in libraries]
+    folder = build_folder(CACHE_DIR, resource(source), host.attempt("\n".join(["uname -m", *versions])).stdout)
+    lacking = not host.succeeds(words("test", "-x", folder / program))
+    if lacking and build:
+        upload(host, resource(source), folder)
+        # It moves into place last, so a build that was cut short is redone.
+        steps = [words("cd", folder), "umask 022", "meson setup build", "meson compile -C build"]
+        script = "\n".join([*steps, words("mv", f"build/{program}", program)])
+        host.output(f"exec 2>&1\n{script}", f"build {program}", 1800)
+    return str(folder / program), lacking

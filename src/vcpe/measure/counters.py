@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from vcpe.audit.observe import running_daemons
-from vcpe.lab import daemons, ovs
+from vcpe.lab import daemons, guests, ovs
 from vcpe.lab.host import Host, in_namespace, words
-from vcpe.lab.layout import Layout, Router
+from vcpe.lab.layout import Layout
+from vcpe.lab.router_plan import Router
 
 # Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
 Counters = dict[str, int]
@@ -23,14 +23,15 @@ _LINUX_DROPS = {
 
 def read_counters(host: Host, layout: Layout) -> Counters:
     """Fails if the switch or a router has died, which would otherwise pass for a device's loss."""
-    daemons.require_alive(host, running_daemons(layout))
+    routers = [router.name for router in layout.routers if router.daemon]
+    daemons.require_alive(host, [ovs.DATABASE_DAEMON, ovs.SWITCH_DAEMON, *routers])
     scripts = {"switch": ovs.command(host, "ovs-ofctl", "--names", "dump-ports", ovs.BRIDGE)}
     scripts |= {router.name: _router_script(host, router) for router in layout.routers}
     found = host.sections(scripts, "read the counters of the switch and the routers")
     tree: dict[str, Any] = {"switch": ovs.parse_port_counters(found["switch"])}
     tree["switch"].pop("LOCAL", None)
     for router in layout.routers:
-        tree[router.name] = (parse_dpdk_router if router.daemon else parse_linux_router)(found[router.name])
+        tree[router.name] = (parse_dpdk_router if router.kind == "dpdk" else parse_linux_router)(found[router.name])
     return {
         f"{device}.{group}.{name}": value
         for device, groups in tree.items()
@@ -45,6 +46,8 @@ def increase(before: Counters, after: Counters) -> Counters:
 
 
 def _router_script(host: Host, router: Router) -> str:
+    if router.guest:
+        return guests.query_script(router.name, router.guest.folder, "counters")
     if not router.daemon:
         files = [f"/proc/net/{name}" for name in ("dev", "snmp", "netstat")]
         return words(*in_namespace(router.namespace), "cat", *files)

@@ -3,7 +3,8 @@
 from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab.chain import Side
-from vcpe.lab.layout import Layout, port_name
+from vcpe.lab.layout import Layout
+from vcpe.lab.node import port_name
 from vcpe.measure.counters import Counters
 from vcpe.measure.tester import PATHS, Measurement, StreamResult
 from vcpe.text import counted

@@ -4,10 +4,11 @@ import json
 from typing import Any
 
 from vcpe.campaign.plan import Stream, Traffic
-from vcpe.lab import daemons, parts
+from vcpe.lab import daemons, parts, ports
 from vcpe.lab.chain import SIDES, Endpoint, Side
 from vcpe.lab.daemons import Daemon
 from vcpe.lab.host import Host
+from vcpe.lab.survey import Survey
 from vcpe.measure.distribution import Distribution, encode_buckets
 from vcpe.model import Model
 
@@ -25,6 +26,22 @@ class Tester(Model):
     ports: dict[Side, str]
     cpu: int
     spins: bool
+    service: bool = False
+
+
+def plan_tester(survey: Survey, program: str, namespace: str | None, cabled: dict[Side, str]) -> Tester:
+    declared = survey.declared
+    placement = survey.placement(declared.profile.knobs)
+    return Tester(
+        program=program,
+        namespace=namespace,
+        ports={
+            side: nic.name if (nic := survey.ports.get(given)) and nic.name else given for side, given in cabled.items()
+        },
+        cpu=placement.tester,
+        spins=placement.tester_spins,
+        service=survey.facts.systemd and not (survey.local or declared.profile.as_found),
+    )
 
 
 class PortResult(Model):
@@ -79,7 +96,10 @@ def measure(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traf
     output = host.state_dir / "trial" / "result.json"
     argv = (*arguments(tester, endpoints, traffic), f"--output={output}")
     parts.begin(host, "trial")
-    daemons.start(host, "trial", Daemon(name=DAEMON, argv=argv, namespace=tester.namespace, cpus=(tester.cpu,)))
+    if tester.namespace is None:
+        ports.await_carrier(host, list(tester.ports.values()))
+    daemon = Daemon(name=DAEMON, argv=argv, namespace=tester.namespace, service=tester.service, cpus=(tester.cpu,))
+    daemons.start(host, "trial", daemon)
     longest_s = RESOLVE_S + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
     if not daemons.await_exit(host, DAEMON, longest_s):
         raise host.error(f"the tester has not ended after {longest_s:.0f} s. {daemons.log_tail(host, DAEMON)}")
@@ -91,12 +111,12 @@ def measure(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traf
 
 def parse_result(text: str, traffic: Traffic) -> Measurement:
     raw = json.loads(text)
-    ports = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
+    ends = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
     streams = [
-        _stream_result(stream, counts, ports[PATHS[stream.direction][1]])
+        _stream_result(stream, counts, ends[PATHS[stream.direction][1]])
         for stream, counts in zip(traffic.streams, raw["streams"], strict=True)
     ]
-    return Measurement(**raw | {"ports": ports, "streams": streams})
+    return Measurement(**raw | {"ports": ends, "streams": streams})
 
 
 def _stream_result(stream: Stream, counts: dict[str, Any], receiver: PortResult) -> StreamResult:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vcpe.analysis.caveats import audits_by_profile
 from vcpe.analysis.summary import Summary
+from vcpe.audit.records import Audit
 from vcpe.report.wording import MISSING, figure, interval, ratio, significant, verdict
 from vcpe.store.folder import Run
 
@@ -99,6 +100,12 @@ def loss_comparisons(summary: Summary) -> Table:
     return Table(("Topology", "Frame", "Candidate", "Points of loss", "95 %", "Verdict"), rows, range(3, 5))
 
 
+def _audits(run: Run) -> list[tuple[str, list[Audit]]]:
+    """Each profile's, and then the tester's."""
+    testers = [trial.audit.tester for trial in run.trials if trial.audit.tester]
+    return [*audits_by_profile(run).items(), *([("the tester's host", testers)] if testers else [])]
+
+
 def knobs(run: Run) -> Table:
     """A knob has more than one row where it read differently, as CPUs do between topologies."""
     rows = [
@@ -109,11 +116,37 @@ def knobs(run: Run) -> Table:
             knob.found,
             knob.state + (f": {knob.reason}" if knob.reason else ""),
         )
-        for profile, audits in audits_by_profile(run).items()
+        for profile, audits in _audits(run)
         for readings in zip(*(audit.knobs for audit in audits), strict=False)
         for knob in sorted(set(readings), key=lambda reading: reading.found)
     ]
     return Table(("Profile", "Knob", "Wanted", "Read back", "State"), rows)
+
+
+def checks(run: Run) -> Table:
+    rows = [
+        (profile, check.name, check.state, " ".join(check.findings))
+        for profile, audits in _audits(run)
+        for audit in audits
+        for check in audit.checks
+    ]
+    return Table(("Profile", "Check", "State", "Findings"), list(dict.fromkeys(rows)))
+
+
+def platforms(run: Run) -> Table:
+    """A fact names the profiles that it held for, unless it held for all on its host."""
+    held: dict[tuple[str, str, str], dict[str, None]] = {}
+    on_host: dict[str, set[str]] = {}
+    for profile, audits in _audits(run):
+        for audit in audits:
+            on_host.setdefault(audit.node, set()).add(profile)
+            for fact, value in audit.platform.items():
+                held.setdefault((audit.node, fact, value), {})[profile] = None
+    rows = [
+        (host, fact if on_host[host] == set(profiles) else f"{fact} ({', '.join(profiles)})", value)
+        for (host, fact, value), profiles in held.items()
+    ]
+    return Table(("Host", "Fact", "Value"), sorted(rows, key=lambda row: row[0]))
 
 
 def environment(run: Run) -> Table:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from vcpe.audit.rules import Audit
+from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, Trial, plan_blocks
 from vcpe.errors import InputError

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from vcpe.audit.rules import Audit
+from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.measure.tester import Measurement
 from vcpe.model import Model

@@ -1,0 +1,29 @@
+"""Store an audit, with the tester's, and fail if either did."""
+
+from pathlib import Path
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.audit.judge import require_passed
+from vcpe.audit.records import Audit
+from vcpe.store import recorder
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(
+        self,
+        own: Audit,
+        tester: Audit | None = None,
+        folder: Path | None = None,
+        block_id: str = "",
+        ignore_failure: bool = False,
+    ) -> Outcome:
+        audit = own.model_copy(update={"tester": tester})
+        if folder:
+            recorder.save_audit(folder, block_id, audit)
+        if not ignore_failure:
+            require_passed(audit)
+        failures = audit.failures()
+        notice = self.announce("\n".join(["Going on, although the audit failed:", *failures])) if failures else {}
+        return {"accepted": audit.plain(), **notice}

@@ -1,0 +1,16 @@
+"""Fail unless a server that has just rebooted runs the kernel and the parameters that it was given."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab.facts import read_facts
+from vcpe.tuning.boot import Boot, is_running
+
+
+class ActionModule(LabAction):
+    def perform(self, boot: Boot) -> Outcome:
+        facts = read_facts(self.host)
+        if not is_running(boot, facts):
+            raise self.host.error(
+                f'came back with kernel {facts.kernel} and "{" ".join(facts.boot_parameters)}", and so not from '
+                "GRUB's entry \"vcpe\". Check that it boots from this disk's GRUB, and its console for an error."
+            )
+        return {}

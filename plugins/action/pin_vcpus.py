@@ -1,0 +1,12 @@
+"""Pin the vCPU threads of running guests."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab import guests
+
+
+class ActionModule(LabAction):
+    def perform(self, running: list[guests.Guest]) -> Outcome:
+        pinned = [guest for guest in running if guest.vcpu_cpus]
+        for guest in pinned:
+            guests.pin(self.host, guest)
+        return {"changed": bool(pinned)}

@@ -1,0 +1,12 @@
+"""Build a C program on the host, unless it is already built from these sources."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab import sources
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, source: str, program: str, libraries: list[str]) -> Outcome:
+        path, lacking = sources.ensure_program(self.host, source, program, libraries, build=not self.check_mode)
+        return {"changed": lacking, "path": path}

@@ -1,0 +1,18 @@
+"""Read a host's facts and ports, check its variables, and plan its CPUs."""
+
+from typing import Any
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab.declared import declare
+from vcpe.lab.facts import read_facts
+from vcpe.lab.survey import take_survey
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, variables: list[dict[str, Any]]) -> Outcome:
+        """`variables` are those of every host in the play."""
+        hosts = [declare(given) for given in variables]
+        survey = take_survey(self.host, read_facts(self.host), hosts)
+        return {"survey": survey.plain(), "hosts": [host.plain() for host in hosts]}

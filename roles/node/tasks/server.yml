@@ -1,0 +1,10 @@
+---
+- name: Put the server in the profile
+  ansible.builtin.import_role:
+    name: vcpe.lab.tuning
+  vars:
+    tuning_profile: "{{ __node_profile }}"
+
+- name: Raise the ports that the kernel has
+  ansible.builtin.import_role:
+    name: vcpe.lab.wiring

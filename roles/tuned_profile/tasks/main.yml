@@ -1,0 +1,17 @@
+---
+- name: Put tuned back as it was
+  vcpe.lab.tuned:
+    ours: false
+  when: not tuned_profile_sections
+
+- name: Write tuned's profile
+  vcpe.lab.text_file:
+    path: "{{ __tuned_profile_path }}"
+    content: "{{ lookup('ansible.builtin.template', 'tuned.conf.j2') if tuned_profile_sections else '' }}"
+  register: __tuned_profile_file
+
+- name: Make tuned run the profile
+  vcpe.lab.tuned:
+    ours: true
+    reload: "{{ __tuned_profile_file is changed }}"
+  when: tuned_profile_sections | length > 0

@@ -1,0 +1,38 @@
+---
+- name: Plan the tuning
+  vcpe.lab.plan_tuning:
+    survey: "{{ lab_host.survey }}"
+    profile: "{{ tuning_profile }}"
+  register: __tuning
+
+- name: Set the kernel and its parameters
+  ansible.builtin.import_role:
+    name: vcpe.lab.boot_kernel
+  vars:
+    boot_kernel_plan: "{{ __tuning.plan }}"
+
+- name: Set what needs no reboot
+  ansible.builtin.import_role:
+    name: vcpe.lab.tuned_profile
+  vars:
+    tuned_profile_sections: "{{ __tuning.plan.tuned }}"
+
+- name: Boot into the profile
+  ansible.builtin.include_tasks: reboot.yml
+  when: __tuning.plan.reboot
+
+# After the reboot, which may be what turns the IOMMU on.
+- name: Give each cabled card to the driver that the profile needs
+  ansible.builtin.import_role:
+    name: vcpe.lab.nic_binding
+  vars:
+    nic_binding_cards: "{{ __tuning.plan.dpdk_cards }}"
+
+- name: Survey the host again
+  vcpe.lab.survey:
+    variables: "{{ lab_host.hosts }}"
+  register: lab_host
+
+- name: Remember the knobs
+  ansible.builtin.set_fact:
+    __tuning_applied: "{{ tuning_profile.knobs }}"

@@ -1,0 +1,215 @@
+"""What must hold beyond each knob's value. A check returns its findings, or None if it cannot tell."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from vcpe.audit.evidence import Evidence
+from vcpe.audit.system import System, Task
+from vcpe.cpus.lists import cpu_list
+from vcpe.cpus.lscpu import cores
+from vcpe.lab.guests import POLLING_VCPU
+from vcpe.lab.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
+
+Findings = list[str] | None
+
+# A disk has a queue for each CPU that cannot be moved. It interrupts a CPU only for that CPU's own requests.
+_DISK_QUEUE = re.compile(r"nvme\d+q[1-9]|virtio\d+-req|megasas\d*-msix|mp[ti]3\w+-msix|smartpqi|hpsa\d+-msix")
+_SHOWN_MAX = 8
+
+
+@dataclass(frozen=True)
+class Check:
+    find: Callable[[Evidence], Findings]
+    applies: Callable[[Evidence], object]
+
+
+def _shortened(findings: list[str]) -> list[str]:
+    more = len(findings) - _SHOWN_MAX
+    return findings[:_SHOWN_MAX] + [f"There are {more} more of the same kind."] * (more > 0)
+
+
+def queue_numa(evidence: Evidence) -> Findings:
+    switch = evidence.seen.switch
+    if switch is None or switch.pollers is None:
+        return None
+    return [
+        f"Queue {queue.number} of {queue.port} is on NUMA node {port.numa_node}, but CPU {poller.cpu} polls it from "
+        f"node {poller.numa_node}. Give the switch a PMD on node {port.numa_node}."
+        for poller in switch.pollers
+        for queue in poller.queues
+        if (port := switch.ports.get(queue.port)) and port.numa_node not in (None, poller.numa_node)
+    ]
+
+
+def queue_pinning(evidence: Evidence) -> Findings:
+    switch = evidence.seen.switch
+    if switch is None or switch.pollers is None:
+        return None
+    return [
+        f"Queue {queue.number} of {queue.port} is not pinned, so the switch may move it. Set its pmd-rxq-affinity."
+        for poller in switch.pollers
+        for queue in poller.queues
+        if not poller.isolated
+    ]
+
+
+def queues_polled(evidence: Evidence) -> Findings:
+    switch = evidence.seen.switch
+    if switch is None or switch.pollers is None or switch.activity is None:
+        return None
+    working = {activity.cpu for activity in switch.activity if activity.polls}
+    polled = {queue.port for poller in switch.pollers if poller.cpu in working for queue in poller.queues}
+    # A vhost-user port has no queues until its guest comes, which the check of its socket reports.
+    ports = [name for name, port in switch.ports.items() if port.type == "dpdk" or port.connected]
+    return [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
+
+
+def vhost_sockets(evidence: Evidence) -> Findings:
+    findings = []
+    for name, port in evidence.seen.switch.ports.items() if evidence.seen.switch else ():
+        if "vhost" not in port.type:
+            continue
+        if not port.connected:
+            findings.append(f"{name} has no guest. Check that it runs, and that both ends may open its socket.")
+        elif port.socket_mode is None:
+            findings.append(f"The socket of {name} is gone, so the switch cannot reconnect. Restart its guest.")
+        elif port.socket_mode & 0o002:
+            findings.append(f"Any user may open {port.socket}, and reach the guest's memory. Run chmod o-w on it.")
+    return findings
+
+
+def nic_drivers(evidence: Evidence) -> Findings:
+    switch = evidence.seen.switch
+    dpdk = (
+        switch and switch.datapath == "dpdk" if evidence.profile.as_found else evidence.profile.knobs.datapath == "dpdk"
+    )
+    findings = [
+        f"The port {given} is missing. Check the inventory." for given, nic in evidence.survey.ports.items() if not nic
+    ]
+    for nic in evidence.survey.cabled:
+        if nic.pci and nic.driver not in BIFURCATED_DRIVERS and (nic.driver == DPDK_DRIVER) != bool(dpdk):
+            wanted = DPDK_DRIVER if dpdk else "its kernel driver"
+            findings.append(f"{nic.pci} has {nic.driver or 'no driver'}, and should have {wanted}.")
+    return findings
+
+
+def hugepage_reserve(evidence: Evidence) -> Findings:
+    plan, findings = evidence.survey.plan, []
+    for node, wanted_mb in plan.hugepages_mb.items() if plan else ():
+        pattern = rf".*/node{node}/hugepages/hugepages-(\d+)kB/nr_hugepages"
+        files = evidence.seen.system.files.items()
+        found_mb = sum(int(size[1]) * int(count) for path, count in files if (size := re.match(pattern, path))) // 1024
+        if found_mb < wanted_mb:
+            findings.append(f"NUMA node {node} has {found_mb:,} MB of hugepages, and the plan needs {wanted_mb:,}.")
+    return findings
+
+
+def vcpus(evidence: Evidence) -> Findings:
+    findings, placement = [], evidence.placement
+    for router in evidence.seen.routers:
+        planned = placement.vcpu_cpus(router.index) if placement and router.index is not None else None
+        for number, task in enumerate(router.vcpus):
+            if task.cpus != (planned[number],) if planned else len(task.cpus) > 1:
+                wanted = f"CPU {planned[number]}" if planned else "one CPU"
+                findings.append(f"vCPU {number} of {router.name} runs on {cpu_list(task.cpus)}, and not on {wanted}.")
+    return findings
+
+
+def _jobs(evidence: Evidence) -> dict[Task, str]:
+    jobs = {task: name for name, tasks in evidence.workers.items() for task in tasks}
+    jobs |= {task: router.name for router in evidence.seen.routers for task in router.vcpus}
+    return jobs | dict.fromkeys(evidence.switch_workers, "a PMD")
+
+
+def siblings(evidence: Evidence) -> Findings:
+    jobs = {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
+    if not evidence.survey.declared.is_node and evidence.placement:
+        jobs = {evidence.placement.tester: "the tester"}
+    findings = []
+    for core in cores(evidence.survey.facts.cpus):
+        busy = next((cpu for cpu in core if cpu in jobs), None)
+        for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
+            whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {busy} runs {jobs[busy or 0]}"
+            findings.append(f"CPU {cpu} is not isolated, but {whose}. Add {cpu} to the isolated set.")
+    return findings
+
+
+def _stray_tasks(system: System, cpus: Collection[int], expected: Collection[int]) -> list[str]:
+    """The scheduler moves nothing to an isolated CPU, so a wide affinity alone does no harm."""
+    strays = [
+        task
+        for task in system.tasks
+        if task.tid not in expected
+        and (not task.in_kernel or (task.movable and len(task.cpus) > 1))
+        and ((task.last_cpu in cpus and task.last_cpu in task.cpus) or set(task.cpus) <= set(cpus))
+    ]
+    return [
+        f"{task.name} (task {task.tid}) is on isolated CPU "
+        f"{task.last_cpu if task.last_cpu in task.cpus else cpu_list(task.cpus)}. Stop it, or move it with taskset."
+        for task in strays
+    ]
+
+
+def _stray_irqs(system: System, cpus: Collection[int]) -> list[str]:
+    return [
+        f"IRQ {irq.number} ({irq.name}) goes to CPU {cpu_list(hit)}. Move it in /proc/irq/{irq.number}."
+        for irq in system.irqs
+        if (hit := set(irq.cpus) & set(cpus)) and not _DISK_QUEUE.match(irq.name)
+    ]
+
+
+def stray_tasks(evidence: Evidence) -> Findings:
+    expected = {task.tid for task in _jobs(evidence)}
+    return _shortened(_stray_tasks(evidence.seen.system, evidence.isolated, expected))
+
+
+def stray_irqs(evidence: Evidence) -> Findings:
+    system = evidence.seen.system
+    return _shortened(_stray_irqs(system, evidence.to_isolate | evidence.isolated)) if system.irqs else None
+
+
+def guest_poller(evidence: Evidence) -> Findings:
+    findings = []
+    for router in evidence.seen.routers:
+        if not (router.kind == "dpdk" and (guest := router.guest)):
+            continue
+        poller = guest.threads(min(guest.dpdk_pids()))[0]
+        found = [f"the router runs on vCPU {cpu_list(poller.cpus)}."] * (poller.cpus != (POLLING_VCPU,))
+        lacks = [name for name in ("isolated", "nohz_full") if POLLING_VCPU not in guest.cpu_set(name)]
+        found += [f"vCPU {POLLING_VCPU} is not in the kernel's {name} set." for name in lacks]
+        found += _stray_tasks(guest, [POLLING_VCPU], [poller.tid]) + _stray_irqs(guest, [POLLING_VCPU])
+        findings += [f"Inside {router.name}: {finding}" for finding in found]
+    return findings
+
+
+def _on_dpdk(evidence: Evidence) -> object:
+    return evidence.seen.switch and evidence.seen.switch.datapath == "dpdk"
+
+
+def _pinned(evidence: Evidence) -> bool:
+    return evidence.profile.as_found or evidence.profile.knobs.pinning
+
+
+def _on_server(knob: str) -> Callable[[Evidence], object]:
+    def applies(evidence: Evidence) -> object:
+        if evidence.profile.as_found:
+            return evidence.isolated
+        return getattr(evidence.profile.knobs, knob) and not evidence.survey.local
+
+    return applies
+
+
+CHECKS = (
+    Check(nic_drivers, lambda evidence: evidence.survey.ports),
+    Check(hugepage_reserve, lambda evidence: evidence.profile.knobs.hugepages and not evidence.survey.local),
+    Check(queues_polled, _on_dpdk),
+    Check(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
+    Check(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
+    Check(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
+    Check(vcpus, lambda evidence: _pinned(evidence) and any(router.vcpus for router in evidence.seen.routers)),
+    Check(guest_poller, lambda evidence: any(each.guest and each.kind == "dpdk" for each in evidence.seen.routers)),
+    Check(siblings, _on_server("isolation")),
+    Check(stray_tasks, _on_server("isolation")),
+    Check(stray_irqs, _on_server("irq_affinity")),
+)

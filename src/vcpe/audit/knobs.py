@@ -1,0 +1,171 @@
+"""Reading each knob from the evidence. A knob that is off is the distribution's default, whatever that does."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vcpe.audit.evidence import Evidence
+from vcpe.audit.records import UNKNOWN
+from vcpe.cpus.lists import cpu_list, parse_cpu_mask
+
+_NO_SWITCH = "not running"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a knob was found to be (None if it cannot be read), and the reason if it cannot be otherwise here."""
+
+    value: str | bool | None
+    detail: str = ""
+    excuse: str | None = None
+
+
+def _tally(values: list[str]) -> str:
+    return ", ".join(f"{count} × {value}" for value, count in Counter(values).most_common())
+
+
+def _booted_with(evidence: Evidence, *parameters: str) -> bool:
+    return set(parameters) <= set(evidence.survey.facts.boot_parameters)
+
+
+def datapath(evidence: Evidence) -> Reading:
+    switch = evidence.seen.switch
+    if switch is None:
+        return Reading(_NO_SWITCH)
+    if switch.datapath is None:
+        return Reading("without ports" if switch.ours else None)
+    stands_in = evidence.profile.knobs.datapath == "kernel" and switch.datapath == "userspace"
+    lacks_module = stands_in and not evidence.survey.facts.kernel_datapath
+    return Reading(switch.datapath, excuse="the kernel has no Open vSwitch module" if lacks_module else None)
+
+
+def router(evidence: Evidence) -> Reading:
+    """A Linux router that does not forward is still one: the probe finds that, and says where."""
+    kinds = {each.kind or UNKNOWN for each in evidence.seen.routers}
+    return Reading(None if kinds == {UNKNOWN} else " and ".join(sorted(kinds)) or _NO_SWITCH)
+
+
+def pinning(evidence: Evidence) -> Reading:
+    workers = evidence.workers
+    if not workers:
+        excuse = "the kernel forwards every frame, so there is no thread to pin"
+        return Reading(False, excuse=excuse if evidence.seen.routers else None)
+    cpus = {name: {cpu for task in tasks for cpu in task.cpus} for name, tasks in workers.items()}
+    detail = "; ".join(f"{name} on CPU {cpu_list(found) or 'none'}" for name, found in cpus.items())
+    if len(evidence.survey.facts.allowed_cpus) == 1 and evidence.survey.local:
+        return Reading(False, detail, "the machine has one CPU")
+    held = [len(task.cpus) == 1 for tasks in workers.values() for task in tasks]
+    if not any(held):
+        return Reading(False, detail)
+    return Reading((all(held) and _as_planned(evidence, cpus)) or "not as planned", detail)
+
+
+def _as_planned(evidence: Evidence, cpus: dict[str, set[int]]) -> bool:
+    placement, switch = evidence.placement, evidence.seen.switch
+    if placement is None:
+        return True
+    pmds = set(placement.pmds if switch and switch.datapath == "dpdk" else placement.pmds[:1])
+    return cpus.get("switch", pmds) == pmds and all(
+        cpus[each.name] <= {*placement.routers, *placement.companions}
+        if each.index is None
+        else cpus[each.name] == {placement.router_cpu(each.index)}
+        for each in evidence.seen.routers
+        if each.name in cpus
+    )
+
+
+def hugepages(evidence: Evidence) -> Reading:
+    seen = evidence.seen
+    users = [each.pid for each in seen.routers if each.pid]
+    users += [seen.switch.pid] if seen.switch and seen.switch.datapath == "dpdk" else []
+    mapped_kb = [seen.system.hugepage_kb(pid) for pid in users]
+    if any(mapped_kb):
+        return Reading(all(mapped_kb) or "partly", f"{sum(mapped_kb) // 1024} MB mapped")
+    booted = any(word.startswith("hugepages=") for word in evidence.survey.facts.boot_parameters)
+    value = "reserved, but unused" if booted and not evidence.survey.local else False
+    unused = seen.routers and not users and evidence.profile.knobs.hugepages
+    return Reading(value, excuse="nothing in this profile runs on DPDK" if unused else evidence.no_hugepages_because)
+
+
+def realtime_kernel(evidence: Evidence) -> Reading:
+    return Reading(evidence.survey.facts.realtime, evidence.survey.facts.kernel)
+
+
+def isolation(evidence: Evidence) -> Reading:
+    system = evidence.seen.system
+    offloaded = {int(task.name[6:]) for task in system.tasks if task.in_kernel and task.name.startswith("rcuop/")}
+    found = {"isolcpus": evidence.isolated, "nohz_full": system.cpu_set("nohz_full"), "rcu_nocbs": offloaded}
+    if not any(found.values()):
+        return Reading(False)
+    detail = ", ".join(f"{name} {cpu_list(cpus) or 'none'}" for name, cpus in found.items())
+    wanted = evidence.to_isolate or set().union(*found.values())
+    return Reading(all(wanted <= cpus for cpus in found.values()) or "partly", detail)
+
+
+def irq_affinity(evidence: Evidence) -> Reading:
+    masks = [evidence.seen.system.value(path) for path in ("/proc/irq/default_smp_affinity", "*/workqueue/cpumask")]
+    if not (masks[0] and masks[1]):
+        return Reading(None)
+    online = {cpu.id for cpu in evidence.survey.facts.cpus}
+    irqs, queues = (set(parse_cpu_mask(mask or "")) & online for mask in masks)
+    detail = f"IRQs on CPU {cpu_list(irqs)}, workqueues on {cpu_list(queues)}"
+    # Isolation alone already keeps workqueues off its CPUs.
+    if irqs == online and queues >= online - evidence.isolated:
+        return Reading(False, detail)
+    return Reading(not (evidence.to_isolate or online - irqs) & (irqs | queues) or "partly", detail)
+
+
+def iommu(evidence: Evidence) -> Reading:
+    kinds = evidence.seen.system.values("*/iommu_groups/*/type")
+    return Reading(set(kinds) == {"identity"}, f"groups: {_tally(kinds) or 'none'}")
+
+
+def polling_idle(evidence: Evidence) -> Reading:
+    driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
+    value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
+    return Reading(value, f"idle driver: {driver}")
+
+
+def fixed_frequency(evidence: Evidence) -> Reading:
+    governors = evidence.seen.system.values("*/scaling_governor")
+    if not governors:
+        return Reading(False, excuse="the firmware or a hypervisor sets the clock rate, not the kernel")
+    value = "performance" in governors and (set(governors) == {"performance"} or "partly")
+    return Reading(value, f"governors: {_tally(governors)}")
+
+
+def tsc_clock(evidence: Evidence) -> Reading:
+    source = evidence.seen.system.value("*/current_clocksource")
+    if source is None:
+        return Reading(None)
+    if not _booted_with(evidence, "clocksource=tsc"):
+        return Reading(False, f"the kernel chose {source}")
+    return Reading(source == "tsc" or "refused", f"the clock source is {source}")
+
+
+def mitigations_off(evidence: Evidence) -> Reading:
+    states = evidence.seen.system.values("*/vulnerabilities/*")
+    detail = f"{sum(state.startswith('Vulnerable') for state in states)} of {len(states)} flaws are open"
+    return Reading(_booted_with(evidence, "mitigations=off"), detail if states else "")
+
+
+def security_modules_off(evidence: Evidence) -> Reading:
+    loaded = evidence.seen.system.value("/sys/kernel/security/lsm") or ""
+    active = sorted({"apparmor", "selinux"} & set(loaded.split(",")))
+    asked = _booted_with(evidence, "apparmor=0") or _booted_with(evidence, "selinux=0")
+    return Reading(asked and not active, f"active: {', '.join(active) or 'neither'}" if loaded else "")
+
+
+Rule = Callable[[Evidence], Reading]
+DATAPATH_RULES: tuple[Rule, ...] = (datapath, router, pinning, hugepages)
+HOST_RULES: tuple[Rule, ...] = (
+    realtime_kernel,
+    isolation,
+    irq_affinity,
+    iommu,
+    polling_idle,
+    fixed_frequency,
+    tsc_clock,
+    mitigations_off,
+    security_modules_off,
+)

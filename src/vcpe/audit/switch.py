@@ -1,0 +1,102 @@
+"""Asking a running Open vSwitch about itself, be it ours or not."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from vcpe.audit import pmd
+from vcpe.audit.records import Datapath
+from vcpe.lab.host import Host, words
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Port:
+    type: str
+    numa_node: int | None = None  # of a card, or of a guest's rings
+    socket: str | None = None
+    socket_mode: int | None = None  # None where the socket is missing
+    connected: bool = False
+
+
+@dataclass(frozen=True)
+class Switch:
+    pid: int
+    ours: bool
+    datapath: Datapath | None  # None, here and below, for what the switch did not tell
+    ports: dict[str, Port] = field(default_factory=dict)
+    pollers: list[pmd.Poller] | None = None
+    activity: list[pmd.Activity] | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+
+
+def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
+    # Its sockets are where its own command line and environment say.
+    locate = (
+        f"told() {{ (cd /proc/{pid}; cat cmdline environ) | tr '\\0' '\\n' | sed -n \"s/^$1//p\" | head -n 1; }}\n"
+        "run=$(told OVS_RUNDIR=); run=${run:-/var/run/openvswitch}; ctl=$(told --unixctl=); db=$(told unix:)\n"
+        f'ask() {{ ovs-appctl --timeout=20 --target="${{ctl:-$run/ovs-vswitchd.{pid}.ctl}}" "$@" 2>&1; }}\n'
+    )
+    listing = "--format=json --columns=name,type,status list Interface"
+    scripts = {
+        "version": f"{locate}/proc/{pid}/exe --version 2>/dev/null || true",
+        "datapath": "ask dpif/show || true",
+        "pollers": "ask dpif-netdev/pmd-rxq-show || true",
+        "activity": "ask dpif-netdev/pmd-perf-show || true",
+        "ports": f'ovs-vsctl --timeout=20 --db="unix:${{db:-$run/db.sock}}" {listing} 2>/dev/null || true',
+    }
+    found = host.sections(scripts, "read the state of the switch")
+    datapath, types = parse_datapath(found["datapath"])
+    statuses = {name: dict(status[1]) for name, _, status in json.loads(found["ports"] or '{"data": []}')["data"]}
+    modes = _modes(host, [status["socket"] for status in statuses.values() if "socket" in status])
+    return Switch(
+        pid=pid,
+        ours=ours,
+        datapath=datapath,
+        ports={name: _port(kind, statuses.get(name, {}), modes) for name, kind in types.items()},
+        pollers=_unless_refused(pmd.parse_pollers, found["pollers"]),
+        activity=_unless_refused(pmd.parse_activity, found["activity"]),
+        versions=dict(re.findall(r"(Open vSwitch|DPDK)\)? (\d\S*)", found["version"])),
+    )
+
+
+def _unless_refused(parse: Callable[[str], T], text: str) -> T | None:
+    try:
+        return parse(text)
+    except pmd.Refused:
+        return None
+
+
+def _modes(host: Host, sockets: list[str]) -> dict[str, int]:
+    listing = host.attempt(words("stat", "--format=%a %n", "--", *sockets)).stdout if sockets else ""
+    return {path: int(mode, 8) for mode, path in (line.split(" ", 1) for line in listing.splitlines())}
+
+
+def _port(kind: str, status: dict[str, str], modes: dict[str, int]) -> Port:
+    # A virtual device, such as af_packet, reports a node that it has no tie to.
+    on_card = "pci" in status.get("bus_info", "") or "pci-device_id" in status
+    numa_node = int(status.get("numa_id", -1) if on_card else status.get("numa", -1))
+    return Port(
+        type=kind,
+        numa_node=numa_node if numa_node >= 0 else None,
+        socket=status.get("socket"),
+        socket_mode=modes.get(status.get("socket", "")),
+        connected=status.get("status") == "connected",
+    )
+
+
+def parse_datapath(dpif_show: str) -> tuple[Datapath | None, dict[str, str]]:
+    """The slowest kind of port decides: the datapath is DPDK only if every port that carries frames is."""
+    kinds: set[Datapath] = set()
+    types: dict[str, str] = {}
+    for section in re.split(r"^(?=\S+@)", dpif_show, flags=re.MULTILINE):
+        ports = re.findall(r"^\s+(\S+) \d+/\d+: \(([\w-]+)", section, re.MULTILINE)
+        carriers = {name: kind for name, kind in ports if kind.startswith(("system", "dpdk", "afxdp"))}
+        in_kernel = section.startswith("system@")
+        kinds |= {"kernel" if in_kernel else "dpdk" if "dpdk" in kind else "userspace" for kind in carriers.values()}
+        types |= carriers
+    order: tuple[Datapath, ...] = ("userspace", "kernel", "dpdk")
+    return next((kind for kind in order if kind in kinds), None), types

@@ -1,0 +1,102 @@
+"""A running kernel's settings, tasks and interrupts, as `grep -H` prints them from /proc and /sys."""
+
+import fnmatch
+import re
+from dataclasses import dataclass
+
+from vcpe.cpus.lists import parse_cpu_list
+
+_CPU = "/sys/devices/system/cpu"
+_FILES = (
+    *(f"{_CPU}/{name}" for name in ("isolated", "nohz_full", "cpuidle/current_driver", "vulnerabilities/*")),
+    f"{_CPU}/cpufreq/policy*/scaling_governor",
+    "/sys/devices/system/clocksource/clocksource0/current_clocksource",
+    "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages",
+    "/sys/devices/virtual/workqueue/cpumask",
+    "/sys/kernel/iommu_groups/*/type",
+    "/sys/kernel/security/lsm",
+    "/sys/kernel/irq/*/actions",
+    "/proc/irq/*/effective_affinity_list",
+    "/proc/irq/default_smp_affinity",
+    "/proc/[0-9]*/task/*/stat",
+)
+# Tasks end while they are read, and not every kernel has every file.
+SCRIPT = (
+    f"grep -asH '' {' '.join(_FILES)} || true\n"
+    "grep -asH ^Cpus_allowed_list: /proc/[0-9]*/task/*/status || true\n"
+    "grep -asH '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status || true"
+)
+
+_PF_KTHREAD = 0x00200000
+_PF_NO_SETAFFINITY = 0x04000000
+
+
+@dataclass(frozen=True)
+class Task:
+    pid: int
+    tid: int
+    name: str
+    cpus: tuple[int, ...]
+    last_cpu: int
+    in_kernel: bool = False
+    movable: bool = True
+
+
+@dataclass(frozen=True)
+class Irq:
+    number: int
+    name: str
+    cpus: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class System:
+    files: dict[str, str]
+    tasks: tuple[Task, ...]
+    irqs: tuple[Irq, ...]
+
+    def values(self, pattern: str) -> list[str]:
+        return [self.files[path] for path in fnmatch.filter(self.files, pattern)]
+
+    def value(self, pattern: str) -> str | None:
+        return next(iter(self.values(pattern)), None)
+
+    def cpu_set(self, name: str) -> set[int]:
+        return set(parse_cpu_list(self.files.get(f"{_CPU}/{name}", "")))
+
+    def threads(self, pid: int) -> list[Task]:
+        """The main thread first."""
+        return sorted((task for task in self.tasks if task.pid == pid), key=lambda task: task.tid != pid)
+
+    def hugepage_kb(self, pid: int) -> int:
+        return int(self.files.get(f"/proc/{pid}/status", "HugetlbPages: 0").split()[1])
+
+    def dpdk_pids(self) -> set[int]:
+        """Among those whose maps were searched."""
+        return {int(path.split("/")[2]) for path in fnmatch.filter(self.files, "/proc/*/maps")}
+
+
+def parse_system(text: str) -> System:
+    files = {path: value.strip() for path, value in re.findall(r"^(/[^:\s]+):(.*)", text, re.MULTILINE)}
+    tasks, irqs = [], []
+    for path, value in files.items():
+        if task := re.fullmatch(r"/proc/(\d+)/task/(\d+)/stat", path):
+            stat, status = re.fullmatch(r"\d+ \((.*)\) ([^Z] .*)", value), files.get(f"{path}us")
+            if stat and status and len(fields := stat[2].split()) > 36:
+                flags = int(fields[6])
+                tasks.append(
+                    Task(
+                        pid=int(task[1]),
+                        tid=int(task[2]),
+                        name=stat[1],
+                        cpus=parse_cpu_list(status.partition(":")[2]),
+                        last_cpu=int(fields[36]),
+                        in_kernel=bool(flags & _PF_KTHREAD),
+                        movable=not flags & _PF_NO_SETAFFINITY,
+                    )
+                )
+        elif (irq := re.fullmatch(r"/sys/kernel/irq/(\d+)/actions", path)) and value:
+            cpus = parse_cpu_list(files.get(f"/proc/irq/{irq[1]}/effective_affinity_list", ""))
+            irqs.append(Irq(int(irq[1]), value, cpus))
+    kept = {path: value for path, value in files.items() if not re.match(r"/proc/\d+/task/|.*/irq/\d", path)}
+    return System(kept, tuple(tasks), tuple(irqs))

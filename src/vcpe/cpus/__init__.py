@@ -1,0 +1,1 @@
+"""A machine's CPUs, and which of them each job gets."""

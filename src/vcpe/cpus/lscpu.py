@@ -1,0 +1,115 @@
+"""A machine's topology, from `lscpu -p`, `lscpu -e` or `lscpu -e -J`."""
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from vcpe.cpus.lists import CPUS_MAX
+from vcpe.errors import InputError
+from vcpe.model import Model
+
+BYTES_MAX = 8 << 20
+_MEND = 'Give the whole output of "lscpu -p", "lscpu -e" or "lscpu -e -J".'
+_EMPTY = ("", "-", "none")
+
+# Where a row stands, for errors, and its cells by column.
+Row = tuple[str, dict[str, str]]
+Core = tuple[int, ...]
+
+
+class Cpu(Model):
+    id: int
+    core: int
+    socket: int = 0
+    node: int | None = None  # None where the kernel knows no NUMA
+    max_mhz: float | None = None
+
+
+def cores(cpus: Iterable[Cpu]) -> list[Core]:
+    """Sibling sets, in the order of their first CPUs. Physical core ids repeat in each socket."""
+    found: dict[tuple[int | None, int, int], list[int]] = {}
+    for cpu in sorted(cpus, key=lambda cpu: cpu.id):
+        found.setdefault((cpu.node, cpu.socket, cpu.core), []).append(cpu.id)
+    return [tuple(threads) for threads in found.values()]
+
+
+def read_lscpu(place: str) -> tuple[Cpu, ...]:
+    """`place` is a path, or "-" for the standard input."""
+    try:
+        with sys.stdin.buffer if place == "-" else Path(place).expanduser().open("rb") as file:
+            content = file.read(BYTES_MAX + 1)
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror}. {_MEND}") from None
+    if len(content) > BYTES_MAX:
+        raise InputError(f"{place}: larger than {BYTES_MAX >> 20} MiB. {_MEND}")
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return parse_lscpu(content.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace"), place)
+
+
+def parse_lscpu(text: str, place: str) -> tuple[Cpu, ...]:
+    """The online CPUs."""
+    rows = _json_rows(text, place) if text.lstrip().startswith("{") else _table_rows(text, place)
+    found: dict[int, Cpu] = {}
+    for where, cells in rows:
+        if cpu := _cpu(where, cells):
+            if cpu.id in found:
+                raise InputError(f"{where}: CPU {cpu.id} is listed twice. Give one machine's output, once.")
+            found[cpu.id] = cpu
+    if not found:
+        raise InputError(f"{place}: lists no online CPU. {_MEND}")
+    return tuple(cpu for _, cpu in sorted(found.items()))
+
+
+def _json_rows(text: str, place: str) -> list[Row]:
+    try:
+        return [
+            (f"{place}: entry {number}", {key.lower(): str(value).lower() for key, value in entry.items()})
+            for number, entry in enumerate(json.loads(text)["cpus"], 1)
+        ]
+    except json.JSONDecodeError as error:
+        raise InputError(f"{place}:{error.lineno}: not valid JSON: {error.msg}. {_MEND}") from None
+    except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
+        raise InputError(f'{place}: has no list "cpus". {_MEND}') from None
+
+
+def _table_rows(text: str, place: str) -> Iterator[Row]:
+    """What stands before the heading is skipped, as is a shell's prompt after the last row."""
+    columns: list[str] = []
+    separator = None
+    for number, line in enumerate(text.lower().splitlines(), 1):
+        if re.search(r"\bcpu\b", line) and re.fullmatch(r"#?\s*[\w:%-]+((,[\w:%-]*)+|(\s+[\w:%-]+)+)\s*", line):
+            heading = line.lstrip("# \t").strip()
+            separator = "," if "," in heading else None
+            columns = heading.split(separator)
+        elif columns and re.match(r"\s*[0-9,-]", line):
+            cells = [cell.strip() for cell in line.split(separator)]
+            row = dict(zip(columns, cells, strict=False))
+            # A machine that lacks a cache or a clock rate prints fewer cells, but only after those that we need.
+            if any(name in columns and name not in row for name in ("core", "socket", "node")):
+                raise InputError(f"{place}:{number}: the line is cut short. {_MEND}")
+            yield f"{place}:{number}", row
+    if not columns:
+        raise InputError(f"{place}: has no heading with the columns CPU and CORE. {_MEND}")
+
+
+def _cpu(where: str, cells: dict[str, str]) -> Cpu | None:
+    def number(column: str) -> int | None:
+        value = cells.get(column, "")
+        if value in _EMPTY:
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", value) or (column == "cpu" and int(value) >= CPUS_MAX):
+            raise InputError(f'{where}: "{value}" is no {column} number. {_MEND}')
+        return int(value)
+
+    if missing := [column for column in ("cpu", "core") if column not in cells]:
+        raise InputError(f"{where}: has no column {missing[0].upper()}. {_MEND}")
+    cpu, core = number("cpu"), number("core")
+    if cpu is None or core is None or cells.get("online") in ("no", "n", "false"):
+        return None
+    mhz = re.match(r"[0-9]+", cells.get("maxmhz", ""))
+    return Cpu(
+        id=cpu, core=core, socket=number("socket") or 0, node=number("node"), max_mhz=float(mhz[0]) if mhz else None
+    )

@@ -1,0 +1,36 @@
+"""What a layout is planned from, and the DPDK settings that the switch and the routers share."""
+
+from vcpe.lab.chain import Side
+from vcpe.lab.host import STATE_DIR
+from vcpe.lab.nics import Nic
+from vcpe.lab.survey import Survey
+from vcpe.model import Model
+
+SWITCH_MB = 256  # in a local lab; a server's CPU plan has its own figures
+ROUTER_MB = 128  # half of it is rte_lpm's first table
+
+CHAIN_DIR = STATE_DIR / "chain"
+EAL_OPTIONS = ("--no-telemetry", "--iova-mode=va")
+# The memory is shared with the switch by file descriptor, so no hugetlbfs is mounted.
+EAL_HUGEPAGES = ("--in-memory", "--single-file-segments")
+EAL_NO_HUGEPAGES = ("--no-huge", "--legacy-mem", "--no-shconf")
+
+
+class Node(Model):
+    survey: Survey
+    namespace: str | None
+    ports: dict[Side, str]  # those that are cabled to the tester, as the inventory or the wiring names them
+    router_program: str
+    router_images: dict[str, str] = {}  # by kind of router
+    no_hugepages_because: str | None = None
+
+    def nic(self, side: Side) -> Nic:
+        return self.survey.ports.get(self.ports[side]) or Nic(name=self.ports[side])
+
+
+def port_name(router: str, side: Side) -> str:
+    return f"{router}-{side}"
+
+
+def socket_path(router: str, side: Side) -> str:
+    return str(CHAIN_DIR / f"{port_name(router, side)}.sock")

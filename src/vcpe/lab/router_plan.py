@@ -1,0 +1,119 @@
+"""One router of a chain, in a namespace or in a guest."""
+
+from typing import Literal
+
+from vcpe.campaign.profiles import Knobs
+from vcpe.cpus import plan as cpu_plan
+from vcpe.lab import chain, daemons, guests, hugepages
+from vcpe.lab.daemons import Daemon
+from vcpe.lab.guests import Guest, GuestNic
+from vcpe.lab.host import STATE_DIR
+from vcpe.lab.namespaces import LinkEnd
+from vcpe.lab.node import (
+    CHAIN_DIR,
+    EAL_HUGEPAGES,
+    EAL_NO_HUGEPAGES,
+    EAL_OPTIONS,
+    ROUTER_MB,
+    Node,
+    port_name,
+    socket_path,
+)
+from vcpe.lab.placement import Placement
+
+LOCAL_GUEST_MB = 512
+
+
+class Router(chain.Router):
+    kind: Literal["linux", "dpdk"]
+    vhost_user: bool
+    namespace: str | None = None
+    links: tuple[tuple[LinkEnd, LinkEnd], ...] = ()
+    taps: tuple[LinkEnd, ...] = ()
+    daemon: Daemon | None = None
+    guest: Guest | None = None
+    config: str | None = None  # the paths of a DPDK process's two files
+    counters: str | None = None
+
+
+def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Router, index: int, count: int) -> Router:
+    if node.survey.declared.runtime == "qemu":
+        return _in_guest(node, knobs, placement, router, index)
+    namespace = f"vcpe-{router.name}"
+    vhost_user = knobs.router == "dpdk" and knobs.datapath == "dpdk"
+    links = tuple(
+        (
+            LinkEnd(namespace=node.namespace, name=port_name(router.name, interface.side)),
+            LinkEnd(namespace=namespace, name=interface.side, mac=interface.mac),
+        )
+        for interface in ([] if vhost_user else router.interfaces)
+    )
+    planned = Router(**dict(router), kind=knobs.router, vhost_user=vhost_user, namespace=namespace, links=links)
+    if knobs.router == "linux":
+        return planned
+
+    cpus = (placement.router_cpu(index),) if knobs.pinning else node.survey.facts.allowed_cpus
+    spins = knobs.pinning and placement.has_own_core(index, count)
+    config, counters = (str(CHAIN_DIR / f"{router.name}.{suffix}") for suffix in ("conf", "json"))
+    argv = [
+        node.router_program,
+        f"--lcores=0@({','.join(map(str, cpus))})",
+        *("--no-pci", *EAL_OPTIONS),
+        *(EAL_HUGEPAGES if knobs.hugepages else EAL_NO_HUGEPAGES),
+        *("-m", str(ROUTER_MB)),
+        *(_device(router.name, interface, vhost_user) for interface in router.interfaces),
+        "--",
+        f"--config={config}",
+        f"--counters={counters}",
+        *([] if spins else ["--yield"]),
+    ]
+    daemon = Daemon(
+        name=router.name,
+        argv=tuple(argv),
+        namespace=namespace,
+        service=not node.survey.local,
+        environment={"RUNTIME_DIRECTORY": str(CHAIN_DIR)},
+        ready=("test", "-e", counters),
+    )
+    return planned.model_copy(update={"daemon": daemon, "config": config, "counters": counters})
+
+
+def _device(router: str, interface: chain.Interface, vhost_user: bool) -> str:
+    if not vhost_user:
+        return f"--vdev=net_af_packet_{interface.side},iface={interface.side}"
+    socket = socket_path(router, interface.side)
+    return f"--vdev=net_virtio_user_{interface.side},path={socket},server=1,mac={interface.mac},queue_size=1024"
+
+
+def _in_guest(node: Node, knobs: Knobs, placement: Placement, router: chain.Router, index: int) -> Router:
+    facts, local = node.survey.facts, node.survey.local
+    vhost_user = knobs.datapath == "dpdk"
+    numa_node = next(cpu.node for cpu in facts.cpus if cpu.id == placement.router_cpu(index))
+    page_mb = hugepages.PAGE_MB if local else hugepages.boot_page_mb(facts)
+    guest = Guest(
+        name=router.name,
+        folder=str(CHAIN_DIR / router.name),
+        image=node.router_images[knobs.router],
+        nics=tuple(
+            GuestNic(mac=interface.mac, socket=socket_path(router.name, interface.side))
+            if vhost_user
+            else GuestNic(mac=interface.mac, tap=port_name(router.name, interface.side))
+            for interface in router.interfaces
+        ),
+        memory_mb=LOCAL_GUEST_MB if local else cpu_plan.ROUTER_MB,
+        hugepage_mb=page_mb if knobs.hugepages else None,
+        numa_node=numa_node if knobs.pinning and len(facts.memory_mb) > 1 else None,
+        kvm=facts.kvm,
+        vhost_net=facts.vhost_net,
+        vcpu_cpus=placement.vcpu_cpus(index) if knobs.pinning else (),
+    )
+    daemon = Daemon(
+        name=router.name,
+        argv=tuple(guests.command_line(guest)),
+        namespace=node.namespace,
+        service=not local,
+        cpus=placement.housekeeping if knobs.pinning else (),
+        ready=("grep", "-qF", guests.READY_LINE, str(daemons.log_path(STATE_DIR, router.name))),
+    )
+    taps = tuple(LinkEnd(namespace=node.namespace, name=nic.tap) for nic in guest.nics if nic.tap)
+    return Router(**dict(router), kind=knobs.router, vhost_user=vhost_user, taps=taps, daemon=daemon, guest=guest)

@@ -1,0 +1,96 @@
+"""The switch and its bridge, for one profile on one node."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Literal
+
+from vcpe.campaign.profiles import Knobs
+from vcpe.cpus import plan as cpu_plan
+from vcpe.cpus.lists import cpu_mask
+from vcpe.lab.chain import SIDES, Side
+from vcpe.lab.node import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS, SWITCH_MB, Node, port_name, socket_path
+from vcpe.lab.ovs import Bridge, SwitchPort
+from vcpe.lab.placement import Placement
+from vcpe.lab.router_plan import Router
+from vcpe.model import Model
+
+# The switch asks for 262,144 buffers, which then take a 4 KB page each. Given less, it may fail outright.
+_MB_WITHOUT_HUGEPAGES = 1152
+
+
+class Switch(Model):
+    datapath: Literal["kernel", "userspace", "dpdk"]
+    namespace: str | None
+    service: bool
+    cpus: tuple[int, ...] = ()  # for all threads but the pollers; empty for no pinning
+    other_config: dict[str, str] = {}
+
+
+def plan_switch(node: Node, knobs: Knobs, placement: Placement) -> Switch:
+    switch = Switch(datapath=knobs.datapath, namespace=node.namespace, service=not node.survey.local)
+    if knobs.datapath != "dpdk":
+        forwards = knobs.datapath == "userspace"
+        cpus = placement.pmds[:1] if forwards else placement.housekeeping
+        return switch.model_copy(update={"cpus": cpus if knobs.pinning else ()})
+    if knobs.hugepages:
+        # Without a limit the switch would also take the routers' pages, and other people's. DPDK stays below it.
+        limit_mb = SWITCH_MB if node.survey.local else cpu_plan.SWITCH_MB + 1
+        numa_nodes = {cpu.node or 0 for cpu in node.survey.facts.cpus}
+        memory = [*EAL_HUGEPAGES, f"--socket-limit={','.join([str(limit_mb)] * (max(numa_nodes) + 1))}"]
+    else:
+        memory = [*EAL_NO_HUGEPAGES, "-m", str(_MB_WITHOUT_HUGEPAGES)]
+    # Only the cabled cards, so that no other is touched.
+    cards = [word for side in SIDES if (pci := node.nic(side).pci) for word in ("-a", pci)] or ["--no-pci"]
+    settings = {
+        "dpdk-init": "true",
+        "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory]),
+        "pmd-cpu-mask": cpu_mask(placement.pmds),
+    }
+    return switch.model_copy(update={"cpus": placement.housekeeping if knobs.pinning else (), "other_config": settings})
+
+
+def edge_port(node: Node, knobs: Knobs, side: Side) -> str:
+    nic = node.nic(side)
+    return side if (nic.pci and knobs.datapath == "dpdk") or not nic.name else nic.name
+
+
+def plan_bridge(node: Node, knobs: Knobs, placement: Placement, routers: Sequence[Router]) -> Bridge:
+    """One VLAN for each segment on a single bridge, as Neutron's integration bridge has it."""
+    dpdk = knobs.datapath == "dpdk"
+    node_of = {cpu.id: cpu.node for cpu in node.survey.facts.cpus}
+    turns = itertools.count()
+
+    def port(name: str, segment: int, numa_node: int | None, pci: str | None, socket: str | None) -> SwitchPort:
+        if not dpdk:
+            return SwitchPort(name=name, vlan=segment + 1)
+        near = [cpu for cpu in placement.pmds if node_of[cpu] == numa_node] or placement.pmds
+        devargs = pci or f"net_af_packet_{name},iface={name}"
+        return SwitchPort(
+            name=name,
+            vlan=segment + 1,
+            type="dpdkvhostuserclient" if socket else "dpdk",
+            options={"vhost-server-path": socket} if socket else {"dpdk-devargs": devargs},
+            other_config={"pmd-rxq-affinity": f"0:{near[next(turns) % len(near)]}"} if knobs.pinning else {},
+        )
+
+    lan, wan = (
+        port(edge_port(node, knobs, side), segment, node.nic(side).node, node.nic(side).pci, None)
+        for side, segment in zip(SIDES, (0, len(routers)), strict=True)
+    )
+    inner = [
+        port(
+            port_name(router.name, interface.side),
+            interface.segment,
+            node_of[placement.router_cpu(index)],
+            None,
+            socket_path(router.name, interface.side) if router.vhost_user else None,
+        )
+        for index, router in enumerate(routers)
+        for interface in router.interfaces
+    ]
+    return Bridge(
+        datapath_type="system" if knobs.datapath == "kernel" else "netdev",
+        namespace=node.namespace,
+        ports=(lan, *inner, wan),
+        free_pmds_to=node.survey.facts.allowed_cpus if dpdk and not knobs.pinning else (),
+    )

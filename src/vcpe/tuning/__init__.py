@@ -1,0 +1,1 @@
+"""Tuning a server for a profile, and undoing it."""

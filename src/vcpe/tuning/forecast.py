@@ -1,0 +1,77 @@
+"""Whether a server can do all that a playbook will ask of it, and how often it will reboot. It only reads."""
+
+from collections.abc import Sequence
+
+from vcpe.campaign.profiles import Profile
+from vcpe.campaign.topology import Topology
+from vcpe.errors import InputError
+from vcpe.lab import daemons, ovs
+from vcpe.lab.declared import Declared, node_for
+from vcpe.lab.host import Host
+from vcpe.lab.survey import Survey
+from vcpe.text import counted
+from vcpe.tuning import boot, plan
+
+Step = tuple[Profile, Topology]
+
+
+def own_steps(declared: Declared, hosts: Sequence[Declared], blocks: Sequence[Step] | None) -> list[Step]:
+    """What a host goes through in a campaign, or else what its inventory asks for."""
+    if blocks is None or not declared.is_node:
+        return [(declared.profile, declared.topology)]
+    return [(profile, topology) for profile, topology in blocks if node_for(profile, hosts) == declared]
+
+
+def forecast(host: Host, survey: Survey, steps: Sequence[Step]) -> int:
+    """Returns the number of reboots."""
+    if survey.declared.runtime == "qemu" and survey.facts.architecture != "x86_64":
+        raise InputError(f"{host.name}: the routers' images are for x86-64. Set lab_runtime: namespace.")
+    if survey.local or not steps:
+        return 0
+    check_ports(survey)
+    if survey.declared.is_node:
+        check_chains(survey, steps)
+        _check_no_other_switch(host)
+    profiles = [profile for profile, _ in steps]
+    if all(profile.as_found for profile in profiles):
+        return 0
+    if survey.facts.architecture != "x86_64" or not survey.facts.systemd:
+        raise InputError(f"{host.name}: only x86-64 servers that run systemd can be tuned. Use the profile as-found.")
+    return plan.count_reboots(survey, boot.read_loader(host), profiles)
+
+
+def check_ports(survey: Survey) -> None:
+    name, variable = survey.declared.name, "lab_ports" if survey.declared.is_node else "lab_tester_ports"
+    free = [nic.name or nic.pci or "" for nic in survey.nics if nic.pci and not nic.needed_because]
+    mend = f"Its free ports: {', '.join(free)}." if free else "It has no free port: add a card."
+    for given, nic in survey.ports.items():
+        if nic is None:
+            raise InputError(f"{name}: {variable} names {given}, which this host lacks. {mend}")
+        if nic.needed_because:
+            raise InputError(f"{name}: {variable} names {given}, which {nic.needed_because}. {mend}")
+        if survey.cabled.count(nic) > 1:
+            raise InputError(f"{name}: {variable} names {given} twice, once by its address. {mend}")
+        if nic.name is None and not (nic.bound or survey.declared.is_node):
+            raise InputError(f"{name}: {variable} names {given}, which no kernel driver has. {mend}")
+
+
+def check_chains(survey: Survey, steps: Sequence[Step]) -> None:
+    for profile, topology in steps:
+        planned = survey.plan_for(profile.knobs)
+        if planned and topology.routers > planned.routers:
+            raise InputError(
+                f"{survey.declared.name}: its CPU plan has room for {counted(planned.routers, 'router')}, and "
+                f"{topology.name} has {topology.routers}. Set lab_cpus: {{routers: {topology.routers}}}, or shorten it."
+            )
+
+
+def _check_no_other_switch(host: Host) -> None:
+    ours = (
+        f"if {daemons.alive_test(host, ovs.SWITCH_DAEMON)}; then echo {daemons.pid_text(host, ovs.SWITCH_DAEMON)}; fi"
+    )
+    found = host.sections({"ours": ours, "all": ovs.LIST_SWITCHES}, "look for a running switch")
+    if others := set(found["all"].split()) - {found["ours"]}:
+        raise InputError(
+            f"{host.name}: another Open vSwitch runs here (process {min(others)}), and two cannot share the kernel's "
+            "datapath. If nothing needs it: systemctl disable --now openvswitch-switch"
+        )

@@ -1,0 +1,109 @@
+"""All that a profile asks of a server, and the refusals that come before any change."""
+
+import itertools
+from collections.abc import Sequence
+
+from vcpe.campaign.profiles import Knobs, Profile
+from vcpe.cpus.lists import cpu_list, kernel_mask
+from vcpe.errors import InputError
+from vcpe.lab import nics
+from vcpe.lab.survey import Survey
+from vcpe.model import Model
+from vcpe.text import counted, listed
+from vcpe.tuning import boot
+from vcpe.tuning.boot import Boot, Loader
+
+# What a NUMA node keeps for the kernel and for ordinary processes.
+_RESERVE_MB = 512
+
+Sections = dict[str, dict[str, str]]
+
+
+class Tuning(Model):
+    boot: Boot
+    needs_entry: bool
+    reboot: bool
+    tuned: Sections  # of tuned.conf; empty where tuned has nothing to do
+    dpdk_cards: tuple[str, ...]
+    packages: tuple[str, ...]
+
+
+def plan_tuning(survey: Survey, loader: Loader, profile: Profile) -> Tuning:
+    knobs, facts = profile.knobs, survey.facts
+    wanted = boot.plan_boot(knobs, survey.plan_for(knobs), facts)
+    cards = [nic for nic in survey.cabled if knobs.datapath == "dpdk" and nic.driver not in nics.BIFURCATED_DRIVERS]
+    addresses = tuple(nic.pci for nic in cards if nic.pci)
+    if cause := boot.refusal(wanted, loader, facts) or _refusal(survey, loader, knobs, addresses):
+        raise InputError(f"{survey.declared.name}: {cause}")
+    sections = _tuned_sections(survey, knobs)
+    packages = {"linux-image-rt-amd64": wanted.realtime, "tuned": sections, "driverctl": addresses}
+    return Tuning(
+        boot=wanted,
+        needs_entry=boot.needs_entry(wanted, loader),
+        reboot=not boot.is_running(wanted, facts),
+        tuned=sections,
+        dpdk_cards=addresses,
+        packages=tuple(name for name, needed in packages.items() if needed),
+    )
+
+
+def _refusal(survey: Survey, loader: Loader, knobs: Knobs, addresses: Sequence[str]) -> str | None:
+    if (knobs.iommu or addresses) and not loader.iommu_tables:
+        return "the firmware offers no IOMMU, which DPDK's ports need. Turn on VT-d or AMD-Vi in its setup."
+    for nic in survey.cabled:
+        if nic.pci in addresses and (others := set(nic.group_mates) - set(addresses)):
+            return (
+                f"{nic.pci} shares its IOMMU group with {listed(sorted(others))}, so DPDK cannot have it alone. "
+                "Use both ports of that card, or move it to another slot."
+            )
+    plan = survey.plan_for(knobs)
+    for node, wanted_mb in plan.hugepages_mb.items() if plan and knobs.hugepages else ():
+        if wanted_mb and (short_mb := wanted_mb + _RESERVE_MB - survey.facts.memory_mb.get(node, 0)) > 0:
+            return (
+                f"NUMA node {node} is {short_mb:,} MB short for {wanted_mb:,} MB of hugepages. "
+                "Add memory to it, or lower lab_cpus.routers."
+            )
+    return None
+
+
+def _tuned_sections(survey: Survey, knobs: Knobs) -> Sections:
+    sections: Sections = {}
+    plan = survey.plan_for(knobs)
+    if knobs.fixed_frequency:
+        sections["cpu"] = {
+            "governor": "performance",
+            "energy_perf_bias": "performance",
+            "min_perf_pct": "100",
+            "no_turbo": "1",
+            # Without a value, tuned changes the C-states' limit with the load. This one limits nothing.
+            "force_latency": "2000000000",
+        }
+    if plan and knobs.irq_affinity:
+        mask = kernel_mask(plan.housekeeping)
+        queues = ("/sys/devices/virtual/workqueue/cpumask", "/sys/bus/workqueue/devices/writeback/cpumask")
+        sections["sysfs"] = dict.fromkeys(queues, mask)
+        sections["irqbalance"] = {"banned_cpus": cpu_list(plan.isolated)}
+    if knobs.isolation:
+        # Each of these would otherwise interrupt an isolated CPU now and then.
+        sections["sysctl"] = {"vm.stat_interval": "300", "kernel.watchdog": "0", "kernel.numa_balancing": "0"}
+    return sections
+
+
+def count_reboots(survey: Survey, loader: Loader, profiles: Sequence[Profile]) -> int:
+    """For a server that is to take these profiles in turn. Refuses any that it cannot take."""
+    tunings = {profile: plan_tuning(survey, loader, profile) for profile in set(profiles) if not profile.as_found}
+    steps = [tunings[profile] for profile in profiles if profile in tunings]
+    return sum(step.reboot for step in steps[:1]) + sum(a.boot != b.boot for a, b in itertools.pairwise(steps))
+
+
+def reboots_between(profiles: Sequence[Profile]) -> int:
+    """The same without a look at the server, and so without the reboot into the first profile."""
+    boots = [[getattr(each.knobs, knob) for knob in boot.KNOBS] for each in profiles if not each.as_found]
+    return sum(a != b for a, b in itertools.pairwise(boots))
+
+
+def reboot_refusal(name: str, reboots: int) -> InputError:
+    return InputError(
+        f"{name}: this needs {counted(reboots, 'reboot')}, and none is allowed, so nothing was changed. "
+        "Set lab_reboot_ok: true for it."
+    )

@@ -1,0 +1,160 @@
+"""A Debian server in QEMU, with two NUMA nodes, SMT and an IOMMU, in a network namespace that has no route out."""
+
+import contextlib
+import hashlib
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import yaml
+
+from support import ROOT
+from support.lab import run, succeed
+from vcpe.lab import sources
+from vcpe.lab.host import Host, Result
+
+CACHE = Path("/var/cache/vcpe/test-node")
+NAMESPACE = "vcpe-test-rack"
+IN_RACK = ("ip", "netns", "exec", NAMESPACE)
+ADDRESS, GATEWAY = "192.0.2.2", "192.0.2.1"
+WAN_PCI = "0000:82:00.0"
+SUITES = {"12": "bookworm", "13": "trixie"}
+
+_MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
+# As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
+_SETUP = f"""
+echo server >/etc/hostname
+echo '/dev/vda / ext4 defaults,noatime,nobarrier 0 0' >/etc/fstab
+printf 'GRUB_TIMEOUT=0\\nGRUB_TERMINAL=console\\nGRUB_CMDLINE_LINUX="console=ttyS0 quiet"\\n' >/etc/default/grub
+printf '[Match]\\nName=eno1\\n[Network]\\nAddress={ADDRESS}/24\\nGateway={GATEWAY}\\n' >/etc/systemd/network/10.network
+printf 'UsePAM no\\nPermitRootLogin prohibit-password\\n' >/etc/ssh/sshd_config.d/test.conf
+usermod -p '*' root
+systemctl --quiet enable systemd-networkd
+systemctl --quiet disable tuned dpdk openvswitch-switch
+systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer serial-getty@ttyS0 getty@tty1
+stock=$(ls /lib/modules | grep -v -e -rt-)
+mkdir -p /boot/grub /root/.ssh
+cp -r /usr/lib/grub/i386-pc /boot/grub/
+printf 'linux /boot/vmlinuz-%s root=/dev/vda ro console=ttyS0 quiet\\ninitrd /boot/initrd.img-%s\\nboot\\n' $stock $stock \\
+    >/boot/grub/grub.cfg
+grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext2
+"""
+
+
+def chroot_host(root):
+    def execute(command):
+        done = run("chroot", root, "env", "-i", "PATH=/usr/bin", "sh", "-c", command, timeout=900)
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    return Host("the server's root", execute)
+
+
+def _packages():
+    sets = yaml.safe_load((ROOT / "roles/lab/vars/main.yml").read_text())["lab_packages"]
+    return [name.split(" | ")[0] for names in sets.values() for name in names] + ["tuned", "driverctl"]
+
+
+def server_root(release):
+    """Kept from run to run, for as long as its recipe stays the same."""
+    recipe = ROOT / "tests/node/make-root"
+    digest = hashlib.sha256(recipe.read_bytes() + repr(_packages()).encode()).hexdigest()[:12]
+    root = CACHE / f"{release}-{digest}"
+    if not root.exists():
+        for old in CACHE.glob(f"{release}-*"):
+            shutil.rmtree(old)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        succeed(recipe, SUITES[release], f"{root}.partial", *_packages(), timeout=1200)
+        Path(f"{root}.partial").rename(root)
+    return root
+
+
+def make_disk(root, folder):
+    host = chroot_host(root)
+    host.output(_SETUP, "set the server up")
+    for name, mac in _MACS.items():
+        (root / f"etc/systemd/network/10-{name}.link").write_text(f"[Match]\nMACAddress={mac}\n[Link]\nName={name}\n")
+    succeed("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
+    shutil.copy(folder / "key.pub", root / "root/.ssh/authorized_keys")
+    # By the roles' own code and with the server's own compiler and DPDK, but at this machine's speed.
+    sources.ensure_program(host, "benchmarks/tester", "vcpe-tester", [])
+    sources.ensure_program(host, "vnf_images/dpdk-router", "vcpe-router", ["libdpdk"])
+    succeed("mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, folder / "disk.img", "6G")
+
+
+def _qemu(root, folder):
+    def nic(name, tap, bus):
+        device = f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,iommu_platform=on,romfile="
+        return f"-netdev tap,id={name},ifname={tap},script=no,downscript=no -device {device}"
+
+    # One thread for all vCPUs, so that a polling idle loop gives its turn away instead of a host core.
+    # The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
+    return f"""
+        qemu-system-x86_64 -nodefaults -display none -accel tcg,thread=single -machine q35,kernel-irqchip=split
+        -cpu max,vendor=GenuineIntel,la57=off -smp 6,sockets=3,cores=1,threads=2 -m 9G
+        -object memory-backend-ram,id=m0,size=4G -numa node,nodeid=0,memdev=m0,cpus=0-1
+        -object memory-backend-ram,id=m1,size=5G -numa node,nodeid=1,memdev=m1,cpus=2-5
+        -device intel-iommu,intremap=on,aw-bits=48
+        -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128,numa_node=1
+        -device pcie-root-port,id=p1,bus=pcie.0,chassis=1
+        -device pcie-root-port,id=p2,bus=far,chassis=2 -device pcie-root-port,id=p3,bus=far,chassis=3
+        {nic("eno1", "manage", "p1")} {nic("eno2", "lan0", "p2")} {nic("eno3", "wan0", "p3")}
+        -drive file={folder}/disk.img,format=raw,if=none,id=disk,cache=unsafe
+        -device virtio-blk-pci,drive=disk,bus=pcie.0,disable-legacy=on,iommu_platform=on
+        -kernel {root}/boot/grub/core.img -serial file:{folder}/console.log
+    """.split()
+
+
+class Server:
+    def __init__(self, folder):
+        self.folder = folder
+        settings = {"StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null", "LogLevel": "ERROR"}
+        self.ssh_options = [f"-o{name}={value}" for name, value in settings.items()] + [f"-i{folder}/key"]
+
+    def attempt(self, script):
+        return run(*IN_RACK, "ssh", *self.ssh_options, "-oConnectTimeout=30", f"root@{ADDRESS}", script)
+
+    def shell(self, script):
+        done = self.attempt(script)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def inventory(self, groups=("compute",), **variables):
+        """This machine is the tester, and is left as found, unless the server is."""
+        login = {
+            "ansible_host": ADDRESS,
+            "ansible_user": "root",
+            "ansible_become": False,
+            "ansible_timeout": 60,
+            "ansible_ssh_common_args": " ".join(self.ssh_options),
+        }
+        hosts = {group: {"hosts": {"server": login | variables}} for group in groups}
+        hosts.setdefault("tester", {"hosts": {"here": {"ansible_connection": "local", "lab_profile": "as-found"}}})
+        path = self.folder / "hosts.yml"
+        everywhere = {"ansible_python_interpreter": "/usr/bin/python3"}
+        path.write_text(yaml.safe_dump({"all": {"vars": everywhere, "children": hosts}}))
+        return path
+
+
+@contextlib.contextmanager
+def running_server(release, folder, lifetime_s=3600):
+    root = server_root(release)
+    make_disk(root, folder)
+    taps = "; ".join(f"ip tuntap add {name} mode tap vnet_hdr" for name in ("manage", "lan0", "wan0"))
+    succeed("ip", "netns", "add", NAMESPACE)
+    try:
+        succeed(*IN_RACK, "sh", "-ec", f"{taps}; ip address add {GATEWAY}/24 dev manage; ip link set manage up")
+        command = [*IN_RACK, "timeout", "--kill-after=10", str(lifetime_s), *_qemu(root, folder)]
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu:
+            try:
+                server, deadline = Server(folder), time.monotonic() + 600
+                while server.attempt("true").returncode != 0:
+                    assert qemu.poll() is None, "QEMU ended"
+                    assert time.monotonic() < deadline, (folder / "console.log").read_text()[-3000:]
+                    time.sleep(2)
+                yield server
+            finally:
+                qemu.terminate()
+    finally:
+        succeed("ip", "netns", "delete", NAMESPACE)
+        (folder / "disk.img").unlink()
