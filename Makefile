@@ -2,18 +2,21 @@
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 BIN := .venv/bin
 # Root then leaves no files of its own in the checkout.
-SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI env PYTHONPYCACHEPREFIX=/var/cache/vcpe/python)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=CI,VCPE_TEST_RELEASE env PYTHONPYCACHEPREFIX=/var/cache/vcpe/python)
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile --no-deps
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test)/' .venv/lib src/vcpe || true
 
-.PHONY: run test lint unit venv lock clean
+.PHONY: run test test-node lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
 
-test: lint ## The linters, then every test; the lab tests need root
+test: lint ## The linters, then every test but the node's; the lab tests need root
 	$(SUDO) tests/run $(ARGS)
+
+test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers as guests; needs root
+	$(SUDO) tests/run $(or $(ARGS),tests/node)
 
 unit: .venv/dev.stamp ## The tests that need neither root nor Debian's packages
 	$(BIN)/pytest tests/unit $(ARGS)

@@ -3,11 +3,15 @@
   hosts: local
   gather_facts: false
   become: true
+  vars:
+    arguments: "{{ lookup('ansible.builtin.env', 'ARGUMENTS') }}"
+    for_lab_tests: "{{ lab_packages.any_host + lab_packages.node + ['procps', 'sudo', 'tshark'] }}"
+    for_node_tests: "{{ lab_packages.server + lab_packages.guests + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client'] }}"
+  vars_files:
+    - ../roles/lab/vars/main.yml
   tasks:
     - name: Install the packages
       ansible.builtin.import_role:
         name: vcpe.lab.packages
       vars:
-        packages_names: "{{ lab_packages.any_host + lab_packages.node + ['procps', 'sudo', 'tshark'] }}"
-  vars_files:
-    - ../roles/lab/vars/main.yml
+        packages_names: "{{ for_lab_tests + (for_node_tests if 'tests/node' in arguments else []) }}"

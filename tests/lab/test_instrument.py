@@ -24,7 +24,7 @@ def through_relay(compile_c, tmp_path):
     relay = compile_c("relay", ROOT / "tests/lab/relay.c")
     inventory = tmp_path / "hosts.yml"
     local = (ROOT / "inventories/local/hosts.yml").read_text()
-    inventory.write_text(local + "      tester_ports: {lan: near, wan: wan0}\n")
+    inventory.write_text(local + "      lab_tester_ports: {lan: near, wan: wan0}\n")
     succeed(*IN_TESTER, "sh", "-ec", "ip link add near up type veth peer far; ip link set far up")
 
     def measure(name, delay_us, faults):

@@ -87,7 +87,7 @@ def test_tshark_sees_every_frame_with_valid_checksums_and_one_hop_a_router(job, 
 
 
 def test_the_probe_names_the_router_that_lacks_a_route(no_lab, tmp_path):
-    playbook("site", node_profile="baseline", node_topology="chain")
+    playbook("site", lab_profile="baseline", lab_topology="chain")
     succeed("ip", "-n", "vcpe-r2", "route", "delete", "198.18.0.0/24")
     done = run(VCPE, "run", campaign_file(tmp_path, profiles="baseline", topologies="chain"), "-o", tmp_path / "run")
 

@@ -1,3 +1,13 @@
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
+
+
+def outside_data(name):
+    """Real files that we did not write, which lie beside a checkout and not in it."""
+    path = ROOT.parent / "shared/data" / name
+    if not path.exists():
+        pytest.skip(f"{path} is absent")
+    return path

@@ -1,4 +1,4 @@
-"""Made-up campaigns, layouts and trials for the unit tests."""
+"""Made-up campaigns and trials for the unit tests."""
 
 import subprocess
 from collections import Counter
@@ -6,15 +6,10 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from vcpe.audit import rules
-from vcpe.audit.observe import Observation, Process, Thread
+from support.hosts import local_audit
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
-from vcpe.lab.facts import Cpu, Facts
 from vcpe.lab.host import Host, Result
-from vcpe.lab.layout import Node, plan_layout
 from vcpe.measure.distribution import Distribution, encode_buckets
 from vcpe.measure.tester import Measurement, PortResult, StreamResult
 from vcpe.store import recorder
@@ -43,54 +38,6 @@ def shell_host(state_dir):
         return Result(done.returncode, done.stdout, done.stderr)
 
     return Host("here", run, PurePosixPath(state_dir))
-
-
-def facts(cpu_count=2, **changes):
-    return Facts(
-        distribution="Debian GNU/Linux 12 (bookworm)",
-        distribution_id="debian",
-        release="12",
-        kernel="6.1.0",
-        cpu_model="A CPU",
-        virtual=False,
-        cpus=[Cpu(id=cpu, core=cpu, node=0) for cpu in range(cpu_count)],
-        kernel_datapath=False,
-        realtime=False,
-        isolated_cpus=(),
-    ).model_copy(update=changes)
-
-
-def layout(profile="tuned", topology="single", host=None, no_hugepages_because=None, **knobs):
-    shipped = shipped_profile(profile)
-    node = Node(
-        facts=host or facts(),
-        namespace="node",
-        ports={"lan": "lan", "wan": "wan"},
-        router_program="/bin/router",
-        no_hugepages_because=no_hugepages_because,
-    )
-    changed = shipped.model_copy(update={"knobs": shipped.knobs.model_copy(update=knobs)})
-    return plan_layout(node, changed, parse_topology(topology))
-
-
-def process(*threads, hugepage_kb=0, uses_dpdk=True):
-    return Process(
-        threads=[Thread(name=name, cpus=cpus) for name, cpus in threads], hugepage_kb=hugepage_kb, uses_dpdk=uses_dpdk
-    )
-
-
-def observation(profile="tuned", **changes):
-    if profile == "baseline":
-        switch, router, datapath = process(("ovs", (0, 1)), uses_dpdk=False), None, "userspace"
-    else:
-        switch = process(("ovs", (0,)), ("pmd-c01/id:8", (1,)), hugepage_kb=2048)
-        router, datapath = process(("router", (0,)), hugepage_kb=2048), "dpdk"
-    seen = Observation(datapath=datapath, port_types={}, switch=switch, routers={"r1": router}, versions={})
-    return seen.model_copy(update=changes)
-
-
-def audit(profile):
-    return rules.judge("node", rules.Evidence(layout(profile), facts(), observation(profile)), tester_cpu=0)
 
 
 def distribution(values_ns):
@@ -147,5 +94,5 @@ def stored_run(folder, attempts=lambda trial: [measurement()], **keys):
     for block in plan_blocks(campaign):
         for trial in block.trials:
             for seen in attempts(trial):
-                recorder.save_attempt(folder / "run", trial, seen, {}, audit(block.profile.base))
+                recorder.save_attempt(folder / "run", trial, seen, {}, local_audit(block.profile.base))
     return load_run(folder / "run")

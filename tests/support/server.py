@@ -32,12 +32,13 @@ printf 'UsePAM no\\nPermitRootLogin prohibit-password\\n' >/etc/ssh/sshd_config.
 usermod -p '*' root
 systemctl --quiet enable systemd-networkd
 systemctl --quiet disable tuned dpdk openvswitch-switch
-systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer serial-getty@ttyS0 getty@tty1
+systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer
+systemctl --quiet mask serial-getty@ttyS0 getty@tty1 getty-static
 stock=$(ls /lib/modules | grep -v -e -rt-)
 mkdir -p /boot/grub /root/.ssh
 cp -r /usr/lib/grub/i386-pc /boot/grub/
-printf 'linux /boot/vmlinuz-%s root=/dev/vda ro console=ttyS0 quiet\\ninitrd /boot/initrd.img-%s\\nboot\\n' $stock $stock \\
-    >/boot/grub/grub.cfg
+echo "linux /boot/vmlinuz-$stock root=/dev/vda ro console=ttyS0 quiet" >/boot/grub/grub.cfg
+echo "initrd /boot/initrd.img-$stock; boot" >>/boot/grub/grub.cfg
 grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext2
 """
 
@@ -84,7 +85,9 @@ def make_disk(root, folder):
 
 def _qemu(root, folder):
     def nic(name, tap, bus):
-        device = f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,iommu_platform=on,romfile="
+        device = (
+            f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,iommu_platform=on,romfile="
+        )
         return f"-netdev tap,id={name},ifname={tap},script=no,downscript=no -device {device}"
 
     # One thread for all vCPUs, so that a polling idle loop gives its turn away instead of a host core.

@@ -1,73 +1,176 @@
+import re
+
 import pytest
 
-from support.samples import facts, layout, observation, process
-from vcpe.audit import rules
-from vcpe.audit.observe import parse_datapath, parse_process
+from support.hosts import (
+    CPU,
+    ROUTER,
+    SWITCH,
+    altered,
+    facts,
+    local_evidence,
+    poller,
+    server,
+    task,
+    tuned_server_evidence,
+)
+from vcpe.audit import knobs, pmd
+from vcpe.audit.checks import CHECKS
+from vcpe.audit.judge import judge, require_passed
+from vcpe.audit.switch import Port
+from vcpe.audit.system import Irq
+from vcpe.campaign.profiles import Knobs, shipped_profile
 from vcpe.errors import AuditError
 
-
-def judge(profile="tuned", host=None, planned=None, **seen):
-    host = host or facts()
-    evidence = rules.Evidence(planned or layout(profile, host=host), host, observation(profile, **seen))
-    return rules.judge("node", evidence, tester_cpu=0)
-
-
-def states(audit):
-    return {knob.name: knob.state for knob in audit.knobs}
+SOUND = tuned_server_evidence()
+BOOTED = SOUND.survey.facts.boot_parameters
+CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
+NO_PAGES = "HugetlbPages: 0 kB"
 
 
-def test_a_sound_tuned_node_passes_and_says_what_it_lacks():
-    audit = judge()
-    rules.require_passed(audit)
-    assert [name for name, state in states(audit).items() if state != "applied"] == ["realtime_kernel", "isolation"]
+def vhost(**changes):
+    port = {"numa_node": 1, "socket": "/r1.sock", "socket_mode": 0o755, "connected": True} | changes
+    return {"switch": {"ports": {"r1-lan": Port("dpdkvhostuserclient", **port)}}}
+
+
+def wanting(**changes):
+    return {"profile": shipped_profile("tuned").derive("tuned", changes)}
+
+
+FAULTS = [
+    ("datapath", {"switch": {"datapath": "userspace"}}, "datapath should be dpdk, but is userspace"),
+    ("datapath", {"switch": {"datapath": None}}, "but is without ports"),
+    ("datapath", {"switch": None}, "but is not running"),
+    ("router", {"router": {"kind": "linux"}}, "router should be dpdk, but is linux"),
+    ("router", {"router": None}, "but is not running"),
+    ("pinning", {"tasks": [task(SWITCH, "pmd-c04", [4, 5], 101)]}, "but is not as planned"),
+    ("pinning", {"tasks": [task(SWITCH, "pmd-c06", [6], 101)]}, "switch on CPU 6,12"),
+    ("pinning", {"tasks": [task(ROUTER, "CPU 1/KVM", [6], 202)]}, "r1 on CPU 6"),
+    ("pinning", wanting(pinning=False), "pinning should be off"),
+    ("hugepages", {"files": {f"/proc/{ROUTER}/status": NO_PAGES}}, "but is partly"),
+    (
+        "hugepages",
+        {"files": {f"/proc/{pid}/status": NO_PAGES for pid in (SWITCH, ROUTER)}, **wanting(hugepages=False)},
+        "should be off, but is reserved, but unused",
+    ),
+    ("realtime_kernel", {"host": {"realtime": False}}, "should be on, but is off (6.1.0)"),
+    ("isolation", {"files": {f"{CPU}/isolated": "4-5,12-14"}}, "partly (isolcpus 4-5,12-14,"),
+    ("isolation", {"files": {f"{CPU}/nohz_full": "(null)"}}, "nohz_full none"),
+    ("isolation", {"tasks": [task(14, "other", [0])]}, "rcu_nocbs 5-6,12-14"),
+    ("irq_affinity", {"files": {"/proc/irq/default_smp_affinity": "ffff"}}, "but is off (IRQs on CPU 0-15"),
+    ("irq_affinity", {"files": {"/sys/devices/virtual/workqueue/cpumask": "00000000,0000ffff"}}, "partly"),
+    ("iommu", {"files": {"/sys/kernel/iommu_groups/0/type": "DMA-FQ"}}, "off (groups: 1 × DMA-FQ)"),
+    ("polling_idle", {"host": {"boot_parameters": BOOTED[1:]}}, "polling_idle should be on"),
+    ("polling_idle", {"files": {f"{CPU}/cpuidle/current_driver": "intel_idle"}}, "overridden"),
+    ("fixed_frequency", {"files": {f"{CPU}/cpufreq/policy1/scaling_governor": "powersave"}}, "1 × powersave"),
+    ("tsc_clock", {"files": {CLOCK: "hpet"}}, "refused (the clock source is hpet)"),
+    ("mitigations_off", {"host": {"boot_parameters": (*BOOTED, "mitigations=off")}}, "should be off, but is on"),
+    (
+        "security_modules_off",
+        {"host": {"boot_parameters": (*BOOTED, "selinux=0")}, **wanting(security_modules_off=True)},
+        "but is off (active: apparmor)",
+    ),
+    ("nic_drivers", {"survey": server(host=SOUND.survey.facts)}, "0000:81:00.0 has ice, and should have vfio-pci"),
+    (
+        "hugepage_reserve",
+        {"files": {"/sys/devices/system/node/node1/hugepages/hugepages-1048576kB/nr_hugepages": "2"}},
+        "NUMA node 1 has 2,048 MB of hugepages, and the plan needs 3,072",
+    ),
+    ("queues_polled", {"switch": {"pollers": [poller(4, "lan")]}}, "No PMD polls r1-lan"),
+    ("queues_polled", {"switch": {"activity": [pmd.Activity(1, 4, False, None, None)]}}, "No PMD polls lan"),
+    ("queue_numa", vhost(numa_node=0), "r1-lan is on NUMA node 0, but CPU 12 polls it from node 1"),
+    ("queue_pinning", {"switch": {"pollers": [poller(4, "lan", isolated=False)]}}, "Queue 0 of lan is not pinned"),
+    ("vhost_sockets", vhost(connected=False), "r1-lan has no guest"),
+    ("vhost_sockets", vhost(socket_mode=None), "The socket of r1-lan is gone"),
+    ("vhost_sockets", vhost(socket_mode=0o777), "Any user may open /r1.sock"),
+    ("vcpus", {"tasks": [task(ROUTER, "CPU 0/KVM", [0, 1], 201)]}, "vCPU 0 of r1 runs on 0-1, and not on CPU 13"),
+    ("guest_poller", {"guest": {"tasks": [task(90, "router", [0, 1])]}}, "Inside r1: the router runs on vCPU 0-1"),
+    ("guest_poller", {"guest": {"files": {f"{CPU}/isolated": ""}}}, "vCPU 1 is not in the kernel's isolated set"),
+    ("guest_poller", {"guest": {"irqs": [Irq(11, "virtio0", (1,))]}}, "Inside r1: IRQ 11"),
+    ("guest_poller", {"guest": {"tasks": [task(7, "sh", [1])]}}, "Inside r1: sh (task 7)"),
+    (
+        "siblings",
+        {"files": {f"{CPU}/isolated": "4-6,13-14"}, "tasks": [task(SWITCH, "handler", [0], 102)]},
+        "CPU 12 is not isolated, but its sibling 4 runs a PMD. Add 12 to the isolated set.",
+    ),
+    ("stray_tasks", {"tasks": [task(300, "backup", [6])]}, "backup (task 300) is on isolated CPU 6"),
+    ("stray_tasks", {"tasks": [task(41, "roams", range(16), last_cpu=5)]}, "roams (task 41) is on isolated CPU 5"),
+    ("stray_tasks", {"tasks": [task(300 + n, "many", [6]) for n in range(20)]}, "There are 12 more"),
+    ("stray_irqs", {"irqs": [Irq(77, "eno1-tx", (13,))]}, "IRQ 77 (eno1-tx) goes to CPU 13"),
+]
+
+
+def states(evidence):
+    audit = judge(evidence, {})
+    return {rule.name: rule.state for rule in (*audit.knobs, *audit.checks)}
+
+
+def test_a_sound_server_passes_every_rule():
+    assert set(states(SOUND).values()) == {"applied", "passed"}
+    assert set(states(SOUND)) == {*Knobs.model_fields, *(check.find.__name__ for check in CHECKS)}
+
+
+def test_every_rule_has_a_fault_that_fails_it():
+    rules = [*knobs.DATAPATH_RULES, *knobs.HOST_RULES, *(check.find for check in CHECKS)]
+    assert {rule.__name__ for rule in rules} == {name for name, _, _ in FAULTS}
+
+
+@pytest.mark.parametrize(("rule", "fault", "message"), FAULTS)
+def test_a_fault_fails_its_rule_and_is_named(rule, fault, message):
+    evidence = altered(SOUND, **fault)
+    assert states(evidence)[rule] == "failed"
+    with pytest.raises(AuditError, match=f"node: .*{re.escape(message)}"):
+        require_passed(judge(evidence, {}))
+
+
+@pytest.mark.parametrize(("rule", "fault"), [case[:2] for case in FAULTS])
+def test_as_found_judges_no_fault(rule, fault):
+    audit = judge(altered(SOUND, **fault | {"profile": shipped_profile("as-found")}), {})
+    assert audit.failures() == []
+    assert {knob.state for knob in audit.knobs} == {"recorded"}
+
+
+def test_as_found_still_records_findings_and_says_what_it_cannot_read():
+    strangers = {"switch": {"ours": False, "datapath": None}, "router": {"kind": None, "guest": None, "index": None}}
+    evidence = altered(SOUND, irqs=[Irq(77, "eno1", (13,))], profile=shipped_profile("as-found"), **strangers)
+    audit = judge(evidence, {})
+    assert {knob.name for knob in audit.knobs if knob.found == "unknown"} == {"datapath", "router"}
+    assert "IRQ 77" in next(check for check in audit.checks if check.name == "stray_irqs").findings[0]
+
+
+def test_a_tuned_server_fails_as_a_baseline_on_every_knob_that_tuned_sets():
+    failed = {
+        name for name, state in states(altered(SOUND, profile=shipped_profile("baseline"))).items() if state == "failed"
+    }
+    assert failed == {name for name, value in shipped_profile("tuned").knobs if value} | {"nic_drivers"}
+
+
+def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit():
+    tester = server(host=SOUND.survey.facts, is_node=False, is_tester=True)
+    evidence = altered(SOUND, switch=None, router=None, survey=tester, profile=tester.declared.profile)
+    audit = judge(altered(SOUND), {}).model_copy(update={"tester": judge(evidence, {})})
+    assert {"datapath", "hugepages", "iommu"}.isdisjoint(knob.name for knob in audit.tester.knobs)
+    with pytest.raises(AuditError, match=r"pmd-c04 .* is on isolated CPU 4"):
+        require_passed(audit)
+
+
+def test_a_local_lab_passes_and_says_what_it_lacks():
+    audit = judge(local_evidence(), {})
+    require_passed(audit)
+    lacks = [knob.name for knob in audit.knobs if knob.state == "unavailable"]
+    assert lacks == [
+        rule.__name__ for rule in knobs.HOST_RULES if getattr(shipped_profile("tuned").knobs, rule.__name__)
+    ]
     assert [(core.cpu, core.users) for core in audit.shared_cores] == [(0, ("tester", "r1"))]
-
-
-def test_the_kernels_knobs_are_credited_where_the_machine_has_them():
-    assert set(states(judge(host=facts(realtime=True, isolated_cpus=(0, 1)))).values()) == {"applied"}
-
-
-@pytest.mark.parametrize(
-    ("knob", "profile", "seen"),
-    [
-        ("datapath", "tuned", {"datapath": "userspace"}),
-        ("router", "tuned", {"routers": {"r1": process(("x", (0,)), hugepage_kb=2048, uses_dpdk=False)}}),
-        ("pinning", "tuned", {"routers": {"r1": process(("x", (0, 1)), hugepage_kb=2048)}}),
-        ("pinning", "tuned", {"switch": process(("ovs", (0,)), ("pmd-c00", (0,)), hugepage_kb=2048)}),
-        ("pinning", "tuned", {"switch": process(("ovs", (0,)), hugepage_kb=2048)}),
-        ("pinning", "baseline", {"switch": process(("ovs", (0,)))}),
-        ("hugepages", "tuned", {"routers": {"r1": process(("x", (0,)))}}),
-    ],
-)
-def test_a_knob_that_did_not_take_effect_fails(knob, profile, seen):
-    with pytest.raises(AuditError, match=f"node: {knob} should be"):
-        rules.require_passed(judge(profile, **seen))
+    assert states(local_evidence(host=facts(realtime=True)))["realtime_kernel"] == "applied"
 
 
 def test_userspace_is_excused_only_where_the_kernel_has_no_module():
-    assert states(judge("baseline"))["datapath"] == "unavailable"
-    assert states(judge("baseline", facts(kernel_datapath=True)))["datapath"] == "failed"
+    assert states(local_evidence("baseline"))["datapath"] == "unavailable"
+    assert states(local_evidence("baseline", facts(kernel_datapath=True)))["datapath"] == "failed"
 
 
 def test_no_hugepages_is_excused_only_where_none_could_be_had():
-    seen = {"switch": process(("ovs", (0,)), ("pmd-c01", (1,))), "routers": {"r1": process(("x", (0,)))}}
-    assert states(judge(**seen))["hugepages"] == "failed"
-    assert states(judge(planned=layout(no_hugepages_because="none"), **seen))["hugepages"] == "unavailable"
-
-
-@pytest.mark.parametrize(
-    ("kind", "lan", "expected"),
-    [("system", "system", "kernel"), ("netdev", "system", "userspace"), ("netdev", "dpdk: n_rxq=1", "dpdk")],
-)
-def test_the_datapath_is_read_from_the_ports(kind, lan, expected):
-    text = f"{kind}@ovs-{kind}: hit:0 missed:0\n  br-vcpe:\n    br-vcpe 65534/1: (tap)\n    lan 1/2: ({lan})\n"
-    assert parse_datapath(text)[0] == expected
-
-
-def test_the_main_thread_comes_first_even_after_pids_wrap():
-    status = "Name:\t{}\nTgid:\t900\nPid:\t{}\nCpus_allowed_list:\t{}\n"
-    found = parse_process(
-        "HugetlbPages:\t 4096 kB\n" + status.format("pmd", 7, "3") + status.format("ovs", 900, "0-1,4")
-    )
-    assert [(thread.name, thread.cpus) for thread in found.threads] == [("ovs", (0, 1, 4)), ("pmd", (3,))]
-    assert found.hugepage_kb == 4096
+    none = {f"/proc/{pid}/status": NO_PAGES for pid in (SWITCH, ROUTER)}
+    assert states(altered(local_evidence(), none))["hugepages"] == "failed"
+    assert states(altered(local_evidence(), none, no_hugepages_because="none"))["hugepages"] == "unavailable"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.samples import facts, shell_host
+from support.hosts import facts
+from support.samples import shell_host
 from vcpe.errors import BusyError, LabError
 from vcpe.lab import boot_links, daemons, hugepages, ledger, lock, parts, preflight, sources
 from vcpe.lab.daemons import Daemon

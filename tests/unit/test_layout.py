@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.samples import facts, layout
+from support.hosts import PORTS, facts, layout, server
+from vcpe.cpus.lscpu import Cpu
 from vcpe.lab import chain
-from vcpe.lab.facts import Cpu
 from vcpe.lab.placement import place
 
 
@@ -52,6 +52,30 @@ def test_the_switchs_poller_has_a_whole_core_on_the_same_node(cores, threads, no
     cpus = [Cpu(id=cpu, core=cpu % total, node=cpu % total // cores) for cpu in range(total * threads)]
     placed = place(cpus)
     others = [cpus[cpu] for cpu in (placed.tester, *placed.routers, *placed.housekeeping)]
-    assert cpus[placed.pmd].core not in {cpu.core for cpu in others}
-    assert {cpu.node for cpu in others} == {cpus[placed.pmd].node}
+    assert cpus[placed.pmds[0]].core not in {cpu.core for cpu in others}
+    assert {cpu.node for cpu in others} == {cpus[placed.pmds[0]].node}
     assert not placed.tester_spins or placed.tester not in (*placed.routers, *placed.housekeeping)
+
+
+def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_a_pmd():
+    planned = layout("tuned", "chain", survey=server(driver="vfio-pci"))
+    assert planned.switch.other_config["dpdk-extra"].startswith(f"-a {PORTS['lan']} -a {PORTS['wan']} --")
+    assert planned.switch.other_config["pmd-cpu-mask"] == "0x1010"
+    assert [port.options["dpdk-devargs"] for port in planned.bridge.ports if port.type == "dpdk"] == [*PORTS.values()]
+    assert sorted(port.other_config["pmd-rxq-affinity"] for port in planned.bridge.ports) == ["0:12"] * 3 + ["0:4"] * 3
+
+
+def test_a_baseline_server_uses_the_kernels_names_and_gives_its_guests_every_fast_path():
+    planned = layout("baseline", survey=server("baseline", runtime="qemu"))
+    argv = " ".join(planned.routers[0].daemon.argv)
+    assert planned.edge_ports == {"lan": "ens1f0", "wan": "ens1f1"}
+    assert ("-accel kvm" in argv, argv.count("vhost=on"), "memory-backend-ram" in argv) == (True, 2, True)
+    assert planned.routers[0].guest.vcpu_cpus == ()
+
+
+def test_a_tuned_guest_has_a_core_and_gigantic_pages_on_the_cards_node():
+    routers = layout("tuned", "chain", survey=server(runtime="qemu")).routers
+    assert [router.guest.vcpu_cpus for router in routers] == [(13, 5), (14, 6)]
+    argv = " ".join(routers[0].daemon.argv)
+    assert "share=on,id=ram,size=1024M,hugetlb=on,hugetlbsize=1024M,prealloc=on,host-nodes=1,policy=bind" in argv
+    assert (argv.count("vhost-user"), "vectors=0" in argv) == (2, False)

@@ -1,6 +1,7 @@
 import pytest
 
-from support.samples import layout, measurement, port, stream
+from support.hosts import layout
+from support.samples import measurement, port, stream
 from vcpe.measure.probe import find_faults
 
 CHAIN = layout("tuned", "chain")

@@ -122,11 +122,14 @@ def _jobs(evidence: Evidence) -> dict[Task, str]:
     return jobs | dict.fromkeys(evidence.switch_workers, "a PMD")
 
 
-def siblings(evidence: Evidence) -> Findings:
-    jobs = {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
+def _busy_cpus(evidence: Evidence) -> dict[int, str]:
     if not evidence.survey.declared.is_node and evidence.placement:
-        jobs = {evidence.placement.tester: "the tester"}
-    findings = []
+        return {evidence.placement.tester: "the tester"}
+    return {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
+
+
+def siblings(evidence: Evidence) -> Findings:
+    jobs, findings = _busy_cpus(evidence), []
     for core in cores(evidence.survey.facts.cpus):
         busy = next((cpu for cpu in core if cpu in jobs), None)
         for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
@@ -209,7 +212,7 @@ CHECKS = (
     Check(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
     Check(vcpus, lambda evidence: _pinned(evidence) and any(router.vcpus for router in evidence.seen.routers)),
     Check(guest_poller, lambda evidence: any(each.guest and each.kind == "dpdk" for each in evidence.seen.routers)),
-    Check(siblings, _on_server("isolation")),
-    Check(stray_tasks, _on_server("isolation")),
+    Check(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
+    Check(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
     Check(stray_irqs, _on_server("irq_affinity")),
 )

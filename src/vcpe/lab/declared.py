@@ -11,7 +11,7 @@ from vcpe.cpus.plan import Wishes
 from vcpe.errors import InputError
 from vcpe.lab.chain import Side
 from vcpe.model import Model
-from vcpe.text import listed
+from vcpe.text import listed, suggest
 
 Runtime = Literal["namespace", "qemu"]
 
@@ -70,6 +70,9 @@ def declare(variables: Mapping[str, Any]) -> Declared:
         problem = error.errors()[0]
         variable = "lab_" + ".".join(map(str, problem["loc"]))
         cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        if problem["type"] == "extra_forbidden":
+            known = (Wishes if problem["loc"][0] == "cpus" else Ports).model_fields
+            cause = f"is no key. {suggest(str(problem['loc'][-1]), known).rstrip('.')}"
         if problem["type"] == "string_pattern_mismatch":
             cause = f'"{problem["input"]}" is no port. Give an interface\'s name or a PCI address'
         raise InputError(f"{variables['name']}: {variable}: {cause}{'' if cause.endswith('?') else '.'}") from None

@@ -63,7 +63,7 @@ _SCRIPTS = {
 
 def parse_boot_parameters(cmdline: str) -> tuple[str, ...]:
     """Run folders are handed to others, and a network boot can carry a password."""
-    secret = re.compile(r"[^=]*(pass|secret|token|key|netroot)[^=]*=(?=.)|[^=]*=(?=.*://.*@)", re.IGNORECASE)
+    secret = re.compile(r"[^=]*(passw|secret|token|key|netroot)[^=]*=(?=.)|[^=]*=(?=.*://.*@)", re.IGNORECASE)
     found = re.findall(r'(?:[^\s"]|"[^"]*")+', cmdline)
     return tuple(f"{match[0]}(hidden)" if (match := secret.match(word)) else word for word in found)
 

@@ -1,0 +1,61 @@
+"""Routers as QEMU guests on this machine."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import vcpe
+from support.lab import VCPE, footprint, run, succeed, summary, wait_for
+
+pytestmark = pytest.mark.lab
+
+
+def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(tmp_path):
+    before = footprint()
+    succeed(VCPE, "run", "-i", "local-vms", "-o", tmp_path / "run", timeout=900)
+    assert footprint() == before
+
+    found = summary(tmp_path / "run")
+    assert found["campaign"] == "emulated"
+    assert {(c["profile"], c["topology"], c["runtime"], c["router"], c["valid_trials"], c["lost"]) for c in found["cells"]} == {
+        (profile, topology, "qemu", router, 1, 0)
+        for profile, router in (("baseline", "linux"), ("tuned", "dpdk"))
+        for topology in ("single", "chain")
+    }
+    trials = {trial.profile: trial for trial in vcpe.load_run(tmp_path / "run").trials}
+    assert [trials[name].audit.port_types["r1-lan"] for name in ("baseline", "tuned")] == ["system", "dpdkvhostuserclient"]
+    assert {"vcpus", "guest_poller"} <= {check.name for check in trials["tuned"].audit.checks if check.state == "passed"}
+    assert all(trial.counters["r1.wan.sent"] >= trial.streams[0].received for trial in trials.values())
+    assert any("emulated" in caveat for caveat in found["caveats"]) != trials["tuned"].audit.host.kvm
+
+
+def boot(kind, folder, user_data):
+    """As docs/guests.md has it, in a namespace of its own."""
+    (image,) = Path("/var/cache/vcpe/guest").glob(f"*/{kind}-router.img")
+    (folder / "drive/openstack/latest").mkdir(parents=True)
+    (folder / "drive/openstack/latest/user_data").write_text(user_data)
+    succeed("genisoimage", "-quiet", "-rock", "-volid", "config-2", "-o", folder / "config.iso", folder / "drive")
+    nics = " ".join(f"-nic tap,model=virtio,ifname=tap{index},script=no" for index in (0, 1))
+    qemu = f"qemu-system-x86_64 -nographic -cpu max -smp 2 -m 512 -snapshot -cdrom {folder}/config.iso {nics}"
+    command = f"unshare --net timeout 180 {qemu} -drive file={image},format=raw,if=virtio"
+    with (folder / "console").open("w") as console:
+        return subprocess.Popen(command.split(), stdin=subprocess.DEVNULL, stdout=console, stderr=console)
+
+
+@pytest.mark.parametrize("kind", ["linux", "dpdk"])
+def test_an_image_boots_under_plain_qemu_and_takes_its_address_from_a_cd(kind, tmp_path):
+    with boot(kind, tmp_path, "# as saved on Windows\r\nport 198.18.7.2/24\r\nport 198.18.8.1/24") as qemu:
+        try:
+            wait_for(lambda: b"vcpe: " in (tmp_path / "console").read_bytes(), 180)
+            ping = "ip address add 198.18.8.2/24 dev tap1; ip link set tap1 up; busybox ping -c 2 -w 20 198.18.8.1"
+            done = run("nsenter", f"--net=/proc/{qemu.pid}/ns/net", "sh", "-ec", ping)
+        finally:
+            qemu.terminate()
+    assert done.returncode == 0, (tmp_path / "console").read_bytes()
+
+
+def test_a_guest_with_bad_user_data_says_so_and_powers_off(tmp_path):
+    with boot("linux", tmp_path, "reboot now\n") as qemu:
+        assert qemu.wait() == 0
+    assert b"vcpe: user_data does not fit this guest" in (tmp_path / "console").read_bytes()

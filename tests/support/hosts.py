@@ -1,0 +1,165 @@
+"""Made-up hosts for the unit tests: a small local machine and a two-socket server."""
+
+import dataclasses
+
+from vcpe.audit import pmd
+from vcpe.audit.evidence import Evidence
+from vcpe.audit.judge import judge
+from vcpe.audit.observe import Observation, Router
+from vcpe.audit.switch import Port, Switch
+from vcpe.audit.system import Irq, System, Task
+from vcpe.campaign.profiles import shipped_profile
+from vcpe.campaign.topology import parse_topology
+from vcpe.cpus.lscpu import Cpu
+from vcpe.lab.declared import declare
+from vcpe.lab.facts import Facts
+from vcpe.lab.layout import plan_layout
+from vcpe.lab.nics import Nic
+from vcpe.lab.node import Node
+from vcpe.lab.survey import Survey, survey_server
+
+PORTS = {"lan": "0000:81:00.0", "wan": "0000:81:00.1"}
+CPU = "/sys/devices/system/cpu"
+SWITCH, ROUTER = 100, 200
+
+
+def facts(cpu_count=2, **changes):
+    return Facts(
+        distribution="Debian GNU/Linux 12 (bookworm)",
+        distribution_id="debian",
+        release="12",
+        architecture="x86_64",
+        kernel="6.1.0",
+        boot_parameters=(),
+        cpu_model="A CPU",
+        cpus=[Cpu(id=cpu, core=cpu, node=0) for cpu in range(cpu_count)],
+        allowed_cpus=range(cpu_count),
+        isolated_cpus=(),
+        memory_mb={0: 8192},
+        **dict.fromkeys(
+            ["virtual", "gigantic_pages", "realtime", "systemd", "kvm", "kernel_datapath", "vhost_net"], False
+        ),
+    ).model_copy(update=changes)
+
+
+def declared(name="node", profile="tuned", **variables):
+    return declare({"name": name, "is_node": True, "is_tester": False, "profile": profile} | variables)
+
+
+def local(host=None):
+    return Survey(declared=declared(is_tester=True, local=True), facts=host or facts())
+
+
+def server_facts(**changes):
+    """Two sockets of four cores. CPUs n and n + 8 are siblings, and 4 to 7 are on node 1."""
+    cpus = tuple(Cpu(id=cpu, core=cpu % 8, socket=cpu % 8 // 4, node=cpu % 8 // 4) for cpu in range(16))
+    has = dict.fromkeys(["gigantic_pages", "systemd", "kvm", "kernel_datapath", "vhost_net"], True)
+    return facts(16, **{"cpus": cpus, "memory_mb": {0: 16384, 1: 16384}} | has | changes)
+
+
+def server(profile="tuned", host=None, driver="ice", wan=None, **variables):
+    cards = [Nic(name=f"ens1f{index}", pci=pci, driver=driver, node=1) for index, pci in enumerate(PORTS.values())]
+    cards[1] = cards[1].model_copy(update=wan or {})
+    node = declared(profile=profile, **{"ports": PORTS} | variables)
+    return survey_server(node, host or server_facts(), cards, list(node.ports.by_side().values()))
+
+
+def layout(profile="tuned", topology="single", host=None, survey=None, **knobs):
+    node = Node(
+        survey=survey or local(host),
+        namespace=None if survey else "node",
+        ports=PORTS if survey else {"lan": "lan", "wan": "wan"},
+        router_program="/bin/router",
+        router_images={"linux": "/linux.img", "dpdk": "/dpdk.img"},
+    )
+    return plan_layout(node, shipped_profile(profile).derive(profile, knobs), parse_topology(topology))
+
+
+def task(pid, name, cpus, tid=None, **more):
+    return Task(pid=pid, tid=tid or pid, name=name, cpus=tuple(cpus), **{"last_cpu": min(cpus)} | more)
+
+
+def huge(*pids):
+    return {f"/proc/{pid}/status": "HugetlbPages: 2048 kB" for pid in pids}
+
+
+def local_evidence(profile="tuned", host=None):
+    files = {"/proc/irq/default_smp_affinity": "3", "/sys/devices/virtual/workqueue/cpumask": "3"}
+    files["/sys/devices/system/clocksource/clocksource0/current_clocksource"] = "tsc"
+    if profile == "baseline":
+        system = System(files, (task(SWITCH, "ovs", (0, 1)),), ())
+        seen = Observation(system, Switch(SWITCH, True, "userspace"), (Router("r1", "linux", 0),))
+    else:
+        tasks = (task(SWITCH, "ovs", [0]), task(SWITCH, "pmd-c01/id:8", [1], 101), task(ROUTER, "router", [0]))
+        switch = Switch(SWITCH, True, "dpdk", pollers=[], activity=[])
+        seen = Observation(System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (Router("r1", "dpdk", 0, ROUTER),))
+    return Evidence(local(host), shipped_profile(profile), seen)
+
+
+def local_audit(profile):
+    return judge(local_evidence(profile), {})
+
+
+def tuned_server_evidence():
+    """A PMD on CPUs 4 and 12, and a guest on 5 and 13. The plan also isolates 6 and 14, for a second router."""
+    isolated, house = (4, 5, 6, 12, 13, 14), (0, 1, 2, 3, 7, 8, 9, 10, 11, 15)
+    files = huge(SWITCH, ROUTER) | {
+        f"{CPU}/isolated": "4-6,12-14",
+        f"{CPU}/nohz_full": "4-6,12-14",
+        f"{CPU}/cpuidle/current_driver": "none",
+        f"{CPU}/cpufreq/policy0/scaling_governor": "performance",
+        f"{CPU}/cpufreq/policy1/scaling_governor": "performance",
+        "/proc/irq/default_smp_affinity": "8f8f",
+        "/sys/devices/virtual/workqueue/cpumask": "8f8f",
+        "/sys/devices/system/clocksource/clocksource0/current_clocksource": "tsc",
+        "/sys/devices/system/node/node0/hugepages/hugepages-1048576kB/nr_hugepages": "1",
+        "/sys/devices/system/node/node1/hugepages/hugepages-1048576kB/nr_hugepages": "3",
+        "/sys/kernel/iommu_groups/0/type": "identity",
+        "/sys/kernel/security/lsm": "capability,apparmor",
+    }
+    vcpus = (task(ROUTER, "CPU 0/KVM", [13], 201), task(ROUTER, "CPU 1/KVM", [5], 202))
+    tasks = (
+        *(task(SWITCH, "ovs", house), task(SWITCH, "pmd-c04", [4], 101), task(SWITCH, "pmd-c12", [12], 102)),
+        *(task(ROUTER, "qemu-system-x86", house), *vcpus),
+        *(task(10 + cpu, f"rcuop/{cpu}", house, in_kernel=True) for cpu in isolated),
+        task(40, "ksoftirqd/4", [4], in_kernel=True, movable=False),
+        task(41, "roams", range(16)),
+    )
+    guest_files = {f"{CPU}/isolated": "1", f"{CPU}/nohz_full": "1", "/proc/90/maps": "librte_eal"}
+    guest = System(guest_files, (task(90, "vcpe-router", [1]), task(1, "init", [0])), (Irq(4, "ttyS0", (0,)),))
+    switch = Switch(
+        SWITCH,
+        True,
+        "dpdk",
+        ports={"lan": Port("dpdk", 1), "r1-lan": Port("dpdkvhostuserclient", 1, "/r1.sock", 0o755, True)},
+        pollers=[poller(4, "lan"), poller(12, "r1-lan")],
+        activity=[pmd.Activity(1, cpu, True, 0, 0) for cpu in (4, 12)],
+    )
+    system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), Irq(31, "nvme0q5", (4,))))
+    host = server_facts(realtime=True, boot_parameters=("idle=poll", "clocksource=tsc", "hugepages=0:1,1:3"))
+    seen = Observation(system, switch, (Router("r1", "dpdk", 0, ROUTER, vcpus, guest),))
+    return Evidence(server(host=host, driver="vfio-pci"), shipped_profile("tuned"), seen)
+
+
+def poller(cpu, port, numa_node=1, isolated=True):
+    return pmd.Poller(numa_node, cpu, isolated, (pmd.Queue(port, 0, True, 0),))
+
+
+def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=(), guest=(), **fields):
+    """The same evidence with some of it replaced. A task replaces the one with its id."""
+
+    def change(system, files=(), tasks=(), irqs=()):
+        every = {each.tid: each for each in (*system.tasks, *tasks)}
+        return System(system.files | dict(files), tuple(every.values()), (*system.irqs, *irqs))
+
+    seen, first = evidence.seen, evidence.seen.routers[0]
+    system = change(seen.system, files, tasks, irqs)
+    own = {"vcpus": tuple(each for each in system.tasks if each.name.startswith("CPU "))}
+    own["guest"] = first.guest and change(first.guest, **dict(guest))
+    seen = Observation(
+        system,
+        None if switch is None else dataclasses.replace(seen.switch, **dict(switch)),
+        () if router is None else (dataclasses.replace(first, **own | dict(router)),),
+    )
+    survey = evidence.survey.model_copy(update={"facts": evidence.survey.facts.model_copy(update=dict(host))})
+    return dataclasses.replace(evidence, **{"seen": seen, "survey": survey} | fields)

@@ -1,0 +1,125 @@
+import os
+import subprocess
+
+import pytest
+
+from support import outside_data
+from support.samples import shell_host
+from vcpe.audit import platform, pmd
+from vcpe.audit.observe import observe_host
+from vcpe.audit.switch import parse_datapath
+from vcpe.lab.facts import parse_boot_parameters
+from vcpe.lab.nics import Bound, Nic
+
+POLLERS = {
+    "pmd-rxq-show-2018.txt": [
+        (0, 4, False, {"dpdkphy1": 70, "dpdkvhost0": 0}),
+        (0, 6, False, {"dpdkphy0": 64, "dpdkvhost1": 0}),
+    ],
+    "pmd-rxq-show-2019.txt": [
+        (0, 1, True, {"dpdk0": 0}),
+        (0, 2, True, {"vhost1": 0, "vhost3": 0}),
+        (0, 15, True, {"dpdk1": 0}),
+        (0, 16, True, {"vhost0": 0, "vhost2": 0}),
+    ],
+    "pmd-rxq-show-2021.txt": [
+        (1, 3, True, {"dpdk0": 90}),
+        (1, 5, False, {"vhost0": 0, "vhost1": 93, "vhost2": 0, "vhost6": 0}),
+        (1, 31, True, {"dpdk1": 86}),
+        (1, 33, False, {"vhost3": 0, "vhost4": 0, "vhost5": 92, "vhost7": 0}),
+    ],
+    "pmd-rxq-show-2022.txt": [(0, 4, False, {"dpdk0": 95})],
+}
+ACTIVITY = {
+    "pmd-perf-show-2023-nan.txt": [(1, 9, False, None, None)],
+    "pmd-perf-show-man-2026-06.txt": [(0, 1, True, 2399607, 84.1)],
+    "pmd-perf-show-man-v2.17.0.txt": [(0, 1, True, 2399607, 84.1)],
+    "pmd-stats-show-netcontrold.txt": [(0, 1, True, 1000, 6.05), (0, 13, True, 3000, 12.17)],
+    "pmd-stats-show-old-polling.txt": [(0, 22, True, 17461158, 74.19), (0, 2, True, 14874381, 70.9)],
+}
+REFUSAL = "pmd-rxq-show-no-datapath-error.txt"
+
+
+def test_all_real_pmd_output_is_read():
+    texts = {path.name: path.read_text() for path in outside_data("ovs").iterdir()}
+    assert set(texts) == {*POLLERS, *ACTIVITY, REFUSAL}
+    for name, expected in POLLERS.items():
+        found = pmd.parse_pollers(texts[name])
+        assert [
+            (p.numa_node, p.cpu, p.isolated, {q.port: q.usage_percent for q in p.queues}) for p in found
+        ] == expected
+    for name, expected in ACTIVITY.items():
+        assert pmd.parse_activity(texts[name]) == [pmd.Activity(*values) for values in expected]
+    with pytest.raises(pmd.Refused, match="please specify an existing datapath"):
+        pmd.parse_pollers(texts[REFUSAL])
+
+
+def test_a_new_switchs_output_is_read():
+    heading = "pmd thread numa_id 1 core_id 7:\n"
+    queues = "  isolated : true\n  port: a  queue-id:  2 (disabled)  pmd usage: NOT AVAIL\n"
+    assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.Queue("a", 2, False, None),))]
+    idle = "  Iterations: 0  (-nan us/it)\n  - busy iterations: 0  ( -nan % of used cycles)\n"
+    assert pmd.parse_activity(heading + idle) == [pmd.Activity(1, 7, False, None, None)]
+    with pytest.raises(pmd.Refused):
+        pmd.parse_activity("ovs-appctl: cannot connect")
+
+
+@pytest.mark.parametrize(
+    ("kind", "lan", "expected"),
+    [
+        ("system", "system", "kernel"),
+        ("netdev", "system", "userspace"),
+        ("netdev", "dpdk: n_rxq=1", "dpdk"),
+        ("netdev", "dpdk)\n    wan 2/3: (system", "userspace"),
+        ("netdev", "vxlan: key=flow", None),
+    ],
+)
+def test_the_datapath_is_read_from_the_ports(kind, lan, expected):
+    text = f"{kind}@ovs-{kind}: hit:0 missed:0\n  br-vcpe:\n    br-vcpe 65534/1: (tap)\n    lan 1/2: ({lan})\n"
+    assert parse_datapath(text)[0] == expected
+
+
+def test_a_real_task_is_read_whatever_its_name(tmp_path):
+    cpu = max(os.sched_getaffinity(0))
+    program = tmp_path / "a) R (b:c"
+    program.symlink_to("/bin/sleep")
+    with subprocess.Popen([program, "60"], preexec_fn=lambda: os.sched_setaffinity(0, [cpu])) as process:
+        system = observe_host(shell_host(tmp_path)).system
+        process.kill()
+    (found,) = system.threads(process.pid)
+    assert (found.name, found.cpus, found.last_cpu, found.in_kernel) == (program.name, (cpu,), cpu, False)
+
+
+def test_a_cards_firmware_moderation_and_pause_frames_are_read():
+    text = (
+        "vendor:0x8086\ndevice:0x1572\ncurrent_link_speed:8.0 GT/s PCIe\ncurrent_link_width:8\n"
+        "81:00.0 Ethernet controller: A Card\n\t\t\tMaxPayload 256 bytes, MaxReadReq 512 bytes\n\tSpeed: 10000Mb/s\n"
+        "firmware-version: 9.20 0x8000d8c5\nAdaptive RX: on  TX: on\nrx-usecs: 50\nrx-frames: n/a\n"
+        "RX:\t\toff\nTX:\t\ton\n"
+    )
+    assert platform.parse_nic(Nic(name="ens1", driver="i40e", node=1), text) == {
+        "model": "A Card",
+        "driver": "i40e",
+        "NUMA node": "1",
+        "firmware": "9.20 0x8000d8c5",
+        "speed": "10000Mb/s",
+        "PCIe": "8.0 GT/s PCIe, width:8, MaxPayload 256 bytes",
+        "interrupt moderation": "Adaptive RX: on, rx-usecs: 50",
+        "pause frames": "RX: off, TX: on",
+    }
+    taken = platform.parse_nic(Nic(name=None, bound=Bound(name="ens1", firmware="9.20")), "")
+    assert (taken["firmware"], taken["pause frames"]) == ("9.20 (read before DPDK took it)", "")
+
+
+def test_memory_modules_are_read_without_their_serial_numbers():
+    device = "Memory Device\n\tSize: {}\n\tLocator: A1\n\tType: DDR4\n\tSerial Number: 123\n"
+    device += "\tConfigured Memory Speed: 2933 MT/s\n"
+    assert (
+        platform.parse_modules(device.format("32 GB") + device.format("No Module Installed"))
+        == "A1 32 GB DDR4 2933 MT/s"
+    )
+
+
+def test_secrets_in_boot_parameters_stay_out_of_the_run_folder():
+    found = parse_boot_parameters('ro iscsi_password=x url=http://me:pw@host/a a="b c" iommu.passthrough=1')
+    assert found == ("ro", "iscsi_password=(hidden)", "url=(hidden)", 'a="b c"', "iommu.passthrough=1")

@@ -1,0 +1,210 @@
+import json
+
+import pytest
+
+from support.hosts import PORTS, declared, server, server_facts
+from vcpe.campaign.profiles import shipped_profile
+from vcpe.campaign.topology import parse_topology
+from vcpe.errors import InputError
+from vcpe.lab import nics, ports
+from vcpe.lab.declared import check_testbed, node_for
+from vcpe.lab.nics import Bound, Nic
+from vcpe.tuning import binding, boot, forecast, plan
+
+LOADER = boot.Loader(grub=True, own_parameters=("quiet",), realtime_installed=False, iommu_tables=True)
+BASELINE, TUNED, AS_FOUND = map(shipped_profile, ("baseline", "tuned", "as-found"))
+TESTER = declared("tester", is_node=False, is_tester=True)
+
+
+def tuning(profile=TUNED, survey=None, **loader):
+    return plan.plan_tuning(survey or server(), LOADER.model_copy(update=loader), profile)
+
+
+def booted_tuned():
+    return server(host=server_facts(realtime=True, boot_parameters=("quiet", *tuning().boot.parameters)))
+
+
+def test_tuned_sets_each_knob_from_the_plan_and_weakens_no_security():
+    planned = tuning()
+    assert planned.boot.parameters[:-1] == (
+        *("intel_iommu=on", "iommu=pt", "idle=poll", "clocksource=tsc", "tsc=reliable"),
+        *("isolcpus=managed_irq,domain,4-6,12-14", "nohz_full=4-6,12-14", "rcu_nocbs=4-6,12-14", "skew_tick=1"),
+        *("irqaffinity=0-3,7-11,15", "default_hugepagesz=1G", "hugepagesz=1G", "hugepages=0:1,1:3"),
+    )
+    assert set(planned.tuned["sysfs"].values()) == {"00008f8f"}
+    assert (planned.reboot, planned.dpdk_cards) == (True, tuple(PORTS.values()))
+    assert "hugepages=0:512,1:1536" in tuning(survey=server(host=server_facts(gigantic_pages=False))).boot.parameters
+
+
+def test_baseline_asks_nothing_of_a_stock_server_and_undoes_a_tuned_one():
+    stock = tuning(BASELINE, server(host=server_facts(cpus=server_facts().cpus[:1])))
+    assert (stock.reboot, stock.needs_entry, stock.tuned, stock.dpdk_cards, stock.packages) == (
+        False,
+        False,
+        {},
+        (),
+        (),
+    )
+    undone = tuning(BASELINE, booted_tuned(), realtime_installed=True)
+    assert (undone.reboot, undone.needs_entry, undone.boot.parameters) == (True, True, ())
+
+
+@pytest.mark.parametrize("knob", [name for name, value in TUNED.knobs if isinstance(value, bool)])
+def test_only_a_boot_knob_costs_a_reboot_with_or_without_a_look_at_the_server(knob):
+    other = TUNED.derive("other", {knob: not getattr(TUNED.knobs, knob)})
+    expected = 0 if knob in ("pinning", "fixed_frequency") else 2
+    assert plan.count_reboots(booted_tuned(), LOADER, [TUNED, other, other, AS_FOUND, TUNED]) == expected
+    assert plan.reboots_between([TUNED, other, other, AS_FOUND, TUNED]) == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"grub": False}, "does not boot with Debian's GRUB"),
+        ({"own_parameters": ("isolcpus=3",)}, "/etc/default/grub sets isolcpus=3"),
+        ({"profile": BASELINE, "own_parameters": ("idle=poll",)}, "sets idle=poll"),
+        ({"iommu_tables": False}, "Turn on VT-d"),
+        ({"survey": server(wan={"group_mates": ("0000:81:00.2",)})}, "shares its IOMMU group with 0000:81:00.2"),
+        ({"survey": server(wan={"node": 0})}, "the ports are on NUMA nodes 0 and 1"),
+        ({"survey": server(host=server_facts(memory_mb={0: 9000, 1: 3000}))}, "NUMA node 1 is 584 MB short"),
+        ({"survey": server(cpus={"routers": 9})}, "6 cores short"),
+    ],
+)
+def test_a_server_that_cannot_take_the_profile_is_refused(arguments, cause):
+    with pytest.raises(InputError, match=f"node: .*{cause}"):
+        tuning(**arguments)
+
+
+def test_a_chain_longer_than_the_plan_is_refused_only_where_it_needs_cores():
+    forecast.check_chains(server(), [(BASELINE, parse_topology("chain-3"))])
+    with pytest.raises(InputError, match="room for 2 routers, and chain-3 has 3"):
+        forecast.check_chains(server(), [(TUNED, parse_topology("chain-3"))])
+
+
+def test_a_card_that_dpdk_shares_with_its_kernel_driver_is_not_bound():
+    assert tuning(survey=server(driver="mlx5_core")).dpdk_cards == ()
+
+
+def read_cards(links=(), routes="", ssh=""):
+    devices = "/sys/bus/pci/devices"
+    return nics.parse_nics(
+        {
+            "devices": "lo ../../devices/virtual/net/lo\n"
+            "eno1 ../../devices/pci0000:00/0000:00:1c.0/0000:01:00.0/net/eno1\n"
+            "usb0 ../../devices/pci0000:00/0000:00:14.0/usb1/1-1/1-1:1.0/net/usb0",
+            "pci": f"{devices}/0000:01:00.0/class:0x020000\n{devices}/0000:01:00.0/numa_node:-1\n"
+            f"{devices}/0000:00:1c.0/class:0x060400\n{devices}/0000:02:00.0/class:0x020000",
+            "pci_links": "\n".join(
+                f"{devices}/0000:{card}/iommu_group:../7" for card in ("01:00.0", "00:1c.0", "02:00.0")
+            ),
+            "addresses": json.dumps(list(links)),
+            "routes": routes,
+            "ssh": ssh,
+            "bound": '{"0000:02:00.0": {"name": "eno2", "firmware": "1"}}',
+        }
+    )
+
+
+def address(text, scope):
+    return [{"ifname": "eno1", "addr_info": [{"local": text, "scope": scope}]}]
+
+
+@pytest.mark.parametrize(
+    ("state", "reason"),
+    [
+        ({"links": address("fe80::1", "link")}, None),
+        ({"links": [{"ifname": "eno1", "master": "ovs-system"}]}, None),
+        ({"links": address("192.0.2.2", "global")}, "has the address 192.0.2.2"),
+        ({"routes": "default via fe80::1 dev eno1 proto ra"}, "carries the default route"),
+        ({"routes": "default proto static\n\tnexthop via 192.0.2.1 dev eno1 weight 1"}, "carries the default route"),
+        (
+            {"links": address("fe80::1", "link"), "ssh": "0 0 [fe80::1]%eno1:22 [fe80::2]:9"},
+            "carries an SSH connection",
+        ),
+        ({"links": [{"ifname": "eno1", "master": "bond0"}]}, "is a member of bond0"),
+        ({"links": [{"ifname": "eno1.5", "link": "eno1"}]}, "carries eno1.5"),
+    ],
+)
+def test_a_card_that_the_host_needs_is_known(state, reason):
+    assert nics.find(read_cards(**state), "eno1").needed_because == reason
+
+
+def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
+    cards = read_cards()
+    assert [nics.find(cards, name).pci for name in ("eno1", "01:00.0", "eno2", "usb0")] == [
+        *("0000:01:00.0", "0000:01:00.0", "0000:02:00.0", None)
+    ]
+    assert (cards[0].node, cards[0].group_mates, nics.find(cards, "eno9")) == (None, ("0000:02:00.0",), None)
+
+
+@pytest.mark.parametrize(
+    ("survey", "cause"),
+    [
+        (server(wan={"needed_because": "carries the default route"}), "default route. Its free ports: ens1f0."),
+        (server(ports={"lan": "ens1f0", "wan": "eth9"}), "eth9, which this host lacks"),
+        (server(ports={"lan": "ens1f0", "wan": PORTS["lan"]}), "twice"),
+    ],
+)
+def test_a_port_that_cannot_be_used_is_refused(survey, cause):
+    with pytest.raises(InputError, match=f"node: lab_ports names .*{cause}"):
+        forecast.check_ports(survey)
+
+
+def test_only_the_cards_that_we_took_are_given_back():
+    ours = Nic(name=None, pci="ours", driver="vfio-pci", bound=Bound(name="eno2", firmware="1"))
+    cards = [ours, Nic(name=None, pci="theirs", driver="vfio-pci")]
+    assert (list(binding.differences(cards, [])), binding.differences(cards, ["ours"])) == (["ours"], {})
+
+
+def test_the_moderation_to_turn_off_is_found():
+    assert ports.parse_moderation("Adaptive RX: on  TX: on\nrx-usecs: 50\n") == {"adaptive-rx": "on", "rx-usecs": "50"}
+    assert ports.parse_moderation("Adaptive RX: n/a\nrx-usecs: 0\nrx-usecs-irq: 4\n") == {}
+
+
+def cabled(name, profile, number=0):
+    return declared(name, profile, ports=PORTS, tester_ports={"lan": f"a{number}", "wan": f"b{number}"})
+
+
+def test_a_profile_runs_on_its_own_node_or_its_bases_or_the_only_one():
+    both = [cabled("b", "baseline"), cabled("t", "tuned", 1), TESTER]
+    check_testbed(both)
+    assert [node_for(each, both).name for each in (BASELINE, TUNED, TUNED.derive("unpinned", {}))] == ["b", "t", "t"]
+    assert node_for(BASELINE, both[1:]).name == "t"
+    with pytest.raises(InputError, match="could run on b and t"):
+        node_for(AS_FOUND, both)
+    with pytest.raises(InputError, match="theirs: is to be left as found"):
+        node_for(TUNED, [cabled("theirs", "as-found"), TESTER])
+
+
+@pytest.mark.parametrize(
+    ("hosts", "cause"),
+    [
+        ([declared(is_tester=True)], "is in both compute and tester"),
+        ([declared(local=True), TESTER], "lab_local needs"),
+        ([declared(), TESTER], "node: lab_ports is not set"),
+        ([declared(ports=PORTS), TESTER], "node: lab_tester_ports is not set"),
+        ([cabled("b", "baseline"), cabled("t", "tuned"), TESTER], "lab_tester_ports names a0 twice"),
+        ([TESTER, TESTER], "Keep one"),
+    ],
+)
+def test_hosts_that_make_no_lab_are_refused(hosts, cause):
+    with pytest.raises(InputError, match=cause):
+        check_testbed(hosts)
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"profile": "tunde"}, 'lab_profile: "tunde" is no profile. Did you mean "tuned"'),
+        ({"profile": {"base": "tuned", "isolaton": False}}, 'Did you mean "isolation"'),
+        ({"profile": {"base": "as-found", "pinning": True}}, "sets no knob"),
+        ({"cpus": {"pmd": "2-"}}, 'lab_cpus.pmd: "2-" is no list of CPUs'),
+        ({"cpus": {"pdm": "2"}}, 'lab_cpus.pdm: .*Did you mean "pmd"'),
+        ({"ports": {"lan": "a"}}, "lab_ports.wan"),
+        ({"ports": {"lan": "a", "wan": "b,c"}}, '"b,c" is no port'),
+        ({"reboot_ok": "maybe"}, "lab_reboot_ok"),
+    ],
+)
+def test_a_bad_variable_is_named(variables, cause):
+    with pytest.raises(InputError, match=f"node: .*{cause}"):
+        declared(**variables)
