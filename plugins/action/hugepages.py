@@ -1,4 +1,4 @@
-"""Add hugepages to the pool until the lab has borrowed enough, or say why it cannot."""
+"""Check a server's hugepages; in a local lab, borrow enough or say why that cannot be done."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.profiles import Profile
@@ -16,6 +16,8 @@ class ActionModule(LabAction):
         )
         if self.check_mode:
             return {"changed": pages > 0, "refusal": None}
+        if profile.knobs.hugepages and (plan := survey.plan_for(profile.knobs)):
+            hugepages.require_reserve(self.host, plan.hugepages_mb)
         pool = hugepages.pool_path(survey.placement(profile.knobs).numa_node)
         refusal = hugepages.borrow(self.host, pool, pages) if pages else None
         hugepages.note_refusal(self.host, refusal)

@@ -70,14 +70,17 @@ def test_a_frozen_tester_gives_an_invalid_attempt_and_a_retry(tmp_path):
     assert summary(tmp_path / "run")["cells"][0]["sent"] == sum(stream.sent for stream in retried.streams)
 
 
-def test_a_router_moved_by_hand_fails_the_audit(tmp_path):
+def test_a_router_moved_by_hand_fails_the_audit_which_only_an_override_gets_past(tmp_path):
     router = daemon_pid("r1")
     pinned = os.sched_getaffinity(router)
     os.sched_setaffinity(router, os.sched_getaffinity(0))
     done = run(VCPE, "run", campaign_file(tmp_path, **TUNED_CHAIN), "-o", tmp_path / "run")
+    audited = run(VCPE, "audit")
+    ignored = succeed(VCPE, "run", tmp_path / "campaign.yml", "-o", tmp_path / "anyway", "--ignore-audit")
     os.sched_setaffinity(router, pinned)
 
-    assert done.returncode == 1
+    assert (done.returncode, audited.returncode) == (1, 1)
+    assert "- tuned was measured although its audit failed. local: pinning should be on" in ignored
     assert "local: pinning should be on" in done.stderr
     assert '"failed"' in (tmp_path / "run/audits/00001-1.json").read_text()
     assert not (tmp_path / "run/trials").exists()

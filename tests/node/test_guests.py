@@ -18,14 +18,21 @@ def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(tmp_path)
 
     found = summary(tmp_path / "run")
     assert found["campaign"] == "emulated"
-    assert {(c["profile"], c["topology"], c["runtime"], c["router"], c["valid_trials"], c["lost"]) for c in found["cells"]} == {
+    assert {
+        (c["profile"], c["topology"], c["runtime"], c["router"], c["valid_trials"], c["lost"]) for c in found["cells"]
+    } == {
         (profile, topology, "qemu", router, 1, 0)
         for profile, router in (("baseline", "linux"), ("tuned", "dpdk"))
         for topology in ("single", "chain")
     }
     trials = {trial.profile: trial for trial in vcpe.load_run(tmp_path / "run").trials}
-    assert [trials[name].audit.port_types["r1-lan"] for name in ("baseline", "tuned")] == ["system", "dpdkvhostuserclient"]
-    assert {"vcpus", "guest_poller"} <= {check.name for check in trials["tuned"].audit.checks if check.state == "passed"}
+    assert [trials[name].audit.port_types["r1-lan"] for name in ("baseline", "tuned")] == [
+        "system",
+        "dpdkvhostuserclient",
+    ]
+    assert {"vcpus", "guest_poller"} <= {
+        check.name for check in trials["tuned"].audit.checks if check.state == "passed"
+    }
     assert all(trial.counters["r1.wan.sent"] >= trial.streams[0].received for trial in trials.values())
     assert any("emulated" in caveat for caveat in found["caveats"]) != trials["tuned"].audit.host.kvm
 

@@ -9,7 +9,7 @@ import pytest
 import vcpe
 from support.lab import BIN, VCPE, run, succeed, summary
 from support.samples import campaign_file
-from support.server import IN_RACK, WAN_PCI, running_server
+from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
 
 pytestmark = pytest.mark.lab
 
@@ -33,9 +33,9 @@ def command(server, *argv, groups=("compute",), **variables):
     return run(*IN_RACK, VCPE, *argv, "-i", server.inventory(groups, **variables), timeout=1200)
 
 
-def site(server, *options, **variables):
-    inventory = server.inventory(**variables)
-    output = succeed(*IN_RACK, BIN / "ansible-playbook", "-i", inventory, "playbooks/site.yml", *options, timeout=1200)
+def play(server, name, *options, groups=("compute",), **variables):
+    argv = [BIN / "ansible-playbook", "-i", server.inventory(groups, **variables), f"playbooks/{name}.yml", *options]
+    output = succeed(*IN_RACK, *argv, timeout=1200)
     return int(re.search(r"server +: ok=\d+ +changed=(\d+)", output)[1]), output
 
 
@@ -49,14 +49,13 @@ def having(state, rules):
     return {name for name, rule in rules.items() if rule["state"] == state}
 
 
-def measure(server, folder, profile, *options, **variables):
-    campaign = campaign_file(folder, profiles=[profile], **SLOW)
-    done = command(server, "run", campaign, "-o", folder / "run", *options, **variables)
-    assert done.returncode == 0, done.stderr
+def measure(server, folder, profile, **variables):
+    files = {"campaign_file": campaign_file(folder, profiles=profile, **SLOW), "campaign_output": folder / "run"}
+    _, shown = play(server, "campaign", "--diff", "-e", json.dumps(files, default=str), **variables)
     (cell,) = summary(folder / "run")["cells"]
     assert (cell["valid_trials"], cell["lost"]) == (1, 0)
     assert cell["received"] >= 118
-    return vcpe.load_run(folder / "run").trials[-1]
+    return vcpe.load_run(folder / "run").trials[-1], shown
 
 
 def test_a_stock_server_fails_the_tuned_audit_and_no_refusal_or_check_changes_it(server):
@@ -73,7 +72,7 @@ def test_a_stock_server_fails_the_tuned_audit_and_no_refusal_or_check_changes_it
     assert management.returncode == 2
     assert "lab_ports names eno1, which carries an SSH connection. Its free ports: eno2, eno3." in management.stderr
 
-    changed, shown = site(server, "--check", "--diff", **TUNED)
+    changed, shown = play(server, "site", "--check", "--diff", **TUNED)
     assert changed > 0
     for expected in ("this takes 1 reboot", "isolcpus=managed_irq,domain,2-5", "+[sysfs]", f"+{WAN_PCI}: vfio-pci"):
         assert expected in shown
@@ -82,7 +81,7 @@ def test_a_stock_server_fails_the_tuned_audit_and_no_refusal_or_check_changes_it
 
 def test_tuned_is_applied_with_one_reboot_and_passes_its_audit(server):
     boot = server.shell(BOOT)
-    site(server, **TUNED)
+    play(server, "site", **TUNED)
     assert server.shell(BOOT) != boot
     state = "cat /sys/kernel/realtime /sys/devices/system/cpu/isolated /sys/devices/system/cpu/nohz_full"
     pages = "cat /sys/devices/system/node/node?/hugepages/hugepages-1048576kB/nr_hugepages"
@@ -99,56 +98,54 @@ def test_tuned_is_applied_with_one_reboot_and_passes_its_audit(server):
 
 def test_a_second_apply_changes_nothing(server):
     boot = server.shell(BOOT)
-    assert (site(server, **TUNED)[0], server.shell(BOOT)) == (0, boot)
+    assert (play(server, "site", **TUNED)[0], server.shell(BOOT)) == (0, boot)
 
 
 def test_frames_cross_the_vfio_ports(server, tmp_path):
-    trial = measure(server, tmp_path, "tuned", **TUNED)
+    trial, _ = measure(server, tmp_path, "tuned", **TUNED)
     assert trial.audit.failures() == []
     assert (trial.audit.port_types["wan"], trial.audit.tester.node) == ("dpdk", "here")
     assert trial.counters["switch.wan.sent"] >= trial.streams[0].received
 
 
-def test_the_audit_finds_what_was_changed_by_hand_and_an_override_is_reported(server, tmp_path):
+def test_the_audit_finds_what_was_changed_by_hand(server):
     irq = server.shell("basename $(dirname $(grep -l 'virtio.-input' /sys/kernel/irq/*/actions))")
-    affinity = f"/proc/irq/{irq}/smp_affinity_list"
     server.shell(
         "systemd-run --quiet --unit=stray taskset -c 5 sleep 600; chmod o+w /run/vcpe/chain/r1-lan.sock; "
-        f"echo 5 >{affinity}; export OVS_RUNDIR=/run/vcpe/switch; "
+        f"echo 5 >/proc/irq/{irq}/smp_affinity_list; export OVS_RUNDIR=/run/vcpe/switch; "
         "ovs-vsctl --timeout=60 set Open_vSwitch . other_config:pmd-cpu-mask=0xe"
         " -- set Interface wan other_config:pmd-rxq-affinity=0:1"
     )
-    trial = measure(server, tmp_path, "tuned", "--ignore-audit", **TUNED)
-    failed = {rule.name for rule in (*trial.audit.knobs, *trial.audit.checks) if rule.state == "failed"}
-    assert failed == {"pinning", "queue_numa", "siblings", "stray_irqs", "stray_tasks", "vhost_sockets"}
-    assert summary(tmp_path / "run")["caveats"][0].startswith("tuned was measured although its audit failed.")
-
-
-def test_a_binding_survives_a_reboot_and_the_opt_in_knobs_take_effect(server):
-    profile = {"base": "tuned", "mitigations_off": True, "security_modules_off": True, "polling_idle": False}
-    inventory = server.inventory(**TUNED | {"lab_profile": profile})
-    output = succeed(*IN_RACK, BIN / "ansible-playbook", "-i", inventory, "playbooks/compute.yml", timeout=1200)
-    assert re.search(r"Reboot\] \*+\nchanged: \[server.*Bind the cards\] \*+\nok: \[server", output, re.DOTALL)
-    assert server.shell(DRIVERS).split() == ["vfio-pci"] * 2
-    _, rules, _ = audit(server, **TUNED | {"lab_profile": profile})
-    assert {"mitigations_off", "security_modules_off", "polling_idle"} <= having("applied", rules)
+    code, rules, _ = audit(server, **TUNED)
+    assert code == 1
+    assert having("failed", rules) == {
+        "pinning",
+        "queue_numa",
+        "siblings",
+        "stray_irqs",
+        "stray_tasks",
+        "vhost_sockets",
+    }
 
 
 def test_a_campaign_turns_it_into_the_baseline_and_frames_cross_the_kernels_switch(server, tmp_path):
-    trial = measure(server, tmp_path, "baseline", **TUNED)
+    trial, shown = measure(server, tmp_path, "baseline", **TUNED)
+    assert f"-{WAN_PCI}: vfio-pci" in shown.partition("tuning : Reboot")[2], "the binding outlasted the reboot"
     assert (trial.audit.datapath, trial.audit.port_types["eno3"]) == ("kernel", "system")
     assert {knob.state for knob in trial.audit.knobs} == {"applied"}
     assert trial.audit.failures() == []
 
+    assert command(server, "down", **BASELINE).returncode == 0
     assert "-rt-" not in server.shell("uname -r")
-    assert server.shell("cut -d ' ' -f 3- /proc/cmdline") == "ro console=ttyS0 quiet"
+    assert server.shell("cut -d ' ' -f 3- /proc/cmdline") == f"ro {OWN_PARAMETERS}"
     left = "ls /etc/driverctl.d /var/lib/vcpe | grep -v ^/; systemctl is-enabled tuned; sysctl -n vm.stat_interval"
     assert server.shell(f"{DRIVERS}; {left}").split() == ["virtio-pci", "virtio-pci", "disabled", "1"]
     assert server.shell("ls /sys/class/net; ls -d /run/vcpe; pgrep ovs; true").split() == ["eno1", "eno2", "eno3", "lo"]
 
 
 def test_the_local_labs_baseline_takes_the_kernel_datapath(server, tmp_path):
-    trial = measure(server, tmp_path, "baseline", groups=("compute", "tester"), lab_local=True)
+    trial, _ = measure(server, tmp_path, "baseline", groups=("compute", "tester"), lab_local=True)
+    assert command(server, "down", **BASELINE).returncode == 0
     assert (trial.audit.datapath, trial.audit.local) == ("kernel", True)
 
 
@@ -163,10 +160,11 @@ def test_a_strangers_switch_is_audited_as_found_and_is_not_taken_over(server):
     assert (refused.returncode, "another Open vSwitch runs here" in refused.stderr) == (2, True)
 
 
-def test_the_testers_host_is_tuned_and_audited(server):
-    role = {"groups": ("tester",), "lab_profile": {"base": "tuned", "polling_idle": False}, "lab_reboot_ok": True}
-    inventory = server.inventory(**role)
-    succeed(*IN_RACK, BIN / "ansible-playbook", "-i", inventory, "playbooks/compute.yml", timeout=1200)
+def test_the_testers_host_is_tuned_and_audited_and_the_opt_in_knobs_take_effect(server):
+    knobs = {"mitigations_off": True, "security_modules_off": True, "polling_idle": False, "realtime_kernel": False}
+    role = {"groups": ("tester",), "lab_profile": {"base": "tuned"} | knobs, "lab_reboot_ok": True}
+    play(server, "compute", **role)
     code, rules, found = audit(server, **role)
-    assert (code, found["host"]["isolated_cpus"], found["host"]["realtime"]) == (0, [2, 3], True)
+    assert (code, found["host"]["isolated_cpus"]) == (0, [2, 3])
+    assert having("applied", rules) >= {"isolation", "irq_affinity", *knobs}
     assert having("passed", rules) == {"siblings", "stray_tasks", "stray_irqs"}

@@ -22,22 +22,32 @@ WAN_PCI = "0000:82:00.0"
 SUITES = {"12": "bookworm", "13": "trixie"}
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
+# Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
+OWN_PARAMETERS = "console=ttyS0 quiet pti=off spectre_v2=off norandmaps init_on_alloc=0 cryptomgr.notests"
 # As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
 _SETUP = f"""
 echo server >/etc/hostname
 echo '/dev/vda / ext4 defaults,noatime,nobarrier 0 0' >/etc/fstab
-printf 'GRUB_TIMEOUT=0\\nGRUB_TERMINAL=console\\nGRUB_CMDLINE_LINUX="console=ttyS0 quiet"\\n' >/etc/default/grub
+printf 'GRUB_TIMEOUT=0\\nGRUB_TERMINAL=console\\nGRUB_CMDLINE_LINUX="{OWN_PARAMETERS}"\\n' >/etc/default/grub
 printf '[Match]\\nName=eno1\\n[Network]\\nAddress={ADDRESS}/24\\nGateway={GATEWAY}\\n' >/etc/systemd/network/10.network
 printf 'UsePAM no\\nPermitRootLogin prohibit-password\\n' >/etc/ssh/sshd_config.d/test.conf
 usermod -p '*' root
 systemctl --quiet enable systemd-networkd
 systemctl --quiet disable tuned dpdk openvswitch-switch
 systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer
-systemctl --quiet mask serial-getty@ttyS0 getty@tty1 getty-static
+systemctl --quiet mask serial-getty@ttyS0 getty@tty1 getty-static ldconfig modprobe@drm modprobe@fuse modprobe@configfs
+systemctl --quiet mask systemd-random-seed systemd-journal-catalog-update systemd-journal-flush systemd-sysusers
+systemctl --quiet mask sys-kernel-debug.mount sys-kernel-tracing.mount sys-kernel-config.mount dev-mqueue.mount
+systemctl --quiet mask e2scrub_reap systemd-binfmt modprobe@efi_pstore systemd-tmpfiles-setup-dev-early grub-common
+mkdir -p /etc/systemd/system/systemd-udev-trigger.service.d
+printf '[Service]\\nExecStart=\\nExecStart=udevadm trigger --action=add -s pci -s virtio -s net -s block\\n' \\
+    >/etc/systemd/system/systemd-udev-trigger.service.d/few-devices.conf
+printf 'blacklist %s\\n' lpc_ich iTCO_wdt aesni_intel ghash_clmulni_intel pcspkr >/etc/modprobe.d/unused.conf
 stock=$(ls /lib/modules | grep -v -e -rt-)
-mkdir -p /boot/grub /root/.ssh
+mkdir -p /boot/grub /root/.ssh /etc/systemd/system-generators
+ln -sf /dev/null /etc/systemd/system-generators/systemd-ssh-generator
 cp -r /usr/lib/grub/i386-pc /boot/grub/
-echo "linux /boot/vmlinuz-$stock root=/dev/vda ro console=ttyS0 quiet" >/boot/grub/grub.cfg
+echo "linux /boot/vmlinuz-$stock root=/dev/vda ro {OWN_PARAMETERS}" >/boot/grub/grub.cfg
 echo "initrd /boot/initrd.img-$stock; boot" >>/boot/grub/grub.cfg
 grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext2
 """
@@ -90,12 +100,13 @@ def _qemu(root, folder):
         )
         return f"-netdev tap,id={name},ifname={tap},script=no,downscript=no -device {device}"
 
-    # One thread for all vCPUs, so that a polling idle loop gives its turn away instead of a host core.
+    # Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
     # The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
     return f"""
-        qemu-system-x86_64 -nodefaults -display none -accel tcg,thread=single -machine q35,kernel-irqchip=split
-        -cpu max,vendor=GenuineIntel,la57=off -smp 6,sockets=3,cores=1,threads=2 -m 9G
-        -object memory-backend-ram,id=m0,size=4G -numa node,nodeid=0,memdev=m0,cpus=0-1
+        qemu-system-x86_64 -nodefaults -display none -accel tcg,thread=multi
+        -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off
+        -cpu Westmere,+pdpe1gb -smp 6,sockets=3,cores=1,threads=2 -m 11G
+        -object memory-backend-ram,id=m0,size=6G -numa node,nodeid=0,memdev=m0,cpus=0-1
         -object memory-backend-ram,id=m1,size=5G -numa node,nodeid=1,memdev=m1,cpus=2-5
         -device intel-iommu,intremap=on,aw-bits=48
         -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128,numa_node=1

@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 
 import pytest
@@ -53,3 +54,11 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
     with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
         display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
     assert "1/2 about 10 min left Time the frames" in screen.getvalue()
+
+
+def test_plan_tells_the_reboots_of_one_node_that_plays_both_parts(tmp_path):
+    planned = json.loads(succeed(VCPE, "plan", "quick", "-i", "example-lab", "--json"))
+    assert planned["reboots"] == {"baseline-1": 0, "tuned-1": 0}
+    changes = sum(a["profile"] != b["profile"] for a, b in itertools.pairwise(planned["trials"]))
+    (tmp_path / "hosts.ini").write_text("[compute]\nboth\n[tester]\nother\n")
+    assert f"both: {changes} reboots between its blocks" in succeed(VCPE, "plan", "quick", "-i", tmp_path / "hosts.ini")

@@ -143,6 +143,7 @@ def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
         (server(wan={"needed_because": "carries the default route"}), "default route. Its free ports: ens1f0."),
         (server(ports={"lan": "ens1f0", "wan": "eth9"}), "eth9, which this host lacks"),
         (server(ports={"lan": "ens1f0", "wan": PORTS["lan"]}), "twice"),
+        (server(wan={"name": None}), "which no kernel driver has"),
     ],
 )
 def test_a_port_that_cannot_be_used_is_refused(survey, cause):

@@ -3,7 +3,7 @@
   ansible.builtin.include_tasks: server.yml
   when: not __node_declared.local
 
-- name: Borrow hugepages
+- name: Get hugepages
   vcpe.lab.hugepages:
     survey: "{{ lab_host.survey }}"
     profile: "{{ __node_profile }}"

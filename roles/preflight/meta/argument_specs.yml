@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Refuse a host that cannot carry a lab, and leave its facts in preflight_result.facts
+    short_description: Refuse a host that cannot carry a lab
     options:
       preflight_any_distribution:
         type: bool

@@ -4,9 +4,15 @@
     ours: false
   when: not tuned_profile_sections
 
+- name: Write the profile's script
+  vcpe.lab.text_file:
+    path: "{{ __tuned_profile_folder }}/kernel-threads.sh"
+    content: "{{ lookup('ansible.builtin.template', 'kernel-threads.sh.j2') if 'script' in tuned_profile_sections else '' }}"
+    executable: true
+
 - name: Write tuned's profile
   vcpe.lab.text_file:
-    path: "{{ __tuned_profile_path }}"
+    path: "{{ __tuned_profile_folder }}/tuned.conf"
     content: "{{ lookup('ansible.builtin.template', 'tuned.conf.j2') if tuned_profile_sections else '' }}"
   register: __tuned_profile_file
 

@@ -29,9 +29,9 @@
     nic_binding_cards: "{{ __tuning.plan.dpdk_cards }}"
 
 - name: Survey the host again
-  vcpe.lab.survey:
-    variables: "{{ lab_host.hosts }}"
-  register: lab_host
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab
+    tasks_from: survey
 
 - name: Remember the knobs
   ansible.builtin.set_fact:

@@ -9,6 +9,7 @@ from vcpe.audit.system import System, Task
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.lscpu import cores
 from vcpe.lab.guests import POLLING_VCPU
+from vcpe.lab.hugepages import missing_reserve
 from vcpe.lab.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
 
 Findings = list[str] | None
@@ -95,14 +96,8 @@ def nic_drivers(evidence: Evidence) -> Findings:
 
 
 def hugepage_reserve(evidence: Evidence) -> Findings:
-    plan, findings = evidence.survey.plan, []
-    for node, wanted_mb in plan.hugepages_mb.items() if plan else ():
-        pattern = rf".*/node{node}/hugepages/hugepages-(\d+)kB/nr_hugepages"
-        files = evidence.seen.system.files.items()
-        found_mb = sum(int(size[1]) * int(count) for path, count in files if (size := re.match(pattern, path))) // 1024
-        if found_mb < wanted_mb:
-            findings.append(f"NUMA node {node} has {found_mb:,} MB of hugepages, and the plan needs {wanted_mb:,}.")
-    return findings
+    plan = evidence.survey.plan
+    return missing_reserve(evidence.seen.system.files, plan.hugepages_mb) if plan else None
 
 
 def vcpus(evidence: Evidence) -> Findings:

@@ -5,13 +5,14 @@ import re
 from dataclasses import dataclass
 
 from vcpe.cpus.lists import parse_cpu_list
+from vcpe.lab.hugepages import POOLS
 
 _CPU = "/sys/devices/system/cpu"
 _FILES = (
     *(f"{_CPU}/{name}" for name in ("isolated", "nohz_full", "cpuidle/current_driver", "vulnerabilities/*")),
     f"{_CPU}/cpufreq/policy*/scaling_governor",
     "/sys/devices/system/clocksource/clocksource0/current_clocksource",
-    "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages",
+    POOLS,
     "/sys/devices/virtual/workqueue/cpumask",
     "/sys/kernel/iommu_groups/*/type",
     "/sys/kernel/security/lsm",

@@ -1,6 +1,8 @@
-"""Borrowing 2 MB hugepages: added on top of the current pool, and given back."""
+"""Hugepages. A server reserves them at boot; a local lab adds 2 MB ones to the pool, and gives them back."""
 
 import math
+import re
+from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from vcpe.lab import ledger
@@ -9,11 +11,33 @@ from vcpe.lab.host import Host, words
 from vcpe.lab.ledger import Entry
 
 PAGE_MB = 2
+POOLS = "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages"
 
 
 def boot_page_mb(facts: Facts) -> int:
     """The size of the pages that a server reserves as it boots."""
     return 1024 if facts.gigantic_pages else PAGE_MB
+
+
+def missing_reserve(files: Mapping[str, str], wanted_mb: Mapping[int, int]) -> list[str]:
+    """`files` holds those of POOLS."""
+    findings = []
+    for node, megabytes in wanted_mb.items():
+        pattern = re.compile(rf".*/node{node}/hugepages/hugepages-(\d+)kB/nr_hugepages")
+        kb = sum(int(size[1]) * int(count) for path, count in files.items() if (size := pattern.match(path)))
+        if kb < megabytes * 1024:
+            findings.append(
+                f"NUMA node {node} has {kb // 1024:,} MB of hugepages, and the plan needs {megabytes:,}. "
+                "If the kernel found no room for them at boot, add memory to that node."
+            )
+    return findings
+
+
+def require_reserve(host: Host, wanted_mb: Mapping[int, int]) -> None:
+    """A node with no room silently gets its pages on another one, and DPDK's own error would not say so."""
+    lines = host.attempt(f"grep -H '' {POOLS}").stdout.splitlines()
+    if findings := missing_reserve(dict(line.split(":") for line in lines), wanted_mb):
+        raise host.error(findings[0])
 
 
 def pool_path(numa_node: int | None) -> PurePosixPath:

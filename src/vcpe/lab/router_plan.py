@@ -71,7 +71,7 @@ def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Ro
         name=router.name,
         argv=tuple(argv),
         namespace=namespace,
-        service=not node.survey.local,
+        service=node.survey.uses_services,
         environment={"RUNTIME_DIRECTORY": str(CHAIN_DIR)},
         ready=("test", "-e", counters),
     )
@@ -111,7 +111,7 @@ def _in_guest(node: Node, knobs: Knobs, placement: Placement, router: chain.Rout
         name=router.name,
         argv=tuple(guests.command_line(guest)),
         namespace=node.namespace,
-        service=not local,
+        service=node.survey.uses_services,
         cpus=placement.housekeeping if knobs.pinning else (),
         ready=("grep", "-qF", guests.READY_LINE, str(daemons.log_path(STATE_DIR, router.name))),
     )

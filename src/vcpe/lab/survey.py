@@ -27,6 +27,11 @@ class Survey(Model):
         return self.declared.local
 
     @property
+    def uses_services(self) -> bool:
+        """A local lab's processes stay this user's children, with its CPUs and mounts."""
+        return self.facts.systemd and not self.local
+
+    @property
     def cabled(self) -> list[Nic]:
         return [nic for nic in self.ports.values() if nic]
 

@@ -27,7 +27,7 @@ class Switch(Model):
 
 
 def plan_switch(node: Node, knobs: Knobs, placement: Placement) -> Switch:
-    switch = Switch(datapath=knobs.datapath, namespace=node.namespace, service=not node.survey.local)
+    switch = Switch(datapath=knobs.datapath, namespace=node.namespace, service=node.survey.uses_services)
     if knobs.datapath != "dpdk":
         forwards = knobs.datapath == "userspace"
         cpus = placement.pmds[:1] if forwards else placement.housekeeping

@@ -40,7 +40,7 @@ def plan_tester(survey: Survey, program: str, namespace: str | None, cabled: dic
         },
         cpu=placement.tester,
         spins=placement.tester_spins,
-        service=survey.facts.systemd and not (survey.local or declared.profile.as_found),
+        service=survey.uses_services and not declared.profile.as_found,
     )
 
 

@@ -51,8 +51,10 @@ def check_ports(survey: Survey) -> None:
             raise InputError(f"{name}: {variable} names {given}, which {nic.needed_because}. {mend}")
         if survey.cabled.count(nic) > 1:
             raise InputError(f"{name}: {variable} names {given} twice, once by its address. {mend}")
-        if nic.name is None and not (nic.bound or survey.declared.is_node):
-            raise InputError(f"{name}: {variable} names {given}, which no kernel driver has. {mend}")
+        if nic.name is None and not nic.bound:
+            raise InputError(
+                f"{name}: {variable} names {given}, which no kernel driver has. Give it back to one. {mend}"
+            )
 
 
 def check_chains(survey: Survey, steps: Sequence[Step]) -> None:

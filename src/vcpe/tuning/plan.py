@@ -83,7 +83,9 @@ def _tuned_sections(survey: Survey, knobs: Knobs) -> Sections:
         queues = ("/sys/devices/virtual/workqueue/cpumask", "/sys/bus/workqueue/devices/writeback/cpumask")
         sections["sysfs"] = dict.fromkeys(queues, mask)
         sections["irqbalance"] = {"banned_cpus": cpu_list(plan.isolated)}
-    if knobs.isolation:
+    if plan and knobs.isolation:
+        sections["variables"] = {"housekeeping": cpu_list(plan.housekeeping)}
+        sections["script"] = {"script": "${i:PROFILE_DIR}/kernel-threads.sh"}
         # Each of these would otherwise interrupt an isolated CPU now and then.
         sections["sysctl"] = {"vm.stat_interval": "300", "kernel.watchdog": "0", "kernel.numa_balancing": "0"}
     return sections

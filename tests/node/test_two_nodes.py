@@ -1,0 +1,69 @@
+"""Two nodes and a tester, each a set of namespaces with its own processes and /run, and cabled with veth pairs."""
+
+import contextlib
+from pathlib import Path
+
+import pytest
+import yaml
+
+import vcpe
+from support.lab import VCPE, background, succeed, summary, wait_for
+from support.samples import campaign_file
+
+pytestmark = pytest.mark.lab
+
+NODES = ("left", "right")
+
+
+@contextlib.contextmanager
+def host(folder, name):
+    """Yields its first process, and a shell that runs there."""
+    setup = "mount -t tmpfs none /run; mount -t sysfs none /sys; exec sleep 600"
+    with background("unshare", "--net", "--pid", "--kill-child", "--mount-proc", "sh", "-ec", setup) as holder:
+        pid = wait_for(Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text).strip()
+        wait_for(lambda: Path(f"/proc/{pid}/comm").read_text() == "sleep\n")
+        shell = folder / name
+        shell.write_text(f'#!/bin/sh\nexec nsenter --target {pid} --net --pid --mount sh "$@"\n')
+        shell.chmod(0o755)
+        yield pid, shell
+
+
+def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(tmp_path):
+    with contextlib.ExitStack() as stack:
+        pids, shells, variables = {}, {}, {}
+        for name in (*NODES, "timer"):
+            pids[name], shells[name] = stack.enter_context(host(tmp_path, name))
+            variables[name] = {
+                "ansible_shell_executable": str(shells[name]),
+                "lab_profile": {"name": name, "base": "as-found"},
+            }
+        for node in NODES:
+            variables[node]["lab_ports"] = {"lan": "lan", "wan": "wan"}
+            variables[node]["lab_tester_ports"] = {side: f"{node}-{side}" for side in ("lan", "wan")}
+            for side in ("lan", "wan"):
+                far = ("name", f"{node}-{side}", "netns", pids["timer"])
+                succeed("ip", "link", "add", side, "netns", pids[node], "type", "veth", "peer", *far)
+        groups = {"compute": {"hosts": {node: variables[node] for node in NODES}}}
+        groups["tester"] = {"hosts": {"timer": variables["timer"]}}
+        inventory = tmp_path / "hosts.yml"
+        inventory.write_text(yaml.safe_dump({"all": {"vars": {"ansible_connection": "local"}, "children": groups}}))
+        succeed(shells["timer"], "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
+
+        def state():
+            script = "ip -brief link; ls /run/vcpe; grep . /proc/sys/net/ipv4/conf/*/forwarding; pgrep ovs -r S,R; true"
+            return [succeed(shell, "-c", script) for shell in shells.values()]
+
+        before = state()
+        succeed(VCPE, "up", "-i", inventory)
+        assert succeed(shells["timer"], "-c", "cat /proc/sys/net/ipv4/conf/left-lan/forwarding") == "0\n"
+        campaign = campaign_file(tmp_path, profiles=[variables[node]["lab_profile"] for node in NODES])
+        succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / "run")
+        succeed(VCPE, "down", "-i", inventory)
+        assert state() == before
+
+    trials = [trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid]
+    assert {(t.profile, t.audit.node, t.audit.tester.node) for t in trials} == {(node, node, "timer") for node in NODES}
+    assert all(trial.counters["switch.wan.sent"] >= trial.streams[0].received > 0 for trial in trials)
+    caveats = " ".join(summary(tmp_path / "run")["caveats"])
+    assert "The trials ran on left and right" in caveats
+    assert "The tester had no isolated core on timer" in caveats
