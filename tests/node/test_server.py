@@ -7,7 +7,7 @@ import re
 import pytest
 
 import vcpe
-from support.lab import BIN, VCPE, run, succeed, summary
+from support.lab import BIN, VCPE, run, summary
 from support.samples import campaign_file
 from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
 
@@ -35,7 +35,9 @@ def command(server, *argv, groups=("compute",), **variables):
 
 def play(server, name, *options, groups=("compute",), **variables):
     argv = [BIN / "ansible-playbook", "-i", server.inventory(groups, **variables), f"playbooks/{name}.yml", *options]
-    output = succeed(*IN_RACK, *argv, timeout=1200)
+    done = run(*IN_RACK, *argv, timeout=1200)
+    output = done.stderr + done.stdout
+    assert done.returncode == 0, output[-3000:]
     return int(re.search(r"server +: ok=\d+ +changed=(\d+)", output)[1]), output
 
 

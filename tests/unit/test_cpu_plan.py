@@ -151,6 +151,8 @@ def test_sets_that_cannot_work_are_refused(wishes, cause):
         ("# CPU,Core,Node\n0,0,0\n0,1,0\n", "here:3: CPU 0 is listed twice"),
         ("# CPU,Core,Node\n0,0,0\n1,1\n", "here:3: the line is cut short"),
         ("CPU CORE\n0 x\n", 'here:2: "x" is no core number'),
+        ("# CPU,Core\n0,0\nn/a,1\n", 'here:3: "n/a" is no cpu number'),
+        ("# CPU,Core\n0,0\n,1\n", "here:3: has no CPU number"),
         ('{"lscpu": []}', 'has no list "cpus"'),
         ('{"cpus": [', "here:1: not valid JSON"),
     ],

@@ -80,11 +80,11 @@ def _table_rows(text: str, place: str) -> Iterator[Row]:
     columns: list[str] = []
     separator = None
     for number, line in enumerate(text.lower().splitlines(), 1):
-        if re.search(r"\bcpu\b", line) and re.fullmatch(r"#?\s*[\w:%-]+((,[\w:%-]*)+|(\s+[\w:%-]+)+)\s*", line):
+        if re.search(r"\bcpu\b", line) and re.fullmatch(r"#?\s*[\w:%-]+((, ?[\w:%-]*)+|(\s+[\w:%-]+)+)\s*", line):
             heading = line.lstrip("# \t").strip()
             separator = "," if "," in heading else None
-            columns = heading.split(separator)
-        elif columns and re.match(r"\s*[0-9,-]", line):
+            columns = [name.strip() for name in heading.split(separator)]
+        elif columns and _is_row(line, separator, len(columns)):
             cells = [cell.strip() for cell in line.split(separator)]
             row = dict(zip(columns, cells, strict=False))
             # A machine that lacks a cache or a clock rate prints fewer cells, but only after those that we need.
@@ -93,6 +93,11 @@ def _table_rows(text: str, place: str) -> Iterator[Row]:
             yield f"{place}:{number}", row
     if not columns:
         raise InputError(f"{place}: has no heading with the columns CPU and CORE. {_MEND}")
+
+
+def _is_row(line: str, separator: str | None, width: int) -> bool:
+    """Also one whose first cell is damaged, so that no CPU is dropped without a word."""
+    return bool(re.match(r"\s*[0-9,-]", line)) or (len(line.split(separator)) >= width and not line.startswith("#"))
 
 
 def _cpu(where: str, cells: dict[str, str]) -> Cpu | None:
@@ -107,7 +112,9 @@ def _cpu(where: str, cells: dict[str, str]) -> Cpu | None:
     if missing := [column for column in ("cpu", "core") if column not in cells]:
         raise InputError(f"{where}: has no column {missing[0].upper()}. {_MEND}")
     cpu, core = number("cpu"), number("core")
-    if cpu is None or core is None or cells.get("online") in ("no", "n", "false"):
+    if cpu is None:
+        raise InputError(f"{where}: has no CPU number. {_MEND}")
+    if core is None or cells.get("online") in ("no", "n", "false"):
         return None
     mhz = re.match(r"[0-9]+", cells.get("maxmhz", ""))
     return Cpu(
