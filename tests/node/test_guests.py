@@ -40,6 +40,7 @@ def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(tmp_path)
 def boot(kind, folder, user_data):
     """As docs/guests.md has it, in a namespace of its own."""
     (image,) = Path("/var/cache/vcpe/guest").glob(f"*/{kind}-router.img")
+    assert image.read_bytes()[0x10:0x16:5] == b"\x02\xf8", "what Glance's inspector knows a FAT disk by"
     (folder / "drive/openstack/latest").mkdir(parents=True)
     (folder / "drive/openstack/latest/user_data").write_text(user_data)
     succeed("genisoimage", "-quiet", "-rock", "-volid", "config-2", "-o", folder / "config.iso", folder / "drive")

@@ -43,6 +43,7 @@ def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(t
             for side in ("lan", "wan"):
                 far = ("name", f"{node}-{side}", "netns", pids["timer"])
                 succeed("ip", "link", "add", side, "netns", pids[node], "type", "veth", "peer", *far)
+        variables["right"]["lab_runtime"] = "qemu"
         groups = {"compute": {"hosts": {node: variables[node] for node in NODES}}}
         groups["tester"] = {"hosts": {"timer": variables["timer"]}}
         inventory = tmp_path / "hosts.yml"
@@ -56,13 +57,14 @@ def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(t
         before = state()
         succeed(VCPE, "up", "-i", inventory)
         assert succeed(shells["timer"], "-c", "cat /proc/sys/net/ipv4/conf/left-lan/forwarding") == "0\n"
-        campaign = campaign_file(tmp_path, profiles=[variables[node]["lab_profile"] for node in NODES])
+        campaign = campaign_file(tmp_path, profiles=[variables[node]["lab_profile"] for node in NODES], rate="50 pps")
         succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / "run")
         succeed(VCPE, "down", "-i", inventory)
         assert state() == before
 
     trials = [trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid]
     assert {(t.profile, t.audit.node, t.audit.tester.node) for t in trials} == {(node, node, "timer") for node in NODES}
+    assert {trial.profile: trial.audit.runtime for trial in trials} == {"left": "namespace", "right": "qemu"}
     assert all(trial.counters["switch.wan.sent"] >= trial.streams[0].received > 0 for trial in trials)
     caveats = " ".join(summary(tmp_path / "run")["caveats"])
     assert "The trials ran on left and right" in caveats

@@ -1,8 +1,13 @@
 """A Debian server in QEMU, with two NUMA nodes, SMT and an IOMMU, in a network namespace that has no route out."""
 
 import contextlib
+import ctypes
 import hashlib
+import os
+import platform
+import re
 import shutil
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -31,7 +36,7 @@ echo '/dev/vda / ext4 defaults,noatime,nobarrier 0 0' >/etc/fstab
 printf 'GRUB_TIMEOUT=0\\nGRUB_TERMINAL=console\\nGRUB_CMDLINE_LINUX="{OWN_PARAMETERS}"\\n' >/etc/default/grub
 printf '[Match]\\nName=eno1\\n[Network]\\nAddress={ADDRESS}/24\\nGateway={GATEWAY}\\n' >/etc/systemd/network/10.network
 printf 'UsePAM no\\nPermitRootLogin prohibit-password\\n' >/etc/ssh/sshd_config.d/test.conf
-usermod -p '*' root
+usermod --password '*' --shell /bin/sh root
 systemctl --quiet enable systemd-networkd
 systemctl --quiet disable tuned dpdk openvswitch-switch
 systemctl --quiet mask systemd-networkd-wait-online apt-daily.timer apt-daily-upgrade.timer
@@ -103,7 +108,7 @@ def _qemu(root, folder):
     # Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
     # The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
     return f"""
-        qemu-system-x86_64 -nodefaults -display none -accel tcg,thread=multi
+        qemu-system-x86_64 -name server,debug-threads=on -pidfile {folder}/qemu.pid -nodefaults -display none -accel tcg,thread=multi
         -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off
         -cpu Westmere,+pdpe1gb -smp 6,sockets=3,cores=1,threads=2 -m 11G
         -object memory-backend-ram,id=m0,size=6G -numa node,nodeid=0,memdev=m0,cpus=0-1
@@ -117,6 +122,20 @@ def _qemu(root, folder):
         -device virtio-blk-pci,drive=disk,bus=pcie.0,disable-legacy=on,iommu_platform=on
         -kernel {root}/boot/grub/core.img -serial file:{folder}/console.log
     """.split()
+
+
+def _share_cores(folder):
+    """Tuned, all six vCPUs spin on this machine's few cores.
+
+    Short turns keep them from waiting long on each other, and the two that keep house get most of the time.
+    """
+    sched_setattr = {"x86_64": 314, "aarch64": 274}[platform.machine()]
+    for task in Path(f"/proc/{(folder / 'qemu.pid').read_text().strip()}/task").iterdir():
+        with contextlib.suppress(OSError):
+            if vcpu := re.match(r"CPU (\d)/", (task / "comm").read_text()):
+                nice = os.nice(0) + (0 if int(vcpu[1]) < 2 else 8)
+                attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, min(nice, 19), 0, 300_000, 0, 0)
+                ctypes.CDLL(None).syscall(sched_setattr, int(task.name), attributes, 0)
 
 
 class Server:
@@ -166,6 +185,7 @@ def running_server(release, folder, lifetime_s=3600):
                     assert qemu.poll() is None, "QEMU ended"
                     assert time.monotonic() < deadline, (folder / "console.log").read_text()[-3000:]
                     time.sleep(2)
+                _share_cores(folder)
                 yield server
             finally:
                 qemu.terminate()

@@ -5,6 +5,10 @@
     profile: "{{ tuning_profile }}"
   register: __tuning
 
+- name: Stop the routers and the switch in order, which a shutdown would not
+  vcpe.lab.clear_lab:
+  when: __tuning.plan.reboot
+
 - name: Set the kernel and its parameters
   ansible.builtin.import_role:
     name: vcpe.lab.boot_kernel

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 from typing import Literal, get_args
 
-from vcpe.lab.host import Host
+from vcpe.lab.host import Host, words
 from vcpe.model import Model
 
 # Each part stands on those before it.
@@ -25,18 +25,22 @@ def _path(host: Host) -> PurePosixPath:
     return host.state_dir / "ledger"
 
 
+def _line(entry: Entry) -> str:
+    return entry.model_dump_json(exclude_defaults=True)
+
+
 def entries(host: Host) -> list[Entry]:
     return [Entry.model_validate_json(line) for line in host.read(_path(host)).splitlines()]
 
 
 def rewrite(host: Host, kept: list[Entry]) -> None:
-    host.write(_path(host), "".join(f"{entry.model_dump_json(exclude_defaults=True)}\n" for entry in kept))
+    host.write(_path(host), "".join(f"{_line(entry)}\n" for entry in kept))
 
 
 def record(host: Host, entry: Entry) -> None:
-    known = entries(host)
-    if entry not in known:
-        rewrite(host, [*known, entry])
+    path, line = words(_path(host)), words(_line(entry))
+    append = f"umask 022; mkdir -p {words(host.state_dir)}; printf '%s\\n' {line} >>{path}"
+    host.output(f"grep -qsxF {line} {path} || {{ {append}; }}", "update the lab's state")
 
 
 def undo_change(host: Host, entry: Entry) -> None:
