@@ -167,6 +167,7 @@ def test_the_testers_host_is_tuned_and_audited_and_the_opt_in_knobs_take_effect(
     role = {"groups": ("tester",), "lab_profile": {"base": "tuned"} | knobs, "lab_reboot_ok": True}
     play(server, "compute", **role)
     code, rules, found = audit(server, **role)
+    assert [rules[name] for name in having("failed", rules)] == []
     assert (code, found["host"]["isolated_cpus"]) == (0, [2, 3])
     assert having("applied", rules) >= {"isolation", "irq_affinity", *knobs}
     assert having("passed", rules) == {"siblings", "stray_tasks", "stray_irqs"}

@@ -7,3 +7,7 @@ argument_specs:
         type: dict
         required: true
         description: The sections of tuned.conf. With none, the profile is removed.
+      tuned_profile_reload:
+        type: bool
+        required: true
+        description: Apply the profile even if tuned already has it.

@@ -19,5 +19,5 @@
 - name: Make tuned run the profile
   vcpe.lab.tuned:
     ours: true
-    reload: "{{ __tuned_profile_file is changed }}"
+    reload: "{{ tuned_profile_reload or __tuned_profile_file is changed }}"
   when: tuned_profile_sections | length > 0

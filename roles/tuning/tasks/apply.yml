@@ -15,15 +15,17 @@
   vars:
     boot_kernel_plan: "{{ __tuning.plan }}"
 
+- name: Boot into the profile
+  ansible.builtin.include_tasks: reboot.yml
+  when: __tuning.plan.reboot
+
 - name: Set what needs no reboot
   ansible.builtin.import_role:
     name: vcpe.lab.tuned_profile
   vars:
     tuned_profile_sections: "{{ __tuning.plan.tuned }}"
-
-- name: Boot into the profile
-  ansible.builtin.include_tasks: reboot.yml
-  when: __tuning.plan.reboot
+    # A host answers SSH before tuned has done its work, and a reload returns only after that.
+    tuned_profile_reload: "{{ __tuning.plan.reboot }}"
 
 # After the reboot, which may be what turns the IOMMU on.
 - name: Give each cabled card to the driver that the profile needs
