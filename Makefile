@@ -7,13 +7,18 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-node lint unit venv lock clean
+.PHONY: run test test-core test-node lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
 
-test: lint ## The linters, then every test but the node's; the lab tests need root
-	$(SUDO) tests/run $(ARGS)
+# The lab tests time frames, so they have the machine to themselves.
+test: .venv/dev.stamp ## The linters, and every test but the node's or those that ARGS names; needs root
+	$(if $(ARGS),,@$(MAKE) --no-print-directory --jobs=2 --output-sync lint test-core)
+	$(SUDO) tests/run $(or $(ARGS),tests/lab)
+
+test-core: .venv/dev.stamp
+	$(SUDO) tests/run tests/unit tests/native
 
 test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers as guests; needs root
 	$(SUDO) tests/run $(or $(ARGS),tests/node)
