@@ -152,7 +152,7 @@ def mitigations_off(evidence: Evidence) -> Reading:
 def security_modules_off(evidence: Evidence) -> Reading:
     loaded = evidence.seen.system.value("/sys/kernel/security/lsm") or ""
     active = sorted({"apparmor", "selinux"} & set(loaded.split(",")))
-    asked = _booted_with(evidence, "apparmor=0") or _booted_with(evidence, "selinux=0")
+    asked = any(_booted_with(evidence, word) for word in ("security=none", "apparmor=0", "selinux=0"))
     return Reading(asked and not active, f"active: {', '.join(active) or 'neither'}" if loaded else "")
 
 

@@ -30,7 +30,8 @@ _FIXED = {
     "polling_idle": ("idle=poll",),
     "tsc_clock": ("clocksource=tsc", "tsc=reliable"),
     "mitigations_off": ("mitigations=off",),
-    "security_modules_off": ("apparmor=0", "selinux=0"),
+    # Debian's kernel ignores selinux=0, and starts SELinux when only AppArmor is turned off.
+    "security_modules_off": ("security=none",),
 }
 _PLANNED = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "default_hugepagesz", "hugepagesz", "hugepages")
 _OURS = {*_PLANNED, *(word.partition("=")[0] for words in _FIXED.values() for word in words)}
