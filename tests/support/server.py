@@ -108,7 +108,8 @@ def _qemu(root, folder):
     # Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
     # The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
     return f"""
-        qemu-system-x86_64 -name server,debug-threads=on -pidfile {folder}/qemu.pid -nodefaults -display none -accel tcg,thread=multi
+        qemu-system-x86_64 -name server,debug-threads=on -pidfile {folder}/qemu.pid
+        -nodefaults -display none -accel tcg,thread=multi
         -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off
         -cpu Westmere,+pdpe1gb -smp 6,sockets=3,cores=1,threads=2 -m 11G
         -object memory-backend-ram,id=m0,size=6G -numa node,nodeid=0,memdev=m0,cpus=0-1
