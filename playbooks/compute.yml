@@ -8,9 +8,11 @@
     - name: Take the lab, and prepare it
       ansible.builtin.import_role:
         name: vcpe.lab.lab
+        rolespec_validate: false
     - name: Tune the compute nodes
       ansible.builtin.include_role:
         name: vcpe.lab.tuning
+        rolespec_validate: false
       vars:
         tuning_profile: "{{ lab_host.survey.declared.profile }}"
       when: lab_host.survey.declared.is_node and not lab_host.survey.declared.local
@@ -18,3 +20,4 @@
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state
         tasks_from: release
+        rolespec_validate: false

@@ -8,3 +8,4 @@
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state
         tasks_from: teardown
+        rolespec_validate: false

@@ -1,5 +1,6 @@
 import pytest
 
+from support import ROOT
 from support.lab import VCPE, footprint, succeed
 
 
@@ -26,8 +27,11 @@ def no_lab(pristine):
 
 
 @pytest.fixture(scope="module")
-def shared_lab(pristine):
+def shared_lab(pristine, tmp_path_factory):
     """For a module whose tests share a lab, to save building one each."""
-    succeed(VCPE, "up")
+    # One router, because each more takes a share of the core that Ansible runs on.
+    inventory = tmp_path_factory.mktemp("shared") / "hosts.yml"
+    inventory.write_text((ROOT / "inventories/local/hosts.yml").read_text().replace(": chain", ": single"))
+    succeed(VCPE, "up", "-i", inventory)
     yield
     take_down(pristine)

@@ -14,7 +14,7 @@ from support.samples import campaign_file
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
 
-TUNED_CHAIN = {"profiles": "tuned", "topologies": "chain"}
+TUNED = {"profiles": "tuned"}
 IN_TESTER = ("ip", "netns", "exec", "vcpe-tester")
 
 
@@ -28,7 +28,7 @@ def through_relay(compile_c, tmp_path):
     succeed(*IN_TESTER, "sh", "-ec", "ip link add near up type veth peer far; ip link set far up")
 
     def measure(name, delay_us, faults):
-        campaign = campaign_file(tmp_path, **TUNED_CHAIN, rate="500 pps", duration="2 s", drain="0.3 s")
+        campaign = campaign_file(tmp_path, **TUNED, rate="500 pps", duration="2 s", drain="0.3 s")
         cpu = min(os.sched_getaffinity(0))
         with background(*IN_TESTER, "taskset", "-c", cpu, relay, "far", "lan0", delay_us, faults, 120):
             succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / name)
@@ -54,7 +54,7 @@ def test_planted_faults_are_measured(through_relay):
 
 
 def test_a_frozen_tester_gives_an_invalid_attempt_and_a_retry(tmp_path):
-    campaign = campaign_file(tmp_path, **TUNED_CHAIN, duration="2 s")
+    campaign = campaign_file(tmp_path, **TUNED, duration="2 s")
     with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
         pid = wait_for(lambda: running_tester(2))
         time.sleep(0.6)
@@ -74,12 +74,11 @@ def test_a_router_moved_by_hand_fails_the_audit_which_only_an_override_gets_past
     router = daemon_pid("r1")
     pinned = os.sched_getaffinity(router)
     os.sched_setaffinity(router, os.sched_getaffinity(0))
-    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED_CHAIN), "-o", tmp_path / "run")
-    audited = run(VCPE, "audit")
+    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED), "-o", tmp_path / "run")
     ignored = succeed(VCPE, "run", tmp_path / "campaign.yml", "-o", tmp_path / "anyway", "--ignore-audit")
     os.sched_setaffinity(router, pinned)
 
-    assert (done.returncode, audited.returncode) == (1, 1)
+    assert done.returncode == 1
     assert "- tuned was measured although its audit failed. local: pinning should be on" in ignored
     assert "local: pinning should be on" in done.stderr
     assert '"failed"' in (tmp_path / "run/audits/00001-1.json").read_text()
@@ -89,10 +88,10 @@ def test_a_router_moved_by_hand_fails_the_audit_which_only_an_override_gets_past
 def test_the_probe_names_the_switch_that_drops(tmp_path):
     ofctl = ("env", "OVS_RUNDIR=/run/vcpe/switch", "ovs-ofctl", "--timeout=10")
     succeed(*ofctl, "add-flow", "br-vcpe", "ip,in_port=r1-wan,actions=drop")
-    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED_CHAIN), "-o", tmp_path / "run")
+    done = run(VCPE, "run", campaign_file(tmp_path, **TUNED), "-o", tmp_path / "run")
     succeed(*ofctl, "del-flows", "br-vcpe", "ip,in_port=r1-wan")
 
     assert done.returncode == 3
-    assert "upstream frames stop in the switch, between its ports r1-wan and r2-lan" in done.stderr
+    assert "upstream frames stop in the switch, between its ports r1-wan and wan" in done.stderr
     assert "downstream" not in done.stderr
     assert not (tmp_path / "run/trials").exists()

@@ -22,8 +22,8 @@ def job(pristine, tmp_path_factory):
     job = SimpleNamespace(run=folder / "run", capture=folder / "capture.pcapng")
     dumpcap = ("ip", "netns", "exec", "vcpe-tester", "dumpcap", "-q", "-i", "lan0", "-i", "wan0", "-a", "duration:300")
     try:
-        job.sites = [playbook("site"), playbook("site")]
-        job.sites.append(succeed(BIN / "ansible-playbook", "playbooks/site.yml", "--check"))
+        job.sites = [playbook("site", lab_topology="single") for _ in range(2)]
+        job.sites.append(succeed(BIN / "ansible-playbook", "playbooks/site.yml", "--check", "-elab_topology=single"))
         job.routes = [succeed("ip", "-n", namespace, "route") for namespace in ("vcpe-node", "vcpe-tester")]
         with background(*dumpcap, "-w", job.capture) as capturing:
             wait_for(job.capture.exists)

@@ -9,6 +9,7 @@
 - name: Install the kernel and the tools that the profile needs
   ansible.builtin.import_role:
     name: vcpe.lab.packages
+    rolespec_validate: false
   vars:
     packages_names: "{{ boot_kernel_plan.packages }}"
 

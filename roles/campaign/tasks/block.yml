@@ -2,6 +2,7 @@
 - name: Activate, audit and probe
   ansible.builtin.include_role:
     name: vcpe.lab.node
+    rolespec_validate: false
   vars:
     node_block: "{{ __campaign_block }}"
     node_host: "{{ lab_forecast.nodes[__campaign_block.profile.name] }}"

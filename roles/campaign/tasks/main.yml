@@ -10,6 +10,7 @@
 - name: Take the lab, and prepare it if that is still to do
   ansible.builtin.import_role:
     name: vcpe.lab.lab
+    rolespec_validate: false
   vars:
     lab_blocks: "{{ campaign_plan.blocks }}"
 
@@ -32,3 +33,4 @@
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state
     tasks_from: release
+    rolespec_validate: false

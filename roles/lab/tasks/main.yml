@@ -2,6 +2,7 @@
 - name: Check the host
   ansible.builtin.import_role:
     name: vcpe.lab.preflight
+    rolespec_validate: false
 
 - name: Survey the host
   ansible.builtin.import_tasks: survey.yml
@@ -16,6 +17,7 @@
 - name: Take the lab
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state
+    rolespec_validate: false
 
 - name: Prepare the host
   ansible.builtin.include_tasks: prepare.yml

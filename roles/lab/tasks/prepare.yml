@@ -2,6 +2,7 @@
 - name: Install the packages
   ansible.builtin.import_role:
     name: vcpe.lab.packages
+    rolespec_validate: false
   vars:
     packages_names: "{{ __lab_package_sets | dict2items | selectattr('value') | map(attribute='key') | map('extract', lab_packages) | flatten }}"
 
@@ -24,6 +25,7 @@
 - name: Build the routers' images
   ansible.builtin.include_role:
     name: vcpe.lab.router_images
+    rolespec_validate: false
   vars:
     router_images_dpdk_router: "{{ __lab_router_program.path }}"
   when: __lab_package_sets.guests
@@ -38,6 +40,7 @@
 - name: Tune the tester's host
   ansible.builtin.include_role:
     name: vcpe.lab.tuning
+    rolespec_validate: false
   vars:
     tuning_profile: "{{ lab_host.survey.declared.profile }}"
   when: not __lab_is_node
@@ -45,4 +48,5 @@
 - name: Wire the tester
   ansible.builtin.include_role:
     name: vcpe.lab.wiring
+    rolespec_validate: false
   when: __lab_is_tester

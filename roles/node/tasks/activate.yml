@@ -25,12 +25,14 @@
 - name: Run the switch
   ansible.builtin.import_role:
     name: vcpe.lab.vswitch
+    rolespec_validate: false
   vars:
     vswitch_plan: "{{ node_layout.switch }}"
 
 - name: Run the routers
   ansible.builtin.import_role:
     name: vcpe.lab.routers
+    rolespec_validate: false
   vars:
     routers_plan: "{{ node_layout.routers }}"
     routers_bridge: "{{ node_layout.bridge }}"

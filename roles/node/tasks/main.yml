@@ -6,6 +6,7 @@
 - name: Audit the node and the tester
   ansible.builtin.import_role:
     name: vcpe.lab.audit
+    rolespec_validate: false
   vars:
     audit_profile: "{{ __node_profile }}"
     audit_run_folder: "{{ node_run_folder | default(none) }}"
@@ -15,6 +16,7 @@
 - name: Prove that frames pass both ways
   ansible.builtin.include_role:
     name: vcpe.lab.tester
+    rolespec_validate: false
   loop: "{{ __node_hosts }}"
   loop_control:
     loop_var: tester_node

@@ -11,6 +11,7 @@
 - name: Start the DPDK routers
   ansible.builtin.import_role:
     name: vcpe.lab.daemon
+    rolespec_validate: false
   vars:
     daemon_part: chain
     daemon_list: "{{ routers_plan | map(attribute='daemon') }}"

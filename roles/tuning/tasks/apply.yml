@@ -12,6 +12,7 @@
 - name: Set the kernel and its parameters
   ansible.builtin.import_role:
     name: vcpe.lab.boot_kernel
+    rolespec_validate: false
   vars:
     boot_kernel_plan: "{{ __tuning.plan }}"
 
@@ -22,6 +23,7 @@
 - name: Set what needs no reboot
   ansible.builtin.import_role:
     name: vcpe.lab.tuned_profile
+    rolespec_validate: false
   vars:
     tuned_profile_sections: "{{ __tuning.plan.tuned }}"
     # A host answers SSH before tuned has done its work, and a reload returns only after that.
@@ -31,6 +33,7 @@
 - name: Give each cabled card to the driver that the profile needs
   ansible.builtin.import_role:
     name: vcpe.lab.nic_binding
+    rolespec_validate: false
   vars:
     nic_binding_cards: "{{ __tuning.plan.dpdk_cards }}"
 

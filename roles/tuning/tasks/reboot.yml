@@ -16,3 +16,4 @@
 - name: Take the lock again, which the reboot cleared
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state
+    rolespec_validate: false

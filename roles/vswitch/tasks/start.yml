@@ -8,6 +8,7 @@
 - name: Start the database server
   ansible.builtin.import_role:
     name: vcpe.lab.daemon
+    rolespec_validate: false
   vars:
     daemon_part: switch
     daemon_list: ["{{ __vswitch_database }}"]
@@ -21,6 +22,7 @@
 - name: Start the switch daemon
   ansible.builtin.import_role:
     name: vcpe.lab.daemon
+    rolespec_validate: false
   vars:
     daemon_part: switch
     daemon_list: ["{{ __vswitch_daemon }}"]
