@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #define QUEUE 4096
+#define WAKING_NS 30000 /* spent spinning, so that the time to wake up is not added to the delay */
 #define SECOND 1000000000LL
 
 struct frame {
@@ -123,7 +124,7 @@ main(int argc, char **argv)
 			check(send(frame->out, frame->data, (size_t)frame->length, 0) == frame->length, "send");
 		}
 
-		int64_t wait_ns = head == tail ? SECOND / 10 : queue[head % QUEUE].due_ns - now_ns();
+		int64_t wait_ns = head == tail ? SECOND / 10 : queue[head % QUEUE].due_ns - now_ns() - WAKING_NS;
 
 		ppoll(ready, 2, &(struct timespec){ .tv_nsec = wait_ns > 0 ? wait_ns : 0 }, NULL);
 		for (int i = 0; i < 2; i++)

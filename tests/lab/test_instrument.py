@@ -28,7 +28,8 @@ def through_relay(compile_c, tmp_path):
     succeed(*IN_TESTER, "sh", "-ec", "ip link add near up type veth peer far; ip link set far up")
 
     def measure(name, delay_us, faults):
-        campaign = campaign_file(tmp_path, **TUNED, rate="500 pps", duration="2 s", drain="0.3 s")
+        # At this rate 5 ms falls between two sends, so the relay and the tester do not want their core at once.
+        campaign = campaign_file(tmp_path, **TUNED, rate="250 pps", duration="4 s", drain="0.3 s")
         cpu = min(os.sched_getaffinity(0))
         with background(*IN_TESTER, "taskset", "-c", cpu, relay, "far", "lan0", delay_us, faults, 120):
             succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / name)
