@@ -28,7 +28,8 @@ SUITES = {"12": "bookworm", "13": "trixie"}
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
 # Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
-OWN_PARAMETERS = "console=ttyS0 quiet pti=off spectre_v2=off norandmaps init_on_alloc=0 cryptomgr.notests"
+# An emulated CPU can hit a stale breakpoint while the kernel patches itself at boot. panic=1 then boots again.
+OWN_PARAMETERS = "console=ttyS0 quiet panic=1 pti=off spectre_v2=off norandmaps init_on_alloc=0 cryptomgr.notests"
 # As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
 _SETUP = f"""
 echo server >/etc/hostname
