@@ -13,7 +13,7 @@
 
 static const char usage[] =
 	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...]\n"
-	"  --port device=NAME,address=IPV4,gateway=IPV4\n"
+	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID]\n"
 	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,dscp=N]\n"
 	"                      ports count from 0; sizes include the FCS\n"
 	"  --duration SECONDS  the measured window\n"
@@ -93,8 +93,8 @@ parse_sizes(char *text, struct stream_config *stream)
 static bool
 parse_port(char *text, struct config *config)
 {
-	enum { DEVICE, ADDRESS, GATEWAY };
-	static char *const keys[] = { "device", "address", "gateway", NULL };
+	enum { DEVICE, ADDRESS, GATEWAY, VLAN };
+	static char *const keys[] = { "device", "address", "gateway", "vlan", NULL };
 	bool ok = true;
 
 	if (config->port_count == PORTS_MAX)
@@ -113,8 +113,11 @@ parse_port(char *text, struct config *config)
 		case GATEWAY:
 			ok = parse_address("gateway", value, &port->gateway);
 			break;
+		case VLAN:
+			ok = parse_integer("vlan", value, 1, VLAN_ID_MASK - 1, &port->vlan);
+			break;
 		default:
-			ok = refuse("--port", value, "device, address or gateway");
+			ok = refuse("--port", value, "device, address, gateway or vlan");
 		}
 	}
 	return ok && ((port->device && port->address && port->gateway) ||

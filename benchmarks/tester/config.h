@@ -15,6 +15,7 @@ struct port_config {
 	const char *device;
 	uint32_t address;
 	uint32_t gateway;
+	unsigned int vlan; /* 0 for untagged frames */
 };
 
 struct stream_config {

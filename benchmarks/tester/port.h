@@ -21,8 +21,11 @@ struct backend {
 
 	/* The clock of arrived_ns. Send stamps come from here, so clocks never mix. */
 	int64_t (*now_ns)(void);
-	/* Prints the cause and returns NULL on failure. */
-	struct port *(*open)(const char *device, uint8_t mac[MAC_BYTES]);
+	/*
+	 * Prints the cause and returns NULL on failure. Unless vlan is 0, the port tags what it
+	 * sends and untags what it receives. A frame of another VLAN arrives with a length of 0.
+	 */
+	struct port *(*open)(const char *device, uint16_t vlan, uint8_t mac[MAC_BYTES]);
 	/* Neither send() nor receive() blocks. */
 	bool (*send)(struct port *port, const uint8_t *data, uint32_t length);
 	unsigned int (*receive)(struct port *port, struct received_frame *frames, unsigned int room);

@@ -13,6 +13,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -25,6 +26,7 @@
 
 struct port {
 	int fd;
+	uint16_t vlan;
 	uint8_t *ring;
 	unsigned int head; /* the oldest slot not yet given back */
 	unsigned int lent; /* slots that the last receive() handed out */
@@ -98,7 +100,7 @@ port_close(struct port *port)
 }
 
 static struct port *
-port_open(const char *device, uint8_t mac[MAC_BYTES])
+port_open(const char *device, uint16_t vlan, uint8_t mac[MAC_BYTES])
 {
 	struct port *port = malloc(sizeof(*port));
 
@@ -106,7 +108,7 @@ port_open(const char *device, uint8_t mac[MAC_BYTES])
 		perror(device);
 		return NULL;
 	}
-	*port = (struct port){ .fd = -1, .ring = MAP_FAILED };
+	*port = (struct port){ .fd = -1, .vlan = vlan, .ring = MAP_FAILED };
 
 	const char *failed_step = attach(port, device, mac);
 
@@ -120,13 +122,31 @@ port_open(const char *device, uint8_t mac[MAC_BYTES])
 static bool
 port_send(struct port *port, const uint8_t *data, uint32_t length)
 {
-	return send(port->fd, data, length, 0) == (ssize_t)length;
+	if (port->vlan == 0)
+		return send(port->fd, data, length, 0) == (ssize_t)length;
+
+	uint8_t tag[VLAN_TAG_BYTES];
+	const struct iovec pieces[] = {
+		{ (void *)data, ETH_TYPE_OFFSET },
+		{ tag, sizeof(tag) },
+		{ (void *)(data + ETH_TYPE_OFFSET), length - ETH_TYPE_OFFSET },
+	};
+
+	store_be(tag, sizeof(tag), (uint32_t)ETH_TYPE_VLAN << 16 | port->vlan);
+	return writev(port->fd, pieces, 3) == (ssize_t)(length + sizeof(tag));
 }
 
 static struct tpacket2_hdr *
 slot_at(const struct port *port, unsigned int offset)
 {
 	return (struct tpacket2_hdr *)(port->ring + (port->head + offset) % RING_SLOTS * RING_SLOT_BYTES);
+}
+
+/* The kernel has taken the tag off by now. */
+static uint16_t
+vlan_of(const struct tpacket2_hdr *slot)
+{
+	return slot->tp_status & TP_STATUS_VLAN_VALID ? slot->tp_vlan_tci & VLAN_ID_MASK : 0;
 }
 
 static unsigned int
@@ -143,7 +163,7 @@ port_receive(struct port *port, struct received_frame *frames, unsigned int room
 			break;
 		frames[port->lent] = (struct received_frame){
 			.data = (const uint8_t *)slot + slot->tp_mac,
-			.length = slot->tp_snaplen,
+			.length = vlan_of(slot) == port->vlan ? slot->tp_snaplen : 0,
 			.arrived_ns = slot->tp_sec * INT64_C(1000000000) + slot->tp_nsec,
 		};
 	}

@@ -307,7 +307,8 @@ trial_open(const struct config *config)
 
 		endpoint->self.address = config->ports[i].address;
 		endpoint->gateway.address = config->ports[i].gateway;
-		endpoint->port = config->backend->open(config->ports[i].device, endpoint->self.mac);
+		endpoint->port = config->backend->open(config->ports[i].device, (uint16_t)config->ports[i].vlan,
+						       endpoint->self.mac);
 		if (endpoint->port == NULL) {
 			trial_close(trial);
 			return NULL;

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import struct
 import time
 
 import pytest
@@ -16,6 +17,7 @@ PORTS = (
     "--port=device=b,address=198.18.1.2,gateway=198.18.1.1",
 )
 STREAM = "--stream=from=0,to=1,pps=500,sizes=64"
+SOL_PACKET, PACKET_AUXDATA = 263, 8
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +68,28 @@ def test_its_own_overflow_is_counted(bench):
         port = json.loads(process.communicate(timeout=30)[0])["ports"][1]
     assert port["dropped"] > 0
     assert port["dropped"] + port["foreign"] == 10_000
+
+
+def test_a_vlan_port_tags_its_frames_and_hears_only_its_own_vlan(bench):
+    tester, router = bench
+    tagged = [word + ",vlan=300" * word.startswith("--port=device=a") for word in map(str, tester)]
+    with router.packet_socket("ar") as wire_end:
+        done = run(*tagged, STREAM, "--duration=1", "--resolve=0.3")
+        wire_end.setsockopt(SOL_PACKET, PACKET_AUXDATA, 1)
+        frame, [(_, _, about)], _, _ = wire_end.recvmsg(2048, 64)
+        mac = wire_end.getsockname()[4]
+    assert (frame[12:14], struct.unpack_from("HH", about, 16)) == (b"\x08\x06", (300, 0x8100))
+    assert [port["resolved"] for port in json.loads(done.stdout)["ports"]] == [False, True]
+
+    reply = b"\x08\x06" + struct.pack("!HHBBH", 1, 0x800, 6, 4, 2) + mac + frame[38:42] + frame[22:32]
+    for tag, heard in ((b"", False), (b"\x81\x00\x01\x2d", False), (b"\x81\x00\x01\x2c", True)):
+        with (
+            router.packet_socket("ar") as wire_end,
+            background(*tagged, STREAM, "--duration=0.1", "--resolve=0.5") as p,
+        ):
+            wire_end.recv(2048)
+            wire_end.send(frame[6:12] + mac + tag + reply)
+            assert json.loads(p.communicate(timeout=30)[0])["ports"][0]["resolved"] == heard
 
 
 def test_a_silent_gateway_is_reported(bench):
