@@ -20,4 +20,4 @@ class ActionModule(LabAction):
         if reboots and not (survey.declared.reboot_ok or self.check_mode):
             raise reboot_refusal(self.host.name, reboots)
         notice = self.announce(f"{self.host.name}: this takes {counted(reboots, 'reboot')}.") if reboots else {}
-        return {"nodes": nodes, "reboots": reboots, **notice}
+        return {"nodes": nodes, **notice}

@@ -186,6 +186,7 @@ def test_a_profile_runs_on_its_own_node_or_its_bases_or_the_only_one():
         ([declared(ports=PORTS), TESTER], "node: lab_tester_ports is not set"),
         ([cabled("b", "baseline"), cabled("t", "tuned"), TESTER], "lab_tester_ports names a0 twice"),
         ([TESTER, TESTER], "Keep one"),
+        ([cabled("b", "baseline"), declared(is_node=False, is_tester=True, tester_ports=PORTS)], "Move it there"),
     ],
 )
 def test_hosts_that_make_no_lab_are_refused(hosts, cause):

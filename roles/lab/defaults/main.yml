@@ -1,5 +1,5 @@
 ---
-# What an inventory says about each host. docs/variables.md has examples.
+# What an inventory says about each host. docs/commands.md has examples.
 
 # The host is node and tester at once, in network namespaces, and is not tuned.
 lab_local: false

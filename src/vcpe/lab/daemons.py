@@ -25,12 +25,12 @@ class Daemon(Model):
     ready: tuple[str, ...] = ("true",)  # a command that succeeds once the daemon serves
 
 
-def _folder(host: Host, name: str) -> PurePosixPath:
-    return host.state_dir / "daemons" / name
-
-
 def log_path(state_dir: PurePosixPath, name: str) -> PurePosixPath:
     return state_dir / "daemons" / name / "log"
+
+
+def _folder(host: Host, name: str) -> PurePosixPath:
+    return log_path(host.state_dir, name).parent
 
 
 def alive_test(host: Host, name: str) -> str:

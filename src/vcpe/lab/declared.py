@@ -91,6 +91,10 @@ def check_testbed(hosts: Sequence[Declared]) -> None:
                 f"{host.name}: is in both compute and tester. Give the tester a host of its own, "
                 "or set lab_local: true for a lab in this host's namespaces."
             )
+        if nodes and host.tester_ports not in (None, *(node.tester_ports for node in nodes)):
+            raise InputError(
+                f"{host.name}: lab_tester_ports belongs to the node at the cables' far end. Move it there."
+            )
     for node in (node for node in nodes if not node.local):
         needed = {"lab_ports": node.ports, "lab_tester_ports": node.tester_ports or not testers}
         for variable in (name for name, given in needed.items() if not given):

@@ -60,7 +60,7 @@ class Host:
         """The output of several scripts, for one round trip."""
         separator = "\n--vcpe-section--\n"
         joined = f"\nprintf %s {words(separator)}\n".join(scripts.values())
-        outputs = self.output(joined, purpose, 180).replace("\r\n", "\n").split(separator)
+        outputs = self.output(joined, purpose, 180).split(separator)
         return dict(zip(scripts, (output.strip() for output in outputs), strict=True))
 
     def read(self, path: PurePosixPath) -> str:
