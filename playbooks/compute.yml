@@ -15,7 +15,8 @@
         rolespec_validate: false
       vars:
         tuning_profile: "{{ lab_host.survey.declared.profile }}"
-      when: lab_host.survey.declared.is_node and not lab_host.survey.declared.local
+      # A node of a cloud is tuned as its routers are deployed, once the old ones are gone.
+      when: __lab_is_node and not (lab_host.survey.declared.local or __lab_on_cloud)
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state

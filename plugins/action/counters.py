@@ -1,10 +1,10 @@
 """Read the frame counters of a node's switch and routers."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.layout import Layout
+from vcpe.lab.running import Running
 from vcpe.measure.counters import read_counters
 
 
 class ActionModule(LabAction):
-    def perform(self, layout: Layout) -> Outcome:
-        return {"counters": read_counters(self.host, layout)}
+    def perform(self, chain: Running) -> Outcome:
+        return {"counters": read_counters(self.host, chain)}

@@ -3,10 +3,10 @@
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.errors import InputError
 from vcpe.lab import preflight
-from vcpe.lab.declared import Declared, check_testbed
+from vcpe.lab.declared import Declared
 from vcpe.lab.preflight import Finding
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import forecast, own_steps
+from vcpe.tuning.forecast import check_wishes, forecast, own_steps
 
 
 class ActionModule(LabAction):
@@ -14,18 +14,19 @@ class ActionModule(LabAction):
 
     def perform(self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
-        findings = [
-            preflight.check_distribution(survey.facts),
-            preflight.describe_privileges(refusal.removeprefix(f"{self.host.name}: "), sudo_asks),
-            *preflight.check_capabilities(self.host, survey),
-            self._profile(survey, hosts),
-        ]
+        findings = [self._profile(survey, hosts)]
+        if not survey.declared.is_foreign:
+            findings[:0] = [
+                preflight.check_distribution(survey.facts),
+                preflight.describe_privileges(refusal.removeprefix(f"{self.host.name}: "), sudo_asks),
+                *preflight.check_capabilities(self.host, survey),
+            ]
         return {"findings": [finding.plain() for finding in findings]}
 
     def _profile(self, survey: Survey, hosts: list[Declared]) -> Finding:
         declared = survey.declared
         try:
-            check_testbed(hosts)
+            check_wishes(hosts, None)
             reboots = forecast(self.host, survey, own_steps(declared, hosts, None))
         except InputError as error:
             return Finding(subject="profile", state="blocked", detail=str(error).removeprefix(f"{self.host.name}: "))

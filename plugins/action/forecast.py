@@ -2,10 +2,11 @@
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.plan import Block
-from vcpe.lab.declared import Declared, check_testbed, node_for
+from vcpe.lab.declared import Declared
 from vcpe.lab.survey import Survey
+from vcpe.lab.testbed import node_for
 from vcpe.text import counted
-from vcpe.tuning.forecast import forecast, own_steps
+from vcpe.tuning.forecast import check_wishes, forecast, own_steps, steps_of
 from vcpe.tuning.plan import reboot_refusal
 
 
@@ -13,8 +14,8 @@ class ActionModule(LabAction):
     runs_in_check_mode = True
 
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
-        check_testbed(hosts)
-        steps = None if blocks is None else [(block.profile, block.topology) for block in blocks]
+        check_wishes(hosts, blocks)
+        steps = steps_of(blocks)
         nodes = {profile.name: node_for(profile, hosts).name for profile, _ in steps or ()}
         reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, steps))
         if reboots and not (survey.declared.reboot_ok or self.check_mode):

@@ -5,7 +5,7 @@ from pathlib import Path
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
-from vcpe.lab.layout import Layout
+from vcpe.lab.running import Running
 from vcpe.measure.counters import Counters, increase, read_counters
 from vcpe.measure.tester import Measurement
 from vcpe.store import recorder
@@ -16,12 +16,12 @@ class ActionModule(LabAction):
         self,
         folder: Path,
         trial: Trial,
-        layout: Layout,
+        chain: Running,
         audit: Audit,
         before: Counters,
         measurement: Measurement,
     ) -> Outcome:
-        moved = increase(before, read_counters(self.host, layout))
+        moved = increase(before, read_counters(self.host, chain))
         record = recorder.save_attempt(folder, trial, measurement, moved, audit)
         return {
             "changed": True,

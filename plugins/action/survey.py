@@ -4,7 +4,6 @@ from typing import Any
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.lab.declared import declare
-from vcpe.lab.facts import read_facts
 from vcpe.lab.survey import take_survey
 
 
@@ -14,5 +13,5 @@ class ActionModule(LabAction):
     def perform(self, variables: list[dict[str, Any]]) -> Outcome:
         """`variables` are those of every host in the play."""
         hosts = [declare(given) for given in variables]
-        survey = take_survey(self.host, read_facts(self.host), hosts)
+        survey = take_survey(self.host, hosts)
         return {"survey": survey.plain(), "hosts": [host.plain() for host in hosts]}

@@ -37,13 +37,16 @@ class CallbackModule(CallbackBase):
     def __init__(self) -> None:
         super().__init__()
         self._unannounced_play: str | None = None
+        self._needs_hosts = True
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._unannounced_play = play.get_name()
+        self._needs_hosts = "tester" in str(play.hosts)
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
         message = "The inventory has no host in the groups compute and tester. Start from inventories/local."
-        _emit("failure", kind="input", message=message)
+        if self._needs_hosts:
+            _emit("failure", kind="input", message=message)
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         if self._unannounced_play:

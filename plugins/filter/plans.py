@@ -1,7 +1,7 @@
 """The library's plans as filters."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pydantic import validate_call
@@ -22,7 +22,13 @@ def _on_plain_data(function: Callable[..., object]) -> Callable[..., object]:
     return call
 
 
-_FILTERS = {
+def _pick(variables: Mapping[str, object], names: Mapping[str, str]) -> dict[str, object]:
+    """Some of a host's variables, under other names."""
+    return {key: variables.get(name) for key, name in names.items()}
+
+
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "pick": _pick,
     "tester_setup": _on_plain_data(plan_tester),
     "node_layout": _on_plain_data(layout.plan_layout),
     "ovs_settings": _on_plain_data(ovs.settings),

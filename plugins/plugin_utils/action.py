@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -49,6 +50,14 @@ class LabAction(ActionBase):
         """An action runs in a worker that `ansible-playbook` forked."""
         return os.getppid()
 
+    def read_yaml(self, path: Path) -> Any:
+        """A file on the control machine, which may be in Vault."""
+        try:
+            return json.loads(json.dumps(self._loader.load_from_file(str(path), cache="none")))
+        except AnsibleError:
+            # Ansible's own message would quote the file.
+            raise InputError(f"{path}: cannot be read as YAML. If it is in Vault, give Ansible the password.") from None
+
     def announce(self, text: str) -> Outcome:
         """Shows under plain Ansible as a warning, and reaches the CLI in the outcome."""
         Display().warning(text)
@@ -63,11 +72,11 @@ class LabAction(ActionBase):
             problems = [f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors()]
             raise InputError(f'{self.host.name}: bad value for "{self._task.name}": {"; ".join(problems)}.') from None
 
-    def _execute(self, command: str) -> Result:
+    def _execute(self, command: str, stdin: str | None) -> Result:
         try:
             # Given input, ssh asks for no terminal, which would mix the two outputs and change their line ends.
-            over_ssh = self._connection.transport == "ssh"
-            result = self._low_level_execute_command(command, in_data=b"\n" if over_ssh else None)
+            stdin = stdin or ("\n" if self._connection.transport == "ssh" else None)
+            result = self._low_level_execute_command(command, in_data=stdin and stdin.encode())
         except AnsibleError as error:
             lost = isinstance(error, AnsibleConnectionFailure)
             if lost or not any(word in str(error) for word in ("become", "sudo")):

@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+UNKNOWN = "unknown"
+
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The mend for an unknown word: the nearest known one, or else all of them."""

@@ -33,8 +33,8 @@ def campaign_file(folder, **keys):
 
 
 def shell_host(state_dir):
-    def run(command):
-        done = subprocess.run(command, shell=True, capture_output=True, text=True, check=False)
+    def run(command, stdin):
+        done = subprocess.run(command, shell=True, input=stdin, capture_output=True, text=True, check=False)
         return Result(done.returncode, done.stdout, done.stderr)
 
     return Host("here", run, PurePosixPath(state_dir))

@@ -60,7 +60,7 @@ grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext
 
 
 def chroot_host(root):
-    def execute(command):
+    def execute(command, _stdin):
         done = run("chroot", root, "env", "-i", "PATH=/usr/bin", "sh", "-c", command, timeout=900)
         return Result(done.returncode, done.stdout, done.stderr)
 

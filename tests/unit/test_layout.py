@@ -68,7 +68,7 @@ def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_
 def test_a_baseline_server_uses_the_kernels_names_and_gives_its_guests_every_fast_path():
     planned = layout("baseline", survey=server("baseline", runtime="qemu"))
     argv = " ".join(planned.routers[0].daemon.argv)
-    assert planned.edge_ports == {"lan": "ens1f0", "wan": "ens1f1"}
+    assert planned.running.edge_ports == {"lan": "ens1f0", "wan": "ens1f1"}
     assert ("-accel kvm" in argv, argv.count("vhost=on"), "memory-backend-ram" in argv) == (True, 2, True)
     assert planned.routers[0].guest.vcpu_cpus == ()
 

@@ -4,7 +4,7 @@ from support.hosts import layout
 from support.samples import measurement, port, stream
 from vcpe.measure.probe import find_faults
 
-CHAIN = layout("tuned", "chain")
+CHAIN = layout("tuned", "chain").running
 UPSTREAM = [
     ("switch.lan.received", "never reach the switch's port lan"),
     ("switch.r1-lan.sent", "stop in the switch, between its ports lan and r1-lan"),

@@ -7,8 +7,8 @@ from vcpe.campaign.profiles import shipped_profile
 from vcpe.campaign.topology import parse_topology
 from vcpe.errors import InputError
 from vcpe.lab import nics, ports
-from vcpe.lab.declared import check_testbed, node_for
 from vcpe.lab.nics import Bound, Nic
+from vcpe.lab.testbed import check_testbed, node_for
 from vcpe.tuning import binding, boot, forecast, plan
 
 LOADER = boot.Loader(grub=True, own_parameters=("quiet",), realtime_installed=False, iommu_tables=True)

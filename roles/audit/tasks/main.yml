@@ -1,9 +1,6 @@
 ---
-- name: Read each knob back
-  vcpe.lab.audit:
-    survey: "{{ lab_host.survey }}"
-    profile: "{{ audit_profile }}"
-  register: audit_result
+- name: Read the host
+  ansible.builtin.import_tasks: read.yml
 
 - name: Check that the audit passed
   vcpe.lab.accept_audit:

@@ -1,14 +1,18 @@
 ---
+- name: Share the host's variables
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab
+    tasks_from: variables
+
 - name: Survey the host
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: survey
 
-- name: Read each knob back
-  vcpe.lab.audit:
-    survey: "{{ lab_host.survey }}"
-    profile: "{{ lab_host.survey.declared.profile }}"
-  register: audit_result
+- name: Read the host
+  ansible.builtin.import_tasks: read.yml
+  vars:
+    audit_profile: "{{ lab_host.survey.declared.profile }}"
 
 - name: Show the audit
   ansible.builtin.debug:

@@ -6,7 +6,7 @@ argument_specs:
     options:
       lab_local:
         type: raw
-        description: Whether the host is node and tester at once, in network namespaces.
+        description: Whether the host is this machine or a container on it.
       lab_profile:
         type: raw
         description: A shipped profile's name, or a mapping with a base and the knobs that differ.
@@ -15,7 +15,7 @@ argument_specs:
         description: The topology that site.yml leaves running, such as single, chain or chain-3.
       lab_runtime:
         type: raw
-        description: Where routers run, namespace or qemu.
+        description: Where routers run, namespace, qemu or openstack.
       lab_ports:
         type: raw
         description: A node's lan and wan ports, by name or PCI address.
@@ -31,6 +31,27 @@ argument_specs:
       lab_reboot_ok:
         type: raw
         description: Whether the host may be rebooted.
+      lab_cloud:
+        type: raw
+        description: The entry in clouds.yaml of the existing cloud that the node belongs to.
+      lab_cloud_host:
+        type: raw
+        description: The node's name in Nova.
+      lab_ssh:
+        type: raw
+        description: Whether a node of an existing cloud may be read over SSH.
+      lab_networks:
+        type: raw
+        description: Physnets, VLAN ids or existing networks for lan, wan and inner.
+      lab_router:
+        type: raw
+        description: Any of image, template, flavor, size and boot_s.
+      lab_heavy_load_ok:
+        type: raw
+        description: Whether heavy loads may be sent on an existing cloud.
+      lab_secrets_dir:
+        type: raw
+        description: The folder on the control machine for our cloud's passwords.
       lab_blocks:
         type: list
         elements: dict

@@ -1,24 +1,23 @@
 ---
-- name: Check the host
-  ansible.builtin.import_role:
-    name: vcpe.lab.preflight
+- name: Share the host's variables
+  ansible.builtin.import_tasks: variables.yml
+
+- name: Check the host, and take its lab
+  ansible.builtin.import_tasks: take.yml
+  when: not __lab_in_container
+
+- name: Boot the containers
+  ansible.builtin.include_role:
+    name: vcpe.lab.containers
     rolespec_validate: false
+  vars:
+    containers_blocks: "{{ lab_blocks | default(none) }}"
+  when: __lab_is_tester and groups.containers | default([]) | length > 0 and lab_programs is undefined
 
-- name: Survey the host
-  ansible.builtin.import_tasks: survey.yml
-
-- name: Check that the host can do all that will be asked of it
-  vcpe.lab.forecast:
-    survey: "{{ lab_host.survey }}"
-    hosts: "{{ lab_host.hosts }}"
-    blocks: "{{ lab_blocks | default(none) }}"
-  register: lab_forecast
-
-- name: Take the lab
-  ansible.builtin.import_role:
-    name: vcpe.lab.lab_state
-    rolespec_validate: false
+- name: Check the container
+  ansible.builtin.include_tasks: take.yml
+  when: __lab_in_container
 
 - name: Prepare the host
   ansible.builtin.include_tasks: prepare.yml
-  when: lab_programs is undefined
+  when: lab_programs is undefined and not __lab_is_foreign

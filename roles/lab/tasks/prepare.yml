@@ -20,7 +20,7 @@
     program: vcpe-router
     libraries: [libdpdk]
   register: __lab_router_program
-  when: __lab_is_node
+  when: __lab_package_sets.dpdk
 
 - name: Build the routers' images
   ansible.builtin.include_role:
@@ -28,7 +28,7 @@
     rolespec_validate: false
   vars:
     router_images_dpdk_router: "{{ __lab_router_program.path }}"
-  when: __lab_package_sets.guests
+  when: __lab_builds_images
 
 - name: Remember the programs
   ansible.builtin.set_fact:
@@ -43,10 +43,14 @@
     rolespec_validate: false
   vars:
     tuning_profile: "{{ lab_host.survey.declared.profile }}"
-  when: not __lab_is_node
+  when: not (__lab_is_node or lab_host.survey.declared.local)
 
 - name: Wire the tester
   ansible.builtin.include_role:
     name: vcpe.lab.wiring
     rolespec_validate: false
-  when: __lab_is_tester
+  when: __lab_is_tester and wiring_local is undefined
+
+- name: Note that there will be things in a cloud
+  vcpe.lab.note_cloud:
+  when: __lab_is_tester and __lab_cloud_nodes | length > 0

@@ -1,18 +1,39 @@
 ---
 __lab_is_node: "{{ 'compute' in group_names }}"
 __lab_is_tester: "{{ 'tester' in group_names }}"
+__lab_in_container: "{{ 'containers' in group_names }}"
+__lab_on_cloud: "{{ __lab_is_node and lab_runtime == 'openstack' }}"
+__lab_is_foreign: "{{ __lab_on_cloud and lab_cloud is truthy }}"
+__lab_cloud_nodes: "{{ lab_host.hosts | selectattr('is_node') | selectattr('runtime', '==', 'openstack') }}"
+
+__lab_controller_host: "{{ hostvars[groups.controller[0]] }}"
+__lab_controller_address: >-
+  {{ __lab_controller_host.lab_address | default(__lab_controller_host.ansible_host) | default(groups.controller[0]) }}
+__lab_controller:
+  name: "{{ groups.controller[0] }}"
+  address: "{{ __lab_controller_address }}"
+  public_address: "{{ __lab_controller_host.lab_public_address | default(__lab_controller_address) }}"
 
 lab_packages:
-  any_host: [ethtool, gcc, iproute2, libc6-dev, meson]
-  node:
+  any_host: [ethtool, iproute2]
+  compiler: [gcc, libc6-dev, meson]
+  dpdk:
     - libdpdk-dev  # it also brings the poll-mode drivers, which Open vSwitch only recommends
-    - openvswitch-switch-dpdk
     - pkgconf
+  switch: [openvswitch-switch-dpdk]
   server: [dmidecode, pciutils]  # for the audit's account of the platform
-  guests: [busybox | busybox-static, cpio, genisoimage, kmod, mtools, qemu-system-x86, syslinux, xz-utils, zstd]
+  images: [busybox | busybox-static, cpio, kmod, mtools, syslinux, xz-utils, zstd]
+  guests: [genisoimage, qemu-system-x86]
 
+# A cloud's images are built on the tester's host, the one that is always ours.
+__lab_builds_images: >-
+  {{ (__lab_is_node and lab_runtime == 'qemu')
+     or (__lab_is_tester and __lab_cloud_nodes | rejectattr('router.image') | length > 0) }}
 __lab_package_sets:
   any_host: true
-  node: "{{ __lab_is_node }}"
+  compiler: "{{ not __lab_on_cloud }}"
+  dpdk: "{{ (__lab_is_node and not __lab_on_cloud) or __lab_builds_images }}"
+  switch: "{{ __lab_is_node and not __lab_on_cloud }}"
   server: "{{ not lab_host.survey.declared.local }}"
+  images: "{{ __lab_builds_images }}"
   guests: "{{ __lab_is_node and lab_runtime == 'qemu' }}"

@@ -4,3 +4,4 @@
   vcpe.lab.claim:
     pid: "{{ __lab_state_pid | default(none) }}"
     transient: "{{ __lab_state_pid is defined }}"
+  when: __lab_state_has_lock

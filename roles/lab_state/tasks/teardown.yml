@@ -1,13 +1,24 @@
 ---
 - name: Check the privileges
   vcpe.lab.preflight:
-    any_distribution: true
+  when: __lab_state_has_lock
 
 - name: Lock the lab
   vcpe.lab.claim:
     pid: "{{ __lab_state_pid | default(none) }}"
     transient: false
+  register: __lab_state_claim
+  when: __lab_state_has_lock
+
+# A cloud in containers ends with them.
+- name: Remove the lab's things from the cloud
+  ansible.builtin.include_tasks: cloud.yml
+  when: >-
+    groups.containers | default([]) | length == 0
+    and groups.compute | default([]) | map('extract', hostvars) | selectattr('lab_runtime', 'defined')
+    | selectattr('lab_runtime', '==', 'openstack') | length > 0
 
 - name: Remove the lab's processes, namespaces and hugepages
   vcpe.lab.release:
     remove: "{{ __lab_state_remove | default('all') }}"
+  when: __lab_state_has_lock

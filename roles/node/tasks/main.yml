@@ -1,7 +1,23 @@
 ---
+# Its pollers may share this machine, and its networks a cable.
+- name: Remove the chain of another node of the cloud
+  ansible.builtin.include_role:
+    name: vcpe.lab.cloud
+    tasks_from: remove_chain
+  when: inventory_hostname not in __node_hosts and inventory_hostname in __node_cloud_hosts
+
 - name: Activate the profile and the chain
-  ansible.builtin.include_tasks: activate.yml
+  ansible.builtin.include_tasks: "{{ 'cloud' if inventory_hostname in __node_cloud_hosts else 'activate' }}.yml"
   when: inventory_hostname in __node_hosts
+
+- name: Wait until frames pass through the servers
+  ansible.builtin.include_role:
+    name: vcpe.lab.tester
+    tasks_from: await
+  loop: "{{ __node_hosts | select('in', __node_cloud_hosts) }}"
+  loop_control:
+    loop_var: tester_node
+  when: not ansible_check_mode
 
 - name: Audit the node and the tester
   ansible.builtin.import_role:

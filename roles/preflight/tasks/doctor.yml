@@ -1,24 +1,38 @@
 ---
-- name: Try to become root
-  vcpe.lab.preflight:
-    any_distribution: true
-  become: true
-  register: __preflight_root
-  ignore_errors: true
-
-- name: Survey the host
+- name: Share the host's variables
   ansible.builtin.import_role:
     name: vcpe.lab.lab
-    tasks_from: survey
+    tasks_from: variables
 
-- name: Examine the host
-  vcpe.lab.diagnose:
-    survey: "{{ lab_host.survey }}"
-    hosts: "{{ lab_host.hosts }}"
-    refusal: "{{ __preflight_root.msg | default('') }}"
-    sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"
-  register: __preflight_diagnosis
+- name: Examine the host, unless it is a container that a run would boot
+  when: not __lab_in_container
+  block:
+    - name: Try to become root
+      vcpe.lab.preflight:
+      become: true
+      register: __preflight_root
+      ignore_errors: true
+      when: not __lab_is_foreign
 
-- name: Show the findings
-  ansible.builtin.debug:
-    var: __preflight_diagnosis.findings
+    - name: Survey the host
+      ansible.builtin.import_role:
+        name: vcpe.lab.lab
+        tasks_from: survey
+
+    - name: Check the existing cloud
+      ansible.builtin.include_role:
+        name: vcpe.lab.lab
+        tasks_from: cloud
+      when: __lab_is_foreign
+
+    - name: Examine the host
+      vcpe.lab.diagnose:
+        survey: "{{ lab_host.survey }}"
+        hosts: "{{ lab_host.hosts }}"
+        refusal: "{{ __preflight_root.msg | default('') }}"
+        sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"
+      register: __preflight_diagnosis
+
+    - name: Show the findings
+      ansible.builtin.debug:
+        var: __preflight_diagnosis.findings

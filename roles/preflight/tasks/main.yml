@@ -1,4 +1,4 @@
 ---
 - name: Check the distribution and the privileges
   vcpe.lab.preflight:
-    any_distribution: "{{ preflight_any_distribution }}"
+    facts: "{{ none if preflight_any_distribution | bool else lab_host.survey.facts }}"

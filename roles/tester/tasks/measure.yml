@@ -1,14 +1,14 @@
 ---
 - name: Read the counters
   vcpe.lab.counters:
-    layout: "{{ node_layout }}"
+    chain: "{{ node_layout.running }}"
   register: __tester_before
   when: inventory_hostname == tester_node
 
 - name: Time the frames
   vcpe.lab.measure:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[tester_node].node_layout.endpoints }}"
+    endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
     traffic: "{{ tester_trial.traffic | default(none) }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host

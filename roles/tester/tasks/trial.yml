@@ -6,7 +6,7 @@
   vcpe.lab.save_trial:
     folder: "{{ tester_run_folder }}"
     trial: "{{ tester_trial }}"
-    layout: "{{ node_layout }}"
+    chain: "{{ node_layout.running }}"
     audit: "{{ audit_verdict.accepted }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from vcpe.analysis.comparisons import ROUNDS_FOR_INTERVAL
-from vcpe.audit.records import UNKNOWN, Audit
+from vcpe.audit.records import Audit
 from vcpe.store.folder import Run
-from vcpe.text import counted, listed
+from vcpe.text import UNKNOWN, counted, listed
 
 Audits = dict[str, list[Audit]]
 
@@ -21,7 +21,7 @@ def audits_by_profile(run: Run) -> Audits:
 
 def find_caveats(run: Run) -> list[str]:
     audits = audits_by_profile(run)
-    about_hosts = (_overrides, _emulation, _datapaths, _knobs, _tester, _sharing, _differences)
+    about_hosts = (_overrides, _emulation, _foreign, _datapaths, _knobs, _tester, _sharing, _differences)
     return list(dict.fromkeys([*_gaps(run), *(line for find in about_hosts for line in find(audits)), *_trials(run)]))
 
 
@@ -43,6 +43,14 @@ def _overrides(audits: Audits) -> Iterator[str]:
 def _emulation(audits: Audits) -> Iterator[str]:
     if any(audit.emulated for found in audits.values() for audit in found):
         yield "The guests were emulated, for want of KVM. This run proves that they work; its latencies mean nothing."
+
+
+def _foreign(audits: Audits) -> Iterator[str]:
+    for audit in (audit for found in audits.values() for audit in found if audit.servers):
+        if not audit.host.known:
+            yield f"{audit.node} was seen only through the cloud's API: its hardware, kernel and load are unknown."
+        elif any(knob.state == "recorded" for knob in audit.knobs):
+            yield f"{audit.node} belongs to an existing cloud. Its own tuning is recorded as found, and not judged."
 
 
 def _tester(audits: Audits) -> Iterator[str]:
@@ -106,7 +114,8 @@ def _differences(audits: Audits) -> Iterator[str]:
     if len(set(routers.values())) > 1:
         uses = listed(f"{profile} routes with {router}" for profile, router in routers.items())
         yield f"The router is one of the knobs: {uses}."
-    if len({(audit.host.cpu_model, len(audit.host.cpus)) for found in audits.values() for audit in found}) > 1:
+    hosts = [audit.host for found in audits.values() for audit in found if audit.host.known]
+    if len({(host.cpu_model, len(host.cpus)) for host in hosts}) > 1:
         yield "The trials ran on different hardware, so the ratios include that difference."
     elif len(nodes := {audit.node for found in audits.values() for audit in found}) > 1:
         yield f"The trials ran on {listed(sorted(nodes))}, so the ratios include whatever else differs between them."

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from vcpe.analysis.pool import PERCENTILES, Pool
-from vcpe.audit.records import UNKNOWN
 from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.model import Model
 from vcpe.store.records import TrialRecord
+from vcpe.text import UNKNOWN
 
 Quantity = Literal["latency", "jitter"]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from vcpe.audit.evidence import Evidence
+from vcpe.audit.observe import Router
 from vcpe.audit.system import System, Task
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.lscpu import cores
@@ -82,9 +83,7 @@ def vhost_sockets(evidence: Evidence) -> Findings:
 
 def nic_drivers(evidence: Evidence) -> Findings:
     switch = evidence.seen.switch
-    dpdk = (
-        switch and switch.datapath == "dpdk" if evidence.profile.as_found else evidence.profile.knobs.datapath == "dpdk"
-    )
+    dpdk = switch and switch.datapath == "dpdk" if evidence.unjudged else evidence.profile.knobs.datapath == "dpdk"
     findings = [
         f"The port {given} is missing. Check the inventory." for given, nic in evidence.survey.ports.items() if not nic
     ]
@@ -167,10 +166,14 @@ def stray_irqs(evidence: Evidence) -> Findings:
     return _shortened(_stray_irqs(system, evidence.to_isolate | evidence.isolated)) if system.irqs else None
 
 
+def _has_own_poller(router: Router) -> bool:
+    return router.guest is not None and router.kind == "dpdk" and len(router.vcpus) > POLLING_VCPU
+
+
 def guest_poller(evidence: Evidence) -> Findings:
     findings = []
     for router in evidence.seen.routers:
-        if not (router.kind == "dpdk" and (guest := router.guest)):
+        if not (_has_own_poller(router) and (guest := router.guest)):
             continue
         poller = guest.threads(min(guest.dpdk_pids()))[0]
         found = [f"the router runs on vCPU {cpu_list(poller.cpus)}."] * (poller.cpus != (POLLING_VCPU,))
@@ -186,12 +189,12 @@ def _on_dpdk(evidence: Evidence) -> object:
 
 
 def _pinned(evidence: Evidence) -> bool:
-    return evidence.profile.as_found or evidence.profile.knobs.pinning
+    return evidence.unjudged or evidence.profile.knobs.pinning
 
 
 def _on_server(knob: str) -> Callable[[Evidence], object]:
     def applies(evidence: Evidence) -> object:
-        if evidence.profile.as_found:
+        if evidence.unjudged:
             return evidence.isolated
         return getattr(evidence.profile.knobs, knob) and not evidence.survey.local
 
@@ -200,13 +203,15 @@ def _on_server(knob: str) -> Callable[[Evidence], object]:
 
 CHECKS = (
     Check(nic_drivers, lambda evidence: evidence.survey.ports),
-    Check(hugepage_reserve, lambda evidence: evidence.profile.knobs.hugepages and not evidence.survey.local),
+    Check(hugepage_reserve, lambda e: e.profile.knobs.hugepages and not (e.survey.local or e.unjudged)),
     Check(queues_polled, _on_dpdk),
     Check(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
     Check(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
     Check(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
-    Check(vcpus, lambda evidence: _pinned(evidence) and any(router.vcpus for router in evidence.seen.routers)),
-    Check(guest_poller, lambda evidence: any(each.guest and each.kind == "dpdk" for each in evidence.seen.routers)),
+    Check(
+        vcpus, lambda evidence: _pinned(evidence) and any(it.vcpus and not it.domain for it in evidence.seen.routers)
+    ),
+    Check(guest_poller, lambda evidence: any(map(_has_own_poller, evidence.seen.routers))),
     Check(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
     Check(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
     Check(stray_irqs, _on_server("irq_affinity")),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from vcpe.audit.observe import Observation
+from vcpe.audit.records import ServerView
 from vcpe.audit.system import Task
 from vcpe.campaign.profiles import Profile
-from vcpe.lab.guests import POLLING_VCPU
 from vcpe.lab.placement import Placement
 from vcpe.lab.survey import Survey
 
@@ -16,12 +16,18 @@ class Evidence:
     profile: Profile
     seen: Observation
     no_hugepages_because: str | None = None
+    servers: tuple[ServerView, ...] = ()
+
+    @property
+    def unjudged(self) -> bool:
+        """Whether the host's own settings are only recorded."""
+        return self.profile.as_found or self.survey.declared.is_foreign
 
     @property
     def placement(self) -> Placement | None:
         """None where the profile gives no CPU a job."""
         knobs = self.profile.knobs
-        planned = not self.profile.as_found and (self.survey.local or self.survey.plan_for(knobs))
+        planned = not self.unjudged and (self.survey.local or self.survey.plan_for(knobs))
         return self.survey.placement(knobs) if planned else None
 
     @property
@@ -47,7 +53,7 @@ class Evidence:
         found = {"switch": self.switch_workers} if self.seen.switch and self.seen.switch.datapath != "kernel" else {}
         for router in self.seen.routers:
             if router.vcpus:
-                found[router.name] = [router.vcpus[POLLING_VCPU]] if router.guest else list(router.vcpus)
+                found[router.name] = [router.vcpus[-1]] if router.guest else list(router.vcpus)
             elif router.pid:
                 found[router.name] = self.seen.system.threads(router.pid)[:1]
         return found

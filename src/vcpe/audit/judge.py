@@ -1,43 +1,61 @@
 """From evidence to an audit."""
 
-from vcpe.audit import knobs
+from collections.abc import Sequence
+from typing import get_args
+
+from vcpe.audit import cloud, knobs
 from vcpe.audit.checks import CHECKS, Check
 from vcpe.audit.evidence import Evidence
-from vcpe.audit.observe import observe_host, observe_node
+from vcpe.audit.observe import Observation, observe_cloud_node, observe_host, observe_node
 from vcpe.audit.platform import read_platform
-from vcpe.audit.records import UNKNOWN, Audit, CheckState, KnobState, SharedCore
+from vcpe.audit.records import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore
+from vcpe.audit.system import System
 from vcpe.campaign.profiles import Profile
 from vcpe.errors import AuditError
+from vcpe.lab import hugepages
 from vcpe.lab.host import Host
 from vcpe.lab.survey import Survey
+from vcpe.text import UNKNOWN
 
 _BOOT_UNTOUCHED = "this inventory leaves the machine's kernel and boot parameters alone"
 
 
-def take_audit(host: Host, survey: Survey, profile: Profile, no_hugepages_because: str | None) -> Audit:
-    strangers = profile.as_found or not survey.local
-    seen = observe_node(host, strangers) if survey.declared.is_node else observe_host(host)
-    return judge(Evidence(survey, profile, seen, no_hugepages_because), read_platform(host, survey))
+def take_audit(host: Host, survey: Survey, profile: Profile, servers: Sequence[ServerView]) -> Audit:
+    """`servers` is the cloud's view of a node that is in one."""
+    declared = survey.declared
+    if not declared.reachable:
+        return judge(Evidence(survey, profile, Observation(System({}, (), ())), servers=tuple(servers)), {})
+    if declared.on_cloud:
+        seen = observe_cloud_node(host, servers, asks_guests=not (declared.is_foreign or declared.router.image))
+    elif declared.is_node:
+        seen = observe_node(host, strangers=profile.as_found or not survey.local)
+    else:
+        seen = observe_host(host)
+    evidence = Evidence(survey, profile, seen, hugepages.last_refusal(host), tuple(servers))
+    return judge(evidence, read_platform(host, survey))
 
 
 def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
     survey, seen = evidence.survey, evidence.seen
-    rules = (*knobs.DATAPATH_RULES, *knobs.HOST_RULES)
+    ours = cloud if survey.declared.on_cloud else knobs
+    rules = (*ours.DATAPATH_RULES, *knobs.HOST_RULES)
     if not survey.declared.is_node:
         rules = tuple(rule for rule in knobs.HOST_RULES if rule is not knobs.iommu)
     vcpus = [task for router in seen.routers for task in router.vcpus]
+    datapath = ours.datapath(evidence).value
     return Audit(
         node=survey.declared.name,
         profile=evidence.profile.name,
-        datapath=seen.switch.datapath if seen.switch else None,
-        runtime="qemu" if vcpus else "namespace" if seen.routers else None,
+        datapath=next((kind for kind in get_args(Datapath) if kind == datapath), None),
+        runtime="openstack" if evidence.servers else "qemu" if vcpus else "namespace" if seen.routers else None,
         emulated=any(task.name.endswith("/TCG") for task in vcpus),
         local=survey.local,
-        router=_shown(knobs.router(evidence).value) if seen.routers else None,
+        router=_shown(ours.router(evidence).value) if seen.routers or evidence.servers else None,
         knobs=tuple(_judge_knob(evidence, rule) for rule in rules),
-        checks=tuple(_judge_check(evidence, check) for check in CHECKS if check.applies(evidence)),
+        checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
         shared_cores=_shared_cores(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
+        servers=evidence.servers,
         host=survey.facts,
         platform=platform,
         versions=(seen.switch.versions if seen.switch else {})
@@ -50,17 +68,19 @@ def _shown(value: str | bool | None) -> str:
 
 
 def _judge_knob(evidence: Evidence, rule: knobs.Rule) -> KnobState:
-    reading, wanted = rule(evidence), getattr(evidence.profile.knobs, rule.__name__)
-    excuse = _BOOT_UNTOUCHED if evidence.survey.local and rule in knobs.HOST_RULES else reading.excuse
+    of_host, wanted = rule in knobs.HOST_RULES, getattr(evidence.profile.knobs, rule.__name__)
+    reading = knobs.Reading(None) if of_host and not evidence.survey.declared.reachable else rule(evidence)
+    excuse = _BOOT_UNTOUCHED if evidence.survey.local and of_host else reading.excuse
+    unjudged = evidence.unjudged if of_host else evidence.profile.as_found
     knob = KnobState(
         name=rule.__name__,
-        wanted="as found" if evidence.profile.as_found else _shown(wanted),
+        wanted="as found" if unjudged else _shown(wanted),
         found=_shown(reading.value) + (f" ({reading.detail})" if reading.detail else ""),
         state="applied",
     )
     if reading.value is None:
         return knob.model_copy(update={"state": "unknown"})
-    if evidence.profile.as_found:
+    if unjudged:
         return knob.model_copy(update={"state": "recorded"})
     if reading.value == wanted:
         return knob
@@ -71,7 +91,7 @@ def _judge_check(evidence: Evidence, check: Check) -> CheckState:
     name, findings = check.find.__name__, check.find(evidence)
     if findings is None:
         return CheckState(name=name, state="unknown")
-    if evidence.profile.as_found:
+    if evidence.profile.as_found if check in cloud.CHECKS else evidence.unjudged:
         return CheckState(name=name, state="recorded", findings=tuple(findings))
     return CheckState(name=name, state="failed" if findings else "passed", findings=tuple(findings))
 
@@ -88,7 +108,7 @@ def _shared_cores(evidence: Evidence) -> tuple[SharedCore, ...]:
 def require_passed(audit: Audit) -> None:
     if not (lines := audit.failures()):
         return
-    if audit.datapath is None and any(knob.name == "datapath" for knob in audit.knobs):
+    if audit.datapath is None and not audit.servers and any(knob.name == "datapath" for knob in audit.knobs):
         mend = 'No lab runs there. "vcpe up" applies the profile and starts one.'
     else:
         mend = 'If the lab was changed by hand, run "vcpe down" and start again. "--ignore-audit" measures it as it is.'

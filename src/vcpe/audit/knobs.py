@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from vcpe.audit.evidence import Evidence
-from vcpe.audit.records import UNKNOWN
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
+from vcpe.text import UNKNOWN
 
-_NO_SWITCH = "not running"
+NOT_RUNNING = "not running"
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def _booted_with(evidence: Evidence, *parameters: str) -> bool:
 def datapath(evidence: Evidence) -> Reading:
     switch = evidence.seen.switch
     if switch is None:
-        return Reading(_NO_SWITCH)
+        return Reading(NOT_RUNNING)
     if switch.datapath is None:
         return Reading("without ports" if switch.ours else None)
     stands_in = evidence.profile.knobs.datapath == "kernel" and switch.datapath == "userspace"
@@ -42,7 +42,7 @@ def datapath(evidence: Evidence) -> Reading:
 def router(evidence: Evidence) -> Reading:
     """A Linux router that does not forward is still one: the probe finds that, and says where."""
     kinds = {each.kind or UNKNOWN for each in evidence.seen.routers}
-    return Reading(None if kinds == {UNKNOWN} else " and ".join(sorted(kinds)) or _NO_SWITCH)
+    return Reading(None if kinds == {UNKNOWN} else " and ".join(sorted(kinds)) or NOT_RUNNING)
 
 
 def pinning(evidence: Evidence) -> Reading:

@@ -1,11 +1,14 @@
 """Finding a host's switch and routers, and reading them. The ledger only tells which processes are ours."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcpe.audit import system
+from vcpe.audit.records import ServerView
 from vcpe.audit.switch import Switch, observe_switch
 from vcpe.audit.system import System, Task, parse_system
+from vcpe.cloud.domains import Domain, read_domains
 from vcpe.lab import daemons, guests, ledger, ovs
 from vcpe.lab.host import Host
 from vcpe.lab.node import CHAIN_DIR
@@ -19,6 +22,7 @@ class Router:
     pid: int | None = None  # None where the host's kernel routes
     vcpus: tuple[Task, ...] = ()
     guest: System | None = None
+    domain: Domain | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,28 @@ def observe_node(host: Host, strangers: bool) -> Observation:
     return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
 
 
+def observe_cloud_node(host: Host, servers: Sequence[ServerView], asks_guests: bool) -> Observation:
+    """Its switch, and of its guests only those that are our routers."""
+    domains = read_domains(host, servers)
+    found = host.sections({"switches": ovs.LIST_SWITCHES, "system": system.SCRIPT}, "read the node")
+    seen, routers = parse_system(found["system"]), []
+    for name, domain in domains.items():
+        inside = _ask_guest(host, name, domain.console) if asks_guests and domain.console else None
+        routers.append(
+            Router(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
+        )
+    switch = next((observe_switch(host, int(pid), ours=False) for pid in found["switches"].split()), None)
+    return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
+
+
+def _ask_guest(host: Host, name: str, agent: guests.Agent) -> System:
+    return parse_system(host.output(guests.query_script(name, agent, "state"), f"read {name}'s state"))
+
+
+def _kind(guest: System) -> str:
+    return "dpdk" if guest.dpdk_pids() else "linux"
+
+
 def _vcpus(seen: System, pid: int) -> tuple[Task, ...]:
     numbered = {int(match[1]): task for task in seen.threads(pid) if (match := re.match(r"CPU (\d+)/", task.name))}
     return tuple(task for _, task in sorted(numbered.items()))
@@ -68,8 +94,8 @@ def _our_router(host: Host, seen: System, number: int, pid: int | None) -> Route
         return Router(name, "linux", number - 1)
     if not (vcpus := _vcpus(seen, pid)):
         return Router(name, "dpdk" if pid in seen.dpdk_pids() else "another program", number - 1, pid)
-    inside = parse_system(host.output(guests.query_script(name, CHAIN_DIR / name, "state"), f"read {name}'s state"))
-    return Router(name, "dpdk" if inside.dpdk_pids() else "linux", number - 1, pid, vcpus, inside)
+    inside = _ask_guest(host, name, guests.Agent.in_folder(CHAIN_DIR / name))
+    return Router(name, _kind(inside), number - 1, pid, vcpus, inside)
 
 
 def _qemu_version(host: Host, routers: list[Router]) -> str | None:

@@ -2,12 +2,11 @@
 
 import re
 
-from vcpe.audit.records import UNKNOWN
 from vcpe.cpus.lscpu import cores
 from vcpe.lab.host import Host, words
 from vcpe.lab.nics import Nic
 from vcpe.lab.survey import Survey
-from vcpe.text import counted
+from vcpe.text import UNKNOWN, counted
 
 _DMI = "/sys/class/dmi/id"
 _CPU = "/sys/devices/system/cpu"

@@ -6,7 +6,6 @@ from vcpe.lab.facts import Facts
 from vcpe.model import Model
 
 Datapath = Literal["kernel", "userspace", "dpdk"]
-UNKNOWN = "unknown"
 
 
 class KnobState(Model):
@@ -28,6 +27,32 @@ class SharedCore(Model):
     users: tuple[str, ...]
 
 
+class PortView(Model):
+    name: str
+    id: str
+    status: str
+    vif_type: str | None  # None where the cloud does not show it
+    datapath_type: str | None
+
+
+class ServerView(Model):
+    """A router as Nova and Neutron tell of it."""
+
+    name: str
+    id: str
+    status: str
+    host: str | None
+    domain: str | None  # libvirt's name for it
+    router: str
+    flavor: str
+    vcpus: int
+    extra_specs: dict[str, str]
+    pinning: dict[int, int]
+    numa_nodes: tuple[int, ...]
+    page_kb: int | None
+    ports: tuple[PortView, ...]
+
+
 class Audit(Model):
     node: str
     profile: str
@@ -40,6 +65,7 @@ class Audit(Model):
     checks: tuple[CheckState, ...]
     shared_cores: tuple[SharedCore, ...] = ()
     port_types: dict[str, str] = {}
+    servers: tuple[ServerView, ...] = ()
     host: Facts
     platform: dict[str, str]
     versions: dict[str, str] = {}

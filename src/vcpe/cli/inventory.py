@@ -10,7 +10,8 @@ from typing import Any
 from vcpe.campaign.plan import Block
 from vcpe.cli.playbook import environment
 from vcpe.errors import InputError
-from vcpe.lab.declared import Declared, declare, node_for
+from vcpe.lab.declared import Declared, declare
+from vcpe.lab.testbed import node_for
 from vcpe.tuning.plan import reboots_between
 
 

@@ -38,7 +38,9 @@ app = typer.Typer(
 out, err = views.plain_console(), views.plain_console(stderr=True)
 
 CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="quick, bt-intel, or a campaign file.")]
-InventoryName = Annotated[str, typer.Option("-i", "--inventory", help="local, local-vms, or an Ansible inventory.")]
+InventoryName = Annotated[
+    str, typer.Option("-i", "--inventory", help="local, local-vms, local-openstack, or an Ansible inventory.")
+]
 CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Set these yourself, as in 2-5,18.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]

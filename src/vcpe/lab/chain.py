@@ -36,10 +36,15 @@ class Endpoint(Model):
     side: Side
     address: str
     gateway: str
+    vlan: int | None = None
 
 
 def _address(segment: int, end: int) -> str:
     return f"198.18.{segment}.{end}"
+
+
+def network(segment: int) -> str:
+    return f"{_address(segment, 0)}/24"
 
 
 def _interface(side: Side, segment: int, end: int) -> Interface:
@@ -54,7 +59,7 @@ def routers(count: int) -> list[Router]:
             interfaces=(_interface("lan", number - 1, 2), _interface("wan", number, 1)),
             routes=tuple(
                 Route(
-                    network=f"{_address(segment, 0)}/24",
+                    network=network(segment),
                     gateway=_address(number - 1, 1) if segment < number else _address(number, 2),
                 )
                 for segment in range(count + 1)

@@ -23,6 +23,7 @@ class Daemon(Model):
     cpus: tuple[int, ...] = ()
     environment: dict[str, str] = {}
     ready: tuple[str, ...] = ("true",)  # a command that succeeds once the daemon serves
+    afterwards: str = ""  # shell text that removes what it leaves behind
 
 
 def log_path(state_dir: PurePosixPath, name: str) -> PurePosixPath:
@@ -44,6 +45,8 @@ def pid_text(host: Host, name: str) -> str:
 
 
 def start(host: Host, part: Part, daemon: Daemon) -> None:
+    if daemon.afterwards:
+        ledger.record(host, Entry(part=part, kind="change", name=f"what {daemon.name} left", undo=daemon.afterwards))
     entry = Entry(part=part, kind="daemon", name=daemon.name)
     ledger.record(host, entry)
     remove(host, entry)

@@ -7,6 +7,7 @@ from vcpe.cpus.lists import parse_cpu_list
 from vcpe.cpus.lscpu import Cpu, parse_lscpu
 from vcpe.lab.host import Host
 from vcpe.model import Model
+from vcpe.text import UNKNOWN
 
 
 class Facts(Model):
@@ -28,6 +29,16 @@ class Facts(Model):
     kvm: bool
     kernel_datapath: bool
     vhost_net: bool
+
+    @classmethod
+    def unknown(cls) -> "Facts":
+        """Those of a node that cannot be reached."""
+        blanks: dict[object, object] = {str: UNKNOWN, bool: False, dict[int, int]: {}}
+        return cls.model_validate({name: blanks.get(field.annotation, ()) for name, field in cls.model_fields.items()})
+
+    @property
+    def known(self) -> bool:
+        return bool(self.cpus)
 
     @property
     def usable_cpus(self) -> list[Cpu]:

@@ -18,6 +18,17 @@ class GuestNic(Model):
     socket: str | None = None
 
 
+class Agent(Model):
+    """The host's end of the serial line that a guest answers on."""
+
+    inlet: str
+    outlet: str
+
+    @classmethod
+    def in_folder(cls, folder: PurePosixPath | str) -> "Agent":
+        return cls(inlet=f"{folder}/agent.in", outlet=f"{folder}/agent.out")
+
+
 class Guest(Model):
     name: str
     folder: str
@@ -97,11 +108,11 @@ def pin(host: Host, guest: Guest) -> None:
     )
 
 
-def query_script(name: str, folder: PurePosixPath | str, question: str) -> str:
+def query_script(name: str, agent: Agent, question: str) -> str:
     """The tag tells this answer from the rest of one that nobody waited for."""
-    tag, agent = secrets.token_hex(4), f"{folder}/agent"
+    tag = secrets.token_hex(4)
     return (
-        f"echo {tag} {words(question)} 1<>{words(agent + '.in')}\n"
-        f"timeout 40 sed -n '/^{tag} end/q; /^{tag} begin/,$ {{/^{tag} /!p}}' {words(agent + '.out')}"
+        f"{{ echo {tag} {words(question)} >&3; timeout 40 sed -n '/^{tag} end/q; /^{tag} begin/,$ {{/^{tag} /!p}}'; }}"
+        f" 3<>{words(agent.inlet)} <>{words(agent.outlet)}"
         f" || {{ echo '{name} does not answer.' >&2; exit 1; }}"
     )

@@ -35,20 +35,20 @@ def in_namespace(namespace: str | None) -> list[str]:
 @dataclass(frozen=True)
 class Host:
     name: str
-    run: Callable[[str], Result]
+    run: Callable[[str, str | None], Result]  # a command, and its input
     state_dir: PurePosixPath = STATE_DIR
 
-    def attempt(self, script: str, timeout_s: float = 60) -> Result:
+    def attempt(self, script: str, timeout_s: float = 60, stdin: str | None = None) -> Result:
         """Run a script that stops at its first failing command, and that cannot hang."""
         prelude = "export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin\n"
-        return self.run(words("timeout", "-s", "KILL", f"{timeout_s:.0f}", "sh", "-ec", prelude + script))
+        return self.run(words("timeout", "-s", "KILL", f"{timeout_s:.0f}", "sh", "-ec", prelude + script), stdin)
 
     def succeeds(self, script: str) -> bool:
         return self.attempt(script).code == 0
 
-    def output(self, script: str, purpose: str, timeout_s: float = 60) -> str:
-        """`purpose` completes "cannot ..." in the error."""
-        result = self.attempt(script, timeout_s)
+    def output(self, script: str, purpose: str, timeout_s: float = 60, stdin: str | None = None) -> str:
+        """`purpose` completes "cannot ..." in the error. A secret goes in `stdin`: logs and `ps` show the script."""
+        result = self.attempt(script, timeout_s, stdin)
         if result.code in _KILLED:
             raise self.error(f"cannot {purpose}: no answer in {timeout_s:.0f} s.")
         if result.code != 0:

@@ -33,10 +33,13 @@ def missing_reserve(files: Mapping[str, str], wanted_mb: Mapping[int, int]) -> l
     return findings
 
 
+def read_pools(host: Host) -> dict[str, str]:
+    return dict(line.split(":") for line in host.attempt(f"grep -H '' {POOLS}").stdout.splitlines())
+
+
 def require_reserve(host: Host, wanted_mb: Mapping[int, int]) -> None:
     """A node with no room silently gets its pages on another one, and DPDK's own error would not say so."""
-    lines = host.attempt(f"grep -H '' {POOLS}").stdout.splitlines()
-    if findings := missing_reserve(dict(line.split(":") for line in lines), wanted_mb):
+    if findings := missing_reserve(read_pools(host), wanted_mb):
         raise host.error(findings[0])
 
 

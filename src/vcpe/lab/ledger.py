@@ -21,6 +21,10 @@ class Entry(Model):
     undo: str = ""  # the command that takes a change back
 
 
+# On the tester's host. The cloud itself lists them, by their tag.
+IN_CLOUD = Entry(part="wiring", kind="change", name="things in a cloud")
+
+
 def _path(host: Host) -> PurePosixPath:
     return host.state_dir / "ledger"
 

@@ -1,5 +1,6 @@
 """What a layout is planned from, and the DPDK settings that the switch and the routers share."""
 
+from vcpe.campaign.profiles import Knobs
 from vcpe.lab.chain import Side
 from vcpe.lab.host import STATE_DIR
 from vcpe.lab.nics import Nic
@@ -20,9 +21,17 @@ class Node(Model):
     survey: Survey
     namespace: str | None
     ports: dict[Side, str]  # those that are cabled to the tester, as the inventory or the wiring names them
-    router_program: str
+    router_program: str = ""
     router_images: dict[str, str] = {}  # by kind of router
     no_hugepages_because: str | None = None
+
+    def possible(self, knobs: Knobs) -> Knobs:
+        """What stands in for the knobs that this node cannot have."""
+        if self.no_hugepages_because:
+            knobs = knobs.model_copy(update={"hugepages": False})
+        if knobs.datapath == "kernel" and not self.survey.facts.kernel_datapath:
+            knobs = knobs.model_copy(update={"datapath": "userspace"})
+        return knobs
 
     def nic(self, side: Side) -> Nic:
         return self.survey.ports.get(self.ports[side]) or Nic(name=self.ports[side])

@@ -18,7 +18,7 @@ LIST_SWITCHES = "grep -slE '^[0-9]+ [(]ovs-vswitchd[^)]*[)] [^Z]' /proc/[0-9]*/s
 
 class SwitchPort(Model):
     name: str
-    vlan: int
+    vlan: int | None = None
     type: str = "system"
     options: dict[str, str] = {}
     other_config: dict[str, str] = {}
@@ -31,9 +31,9 @@ class Bridge(Model):
     free_pmds_to: tuple[int, ...] = ()
 
 
-def command(host: Host, tool: str, *arguments: object, timeout_s: int = 20) -> str:
+def command(run_dir: object, tool: str, *arguments: object, timeout_s: int = 20) -> str:
     """With a timeout, because these tools wait for ever on a daemon that is dead."""
-    return words("env", f"OVS_RUNDIR={host.state_dir / 'switch'}", tool, f"--timeout={timeout_s}", *arguments)
+    return words("env", f"OVS_RUNDIR={run_dir}", tool, f"--timeout={timeout_s}", *arguments)
 
 
 def settings(column: str, values: dict[str, str]) -> list[str]:
@@ -41,37 +41,42 @@ def settings(column: str, values: dict[str, str]) -> list[str]:
     return [f"{column}:{key}={json.dumps(value)}" for key, value in values.items()]
 
 
+def interface_arguments(port: SwitchPort) -> list[str]:
+    options = settings("options", port.options) + settings("other_config", port.other_config)
+    return ["--", "set", "Interface", port.name, f"type={port.type}", *options]
+
+
 def create_bridge(host: Host, bridge: Bridge) -> None:
     arguments = ["add-br", BRIDGE, "--", "set", "Bridge", BRIDGE, f"datapath_type={bridge.datapath_type}"]
     for port in bridge.ports:
         arguments += ["--", "add-port", BRIDGE, port.name, f"tag={port.vlan}"]
-        arguments += ["--", "set", "Interface", port.name, f"type={port.type}"]
-        arguments += settings("options", port.options) + settings("other_config", port.other_config)
+        arguments += interface_arguments(port)
     if bridge.namespace is None:
         # A switch that is killed leaves its datapath in the kernel, and here no namespace takes it along.
         undo = f"ovs-dpctl del-dp ovs-system || true; ip link delete {BRIDGE} || true; ip link delete ovs-netdev"
         ledger.record(host, Entry(part="switch", kind="change", name="the datapath", undo=undo))
     ledger.record(host, Entry(part="chain", kind="bridge", name=BRIDGE))
-    result = host.attempt(command(host, "ovs-vsctl", *arguments, timeout_s=120), 130)
-    # ovs-vsctl exits 0 when a port fails: only the error column tells.
-    problems = interface_errors(host) if result.code == 0 else [result.stderr.strip()]
-    if problems:
+    if problems := add_ports(host, host.state_dir / "switch", arguments):
         log = daemons.log_tail(host, SWITCH_DAEMON)
         raise host.error(f"the switch refused its ports: {'; '.join(problems)}. {log}")
     if bridge.free_pmds_to:
-        _free_pmds(host, bridge.free_pmds_to)
+        free_pmds(host, daemons.pid_text(host, SWITCH_DAEMON), bridge.free_pmds_to)
 
 
-def interface_errors(host: Host) -> list[str]:
-    query = command(host, "ovs-vsctl", "--format=json", "--columns=name,error", "list", "Interface")
+def add_ports(host: Host, run_dir: object, arguments: list[str]) -> list[str]:
+    """Returns what went wrong. ovs-vsctl exits 0 when a port fails: only the error column tells."""
+    result = host.attempt(command(run_dir, "ovs-vsctl", *arguments, timeout_s=120), 130)
+    if result.code != 0:
+        return [result.stderr.strip()]
+    query = command(run_dir, "ovs-vsctl", "--format=json", "--columns=name,error", "list", "Interface")
     rows = json.loads(host.output(query, "list the switch's ports"))["data"]
     return [f"{name}: {error}" for name, error in rows if isinstance(error, str)]
 
 
-def _free_pmds(host: Host, cpus: tuple[int, ...]) -> None:
+def free_pmds(host: Host, pid_text: str, cpus: tuple[int, ...]) -> None:
     """Open vSwitch pins its pollers whatever it is told, so "no pinning" has to undo that."""
     host.output(
-        f"for task in /proc/{daemons.pid_text(host, SWITCH_DAEMON)}/task/*; do\n"
+        f"for task in /proc/{pid_text}/task/*; do\n"
         '  grep -qs ^pmd- "$task/comm" || continue\n'
         f'  taskset --pid --cpu-list {",".join(map(str, cpus))} "${{task##*/}}"\n'
         "done",
@@ -82,7 +87,7 @@ def _free_pmds(host: Host, cpus: tuple[int, ...]) -> None:
 def remove_bridge(host: Host, entry: Entry) -> None:
     """A switch that does not answer is stopped, which marks it for rebuilding and takes the bridge along."""
     alive = " && ".join(daemons.alive_test(host, name) for name in (DATABASE_DAEMON, SWITCH_DAEMON))
-    delete = command(host, "ovs-vsctl", "--if-exists", "del-br", entry.name)
+    delete = command(host.state_dir / "switch", "ovs-vsctl", "--if-exists", "del-br", entry.name)
     if not host.succeeds(f"{alive} && {delete}"):
         daemons.remove(host, Entry(part="switch", kind="daemon", name=SWITCH_DAEMON))
 

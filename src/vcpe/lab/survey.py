@@ -7,7 +7,7 @@ from vcpe.cpus.plan import CpuPlan, DoesNotFit, plan_cpus
 from vcpe.errors import InputError
 from vcpe.lab import nics
 from vcpe.lab.declared import Declared
-from vcpe.lab.facts import Facts
+from vcpe.lab.facts import Facts, read_facts
 from vcpe.lab.host import Host
 from vcpe.lab.nics import Nic
 from vcpe.lab.placement import Placement, place, place_by_plan
@@ -49,9 +49,10 @@ class Survey(Model):
         return place_by_plan(plan) if plan else place(self.facts.usable_cpus)
 
 
-def take_survey(host: Host, facts: Facts, hosts: Sequence[Declared]) -> Survey:
+def take_survey(host: Host, hosts: Sequence[Declared]) -> Survey:
     declared = next(each for each in hosts if each.name == host.name)
-    if declared.local:
+    facts = read_facts(host) if declared.reachable else Facts.unknown()
+    if declared.local or not declared.reachable:
         return Survey(declared=declared, facts=facts)
     pairs = [declared.ports] if declared.is_node else [each.tester_ports for each in hosts if each.is_node]
     return survey_server(

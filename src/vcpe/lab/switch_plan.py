@@ -49,40 +49,51 @@ def plan_switch(node: Node, knobs: Knobs, placement: Placement) -> Switch:
     return switch.model_copy(update={"cpus": placement.housekeeping if knobs.pinning else (), "other_config": settings})
 
 
-def edge_port(node: Node, knobs: Knobs, side: Side) -> str:
-    nic = node.nic(side)
-    return side if (nic.pci and knobs.datapath == "dpdk") or not nic.name else nic.name
+class PortPlanner:
+    """Deals the ports' receive queues to the PMDs in turn, each on its own NUMA node."""
+
+    def __init__(self, node: Node, knobs: Knobs, placement: Placement) -> None:
+        self._node, self._knobs, self._pmds = node, knobs, placement.pmds
+        self._dpdk = knobs.datapath == "dpdk"
+        self._node_of = {cpu.id: cpu.node for cpu in node.survey.facts.cpus}
+        self._turns = itertools.count()
+
+    def queue_affinity(self, numa_node: int | None) -> dict[str, str]:
+        near = [cpu for cpu in self._pmds if self._node_of[cpu] == numa_node] or self._pmds
+        pinned = self._dpdk and self._knobs.pinning
+        return {"pmd-rxq-affinity": f"0:{near[next(self._turns) % len(near)]}"} if pinned else {}
+
+    def edge(self, side: Side, vlan: int | None = None) -> SwitchPort:
+        nic = self._node.nic(side)
+        return self._port(side if (nic.pci and self._dpdk) or not nic.name else nic.name, vlan, nic.node, nic.pci, None)
+
+    def inner(self, name: str, vlan: int, router_cpu: int, socket: str | None) -> SwitchPort:
+        return self._port(name, vlan, self._node_of[router_cpu], None, socket)
+
+    def _port(
+        self, name: str, vlan: int | None, numa_node: int | None, pci: str | None, socket: str | None
+    ) -> SwitchPort:
+        if not self._dpdk:
+            return SwitchPort(name=name, vlan=vlan)
+        devargs = pci or f"net_af_packet_{name},iface={name}"
+        return SwitchPort(
+            name=name,
+            vlan=vlan,
+            type="dpdkvhostuserclient" if socket else "dpdk",
+            options={"vhost-server-path": socket} if socket else {"dpdk-devargs": devargs},
+            other_config=self.queue_affinity(numa_node),
+        )
 
 
 def plan_bridge(node: Node, knobs: Knobs, placement: Placement, routers: Sequence[Router]) -> Bridge:
     """One VLAN for each segment on a single bridge, as Neutron's integration bridge has it."""
-    dpdk = knobs.datapath == "dpdk"
-    node_of = {cpu.id: cpu.node for cpu in node.survey.facts.cpus}
-    turns = itertools.count()
-
-    def port(name: str, segment: int, numa_node: int | None, pci: str | None, socket: str | None) -> SwitchPort:
-        if not dpdk:
-            return SwitchPort(name=name, vlan=segment + 1)
-        near = [cpu for cpu in placement.pmds if node_of[cpu] == numa_node] or placement.pmds
-        devargs = pci or f"net_af_packet_{name},iface={name}"
-        return SwitchPort(
-            name=name,
-            vlan=segment + 1,
-            type="dpdkvhostuserclient" if socket else "dpdk",
-            options={"vhost-server-path": socket} if socket else {"dpdk-devargs": devargs},
-            other_config={"pmd-rxq-affinity": f"0:{near[next(turns) % len(near)]}"} if knobs.pinning else {},
-        )
-
-    lan, wan = (
-        port(edge_port(node, knobs, side), segment, node.nic(side).node, node.nic(side).pci, None)
-        for side, segment in zip(SIDES, (0, len(routers)), strict=True)
-    )
+    planner = PortPlanner(node, knobs, placement)
+    lan, wan = planner.edge("lan", 1), planner.edge("wan", len(routers) + 1)
     inner = [
-        port(
+        planner.inner(
             port_name(router.name, interface.side),
-            interface.segment,
-            node_of[placement.router_cpu(index)],
-            None,
+            interface.segment + 1,
+            placement.router_cpu(index),
             socket_path(router.name, interface.side) if router.vhost_user else None,
         )
         for index, router in enumerate(routers)
@@ -92,5 +103,5 @@ def plan_bridge(node: Node, knobs: Knobs, placement: Placement, routers: Sequenc
         datapath_type="system" if knobs.datapath == "kernel" else "netdev",
         namespace=node.namespace,
         ports=(lan, *inner, wan),
-        free_pmds_to=node.survey.facts.allowed_cpus if dpdk and not knobs.pinning else (),
+        free_pmds_to=node.survey.facts.allowed_cpus if knobs.datapath == "dpdk" and not knobs.pinning else (),
     )

@@ -5,8 +5,7 @@ from typing import Any
 
 from vcpe.lab import daemons, guests, ovs
 from vcpe.lab.host import Host, in_namespace, words
-from vcpe.lab.layout import Layout
-from vcpe.lab.router_plan import Router
+from vcpe.lab.running import Running, RunningRouter
 
 # Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
 Counters = dict[str, int]
@@ -21,16 +20,19 @@ _LINUX_DROPS = {
 }
 
 
-def read_counters(host: Host, layout: Layout) -> Counters:
+def read_counters(host: Host, chain: Running) -> Counters:
     """Fails if the switch or a router has died, which would otherwise pass for a device's loss."""
-    routers = [router.name for router in layout.routers if router.daemon]
-    daemons.require_alive(host, [ovs.DATABASE_DAEMON, ovs.SWITCH_DAEMON, *routers])
-    scripts = {"switch": ovs.command(host, "ovs-ofctl", "--names", "dump-ports", ovs.BRIDGE)}
-    scripts |= {router.name: _router_script(host, router) for router in layout.routers}
+    if (switch := chain.switch) is None:
+        return {}
+    _require_alive(host, chain)
+    routers = [router for router in chain.routers if router.kind]
+    dump = ("--names", "--protocols=OpenFlow10,OpenFlow13", "dump-ports")
+    scripts = {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
+    scripts |= {router.name: _router_script(host, router) for router in routers}
     found = host.sections(scripts, "read the counters of the switch and the routers")
-    tree: dict[str, Any] = {"switch": ovs.parse_port_counters(found["switch"])}
-    tree["switch"].pop("LOCAL", None)
-    for router in layout.routers:
+    ports = ovs.parse_port_counters(found["switch"])
+    tree: dict[str, Any] = {"switch": {ours: ports[name] for name, ours in switch.ports.items() if name in ports}}
+    for router in routers:
         tree[router.name] = (parse_dpdk_router if router.kind == "dpdk" else parse_linux_router)(found[router.name])
     return {
         f"{device}.{group}.{name}": value
@@ -40,15 +42,23 @@ def read_counters(host: Host, layout: Layout) -> Counters:
     }
 
 
+def _require_alive(host: Host, chain: Running) -> None:
+    if chain.daemons:
+        daemons.require_alive(host, list(chain.daemons))
+    script = [f"[ -d /proc/{pid} ] || echo {words(name)}" for name, pid in chain.processes.items()]
+    if script and (dead := host.output("\n".join(script), "look at the node's processes").split()):
+        raise host.error(f"{dead[0]} is no longer running. See the node's journal and /var/log/libvirt/qemu.")
+
+
 def increase(before: Counters, after: Counters) -> Counters:
     """Counters that did not move are left out."""
     return {name: value - before.get(name, 0) for name, value in after.items() if value != before.get(name, 0)}
 
 
-def _router_script(host: Host, router: Router) -> str:
-    if router.guest:
-        return guests.query_script(router.name, router.guest.folder, "counters")
-    if not router.daemon:
+def _router_script(host: Host, router: RunningRouter) -> str:
+    if router.agent:
+        return guests.query_script(router.name, router.agent, "counters")
+    if not router.counters:
         files = [f"/proc/net/{name}" for name in ("dev", "snmp", "netstat")]
         return words(*in_namespace(router.namespace), "cat", *files)
     file = words(router.counters)

@@ -3,8 +3,9 @@
 from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab.chain import Side
-from vcpe.lab.layout import Layout
+from vcpe.lab.host import Host
 from vcpe.lab.node import port_name
+from vcpe.lab.running import Running, RunningRouter
 from vcpe.measure.counters import Counters
 from vcpe.measure.tester import PATHS, Measurement, StreamResult
 from vcpe.text import counted
@@ -21,26 +22,41 @@ TRAFFIC = Traffic(
 Checkpoint = tuple[str, str]
 
 
-def find_faults(layout: Layout, measurement: Measurement, moved: Counters) -> list[str]:
+def passed(measurement: Measurement) -> bool:
+    resolved = all(port.resolved for port in measurement.ports.values())
+    return resolved and all(map(_mostly_arrived, measurement.streams))
+
+
+def _mostly_arrived(stream: StreamResult) -> bool:
+    return stream.received > stream.sent / 2
+
+
+def require_frames(host: Host, chain: Running, measurement: Measurement, moved: Counters, more: str = "") -> None:
+    if faults := find_faults(chain, measurement, moved):
+        subject = f"frames do not pass through {chain.profile}, {chain.topology}:"
+        raise host.error("\n  ".join([subject, *faults, *more.splitlines()]))
+
+
+def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> list[str]:
     """`moved` is how far the node's counters rose during the probe. Empty when all is well."""
     unanswered = [side for side, port in measurement.ports.items() if not port.resolved]
     if unanswered:
-        return [_arp_fault(layout, side, measurement.ports[side].arp_requests, moved) for side in unanswered]
-    faults = [_stream_fault(layout, stream, moved) for stream in measurement.streams]
+        return [_arp_fault(chain, side, measurement.ports[side].arp_requests, moved) for side in unanswered]
+    faults = [_stream_fault(chain, stream, moved) for stream in measurement.streams]
     return [fault for fault in faults if fault]
 
 
-def _arp_fault(layout: Layout, side: Side, requests: int, moved: Counters) -> str:
-    router = layout.routers[0 if side == "lan" else -1].name
-    path = _path(layout, side, side, [router], f"does not answer them on its {side.upper()} port")
-    place = _first_stop(path, requests, moved) or _at_tester(side)
+def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> str:
+    router = chain.routers[0 if side == "lan" else -1]
+    path = _path(chain, side, side, [router], f"does not answer them on its {side.upper()} port")
+    place = _first_stop(path, requests, moved) or _at_tester(chain, side)
     return f"ARP requests from the tester's {side.upper()} port {place if requests else _never_leave(side)}."
 
 
-def _stream_fault(layout: Layout, stream: StreamResult, moved: Counters) -> str | None:
+def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str | None:
     source, destination = PATHS[stream.direction]
-    routers = [router.name for router in layout.routers][:: 1 if source == "lan" else -1]
-    if stream.received > stream.sent / 2:
+    routers = list(chain.routers)[:: 1 if source == "lan" else -1]
+    if _mostly_arrived(stream):
         if stream.hops == (len(routers), len(routers)):
             return None
         return (
@@ -49,8 +65,8 @@ def _stream_fault(layout: Layout, stream: StreamResult, moved: Counters) -> str 
         )
     if not stream.sent:
         return f"{stream.direction} frames {_never_leave(source)}."
-    path = _path(layout, source, destination, routers, "does not send them on")
-    place = _first_stop(path, stream.sent, moved) or _at_tester(destination)
+    path = _path(chain, source, destination, routers, "does not send them on")
+    place = _first_stop(path, stream.sent, moved) or _at_tester(chain, destination)
     if stream.received:
         return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {_HALF_LOST}"
     return f"{stream.direction} frames {place}."
@@ -63,24 +79,32 @@ def _never_leave(side: Side) -> str:
     return f"cannot be sent: check that the tester's {side.upper()} link is up at both ends"
 
 
-def _at_tester(side: Side) -> str:
+def _at_tester(chain: Running, side: Side) -> str:
+    if chain.switch is None:
+        return "get lost, and this node's counters are not read: check the cabling, the VLAN ids and the routers"
     return f"get back to the cable, but not intact to the tester's {side.upper()} port: check the cabling"
 
 
-def _path(layout: Layout, source: Side, destination: Side, routers: list[str], verb: str) -> list[Checkpoint]:
-    port = layout.edge_ports[source]
+def _path(chain: Running, source: Side, destination: Side, routers: list[RunningRouter], verb: str) -> list[Checkpoint]:
+    if chain.switch is None:
+        return []
+    port = chain.edge_ports[source]
     path = [(f"switch.{port}.received", f"never reach the switch's port {port}: check the cabling")]
 
     def across_switch(to: str) -> Checkpoint:
         return f"switch.{to}.sent", f"stop in the switch, between its ports {port} and {to}"
 
     for router in routers:
-        path.append(across_switch(port_name(router, source)))
-        path.append((f"{router}.{source}.received", f"stop between the switch and router {router}"))
-        path.append((f"{router}.{destination}.sent", f"stop in router {router}, which {verb}"))
-        port = port_name(router, destination)
-        path.append((f"switch.{port}.received", f"stop between router {router} and the switch"))
-    return [*path, across_switch(layout.edge_ports[destination])]
+        name, inside = router.name, f"stop in router {router.name}, which {verb}"
+        path.append(across_switch(port_name(name, source)))
+        if router.kind:
+            path.append((f"{name}.{source}.received", f"stop between the switch and router {name}"))
+            path.append((f"{name}.{destination}.sent", inside))
+        port = port_name(name, destination)
+        path.append(
+            (f"switch.{port}.received", f"stop between router {name} and the switch" if router.kind else inside)
+        )
+    return [*path, across_switch(chain.edge_ports[destination])]
 
 
 def _first_stop(path: list[Checkpoint], expected: int, moved: Counters) -> str | None:

@@ -82,7 +82,8 @@ def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> li
     ends = {endpoint.side: endpoint for endpoint in endpoints}
     argv = [tester.program]
     for side in SIDES:
-        argv.append(f"--port=device={tester.ports[side]},address={ends[side].address},gateway={ends[side].gateway}")
+        end, vlan = ends[side], f",vlan={ends[side].vlan}" if ends[side].vlan else ""
+        argv.append(f"--port=device={tester.ports[side]},address={end.address},gateway={end.gateway}{vlan}")
     for stream in traffic.streams:
         source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
         sizes = ":".join(map(str, stream.sizes))

@@ -160,7 +160,10 @@ def environment(run: Run) -> Table:
     for trial in run.trials:
         host = trial.audit.host
         machine = f"{host.cpu_model}, {len(host.cpus)} CPUs; {host.distribution}; kernel {host.kernel}"
-        rows += [(f"Node {trial.audit.node}", machine), ("Tester", f"{trial.backend}, {trial.clock}")]
+        rows += [
+            (f"Node {trial.audit.node}", machine if host.known else "unknown"),
+            ("Tester", f"{trial.backend}, {trial.clock}"),
+        ]
         versions |= dict.fromkeys(trial.audit.versions.items())
     rows.append(("Versions", ", ".join(f"{name} {version}" for name, version in versions)))
     return Table(("Item", "Value"), list(dict.fromkeys(rows)))

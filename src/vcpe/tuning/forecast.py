@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
+from vcpe.campaign.plan import Block
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
+from vcpe.cloud import refusals, services
 from vcpe.errors import InputError
 from vcpe.lab import daemons, ovs
-from vcpe.lab.declared import Declared, node_for
+from vcpe.lab.declared import Declared
 from vcpe.lab.host import Host
 from vcpe.lab.survey import Survey
+from vcpe.lab.testbed import check_testbed, node_for
 from vcpe.text import counted
 from vcpe.tuning import boot, plan
 
@@ -22,16 +25,35 @@ def own_steps(declared: Declared, hosts: Sequence[Declared], blocks: Sequence[St
     return [(profile, topology) for profile, topology in blocks if node_for(profile, hosts) == declared]
 
 
+def steps_of(blocks: Sequence[Block] | None) -> list[Step] | None:
+    return None if blocks is None else [(block.profile, block.topology) for block in blocks]
+
+
+def check_wishes(hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> None:
+    """All that needs no look at a host."""
+    check_testbed(hosts)
+    for node in (host for host in hosts if host.on_cloud):
+        refusals.check_node(node, own_steps(node, hosts, steps_of(blocks)))
+        refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])
+
+
 def forecast(host: Host, survey: Survey, steps: Sequence[Step]) -> int:
     """Returns the number of reboots."""
-    if survey.declared.runtime == "qemu" and survey.facts.architecture != "x86_64":
+    declared = survey.declared
+    if declared.is_foreign:
+        return 0
+    if declared.runtime != "namespace" and survey.facts.architecture != "x86_64":
         raise InputError(f"{host.name}: the routers' images are for x86-64. Set lab_runtime: namespace.")
+    if declared.on_cloud:
+        refusals.check_release(host.name, survey.facts)
     if survey.local or not steps:
         return 0
     check_ports(survey)
-    if survey.declared.is_node:
+    if declared.is_node:
         check_chains(survey, steps)
-        _check_no_other_switch(host)
+        # Once our cloud's services are there, the switch is theirs.
+        if not (declared.on_cloud and services.are_ours(host, services.NODE)):
+            _check_no_other_switch(host)
     profiles = [profile for profile, _ in steps]
     if all(profile.as_found for profile in profiles):
         return 0

@@ -88,6 +88,9 @@ def _tuned_sections(survey: Survey, knobs: Knobs) -> Sections:
         sections["script"] = {"script": "${i:PROFILE_DIR}/kernel-threads.sh"}
         # Each of these would otherwise interrupt an isolated CPU now and then.
         sections["sysctl"] = {"vm.stat_interval": "300", "kernel.watchdog": "0", "kernel.numa_balancing": "0"}
+        if survey.declared.on_cloud and knobs.pinning:
+            # Nova's real-time vCPUs poll, and the kernel would stop each for 50 ms in every second.
+            sections["sysctl"]["kernel.sched_rt_runtime_us"] = "-1"
     return sections
 
 

@@ -1,0 +1,20 @@
+---
+- name: Build the cloud's controller
+  hosts: "{{ 'controller:compute' if groups.controller | default([]) else '!all' }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  tasks:
+    - name: Share the host's variables
+      ansible.builtin.import_role:
+        name: vcpe.lab.lab
+        tasks_from: variables
+    - name: Run the controller, if a node needs it
+      ansible.builtin.include_role:
+        name: vcpe.lab.controller
+        rolespec_validate: false
+      vars:
+        controller_nodes: >-
+          {{ ansible_play_hosts | map('extract', hostvars, '__lab_variables') | selectattr('is_node')
+             | selectattr('runtime', '==', 'openstack') | rejectattr('cloud') }}
+      when: inventory_hostname == groups.controller[0] and controller_nodes | length > 0

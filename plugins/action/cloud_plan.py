@@ -1,0 +1,18 @@
+"""Plan a node's chain of servers, and remove the one that stands unless it is that."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.campaign.profiles import Profile
+from vcpe.campaign.topology import Topology
+from vcpe.cloud import api, owned
+from vcpe.cloud.access import access_to
+from vcpe.cloud.chain_plan import plan_chain
+from vcpe.lab.survey import Survey
+
+
+class ActionModule(LabAction):
+    def perform(self, survey: Survey, profile: Profile, topology: Topology, images: dict[str, str]) -> Outcome:
+        cloud, plan = api.connect(survey.declared), plan_chain(survey, profile, topology, images)
+        outcome = {"plan": plan.plain(), "access": access_to(survey.declared).plain(), "tag": cloud.tag}
+        if owned.chain_runs(cloud, plan):
+            return outcome | {"build": False}
+        return outcome | {"changed": True, "build": True, "lacking": owned.make_room(cloud, plan).plain()}

@@ -1,0 +1,19 @@
+"""Build the containers' root unless it is cached, and plan how they boot."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.cloud.access import secrets_folder
+from vcpe.lab import containers as library
+from vcpe.lab.containers import Container
+from vcpe.lab.declared import Declared
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(
+        self, containers: list[Container], hosts: list[Declared], packages: list[str], tester_namespace: str
+    ) -> Outcome:
+        folder, lacking = library.ensure_root(self.host, packages, build=not self.check_mode)
+        keys = secrets_folder(next(host for host in hosts if host.is_node))
+        key = "" if self.check_mode and lacking else library.ensure_login(self.host, folder, containers, keys)
+        return {"changed": lacking, "rack": library.plan_rack(containers, hosts, folder, key, tester_namespace).plain()}

@@ -1,0 +1,24 @@
+"""Check the controller, generate the cloud's passwords once, and list the physnets that Neutron must know."""
+
+from typing import Any
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.cloud import refusals, secrets
+from vcpe.cloud.networks import own_physnets
+from vcpe.lab.declared import declare
+from vcpe.lab.facts import read_facts
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, variables: list[dict[str, Any]]) -> Outcome:
+        """`variables` are those of the nodes that join this cloud."""
+        nodes = [declare(given) for given in variables]
+        refusals.check_controller(nodes[0])
+        refusals.check_release(self.host.name, read_facts(self.host))
+        return {
+            "changed": not self.check_mode and secrets.ensure(nodes[0], self.read_yaml),
+            "node": nodes[0].plain(),
+            "physnets": sorted({physnet for node in nodes for physnet in own_physnets(node).values()}),
+        }

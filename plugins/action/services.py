@@ -1,0 +1,46 @@
+"""Take a set of OpenStack's services through one step. No password is in its arguments or its outcome."""
+
+from typing import Literal
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.cloud import secrets
+from vcpe.cloud import services as library
+from vcpe.cloud.secrets import Secrets
+from vcpe.cloud.services import Services
+from vcpe.lab.declared import Declared
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(
+        self,
+        services: Services,
+        node: Declared,
+        step: Literal["claim", "configure", "start", "ready"],
+        units: tuple[str, ...] = (),
+    ) -> Outcome:
+        """`node` is any of the cloud's, and tells where its passwords are."""
+        if step == "claim":
+            library.refuse_strangers(self.host, services)
+            return {}
+        known = secrets.load(node, self.read_yaml)
+        if step == "configure" and self.check_mode:
+            return self._configure(services, known or secrets.generate())
+        if known is None:
+            raise self.host.error("the cloud has no controller yet. Run controller.yml first, or site.yml.")
+        if step == "configure":
+            return self._configure(services, known)
+        if step == "start":
+            library.start(self.host, units, known)
+        else:
+            library.mark_ready(self.host, services, known)
+        return {"changed": True}
+
+    def _configure(self, services: Services, known: Secrets) -> Outcome:
+        files = library.differing_files(self.host, services, known)
+        due = bool(files) or not library.are_ready(self.host, services, known)
+        if due and not self.check_mode:
+            library.configure(self.host, services, files, known)
+        shown = "".join(f"--- {file.path}\n{file.content}" for file in files)
+        return {"changed": due, "build": due and not self.check_mode, "diff": {"prepared": shown}}

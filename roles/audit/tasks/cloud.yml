@@ -1,0 +1,5 @@
+---
+- name: Read Nova's view of each server, and Neutron's of each port
+  vcpe.lab.cloud_view:
+    node: "{{ lab_host.survey.declared }}"
+  register: __audit_cloud

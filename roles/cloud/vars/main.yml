@@ -1,0 +1,2 @@
+---
+__cloud_tester: "{{ groups.tester[0] }}"

@@ -1,0 +1,25 @@
+---
+- name: Survey the host
+  ansible.builtin.import_tasks: survey.yml
+
+- name: Check the host
+  ansible.builtin.import_role:
+    name: vcpe.lab.preflight
+    rolespec_validate: false
+  when: not __lab_is_foreign
+
+- name: Check that the host can do all that will be asked of it
+  vcpe.lab.forecast:
+    survey: "{{ lab_host.survey }}"
+    hosts: "{{ lab_host.hosts }}"
+    blocks: "{{ lab_blocks | default(none) }}"
+  register: lab_forecast
+
+- name: Check the existing cloud
+  ansible.builtin.include_tasks: cloud.yml
+  when: __lab_is_foreign
+
+- name: Take the lab
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab_state
+    rolespec_validate: false

@@ -1,0 +1,25 @@
+---
+# No module changes the switch's database while the switch is stopped.
+- name: Choose the switch's datapath, and make its bridges
+  vcpe.lab.execute:
+    argv: [sh, -ec, "{{ lookup('ansible.builtin.template', 'prepare-switch.sh.j2') }}"]
+    purpose: configure the switch
+
+- name: Start the switch, libvirt and the agents
+  vcpe.lab.services:
+    services: "{{ __nova_node_services }}"
+    node: "{{ __nova_node_declared }}"
+    step: start
+    units: "{{ ['openvswitch-switch', 'libvirtd'] + __nova_node_agents }}"
+
+- name: Wait until the controller knows the node
+  vcpe.lab.await_services:
+    node: "{{ __nova_node_declared }}"
+    goal: node
+    units: "{{ __nova_node_agents }}"
+
+- name: Note that the compute node runs
+  vcpe.lab.services:
+    services: "{{ __nova_node_services }}"
+    node: "{{ __nova_node_declared }}"
+    step: ready

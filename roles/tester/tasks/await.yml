@@ -1,0 +1,15 @@
+---
+- name: Probe until frames pass
+  vcpe.lab.await_frames:
+    tester: "{{ __tester_setup }}"
+    endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
+    timeout_s: "{{ hostvars[tester_node].lab_host.survey.declared.router.boot_s }}"
+  register: __tester_waited
+  when: inventory_hostname == __tester_host
+
+- name: Say why none does
+  vcpe.lab.cloud_silence:
+    node: "{{ lab_host.survey.declared }}"
+    chain: "{{ node_layout.running }}"
+    measurement: "{{ hostvars[__tester_host].__tester_waited.measurement }}"
+  when: inventory_hostname == tester_node and not hostvars[__tester_host].__tester_waited.passed

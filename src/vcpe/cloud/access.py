@@ -1,0 +1,40 @@
+"""Where a node's cloud and its credentials are. The credentials themselves never pass through Ansible."""
+
+import os
+from pathlib import Path
+
+from vcpe.lab.declared import Declared
+from vcpe.model import Model
+
+OWN_ENTRY = "vcpe"
+REGION = "RegionOne"
+API_PORTS = {"identity": 5000, "compute": 8774, "placement": 8778, "image": 9292, "network": 9696}
+
+
+class Access(Model):
+    entry: str  # in clouds.yaml
+    environment: dict[str, str] = {}
+
+
+def secrets_folder(declared: Declared) -> Path:
+    assert declared.controller
+    return Path(declared.secrets_dir or f"~/.local/state/vcpe/{declared.controller.address}").expanduser()
+
+
+def own_clouds_file(declared: Declared) -> Path:
+    return secrets_folder(declared) / "clouds.yaml"
+
+
+def access_to(declared: Declared) -> Access:
+    if declared.cloud:
+        return Access(entry=declared.cloud)
+    assert declared.controller
+    # Our cloud speaks plain HTTP, so its password must not go through a proxy.
+    direct = ",".join(filter(None, [os.environ.get("no_proxy"), declared.controller.public_address]))
+    return Access(
+        entry=OWN_ENTRY, environment={"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(declared)), "no_proxy": direct}
+    )
+
+
+def api_url(address: str, service: str) -> str:
+    return f"http://{address}:{API_PORTS[service]}" + {"identity": "/v3", "compute": "/v2.1"}.get(service, "")

@@ -1,0 +1,87 @@
+"""A connection to a node's cloud, whose failures become errors that a user can act on."""
+
+import contextlib
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import openstack
+from keystoneauth1 import exceptions as keystone_errors
+from openstack import exceptions as sdk_errors
+
+from vcpe.cloud.access import access_to, own_clouds_file
+from vcpe.errors import InputError, LabError
+from vcpe.lab.declared import Declared
+
+T = TypeVar("T")
+
+FAILURES = (sdk_errors.SDKException, keystone_errors.ClientException)
+_REQUEST_TIMEOUT_S = 120
+
+
+def cause(error: Exception) -> str:
+    return " ".join(str(getattr(error, "details", None) or error).split()).rstrip(".")
+
+
+@dataclass(frozen=True)
+class Cloud:
+    node: Declared
+    sdk: Any  # openstacksdk's connection
+
+    @property
+    def tag(self) -> str:
+        return self.node.cloud_tag
+
+    def error(self, message: str) -> LabError:
+        return LabError(f"{self.node.name}: {message}")
+
+    @contextlib.contextmanager
+    def doing(self, purpose: str) -> Iterator[None]:
+        """`purpose` completes "cannot ..." in the error."""
+        try:
+            yield
+        except FAILURES as error:
+            text = cause(error)
+            if "quota" in text.lower():
+                text += ". Raise the project's quota, or free some of it"
+            elif isinstance(error, sdk_errors.ForbiddenException):
+                text += ". docs/existing-cloud.md lists the rights that are needed"
+            raise self.error(f"cannot {purpose}: {text}.") from None
+
+    def wait(self, found: Callable[[], T], timeout_s: float, what: str) -> T:
+        """`what` completes "gave up waiting for ..."."""
+        deadline = time.monotonic() + timeout_s
+        while not (result := found()):
+            if time.monotonic() > deadline:
+                raise self.error(f"gave up after {timeout_s:.0f} s waiting for {what}.")
+            time.sleep(1)
+        return result
+
+
+def connect(node: Declared, patience_s: float = 0) -> Cloud:
+    """With patience for a Keystone that is starting."""
+    access = access_to(node)
+    os.environ.update(access.environment)
+    warnings.filterwarnings("ignore", module=r"openstack\b")
+    place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            # A connection that was kept alive may have been closed since.
+            sdk = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S, connect_retries=2)
+            sdk.session.get_token()
+            return Cloud(node, sdk)
+        except (sdk_errors.ConfigException, keystone_errors.AuthPluginException) as error:
+            mend = "Check clouds.yaml, or name it in OS_CLIENT_CONFIG_FILE." if node.cloud else "Run site.yml first."
+            raise InputError(f"{place}: {cause(error)}. {mend}") from None
+        except keystone_errors.Unauthorized:
+            raise InputError(
+                f"{place}: Keystone refused the credentials. Check the password, the user and the project."
+            ) from None
+        except FAILURES as error:
+            if time.monotonic() > deadline:
+                raise LabError(f"{place}: Keystone does not answer: {cause(error)}.") from None
+            time.sleep(1)

@@ -1,0 +1,78 @@
+"""Joining a chain of servers to the tester's cables, and describing it as every runtime does."""
+
+from collections.abc import Sequence
+
+from vcpe.audit.records import ServerView
+from vcpe.cloud.chain_plan import ChainPlan
+from vcpe.cloud.domains import read_domains
+from vcpe.cloud.node_plan import INTEGRATION_BRIDGE, RUN_DIR, SWITCH_PID, as_node, bridge_name
+from vcpe.lab import chain, ledger, ovs, parts
+from vcpe.lab.chain import SIDES
+from vcpe.lab.declared import Declared
+from vcpe.lab.host import Host
+from vcpe.lab.ledger import Entry
+from vcpe.lab.running import Running, RunningRouter, RunningSwitch
+from vcpe.lab.survey import Survey
+from vcpe.lab.switch_plan import PortPlanner
+
+
+def describe(node: Declared, plan: ChainPlan) -> Running:
+    """As far as the API alone tells."""
+    tags = {side: edge.vlan if edge.tagged else None for side, edge in node.networks if side in SIDES}
+    return Running(
+        profile=plan.profile.name,
+        topology=plan.topology.name,
+        endpoints=tuple(end.model_copy(update={"vlan": tags[end.side]}) for end in chain.endpoints(len(plan.servers))),
+        routers=tuple(RunningRouter(name=server.name) for server in plan.servers),
+    )
+
+
+def _switch_names(servers: Sequence[ServerView]) -> dict[str, str]:
+    """Ours by the switch's. Neutron names a port for its kind and its id."""
+    ports = [port for server in servers for port in server.ports]
+    return {f"{'vhu' if port.vif_type == 'vhostuser' else 'tap'}{port.id[:11]}": port.name for port in ports}
+
+
+def attach(host: Host, survey: Survey, plan: ChainPlan, servers: Sequence[ServerView]) -> tuple[Running, bool]:
+    """The cabled ports come and go with the chain, because a PMD that has no port sleeps."""
+    node = as_node(survey)
+    knobs = node.possible(plan.profile.knobs)
+    planner = PortPlanner(node, knobs, survey.placement(knobs))
+    edges, names = {side: planner.edge(side) for side in SIDES}, _switch_names(servers)
+    switch_pid = int(host.output(f"echo {SWITCH_PID}", "find the switch"))
+    wanted = [switch_pid, list(names), [edge.plain() for edge in edges.values()]]
+    if changed := not parts.is_current(host, "chain", wanted):
+        parts.begin(host, "chain")
+        arguments: list[str] = []
+        for side, edge in edges.items():
+            undo = ovs.command(RUN_DIR, "ovs-vsctl", "--if-exists", "del-port", edge.name)
+            ledger.record(host, Entry(part="chain", kind="change", name=f"the port {edge.name}", undo=undo))
+            arguments += ["--", "--may-exist", "add-port", bridge_name(side), edge.name, *ovs.interface_arguments(edge)]
+        numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
+        for name, ours in names.items():
+            if affinity := planner.queue_affinity(numa_nodes[ours]):
+                arguments += ["--", "set", "Interface", name, *ovs.settings("other_config", affinity)]
+        if problems := ovs.add_ports(host, RUN_DIR, arguments):
+            raise host.error(f"the switch refused its ports: {'; '.join(problems)}. See /var/log/openvswitch.")
+        if knobs.datapath == "dpdk" and not knobs.pinning:
+            ovs.free_pmds(host, str(switch_pid), survey.facts.allowed_cpus)
+        parts.mark_built(host, "chain", wanted)
+
+    domains = read_domains(host, servers)
+    own_image = survey.declared.router.image
+    seen = {
+        "routers": tuple(
+            RunningRouter(name=server.name, kind=knobs.router, agent=domain.console)
+            if not own_image and (domain := domains.get(server.name)) and domain.console
+            else RunningRouter(name=server.name)
+            for server in servers
+        ),
+        "switch": RunningSwitch(
+            run_dir=RUN_DIR,
+            bridges=(INTEGRATION_BRIDGE, *map(bridge_name, SIDES)),
+            ports=names | {edge.name: edge.name for edge in edges.values()},
+        ),
+        "edge_ports": {side: edge.name for side, edge in edges.items()},
+        "processes": {ovs.SWITCH_DAEMON: switch_pid} | {name: domain.pid for name, domain in domains.items()},
+    }
+    return describe(survey.declared, plan).model_copy(update=seen), changed
