@@ -7,13 +7,13 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test|site-packages/ansible_collections)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-core test-node lint unit venv lock clean
+.PHONY: run test test-core test-node test-openstack lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
 
 # The lab tests time frames, so they have the machine to themselves.
-test: .venv/dev.stamp ## The linters, and every test but the node's or those that ARGS names; needs root
+test: .venv/dev.stamp ## The linters, and every test but the node's and the cloud's, or those that ARGS names; needs root
 	$(if $(ARGS),,@$(MAKE) --no-print-directory --jobs=2 --output-sync lint test-core)
 	$(SUDO) tests/run $(or $(ARGS),tests/lab)
 
@@ -22,6 +22,9 @@ test-core: .venv/dev.stamp
 
 test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers as guests; needs root
 	$(SUDO) tests/run $(or $(ARGS),tests/node)
+
+test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, as ours and as another's; needs root
+	$(SUDO) tests/run $(or $(ARGS),tests/cloud)
 
 unit: .venv/dev.stamp ## The tests that need neither root nor Debian's packages
 	$(BIN)/pytest tests/unit $(ARGS)

@@ -11,6 +11,7 @@
     for_node_tests: >-
       {{ lab_packages.server + lab_packages.images + lab_packages.guests
          + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client'] }}
+    for_cloud_tests: "{{ lab_packages.images + ['qemu-utils'] }}"
   vars_files:
     - ../roles/lab/vars/main.yml
   tasks:
@@ -18,4 +19,6 @@
       ansible.builtin.import_role:
         name: vcpe.lab.packages
       vars:
-        packages_names: "{{ for_lab_tests + (for_node_tests if 'tests/node' in arguments else []) }}"
+        packages_names: >-
+          {{ for_lab_tests + (for_node_tests if 'tests/node' in arguments else [])
+             + (for_cloud_tests if 'tests/cloud' in arguments else []) }}

@@ -14,4 +14,4 @@ class ActionModule(LabAction):
         while True:
             seen = measure(self.host, tester, endpoints, probe.TRAFFIC)
             if probe.passed(seen) or time.monotonic() > deadline:
-                return {"passed": probe.passed(seen), "measurement": seen.plain()}
+                return {"passed": probe.passed(seen)}

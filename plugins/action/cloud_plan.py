@@ -6,6 +6,7 @@ from vcpe.campaign.topology import Topology
 from vcpe.cloud import api, owned
 from vcpe.cloud.access import access_to
 from vcpe.cloud.chain_plan import plan_chain
+from vcpe.lab import parts
 from vcpe.lab.survey import Survey
 
 
@@ -15,4 +16,6 @@ class ActionModule(LabAction):
         outcome = {"plan": plan.plain(), "access": access_to(survey.declared).plain(), "tag": cloud.tag}
         if owned.chain_runs(cloud, plan):
             return outcome | {"build": False}
+        if not survey.declared.is_foreign:
+            parts.clear(self.host, "chain")
         return outcome | {"changed": True, "build": True, "lacking": owned.make_room(cloud, plan).plain()}

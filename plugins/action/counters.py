@@ -6,5 +6,5 @@ from vcpe.measure.counters import read_counters
 
 
 class ActionModule(LabAction):
-    def perform(self, chain: Running) -> Outcome:
-        return {"counters": read_counters(self.host, chain)}
+    def perform(self, chain: Running, from_outside: bool) -> Outcome:
+        return {"counters": read_counters(self.host, chain.from_outside() if from_outside else chain)}

@@ -1,13 +1,13 @@
 """Two nodes and a tester, each a set of namespaces with its own processes and /run, and cabled with veth pairs."""
 
 import contextlib
-from pathlib import Path
 
 import pytest
 import yaml
 
 import vcpe
-from support.lab import VCPE, background, succeed, summary, wait_for
+from support.lab import VCPE, succeed, summary
+from support.namespaces import namespace_host
 from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
@@ -15,24 +15,11 @@ pytestmark = pytest.mark.lab
 NODES = ("left", "right")
 
 
-@contextlib.contextmanager
-def host(folder, name):
-    """Yields its first process, and a shell that runs there."""
-    setup = "mount -t tmpfs none /run; mount -t sysfs none /sys; exec sleep 600"
-    with background("unshare", "--net", "--pid", "--kill-child", "--mount-proc", "sh", "-ec", setup) as holder:
-        pid = wait_for(Path(f"/proc/{holder.pid}/task/{holder.pid}/children").read_text).strip()
-        wait_for(lambda: Path(f"/proc/{pid}/comm").read_text() == "sleep\n")
-        shell = folder / name
-        shell.write_text(f'#!/bin/sh\nexec nsenter --target {pid} --net --pid --mount sh "$@"\n')
-        shell.chmod(0o755)
-        yield pid, shell
-
-
 def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(tmp_path):
     with contextlib.ExitStack() as stack:
         pids, shells, variables = {}, {}, {}
         for name in (*NODES, "timer"):
-            pids[name], shells[name] = stack.enter_context(host(tmp_path, name))
+            pids[name], shells[name] = stack.enter_context(namespace_host(tmp_path, name))
             variables[name] = {
                 "ansible_shell_executable": str(shells[name]),
                 "lab_profile": {"name": name, "base": "as-found"},

@@ -163,3 +163,9 @@ def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=()
     )
     survey = evidence.survey.model_copy(update={"facts": evidence.survey.facts.model_copy(update=dict(host))})
     return dataclasses.replace(evidence, **{"seen": seen, "survey": survey} | fields)
+
+
+CONTROLLER = {"name": "controller", "address": "192.0.2.10", "public_address": "192.0.2.10"}
+ON_CLOUD = {"runtime": "openstack", "cloud_host": "node", "controller": CONTROLLER}
+EDGES = {side: {"physnet": side, "vlan": 100} for side in ("lan", "wan")}
+EXISTING = {"runtime": "openstack", "cloud_host": "node", "cloud": "theirs", "networks": EDGES}

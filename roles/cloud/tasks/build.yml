@@ -11,6 +11,8 @@
 - name: Give the cloud what the servers are made from
   delegate_to: localhost
   become: false
+  vars:
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
   environment: "{{ __cloud.access.environment }}"
   module_defaults:
     group/openstack.cloud.openstack:

@@ -1,5 +1,5 @@
 ---
-- name: Start the database, the cache and the message queue
+- name: Start the database and the message queue
   vcpe.lab.services:
     services: "{{ __controller_services }}"
     node: "{{ __controller.node }}"

@@ -3,19 +3,17 @@ controller_packages:
   - glance-api
   - keystone
   - mariadb-server
-  - memcached
   - neutron-api
   - neutron-rpc-server
   - nova-api
   - nova-conductor
   - nova-scheduler
   - placement-api
-  - python3-memcache
   - python3-pymysql
   - rabbitmq-server
 
 __controller_address: "{{ __controller.node.controller.address }}"
-__controller_stores: [mariadb, memcached, rabbitmq-server]
+__controller_stores: [mariadb, rabbitmq-server]
 __controller_apis: [keystone, placement-api, glance-api, nova-api, neutron-api]
 # These ask Placement for its version as they start.
 __controller_workers: [neutron-rpc-server, nova-conductor, nova-scheduler]
@@ -66,5 +64,6 @@ __controller_services:
     - path: /etc/default/neutron-server
       content: "{{ __controller_uwsgi }}"
 
+# uWSGI closes each connection after one request. Unless it says so, a client may send the next one into it.
 __controller_uwsgi: |
-  DAEMON_ARGS="--http-socket {{ __controller_address }}:$UWSGI_PORT --ini $UWSGI_INI_PATH --processes 1"
+  DAEMON_ARGS="--http-socket {{ __controller_address }}:$UWSGI_PORT --ini $UWSGI_INI_PATH --processes 1 --add-header Connection:close"

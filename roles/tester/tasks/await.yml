@@ -8,8 +8,5 @@
   when: inventory_hostname == __tester_host
 
 - name: Say why none does
-  vcpe.lab.cloud_silence:
-    node: "{{ lab_host.survey.declared }}"
-    chain: "{{ node_layout.running }}"
-    measurement: "{{ hostvars[__tester_host].__tester_waited.measurement }}"
-  when: inventory_hostname == tester_node and not hostvars[__tester_host].__tester_waited.passed
+  ansible.builtin.include_tasks: silence.yml
+  when: not hostvars[__tester_host].__tester_waited.passed

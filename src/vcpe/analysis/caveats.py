@@ -88,7 +88,9 @@ def _knobs(audits: Audits) -> Iterator[str]:
         rules = [rule for audit in found for rules in (audit.knobs, audit.checks) for rule in rules]
         if unread := dict.fromkeys(rule.name for rule in rules if rule.state == "unknown"):
             yield f"For {profile}, the audit could not read {listed(unread)}."
-        if len({(audit.datapath, *(knob.state for knob in audit.knobs)) for audit in found}) > 1:
+        # A longer chain of servers may always lack what a shorter one always has.
+        states = {(len(audit.servers), audit.datapath, *(knob.state for knob in audit.knobs)) for audit in found}
+        if len(states) > len({state[0] for state in states}):
             yield f"What {profile} could have changed during the run, so its trials are not all alike."
 
 

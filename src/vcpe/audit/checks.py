@@ -48,11 +48,13 @@ def queue_pinning(evidence: Evidence) -> Findings:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None:
         return None
+    # A PMD need not be isolated to have queues pinned to it.
+    pinned = {(name, *pin) for name, port in switch.ports.items() for pin in port.pinned_queues}
     return [
         f"Queue {queue.number} of {queue.port} is not pinned, so the switch may move it. Set its pmd-rxq-affinity."
         for poller in switch.pollers
         for queue in poller.queues
-        if not poller.isolated
+        if not (poller.isolated or (queue.port, queue.number, poller.cpu) in pinned)
     ]
 
 

@@ -20,6 +20,7 @@ class Port:
     socket: str | None = None
     socket_mode: int | None = None  # None where the socket is missing
     connected: bool = False
+    pinned_queues: frozenset[tuple[int, int]] = frozenset()  # each with its CPU
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
         "run=$(told OVS_RUNDIR=); run=${run:-/var/run/openvswitch}; ctl=$(told --unixctl=); db=$(told unix:)\n"
         f'ask() {{ ovs-appctl --timeout=20 --target="${{ctl:-$run/ovs-vswitchd.{pid}.ctl}}" "$@" 2>&1; }}\n'
     )
-    listing = "--format=json --columns=name,type,status list Interface"
+    listing = "--format=json --columns=name,status,other_config list Interface"
     scripts = {
         "version": f"{locate}/proc/{pid}/exe --version 2>/dev/null || true",
         "datapath": "ask dpif/show || true",
@@ -50,13 +51,15 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
     }
     found = host.sections(scripts, "read the state of the switch")
     datapath, types = parse_datapath(found["datapath"])
-    statuses = {name: dict(status[1]) for name, _, status in json.loads(found["ports"] or '{"data": []}')["data"]}
+    rows = json.loads(found["ports"] or '{"data": []}')["data"]
+    statuses = {name: dict(status[1]) for name, status, _ in rows}
+    pins = {name: dict(settings[1]).get("pmd-rxq-affinity", "") for name, _, settings in rows}
     modes = _modes(host, [status["socket"] for status in statuses.values() if "socket" in status])
     return Switch(
         pid=pid,
         ours=ours,
         datapath=datapath,
-        ports={name: _port(kind, statuses.get(name, {}), modes) for name, kind in types.items()},
+        ports={name: _port(kind, statuses.get(name, {}), pins.get(name, ""), modes) for name, kind in types.items()},
         pollers=_unless_refused(pmd.parse_pollers, found["pollers"]),
         activity=_unless_refused(pmd.parse_activity, found["activity"]),
         versions=dict(re.findall(r"(Open vSwitch|DPDK)\)? (\d\S*)", found["version"])),
@@ -75,7 +78,7 @@ def _modes(host: Host, sockets: list[str]) -> dict[str, int]:
     return {path: int(mode, 8) for mode, path in (line.split(" ", 1) for line in listing.splitlines())}
 
 
-def _port(kind: str, status: dict[str, str], modes: dict[str, int]) -> Port:
+def _port(kind: str, status: dict[str, str], pins: str, modes: dict[str, int]) -> Port:
     # A virtual device, such as af_packet, reports a node that it has no tie to.
     on_card = "pci" in status.get("bus_info", "") or "pci-device_id" in status
     numa_node = int(status.get("numa_id", -1) if on_card else status.get("numa", -1))
@@ -85,6 +88,7 @@ def _port(kind: str, status: dict[str, str], modes: dict[str, int]) -> Port:
         socket=status.get("socket"),
         socket_mode=modes.get(status.get("socket", "")),
         connected=status.get("status") == "connected",
+        pinned_queues=frozenset((int(queue), int(cpu)) for queue, cpu in re.findall(r"(\d+):(\d+)", pins)),
     )
 
 

@@ -1,6 +1,7 @@
 """A connection to a node's cloud, whose failures become errors that a user can act on."""
 
 import contextlib
+import logging
 import os
 import time
 import warnings
@@ -66,11 +67,12 @@ def connect(node: Declared, patience_s: float = 0) -> Cloud:
     access = access_to(node)
     os.environ.update(access.environment)
     warnings.filterwarnings("ignore", module=r"openstack\b")
+    logging.getLogger("keystoneauth").addHandler(logging.NullHandler())
     place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
     deadline = time.monotonic() + patience_s
     while True:
         try:
-            # A connection that was kept alive may have been closed since.
+            # Some clouds close a connection that they promised to keep alive.
             sdk = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S, connect_retries=2)
             sdk.session.get_token()
             return Cloud(node, sdk)

@@ -1,5 +1,6 @@
 """Joining a chain of servers to the tester's cables, and describing it as every runtime does."""
 
+import json
 from collections.abc import Sequence
 
 from vcpe.audit.records import ServerView
@@ -33,6 +34,21 @@ def _switch_names(servers: Sequence[ServerView]) -> dict[str, str]:
     return {f"{'vhu' if port.vif_type == 'vhostuser' else 'tap'}{port.id[:11]}": port.name for port in ports}
 
 
+def _pin_queues(host: Host, wanted: dict[str, dict[str, str]]) -> bool:
+    """By what the switch has now, because Neutron's agent may have cleared them."""
+    listing = ovs.command(RUN_DIR, "ovs-vsctl", "--format=json", "--columns=name,other_config", "list", "Interface")
+    found = {name: dict(pairs) for name, (_, pairs) in json.loads(host.output(listing, "list the ports"))["data"]}
+    arguments = [
+        word
+        for name, settings in wanted.items()
+        if not settings.items() <= found.get(name, {}).items()
+        for word in ("--", "set", "Interface", name, *ovs.settings("other_config", settings))
+    ]
+    if arguments:
+        host.output(ovs.command(RUN_DIR, "ovs-vsctl", *arguments), "pin the routers' queues")
+    return bool(arguments)
+
+
 def attach(host: Host, survey: Survey, plan: ChainPlan, servers: Sequence[ServerView]) -> tuple[Running, bool]:
     """The cabled ports come and go with the chain, because a PMD that has no port sleeps."""
     node = as_node(survey)
@@ -48,15 +64,13 @@ def attach(host: Host, survey: Survey, plan: ChainPlan, servers: Sequence[Server
             undo = ovs.command(RUN_DIR, "ovs-vsctl", "--if-exists", "del-port", edge.name)
             ledger.record(host, Entry(part="chain", kind="change", name=f"the port {edge.name}", undo=undo))
             arguments += ["--", "--may-exist", "add-port", bridge_name(side), edge.name, *ovs.interface_arguments(edge)]
-        numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
-        for name, ours in names.items():
-            if affinity := planner.queue_affinity(numa_nodes[ours]):
-                arguments += ["--", "set", "Interface", name, *ovs.settings("other_config", affinity)]
         if problems := ovs.add_ports(host, RUN_DIR, arguments):
             raise host.error(f"the switch refused its ports: {'; '.join(problems)}. See /var/log/openvswitch.")
         if knobs.datapath == "dpdk" and not knobs.pinning:
             ovs.free_pmds(host, str(switch_pid), survey.facts.allowed_cpus)
         parts.mark_built(host, "chain", wanted)
+    numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
+    changed |= _pin_queues(host, {name: planner.queue_affinity(numa_nodes[ours]) for name, ours in names.items()})
 
     domains = read_domains(host, servers)
     own_image = survey.declared.router.image

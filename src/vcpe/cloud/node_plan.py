@@ -18,6 +18,8 @@ from vcpe.model import Model
 RUN_DIR = "/run/openvswitch"
 SWITCH_PID = f'"$(cat {RUN_DIR}/ovs-vswitchd.pid)"'
 INTEGRATION_BRIDGE = "br-int"
+# Neutron's agent unpins a port's queue whenever it binds the port again. By default, no PMD would poll it then.
+_POLL_UNPINNED_QUEUES = {"pmd-rxq-assign": "group", "pmd-rxq-isolate": "false"}
 
 
 class NovaCpus(Model):
@@ -70,8 +72,11 @@ def plan_node(survey: Survey, profile: Profile, hugepage_pools: dict[str, str]) 
     knobs = node.possible(profile.knobs)
     cpus, placement = nova_cpus(survey, knobs), survey.placement(knobs)
     shares_a_core = knobs.datapath == "dpdk" and set(placement.pmds) & set(cpus.shared) and survey.local
+    switch = plan_switch(node, knobs, placement)
+    if knobs.datapath == "dpdk":
+        switch = switch.model_copy(update={"other_config": switch.other_config | _POLL_UNPINNED_QUEUES})
     return NodePlan(
-        switch=plan_switch(node, knobs, placement),
+        switch=switch,
         datapath_type="system" if knobs.datapath == "kernel" else "netdev",
         # At Debian's priority, a PMD would leave a guest on its core a tenth of the time.
         switch_priority=0 if shares_a_core else -10,

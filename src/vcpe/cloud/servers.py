@@ -1,5 +1,6 @@
 """A node's servers as the cloud's API tells of them."""
 
+import re
 from typing import Any
 
 from novaclient import client as nova_client
@@ -11,7 +12,9 @@ from vcpe.cloud.api import FAILURES, Cloud, cause
 from vcpe.lab.chain import SIDES
 from vcpe.lab.node import port_name
 
-_CONSOLE_LINES = 8
+_CONSOLE_LINES, _LOG_LINES = 8, 2000
+# Our guests' agent shares the console.
+_AGENT_ANSWER = re.compile(r"^([0-9a-f]{8}) begin\s.*?^\1 end\s", re.MULTILINE | re.DOTALL)
 
 
 def view(cloud: Cloud) -> list[ServerView]:
@@ -67,10 +70,10 @@ def consoles(cloud: Cloud) -> str:
     lines = []
     for server in owned.servers(cloud):
         try:
-            output = cloud.sdk.compute.get_server_console_output(server, length=_CONSOLE_LINES * 4)["output"] or ""
+            output = cloud.sdk.compute.get_server_console_output(server, length=_LOG_LINES)["output"] or ""
         except FAILURES:  # an empty log is a 404
             output = ""
-        shown = ["".join(filter(str.isprintable, line)).strip() for line in output.splitlines()]
+        shown = ["".join(filter(str.isprintable, line)).strip() for line in _AGENT_ANSWER.sub("", output).splitlines()]
         tail = [f"  {line[:200]}" for line in shown if line][-_CONSOLE_LINES:]
         subject = f"{server.metadata[owned.ROUTER_KEY]} is {server.status}, and its console"
         lines += [f"{subject} {'ends:' if tail else 'is empty.'}", *tail]

@@ -102,7 +102,8 @@ def plan_rack(
 def _forwarder(name: str, near: ipaddress.IPv4Address, near_port: int, far: object, far_port: int) -> Daemon:
     if not near.is_loopback:
         raise InputError(f"{name}: a container is reached over loopback, and {near} is not on it. Use 127.x.x.x.")
-    onward = rf"EXEC:nsenter --net=/run/netns/{_MANAGE} socat - TCP4\:{far}\:{far_port}\,nodelay,nofork"
+    # Without shut-down, the end of each answer would reach the client half a second late.
+    onward = rf"EXEC:nsenter --net=/run/netns/{_MANAGE} socat STDIO\,shut-down TCP4\:{far}\:{far_port}\,nodelay,nofork"
     listen = f"{near}:{near_port}"
     return Daemon(
         name=f"forward-{near}-{near_port}",

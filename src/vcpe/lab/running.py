@@ -30,3 +30,8 @@ class Running(Model):
     edge_ports: dict[Side, str] = {"lan": "lan", "wan": "wan"}
     daemons: tuple[str, ...] = ()
     processes: dict[str, int] = {}  # those that systemd or libvirt started
+
+    def from_outside(self) -> "Running":
+        """For guests that do not forward, and so may not answer either."""
+        mute = tuple(RunningRouter(name=router.name) for router in self.routers)
+        return self.model_copy(update={"routers": mute, "processes": {}})

@@ -1,0 +1,13 @@
+---
+- name: Follow one more probe through the switch
+  ansible.builtin.import_tasks: measure.yml
+  vars:
+    __tester_from_outside: true
+
+- name: Say where it stops
+  vcpe.lab.cloud_silence:
+    node: "{{ lab_host.survey.declared }}"
+    chain: "{{ node_layout.running }}"
+    before: "{{ __tester_before.counters }}"
+    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+  when: inventory_hostname == tester_node

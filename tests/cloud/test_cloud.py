@@ -1,0 +1,107 @@
+"""Our own cloud, built by the roles over SSH."""
+
+import re
+
+import pytest
+import yaml
+
+import vcpe
+from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
+from support.lab import VCPE, run, summary
+
+pytestmark = pytest.mark.lab
+
+
+@pytest.fixture(scope="module")
+def site_log(first_run):
+    return play("site", "-vvvv", "--diff")
+
+
+def test_a_run_builds_the_cloud_and_gives_valid_trials_through_novas_servers(first_run):
+    found = summary(first_run)
+    assert {(c["profile"], c["topology"], c["runtime"], c["router"], c["valid_trials"]) for c in found["cells"]} == {
+        (profile, topology, "openstack", router, 1)
+        for profile, router in (("baseline", "linux"), ("tuned", "dpdk"))
+        for topology in ("single", "chain")
+    }
+    for trial in (trial for trial in vcpe.load_run(first_run).trials if trial.valid):
+        routers, audit = {"single": 1, "chain": 2}[trial.topology], trial.audit
+        assert [server.host for server in audit.servers] == [f"{trial.profile}-1"] * routers
+        assert {stream.hops for stream in trial.streams} == {(routers, routers)}
+        assert trial.counters[f"r{routers}.wan.sent"] >= trial.streams[0].received > 0
+        bound = {port.vif_type for server in audit.servers for port in server.ports}
+        assert bound == {"vhostuser" if trial.profile == "tuned" else "ovs"}
+        assert {"server_hosts", "port_bindings", "nova_pinning"} <= {
+            c.name for c in audit.checks if c.state == "passed"
+        }
+
+
+def test_what_the_machine_cannot_pin_is_reported_as_unavailable(first_run):
+    audits = {trial.topology: trial.audit for trial in vcpe.load_run(first_run).trials if trial.profile == "tuned"}
+    pinning = {name: next(knob for knob in audit.knobs if knob.name == "pinning") for name, audit in audits.items()}
+    assert pinning["single"].state == "applied"
+    floats = not audits["chain"].servers[1].pinning
+    assert floats or len(audits["chain"].host.allowed_cpus) > 3
+    assert pinning["chain"].state == ("unavailable" if floats else "applied")
+    caveats = " ".join(summary(first_run)["caveats"])
+    assert ("leaves none for r2" in caveats, "not all alike" in caveats) == (floats, False)
+
+
+def test_a_second_site_yml_changes_nothing(site_log, admin):
+    before = resources(admin)
+    changes = dict(re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", play("site"), re.MULTILINE))
+    assert changes == dict.fromkeys([*ADDRESSES, "local"], "0")
+    assert resources(admin) == before
+
+
+def test_each_profile_has_its_flavor_and_its_aggregate(site_log, admin):
+    found = resources(admin)
+    hosts = {metadata["vcpe_profile"]: hosts for _, hosts, metadata in found["aggregates"]}
+    specs = {hosts[s.pop("aggregate_instance_extra_specs:vcpe_profile")][0]: s for _, _, s in found["flavors"]}
+    assert specs == {
+        "baseline-1": {},
+        "tuned-1": {
+            "hw:cpu_policy": "dedicated",
+            "hw:emulator_threads_policy": "share",
+            "hw:mem_page_size": "large",
+            "hw:numa_nodes": "1",
+        },
+    }
+
+
+def test_services_listen_on_the_management_address_or_on_loopback(site_log):
+    for host, address in ADDRESSES.items():
+        sockets = [line.split()[4].rpartition(":") for line in on(host, "ss -Hltun").splitlines()]
+        outside = {(where, int(port)) for where, _, port in sockets if where != "127.0.0.1" and port != "22"}
+        ports = () if host in NODES else (5000, 5672, 8774, 8778, 9292, 9696)
+        assert outside == {(address.replace("127.198.19", "198.19.0"), port) for port in ports}
+
+
+def test_passwords_are_private_and_reach_no_log_and_no_run_folder(site_log, first_run):
+    passwords = list(yaml.safe_load((SECRETS / "secrets.yml").read_text()).values())
+    assert {(SECRETS / name).stat().st_mode & 0o777 for name in ("secrets.yml", "clouds.yaml")} == {0o600}
+    texts = [site_log, *(path.read_text() for path in first_run.rglob("*") if path.is_file())]
+    texts += [on(host, "journalctl; grep -rhI . /var/log; ps -ewwo args") for host in ADDRESSES]
+    assert not any(password in text for password in passwords for text in texts)
+    for host in ADDRESSES:
+        holders = on(host, f"grep -rlE '{'|'.join(passwords)}' /etc /var/lib/vcpe | xargs stat -c %a")
+        assert set(holders.split()) == {"600"}
+
+
+def test_the_audit_sees_a_vcpu_that_was_moved_behind_novas_back(site_log):
+    pins = on("tuned-1", "virsh vcpupin $(virsh list --name) 0 | awk '$1 == 0 {print $2}'").strip()
+    on("tuned-1", "virsh vcpupin $(virsh list --name) 0 0-1")
+    try:
+        done = run(VCPE, "audit", "-i", "local-openstack")
+    finally:
+        on("tuned-1", f"virsh vcpupin $(virsh list --name) 0 {pins}")
+    assert done.returncode == 1
+    assert f"Nova has vCPU 0 of r1 on CPU {pins}, but libvirt has it on 0-1" in " ".join(done.stdout.split())
+
+
+def test_a_queue_that_neutron_unpinned_is_still_polled_and_gets_pinned_again(site_log):
+    port = on("tuned-1", "ovs-vsctl list-ports br-int | grep -m 1 ^vhu").strip()
+    on("tuned-1", f"ovs-vsctl clear Interface {port} other_config")
+    assert port in on("tuned-1", "ovs-appctl dpif-netdev/pmd-rxq-show")
+    play("vnfs", "--limit=tuned-1,local")
+    assert "pmd-rxq-affinity" in on("tuned-1", f"ovs-vsctl get Interface {port} other_config")

@@ -1,0 +1,220 @@
+"""The same cloud, as one that somebody else runs: we get a project, a clouds.yaml entry and the names of two hosts."""
+
+import base64
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+
+import vcpe
+from support import ROOT
+from support.cloud import ADDRESSES, NODES, SSH_OPTIONS, admin_entry, configuration, connect, on, resources
+from support.lab import VCPE, background, run, succeed, summary
+from support.namespaces import namespace_host
+from support.samples import campaign_file
+
+pytestmark = pytest.mark.lab
+
+HERE = Path(__file__).parent
+LOGIN = {"username": "engineer", "password": "of-the-engineer", "project_name": "lab"}
+
+
+def our_linux_image():
+    return max(Path("/var/cache/vcpe/guest").glob("*/linux-router.img"), key=os.path.getmtime)
+
+
+def vlans(node, first):
+    return {side: {"physnet": f"{node}-{side}", "vlan": first + index} for index, side in enumerate(("lan", "wan"))}
+
+
+@pytest.fixture(scope="module")
+def emptied(admin, tmp_path_factory):
+    """Taken down as servers are, whose cloud outlives the lab."""
+    groups = yaml.safe_load((ROOT / "inventories/local-openstack/hosts.yml").read_text())["all"]
+    groups["children"]["servers"] = groups["children"].pop("containers")
+    del groups["children"]["tester"], groups["vars"]["lab_local"]
+    inventory = tmp_path_factory.mktemp("servers") / "hosts.yml"
+    inventory.write_text(yaml.safe_dump({"all": groups}))
+    assert resources(admin)["servers"]
+    succeed(VCPE, "down", "-i", inventory)
+    assert not any(resources(admin).values())
+
+
+@pytest.fixture(scope="module")
+def project(emptied, admin):
+    """The operator's part."""
+    on("baseline-1", "ovs-vsctl add-port br-lan lan -- add-port br-wan wan")
+    lab = admin.identity.create_project(name="lab", domain_id="default")
+    user = admin.identity.create_user(name=LOGIN["username"], password=LOGIN["password"], domain_id="default")
+    admin.identity.assign_project_role_to_user(lab, user, admin.identity.find_role("admin"))
+    entry = admin_entry()
+    return entry | {"auth": entry["auth"] | LOGIN}
+
+
+@pytest.fixture(scope="module")
+def strangers(project, admin):
+    """A colleague's things in the same project, under the very names that ours will have."""
+    sdk, name = connect(project), "vcpe-baseline-1"
+    image = sdk.create_image(f"{name}-linux", filename=str(our_linux_image()), disk_format="raw", wait=True)
+    flavor = sdk.compute.create_flavor(name=f"{name}-small", vcpus=1, ram=256, disk=1)
+    huge = sdk.compute.create_flavor(name="huge", vcpus=1, ram=512, disk=1)
+    sdk.compute.create_flavor_extra_specs(huge, {"hw:mem_page_size": "large", "hw:cpu_policy": "dedicated"})
+    network = sdk.network.create_network(name=f"{name}-0")
+    sdk.network.create_subnet(network_id=network.id, cidr="198.18.9.0/24", ip_version=4, is_dhcp_enabled=False)
+    for side, wish in vlans("tuned-1", 210).items():
+        provider = {"provider_physical_network": wish["physnet"], "provider_segmentation_id": wish["vlan"]}
+        edge = sdk.network.create_network(name=f"branch-{side}", provider_network_type="vlan", **provider)
+        sdk.network.create_subnet(network_id=edge.id, cidr="198.18.10.0/24", ip_version=4, is_dhcp_enabled=False)
+    server = sdk.compute.create_server(
+        name=f"{name}-r1",
+        image_id=image.id,
+        flavor_id=flavor.id,
+        networks=[{"uuid": network.id}],
+        host="baseline-1",
+        user_data=base64.b64encode(b"port 198.18.9.2/24\n").decode(),
+    )
+    sdk.compute.wait_for_server(server, wait=300)
+    admin.compute.add_host_to_aggregate(admin.compute.create_aggregate(name=f"{name}-baseline"), "baseline-1")
+    return sdk
+
+
+@pytest.fixture(scope="module")
+def tester_shell(first_run, tmp_path_factory):
+    with namespace_host(tmp_path_factory.mktemp("tester"), "timer", network="vcpe-tester") as (_, shell):
+        yield shell
+
+
+@pytest.fixture
+def command(project, strangers, tester_shell, admin, tmp_path):
+    """Runs vcpe on the nodes that are named. Whatever it does, the cloud and its hosts must end as they began."""
+
+    def invoke(*arguments, password=LOGIN["password"], **wishes):
+        entry = project | {"auth": project["auth"] | {"password": password}}
+        (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
+        nodes = {}
+        for index, (profile, node) in enumerate(zip(("baseline", "tuned"), NODES, strict=True)):
+            nodes[profile] = {
+                **{"lab_cloud": "theirs", "lab_cloud_host": node, "lab_runtime": "openstack", "lab_profile": profile},
+                **{"lab_networks": vlans(node, 100), "lab_tester_ports": {"lan": f"lan{index}", "wan": f"wan{index}"}},
+                **{"ansible_host": ADDRESSES[node], "ansible_port": 2222, "ansible_ssh_common_args": SSH_OPTIONS},
+            }
+        timer = {
+            "ansible_connection": "local",
+            "ansible_shell_executable": str(tester_shell),
+            "lab_profile": "as-found",
+        }
+        groups = {"compute": {name: nodes[name] | own for name, own in wishes.items()}, "tester": {"timer": timer}}
+        (tmp_path / "hosts.yml").write_text(yaml.safe_dump({name: {"hosts": hosts} for name, hosts in groups.items()}))
+        settings = os.environ | {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")}
+        done = run(VCPE, *arguments, "-i", tmp_path / "hosts.yml", env=settings, timeout=600)
+        done.said = " ".join((done.stdout + done.stderr).split())
+        assert password not in done.said
+        return done
+
+    def state():
+        return resources(admin), [configuration(node) for node in NODES]
+
+    before = state()
+    assert [status for _, _, status in before[0]["servers"]] == ["ACTIVE"]
+    yield invoke
+    assert state() == before
+
+
+@pytest.fixture(scope="module")
+def vendor_image(first_run, tmp_path_factory):
+    """Our Linux router's kernel with another init, as a qcow2 file."""
+    folder = tmp_path_factory.mktemp("vendor")
+    shutil.copy(our_linux_image(), folder / "disk.raw")
+    script = (
+        f"install -m 755 {HERE}/vendor-init init; mcopy -i disk.raw ::initrd initrd\n"
+        "echo init | cpio --quiet --create --format=newc | zstd >>initrd; mcopy -o -i disk.raw initrd ::initrd\n"
+        "qemu-img convert -O qcow2 disk.raw vendor.qcow2"
+    )
+    succeed("sh", "-ec", script, cwd=folder)
+    return folder / "vendor.qcow2"
+
+
+@pytest.fixture
+def tuned_cables(project):
+    """Only for a test that needs them, because the PMD then takes a core."""
+    for side in ("lan", "wan"):
+        device = f"options:dpdk-devargs=net_af_packet_{side},iface={side}"
+        on("tuned-1", f"ovs-vsctl add-port br-{side} {side} -- set Interface {side} type=dpdk {device}")
+    yield
+    on("tuned-1", "ovs-vsctl del-port lan -- del-port wan")
+
+
+def test_it_is_measured_over_vlans_with_and_without_ssh(tuned_cables, command, tester_shell, tmp_path):
+    campaign = campaign_file(tmp_path, rate="50 pps", duration="2 s")
+    tuned = {"lab_ssh": False, "ansible_port": 1, "lab_router": {"flavor": "huge"}}
+    tuned["lab_networks"] = {"lan": {"name": "branch-lan", "vlan": 210}, "wan": {"name": "branch-wan", "vlan": 211}}
+    with contextlib.ExitStack() as stack:
+        tags = "exec timeout 600 tshark -i {} -f 'vlan and udp' -c 20 -T fields -e vlan.id"
+        captures = [stack.enter_context(background(tester_shell, "-c", tags.format(name))) for name in ("lan0", "wan1")]
+        done = command("run", campaign, "-o", tmp_path / "run", baseline={}, tuned=tuned)
+        assert done.returncode == 0, done.said
+        assert [set(capture.communicate(timeout=10)[0].split()) for capture in captures] == [{"100"}, {"211"}]
+
+    found = summary(tmp_path / "run")
+    assert [(cell["datapath"], cell["valid_trials"]) for cell in found["cells"]][1] == ("dpdk", 1)
+    audits = {trial.profile: trial.audit for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid}
+    checks = {name: {check.name: check.state for check in audit.checks} for name, audit in audits.items()}
+    assert (checks["baseline"]["nova_pinning"], checks["tuned"]["nova_pinning"]) == ("passed", "unknown")
+    assert [(server.host, server.flavor) for server in audits["tuned"].servers] == [("tuned-1", "huge")]
+    assert any("tuned was seen only through the cloud's API" in caveat for caveat in found["caveats"])
+
+
+def vendor(image, template, **more):
+    return {"image": str(image), "template": str(template), "size": {"vcpus": 1, "ram_mb": 256}} | more
+
+
+def test_a_users_own_image_routes_in_a_chain_of_three(command, vendor_image, tmp_path):
+    campaign = campaign_file(tmp_path, profiles="baseline", topologies="chain-3", rate="50 pps", duration="2 s")
+    networks = vlans("baseline-1", 100) | {"inner": {"physnet": "baseline-1-inner", "vlans": [300, 301]}}
+    baseline = {"lab_router": vendor(vendor_image, HERE / "vendor.j2"), "lab_networks": networks}
+    done = command("run", campaign, "-o", tmp_path / "run", baseline=baseline)
+    assert done.returncode == 0, done.said
+    (trial,) = (trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid)
+    assert (trial.audit.router, {stream.hops for stream in trial.streams}) == ("vendor.qcow2", {(3, 3)})
+
+
+def test_a_router_that_never_forwards_is_named_with_its_console(command, vendor_image, tmp_path):
+    template = tmp_path / "misspelt.j2"
+    template.write_text((HERE / "vendor.j2").read_text().replace("routing", "ruoting"))
+    done = command("up", baseline={"lab_router": vendor(vendor_image, template, boot_s=40)})
+    assert done.returncode == 3
+    assert "upstream frames stop in router r1, which does not send them on" in done.said
+    assert "VendorOS: unknown command: ruoting" in done.said
+
+
+def test_a_wrong_password_is_named(command):
+    done = command("up", password="not-the-password", baseline={})
+    assert done.returncode == 2
+    assert 'baseline: lab_cloud "theirs": Keystone refused the credentials' in done.said
+
+
+def test_an_exhausted_quota_is_named(command, strangers, admin):
+    admin.set_compute_quotas(strangers.current_project_id, instances=1)
+    try:
+        done = command("up", baseline={})
+    finally:
+        admin.delete_compute_quotas(strangers.current_project_id)
+    assert done.returncode == 3
+    assert "cannot create the server vcpe-baseline-1-r1: Quota exceeded for instances" in done.said
+
+
+def test_no_valid_host_comes_with_what_was_asked_and_what_is_there(command):
+    done = command("up", tuned={"lab_router": {"size": {"vcpus": 64, "ram_mb": 512}}})
+    assert done.returncode == 3
+    assert "No valid host was found" in done.said
+    assert "asks for 64 vCPUs" in done.said
+    assert "tuned-1 can give one server" in done.said
+
+
+def test_a_flavor_without_hugepages_is_refused_on_a_vhost_user_node(command):
+    done = command("up", tuned={"lab_router": {"flavor": "vcpe-baseline-1-small"}})
+    assert done.returncode == 2
+    assert 'the flavor "vcpe-baseline-1-small" asks for no hugepages' in done.said

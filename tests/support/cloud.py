@@ -1,0 +1,59 @@
+"""The cloud of local-openstack, as its operator sees it."""
+
+import warnings
+from pathlib import Path
+
+import openstack
+import yaml
+
+from support.lab import BIN, succeed
+
+SECRETS = Path("~/.cache/vcpe/local-openstack").expanduser()
+ADDRESSES = {"controller-1": "127.198.19.10", "baseline-1": "127.198.19.11", "tuned-1": "127.198.19.12"}
+NODES = ("baseline-1", "tuned-1")
+SSH_OPTIONS = f"-F none -i {SECRETS}/key -o UserKnownHostsFile={SECRETS}/known_hosts"
+
+
+def play(name, *options):
+    inventory = ("-i", "inventories/local-openstack")
+    return succeed(BIN / "ansible-playbook", *inventory, f"playbooks/{name}.yml", *options, timeout=1200)
+
+
+def on(host, script):
+    return succeed("ssh", *SSH_OPTIONS.split(), "-p", 2222, f"root@{ADDRESSES[host]}", script)
+
+
+def admin_entry():
+    return yaml.safe_load((SECRETS / "clouds.yaml").read_text())["clouds"]["vcpe"]
+
+
+def connect(entry):
+    warnings.filterwarnings("ignore", module=r"openstack\b")
+    return openstack.connect(load_yaml_config=False, load_envvars=False, **entry)
+
+
+def resources(admin):
+    """Of every project, with what a change to one would alter."""
+    compute, network = admin.compute, admin.network
+    return {
+        "servers": sorted((it.name, it.id, it.status) for it in compute.servers(all_projects=True)),
+        "flavors": sorted((it.name, it.id, it.extra_specs) for it in compute.flavors(is_public="None")),
+        "aggregates": sorted((it.name, it.hosts, it.metadata) for it in compute.aggregates()),
+        "images": sorted((it.name, it.id) for it in admin.image.images(visibility="all")),
+        **{
+            kind: sorted((it.name, it.id, it.revision_number) for it in getattr(network, kind)())
+            for kind in ("networks", "subnets", "ports")
+        },
+    }
+
+
+def configuration(host):
+    """Its files, packages and processes, and the switch's database but for what it counts."""
+    return on(
+        host,
+        "find /etc /usr /opt /root /srv /var/lib/dpkg /var/lib/vcpe /var/cache/vcpe /run/vcpe -type f "
+        "! -path '/etc/libvirt/qemu/*' ! -path '/root/.ansible/*' ! -name '*.pyc' -printf '%p %C@\\n' 2>&1 | sort\n"
+        "systemctl show -p Id -p MainPID ovs-vswitchd libvirtd nova-compute neutron-openvswitch-agent\n"
+        "ovs-vsctl get Open_vSwitch . other_config; ovs-vsctl --columns=name,type,options list Interface | sort\n"
+        "grep -r . /proc/sys/net/ipv4/conf/lan /proc/sys/net/ipv4/conf/wan; cat /proc/sys/vm/nr_hugepages",
+    ).splitlines()

@@ -1,0 +1,150 @@
+import re
+
+import pytest
+
+from support.hosts import CONTROLLER, EDGES, EXISTING, ON_CLOUD, declared, facts, server
+from support.samples import campaign_file
+from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.plan import plan_blocks
+from vcpe.campaign.profiles import shipped_profile
+from vcpe.campaign.topology import ROUTERS_MAX, parse_topology
+from vcpe.cloud import refusals
+from vcpe.cloud.attach import describe
+from vcpe.cloud.chain_plan import plan_chain
+from vcpe.cloud.node_plan import plan_node
+from vcpe.errors import InputError
+from vcpe.lab.survey import Survey
+from vcpe.tuning.forecast import check_wishes
+
+CABLES = {"ports": {"lan": "lan", "wan": "wan"}, "tester_ports": {"lan": "lan0", "wan": "wan0"}}
+TESTER = declared("timer", is_node=False, is_tester=True)
+SIZE = {"vcpus": 4, "ram_mb": 2048}
+
+
+def chain(survey, profile="tuned", topology="chain", **knobs):
+    images = {kind: f"/cache/1234/{kind}.img" for kind in ("linux", "dpdk")}
+    return plan_chain(survey, shipped_profile(profile).derive(profile, knobs), parse_topology(topology), images)
+
+
+def container(cpu_count):
+    return Survey(declared=declared(local=True, is_container=True, **ON_CLOUD, **CABLES), facts=facts(cpu_count))
+
+
+def hardware(flavor):
+    return {key.removeprefix("hw:"): value for key, value in flavor.extra_specs.items() if key.startswith("hw:")}
+
+
+def test_the_cpu_plan_sets_novas_cpus_and_reserves_the_switchs_pages():
+    plan = plan_node(server(**ON_CLOUD), shipped_profile("tuned"), {})
+    assert (plan.dedicated_cpus, plan.shared_cpus, plan.datapath_type) == ("5-6,13-14", "0-3,7-11,15", "netdev")
+    assert plan.reserved_pages == ("node:0,size:1048576,count:1", "node:1,size:1048576,count:1")
+
+
+def test_the_baseline_shares_every_cpu_and_uses_the_kernels_datapath():
+    plan = plan_node(server(**ON_CLOUD), shipped_profile("baseline"), {})
+    assert (plan.dedicated_cpus, plan.shared_cpus, plan.datapath_type, plan.reserved_pages) == (
+        "",
+        "0-15",
+        "system",
+        (),
+    )
+    assert hardware(chain(server(**ON_CLOUD), "baseline").flavors[0]) == {}
+
+
+def test_a_tuned_flavor_has_real_time_vcpus_only_where_we_isolated_the_cores():
+    pinned = {
+        "mem_page_size": "large",
+        "numa_nodes": "1",
+        "cpu_policy": "dedicated",
+        "emulator_threads_policy": "share",
+    }
+    (flavor,) = chain(server(**ON_CLOUD)).flavors
+    assert hardware(flavor) == pinned | {"cpu_realtime": "yes", "cpu_realtime_mask": "^0"}
+    for plan in (chain(server(**ON_CLOUD), isolation=False), chain(server(**EXISTING)), chain(container(16))):
+        assert [hardware(flavor) for flavor in plan.flavors] == [pinned]
+
+
+def test_two_cores_dedicate_one_vcpu_and_the_next_router_floats():
+    servers = chain(container(2)).servers
+    assert [(it.flavor.size.vcpus, "cpu_policy" in hardware(it.flavor)) for it in servers] == [(1, True), (1, False)]
+
+
+def test_an_existing_cloud_gets_no_aggregate_and_keeps_its_flavor_and_networks():
+    wishes = {"router": {"flavor": "m1"}, "networks": {"lan": {"name": "a"}, "wan": EDGES["wan"]}}
+    plan = chain(server(**EXISTING | wishes))
+    assert (plan.aggregate, [(it.name, it.size, it.extra_specs) for it in plan.flavors]) == (None, [("m1", None, {})])
+    assert [(it.existing, it.physnet, it.vlan) for it in plan.segments] == [
+        ("a", None, None),
+        (None, None, None),
+        (None, "wan", 100),
+    ]
+
+
+def test_the_longest_chain_has_a_network_of_its_own_for_each_segment():
+    segments = chain(server(**ON_CLOUD), topology=f"chain-{ROUTERS_MAX}").segments
+    assert len(set(segments)) == ROUTERS_MAX + 1
+
+
+def test_the_tester_tags_its_frames_unless_a_switch_takes_the_tag_off():
+    survey = server(**EXISTING | {"networks": EDGES | {"wan": EDGES["wan"] | {"tagged": False}}})
+    assert [end.vlan for end in describe(survey.declared, chain(survey)).endpoints] == [100, None]
+
+
+def test_a_users_template_is_rendered_for_each_router_and_a_new_image_file_is_uploaded_anew(tmp_path):
+    (tmp_path / "first.j2").write_bytes(b"\xef\xbb\xbf{{ router.name }} {{ router.routes[0].gateway }} {{ '{{' }}\r\n")
+    (tmp_path / "vyos.img").write_bytes(b"QFI\xfb")
+    survey = server(
+        **ON_CLOUD, router={"image": f"{tmp_path}/vyos.img", "template": f"{tmp_path}/first.j2", "size": SIZE}
+    )
+    plan = chain(survey)
+    assert [it.user_data for it in plan.servers] == ["r1 198.18.1.2 {{\n", "r2 198.18.1.1 {{\n"]
+    assert (plan.image.disk_format, plan.router, plan.flavors[0].size.vcpus) == ("qcow2", "vyos.img", 4)
+    (tmp_path / "vyos.img").write_bytes(b"another")
+    assert chain(survey).image.name != plan.image.name
+
+
+@pytest.mark.parametrize(
+    ("variables", "message"),
+    [
+        (ON_CLOUD | {"controller": None}, "needs a cloud"),
+        (ON_CLOUD | {"controller": CONTROLLER | {"address": "0.0.0.0"}}, 'lab_address: "0.0.0.0" is no IPv4 address'),
+        (ON_CLOUD | {"ssh": False}, "a node of our own cloud is built over SSH"),
+        (ON_CLOUD | {"profile": "as-found"}, "cannot join our cloud"),
+        (ON_CLOUD | {"profile": {"base": "tuned", "hugepages": False}}, "passes no frame without hugepages"),
+        (ON_CLOUD | {"networks": {"lan": {"physnet": "p"}, "wan": {"physnet": "p"}}}, "names a physnet twice"),
+        (ON_CLOUD | {"cloud_host": "a b"}, "is no name for a host in Nova"),
+        ({"cloud": "theirs"}, "lab_cloud is for routers on OpenStack"),
+        (EXISTING | {"networks": {}}, "lab_networks.lan is not set"),
+        (EXISTING | {"networks": EDGES | {"lan": {"vlan": 4095}}}, "lab_networks.lan.vlan: Input should be less"),
+        (EXISTING | {"networks": EDGES | {"lan": {"physnt": "p"}}}, 'Did you mean "physnet"?'),
+        (EXISTING | {"networks": EDGES | {"inner": {"vlans": [5]}}}, "has vlans, but no physnet"),
+        (EXISTING | {"networks": EDGES | {"inner": {"names": ["a"]}}, "topology": "chain-3"}, "List more names"),
+        (EXISTING | {"router": {"image": "vyos"}}, "also needs a template"),
+        (EXISTING | {"router": {"flavor": "m1", "size": SIZE}}, "both a flavor and a size"),
+        (EXISTING | {"router": {"template": "/no/such.j2"}}, "lab_router.template: "),
+    ],
+)
+def test_what_cannot_work_is_refused_from_the_inventory_alone(variables, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        check_wishes([declared(**CABLES | variables), TESTER], None)
+
+
+@pytest.mark.parametrize(("text", "message"), [("\n{% for %}", "first.j2:2: "), ("{{ router.nmae }}", "'nmae'")])
+def test_a_mistake_in_a_template_is_named_before_anything_changes(text, message, tmp_path):
+    (tmp_path / "first.j2").write_text(text)
+    with pytest.raises(InputError, match=re.escape(message)):
+        check_wishes([declared(**CABLES, **EXISTING, router={"template": f"{tmp_path}/first.j2"}), TESTER], None)
+
+
+@pytest.mark.parametrize("load", [{"rate": "10001 pps"}, {"rate": "9000 pps", "frames": 1500}])
+def test_a_load_that_could_hurt_tenants_needs_the_opt_in(load, tmp_path):
+    blocks = plan_blocks(load_campaign(campaign_file(tmp_path, **load)))
+    with pytest.raises(InputError, match="lab_heavy_load_ok"):
+        check_wishes([declared(**CABLES, **EXISTING), TESTER], blocks)
+    check_wishes([declared(**CABLES, **EXISTING, heavy_load_ok=True), TESTER], blocks)
+    check_wishes([declared(**CABLES, **ON_CLOUD), TESTER], blocks)
+
+
+def test_our_cloud_is_refused_on_debian_12():
+    with pytest.raises(InputError, match="Install Debian 13, or set lab_runtime: qemu"):
+        refusals.check_release("node", facts(systemd=True))
