@@ -5,7 +5,7 @@ all:
   vars:
     ansible_user: root  # or a user who may use sudo
     ansible_python_interpreter: /usr/bin/python3
-    lab_runtime: qemu
+    lab_runtime: openstack  # or qemu, for no cloud
     lab_reboot_ok: false  # set it once the servers may reboot
   children:
     compute:
