@@ -13,6 +13,7 @@ class ActionModule(LabAction):
     def perform(
         self, containers: list[Container], hosts: list[Declared], packages: list[str], tester_namespace: str
     ) -> Outcome:
+        library.require_all(containers, hosts)
         folder, lacking = library.ensure_root(self.host, packages, build=not self.check_mode)
         keys = secrets_folder(next(host for host in hosts if host.is_node))
         key = "" if self.check_mode and lacking else library.ensure_login(self.host, folder, containers, keys)

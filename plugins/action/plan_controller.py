@@ -12,9 +12,12 @@ from vcpe.lab.facts import read_facts
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, variables: list[dict[str, Any]]) -> Outcome:
-        """`variables` are those of the nodes that join this cloud."""
+    def perform(self, variables: list[dict[str, Any]], left_out: list[dict[str, Any]]) -> Outcome:
+        """`variables` are those of the nodes that join this cloud. `left_out` by --limit, a node keeps its physnets."""
         nodes = [declare(given) for given in variables]
+        for given in (given for given in left_out if given["runtime"] == "openstack" and not given["cloud"]):
+            own = {"cloud_host": given["cloud_host"] or given["name"], "networks": given["networks"] or {}}
+            nodes.append(declare(variables[0] | given | own))
         refusals.check_controller(nodes[0])
         refusals.check_release(self.host.name, read_facts(self.host))
         return {

@@ -7,7 +7,7 @@ import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import VCPE, run, summary
+from support.lab import BIN, VCPE, run, summary
 
 pytestmark = pytest.mark.lab
 
@@ -52,6 +52,14 @@ def test_a_second_site_yml_changes_nothing(site_log, admin):
     changes = dict(re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", play("site"), re.MULTILINE))
     assert changes == dict.fromkeys([*ADDRESSES, "local"], "0")
     assert resources(admin) == before
+
+
+def test_a_limit_takes_nothing_from_the_node_that_it_leaves_out(site_log):
+    limit = "--limit=!baseline-1"
+    assert set(re.findall(r"changed=(\d+)", play("controller", limit))) == {"0"}
+    done = run(BIN / "ansible-playbook", "-i", "inventories/local-openstack", "playbooks/compute.yml", limit)
+    assert "baseline-1: is a container, but neither" in " ".join(done.stdout.split())
+    assert on("baseline-1", "virsh list --name").strip()
 
 
 def test_each_profile_has_its_flavor_and_its_aggregate(site_log, admin):
@@ -103,5 +111,5 @@ def test_a_queue_that_neutron_unpinned_is_still_polled_and_gets_pinned_again(sit
     port = on("tuned-1", "ovs-vsctl list-ports br-int | grep -m 1 ^vhu").strip()
     on("tuned-1", f"ovs-vsctl clear Interface {port} other_config")
     assert port in on("tuned-1", "ovs-appctl dpif-netdev/pmd-rxq-show")
-    play("vnfs", "--limit=tuned-1,local")
+    play("vnfs")
     assert "pmd-rxq-affinity" in on("tuned-1", f"ovs-vsctl get Interface {port} other_config")

@@ -1,6 +1,5 @@
 """The cloud of local-openstack, as its operator sees it."""
 
-import warnings
 from pathlib import Path
 
 import openstack
@@ -28,7 +27,6 @@ def admin_entry():
 
 
 def connect(entry):
-    warnings.filterwarnings("ignore", module=r"openstack\b")
     return openstack.connect(load_yaml_config=False, load_envvars=False, **entry)
 
 

@@ -39,6 +39,16 @@ class Rack(Model):
     containers: tuple[Daemon, ...]
 
 
+def require_all(containers: Sequence[Container], hosts: Sequence[Declared]) -> None:
+    """They boot as a set, and another set would take the place of a cloud that runs."""
+    known = {name for host in hosts for name in (host.name, host.controller and host.controller.name)}
+    for container in (container for container in containers if container.name not in known):
+        raise InputError(
+            f"{container.name}: is a container, but neither the controller nor a node in this play. "
+            "Drop --limit, or take it out of the group containers."
+        )
+
+
 def ensure_root(host: Host, packages: Sequence[str], build: bool) -> tuple[str, bool]:
     """The folder that holds the recipe and the root that every container starts from, and whether it was lacking."""
     folder = sources.build_folder(CACHE_DIR / "containers", resource(_RECIPE), " ".join([SUITE, *packages]))
