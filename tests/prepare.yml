@@ -11,7 +11,7 @@
     for_node_tests: >-
       {{ lab_packages.server + lab_packages.images + lab_packages.guests
          + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client'] }}
-    for_cloud_tests: "{{ lab_packages.images + ['qemu-utils'] }}"
+    for_cloud_tests: "{{ lab_packages.server + lab_packages.images + ['qemu-utils'] }}"
   vars_files:
     - ../roles/lab/vars/main.yml
   tasks:

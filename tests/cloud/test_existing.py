@@ -103,6 +103,7 @@ def command(project, strangers, tester_shell, admin, tmp_path):
             }
         timer = {
             "ansible_connection": "local",
+            "ansible_python_interpreter": "/usr/bin/python3",
             "ansible_shell_executable": str(tester_shell),
             "lab_profile": "as-found",
         }
@@ -186,7 +187,7 @@ def test_a_router_that_never_forwards_is_named_with_its_console(command, vendor_
     template.write_text((HERE / "vendor.j2").read_text().replace("routing", "ruoting"))
     done = command("up", baseline={"lab_router": vendor(vendor_image, template, boot_s=40)})
     assert done.returncode == 3
-    assert "upstream frames stop in router r1, which does not send them on" in done.said
+    assert "upstream frames are not forwarded, though both ends of the chain answer ARP" in done.said
     assert "VendorOS: unknown command: ruoting" in done.said
 
 

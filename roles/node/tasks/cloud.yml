@@ -4,6 +4,7 @@
   ansible.builtin.import_role:
     name: vcpe.lab.cloud
     tasks_from: plan
+    rolespec_validate: false
   vars:
     cloud_profile: "{{ __node_profile }}"
     cloud_topology: "{{ __node_topology }}"

@@ -14,6 +14,7 @@ from vcpe.lab import chain
 from vcpe.lab.node import port_name
 
 _BUILD_TIMEOUT_S = 900
+_FAULT_TIMEOUT_S = 20
 _PARTS = ("inventories", "usages")  # of a resource provider
 
 
@@ -86,10 +87,18 @@ def _boot(cloud: Cloud, plan: ChainPlan, server: Server, image: Any, ports: list
         cloud.wait(lambda: _claimed(cloud), _BUILD_TIMEOUT_S, f"Nova to place {name}")
 
 
+def _fault(cloud: Cloud, server: Any) -> str:
+    """Nova records it a moment after the status."""
+    with contextlib.suppress(VcpeError, *FAILURES):
+        fault = cloud.wait(lambda: cloud.sdk.compute.get_server(server.id).fault, _FAULT_TIMEOUT_S, "the cause")
+        return " ".join(fault["message"].split()).rstrip(".")
+    return "Nova gives no cause"
+
+
 def _watched(cloud: Cloud) -> list[Any]:
     servers = owned.servers(cloud)
     for server in (server for server in servers if server.status == "ERROR"):
-        fault = " ".join((server.fault or {}).get("message", "Nova gives no cause").split()).rstrip(".")
+        fault = _fault(cloud, server)
         raise cloud.error(
             f"Nova cannot build {server.name}: {fault}.{_shortage(cloud, server) * ('valid host' in fault)}"
         )

@@ -66,12 +66,13 @@ def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str 
     if not stream.sent:
         return f"{stream.direction} frames {_never_leave(source)}."
     path = _path(chain, source, destination, routers, "does not send them on")
-    place = _first_stop(path, stream.sent, moved) or _at_tester(chain, destination)
+    place = _first_stop(path, stream.sent, moved) or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
     if stream.received:
         return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {_HALF_LOST}"
     return f"{stream.direction} frames {place}."
 
 
+_IN_CHAIN = "are not forwarded, though both ends of the chain answer ARP: check the routers' configuration"
 _HALF_LOST = "Half of them have 1518 bytes: check that every link has an MTU of 1500."
 
 
