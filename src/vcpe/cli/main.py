@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from vcpe.audit.records import Audit
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import estimate_seconds, plan_blocks
+from vcpe.capture import analysis as capture_analysis
 from vcpe.cli import inventory as inventories
 from vcpe.cli import sudo, views
 from vcpe.cli.lab import Lab
@@ -202,6 +203,24 @@ def cpu_plan(
         print(planned.model_dump_json(indent=1))
     else:
         views.print_cpu_plan(out, planned)
+
+
+@app.command()
+def analyze(
+    file: Annotated[Path, typer.Argument(metavar="CAPTURE", help="A pcap or pcapng file, which may be gzipped.")],
+    clock_rate: Annotated[
+        int | None, typer.Option(min=1, metavar="HZ", help="Of dynamic payload types. Default: estimated.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give the loss and jitter of each RTP stream in a capture."""
+    found = capture_analysis.analyze(file, clock_rate)
+    for warning in found.warnings:
+        err.print(f"{file}: {warning}")
+    if as_json:
+        print(found.model_dump_json(indent=1))
+    else:
+        views.print_capture(out, found)
 
 
 @app.command()

@@ -11,6 +11,7 @@ from vcpe.audit.judge import describe
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, estimate_seconds
+from vcpe.capture.analysis import CaptureAnalysis
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
 from vcpe.lab.preflight import Finding
@@ -58,6 +59,23 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
             f"{node}: {counted(count, 'reboot')} between its blocks, and one first unless it is in the first "
             "block's profile. They are not in that time."
         )
+
+
+def print_capture(console: Console, found: CaptureAnalysis) -> None:
+    rows = [
+        (
+            *(f"0x{it.ssrc:08X}", it.source, it.destination, str(it.payload_type)),
+            f"{it.clock_hz}{'?' * (it.clock_source == 'estimated')}" if it.clock_hz else "–",
+            *(f"{count:,}" for count in (it.received, it.lost, it.duplicates, it.reordered, it.restarts)),
+            *((f"{jitter.mean:,.0f}", f"{jitter.max:,.0f}") if (jitter := it.rtp_jitter_us) else ("–", "–")),
+        )
+        for it in found.streams
+    ]
+    if rows:
+        counts = ("Received", "Lost", "Duplicates", "Reordered", "Restarts")
+        _print_table(console, ("SSRC", "From", "To", "Type", "Hz", *counts, "Jitter", "Max"), rows, range(3, 12))
+        console.print("\nJitter is RFC 3550's, in microseconds. ? marks a clock that was estimated.")
+    console.print(f"{counted(len(rows), 'RTP stream')} in {counted(found.packets, 'packet')}.")
 
 
 def print_cpu_plan(console: Console, plan: CpuPlan) -> None:

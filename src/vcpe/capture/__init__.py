@@ -1,0 +1,1 @@
+"""Real traffic: capture files, and the RTP streams in them."""
