@@ -18,10 +18,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def compile_c(tmp_path_factory):
-    def build(name, *sources, flags=()):
+    def build(name, *sources, flags=(), libraries=()):
         program = tmp_path_factory.mktemp("c") / name
         strict = ["-O2", "-g", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/benchmarks/tester"]
-        subprocess.run(["gcc", *strict, *flags, *sources, "-lm", "-o", program], check=True, timeout=120)
+        subprocess.run(["gcc", *strict, *flags, *sources, *libraries, "-lm", "-o", program], check=True, timeout=120)
         return program
 
     return build

@@ -11,14 +11,14 @@ static void
 store_station(uint8_t *to, const struct station *station)
 {
 	memcpy(to, station->mac, MAC_BYTES);
-	store_be(to + MAC_BYTES, 4, station->address);
+	store_be32(to + MAC_BYTES, station->address);
 }
 
 static void
 load_station(const uint8_t *from, struct station *station)
 {
 	memcpy(station->mac, from, MAC_BYTES);
-	station->address = (uint32_t)load_be(from + MAC_BYTES, 4);
+	station->address = load_be32(from + MAC_BYTES);
 }
 
 void
@@ -31,7 +31,7 @@ arp_build(uint8_t frame[ARP_FRAME_BYTES], const struct arp_message *message)
 		memcpy(frame, message->target.mac, MAC_BYTES);
 	memcpy(frame + MAC_BYTES, message->sender.mac, MAC_BYTES);
 	memcpy(frame + ETH_TYPE_OFFSET, preamble, sizeof(preamble));
-	store_be(frame + OPERATION_OFFSET, 2, message->operation);
+	store_be16(frame + OPERATION_OFFSET, message->operation);
 	store_station(frame + SENDER_OFFSET, &message->sender);
 	store_station(frame + TARGET_OFFSET, &message->target);
 }
@@ -42,7 +42,7 @@ arp_parse(const uint8_t *frame, uint32_t length, struct arp_message *message)
 	if (length < END_OFFSET || memcmp(frame + ETH_TYPE_OFFSET, preamble, sizeof(preamble)) != 0)
 		return false;
 
-	uint64_t operation = load_be(frame + OPERATION_OFFSET, 2);
+	uint16_t operation = load_be16(frame + OPERATION_OFFSET);
 
 	if (operation != ARP_REQUEST && operation != ARP_REPLY)
 		return false;

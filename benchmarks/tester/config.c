@@ -12,16 +12,23 @@
 #define SECONDS_MAX (31 * 86400.0)
 
 static const char usage[] =
-	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...]\n"
+	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...] [-- EAL_OPTION...]\n"
 	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID]\n"
-	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,dscp=N]\n"
+	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,KEY=VALUE...]\n"
 	"                      ports count from 0; sizes include the FCS\n"
+	"      dscp=N\n"
+	"      flows=N         source ports, used in turn\n"
+	"      spread=IPV4     each flow has its own destination, counting up from this\n"
+	"      at=NS[:NS...]   when each size is due, in a cycle that lasts sizes / pps\n"
+	"  --backend NAME      af_packet, or dpdk with its EAL's options (af_packet)\n"
 	"  --duration SECONDS  the measured window\n"
 	"  --warmup SECONDS    send for this long first, unmeasured (0)\n"
 	"  --drain SECONDS     longest wait for missing frames (2)\n"
 	"  --resolve SECONDS   longest wait for the gateways' ARP replies (3)\n"
 	"  --spin              spin between frames; for a core of the tester's own\n"
-	"  --output FILE       write the JSON result here (standard output)\n";
+	"  --interval SECONDS  write a result this often, and not only at the end\n"
+	"  --writer-cpu CPU    where those are written; may be repeated\n"
+	"  --output FILE       write the results here, a line of JSON each (standard output)\n";
 
 static bool
 refuse(const char *what, const char *text, const char *expected)
@@ -82,11 +89,55 @@ parse_sizes(char *text, struct stream_config *stream)
 {
 	for (char *size; (size = strsep(&text, ":")) != NULL;) {
 		if (stream->size_count == SIZES_MAX)
-			return refuse("sizes", size, "64 sizes at most");
+			return refuse("sizes", size, "4096 sizes at most");
 		if (!parse_integer("size", size, FRAME_SIZE_MIN, FRAME_SIZE_MAX,
 				   &stream->sizes[stream->size_count++]))
 			return false;
 	}
+	return true;
+}
+
+static bool
+parse_offsets(char *text, struct stream_config *stream)
+{
+	double offset_ns = 0;
+
+	for (char *offset; (offset = strsep(&text, ":")) != NULL;) {
+		if (stream->offset_count == SIZES_MAX)
+			return refuse("at", offset, "4096 times at most");
+		if (!parse_number("at", offset, offset_ns, stream->offset_count ? SECONDS_MAX * 1e9 : 0, &offset_ns))
+			return false;
+		stream->offsets_ns[stream->offset_count++] = (int64_t)offset_ns;
+	}
+	return true;
+}
+
+static bool
+parse_backend(const char *text, struct config *config)
+{
+	static const struct backend *const known[] = {
+		&af_packet_backend,
+#ifdef WITH_DPDK
+		&dpdk_backend,
+#endif
+	};
+
+	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++) {
+		config->backend = known[i];
+		if (strcmp(text, known[i]->name) == 0)
+			return true;
+	}
+	return refuse("--backend", text, "af_packet, or dpdk in a build with -Ddpdk=true");
+}
+
+static bool
+parse_writer_cpu(const char *text, struct config *config)
+{
+	unsigned int cpu;
+
+	if (!parse_integer("--writer-cpu", text, 0, CPU_SETSIZE - 1, &cpu))
+		return false;
+	CPU_SET(cpu, &config->writer_cpus);
 	return true;
 }
 
@@ -127,8 +178,8 @@ parse_port(char *text, struct config *config)
 static bool
 parse_stream(char *text, struct config *config)
 {
-	enum { FROM, TO, PPS, SIZES, DSCP };
-	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", NULL };
+	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT };
+	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", NULL };
 	unsigned int dscp = 0;
 	bool ok = true;
 
@@ -138,6 +189,7 @@ parse_stream(char *text, struct config *config)
 	struct stream_config *stream = &config->streams[config->stream_count++];
 
 	stream->from = stream->to = PORTS_MAX;
+	stream->flows = 1;
 	for (char *value; ok && *text != '\0';) {
 		switch (getsubopt(&text, keys, &value)) {
 		case FROM:
@@ -155,11 +207,23 @@ parse_stream(char *text, struct config *config)
 		case DSCP:
 			ok = parse_integer("dscp", value, 0, 63, &dscp);
 			break;
+		case FLOWS:
+			ok = parse_integer("flows", value, 1, FLOWS_MAX, &stream->flows);
+			break;
+		case SPREAD:
+			ok = parse_address("spread", value, &stream->spread);
+			break;
+		case AT:
+			ok = parse_offsets(value, stream);
+			break;
 		default:
-			ok = refuse("--stream", value, "from, to, pps, sizes or dscp");
+			ok = refuse("--stream", value, "from, to, pps, sizes, dscp, flows, spread or at");
 		}
 	}
 	stream->dscp = (uint8_t)dscp;
+	for (unsigned int i = 0; i < stream->size_count; i++)
+		if (stream->sizes[i] > config->largest_size)
+			config->largest_size = stream->sizes[i];
 	return ok;
 }
 
@@ -173,6 +237,12 @@ is_complete(const struct config *config)
 		    stream->pps == 0 || stream->size_count == 0) {
 			fprintf(stderr, "vcpe-tester: stream %u needs pps, sizes, and a from and a to "
 				"that each name a --port\n", i);
+			return false;
+		}
+		if (stream->offset_count > 0 &&
+		    (stream->offset_count != stream->size_count ||
+		     (double)stream->offsets_ns[stream->offset_count - 1] >= stream->size_count * 1e9 / stream->pps)) {
+			fprintf(stderr, "vcpe-tester: stream %u needs one time within its cycle for each size\n", i);
 			return false;
 		}
 	}
@@ -198,6 +268,12 @@ parse_option(struct config *config, int option)
 		return parse_seconds("--duration", optarg, &config->duration_ns);
 	case 'D':
 		return parse_seconds("--drain", optarg, &config->drain_ns);
+	case 'i':
+		return parse_seconds("--interval", optarg, &config->interval_ns);
+	case 'W':
+		return parse_writer_cpu(optarg, config);
+	case 'b':
+		return parse_backend(optarg, config);
 	case 'S':
 		config->spin = true;
 		return true;
@@ -220,21 +296,25 @@ config_parse(struct config *config, int argc, char **argv)
 		{ "warmup", required_argument, NULL, 'w' },
 		{ "duration", required_argument, NULL, 'd' },
 		{ "drain", required_argument, NULL, 'D' },
+		{ "interval", required_argument, NULL, 'i' },
+		{ "writer-cpu", required_argument, NULL, 'W' },
+		{ "backend", required_argument, NULL, 'b' },
 		{ "spin", no_argument, NULL, 'S' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		{ NULL, 0, NULL, 0 },
 	};
 
-	*config = (struct config){
-		.backend = &af_packet_backend,
-		.resolve_ns = INT64_C(3000000000),
-		.drain_ns = INT64_C(2000000000),
-	};
+	config->backend = &af_packet_backend;
+	config->resolve_ns = INT64_C(3000000000);
+	config->drain_ns = INT64_C(2000000000);
 	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)
 		if (!parse_option(config, option))
 			return false;
-	if (optind < argc)
+	if (optind < argc && config->backend->start == NULL)
 		return refuse("argument", argv[optind], "an option");
+	config->backend_argc = argc - optind + 1;
+	config->backend_argv = argv + optind - 1;
+	config->backend_argv[0] = argv[0];
 	return is_complete(config);
 }

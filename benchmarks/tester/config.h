@@ -2,6 +2,7 @@
 #ifndef CONFIG_H
 #define CONFIG_H
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -9,7 +10,7 @@
 
 #define PORTS_MAX 8
 #define STREAMS_MAX 16
-#define SIZES_MAX 64
+#define SIZES_MAX 4096
 
 struct port_config {
 	const char *device;
@@ -23,12 +24,19 @@ struct stream_config {
 	unsigned int to;
 	double pps;
 	uint8_t dscp;
+	unsigned int flows;
+	uint32_t spread; /* the first flow's destination, or 0 where all go to the far port's address */
 	unsigned int size_count;
 	unsigned int sizes[SIZES_MAX]; /* sent in turn */
+	unsigned int offset_count; /* 0 for even spacing */
+	int64_t offsets_ns[SIZES_MAX];
 };
 
 struct config {
 	const struct backend *backend;
+	int backend_argc; /* what follows "--", after the program's name */
+	char **backend_argv;
+	unsigned int largest_size;
 	unsigned int port_count;
 	struct port_config ports[PORTS_MAX];
 	unsigned int stream_count;
@@ -37,11 +45,13 @@ struct config {
 	int64_t warmup_ns;
 	int64_t duration_ns;
 	int64_t drain_ns;
+	int64_t interval_ns; /* 0 for one interval */
+	cpu_set_t writer_cpus;
 	bool spin;
 	const char *output;
 };
 
-/* Prints the cause and returns false on bad input. Keeps pointers into argv. */
+/* Fills a zeroed config. Prints the cause and returns false on bad input. Keeps pointers into argv. */
 bool config_parse(struct config *config, int argc, char **argv);
 
 #endif

@@ -9,8 +9,9 @@
 
 /* Sizes count the FCS, which the NIC adds and virtual ports do not carry. */
 #define FRAME_SIZE_MIN 64
-#define FRAME_SIZE_MAX 1518
+#define FRAME_SIZE_MAX 9018
 #define FRAME_TTL 64
+#define FLOWS_MAX 48000 /* leaves the source ports above 1023 */
 
 /*
  * The last 18 bytes, which is all the payload of a 64-byte frame. Big-endian:
@@ -27,17 +28,22 @@ struct signature {
 	int64_t sent_ns;
 };
 
-struct flow {
+/* Flow n has the source port udp_port - n and, if spread, the destination's address + n. */
+struct flows {
 	struct station source;
-	struct station destination; /* the gateway's MAC, the far port's address */
+	struct station destination; /* the gateway's MAC, the far end's address */
 	uint16_t udp_port;
 	uint8_t dscp;
+	bool spread;
 };
 
+/* All of a frame but its flow and its signature. The rest of the payload is zeros. */
 struct frame {
+	uint8_t headers[48];
 	uint32_t length;
-	uint32_t unsigned_sum; /* the UDP checksum of all but the signature */
-	uint8_t data[FRAME_SIZE_MAX];
+	uint16_t ip_sum; /* not yet inverted */
+	uint16_t udp_sum;
+	bool spread;
 };
 
 struct parsed_frame {
@@ -52,8 +58,10 @@ enum frame_verdict {
 	FRAME_CORRUPT, /* from this trial, but a checksum is wrong */
 };
 
-void frame_build(struct frame *frame, const struct flow *flow, unsigned int size);
-void frame_sign(struct frame *frame, const struct signature *signature);
+void frame_build(struct frame *frame, const struct flows *flows, unsigned int size);
+/* In two steps, so that as little as can be lies between reading the clock and sending. */
+void frame_copy(uint8_t *data, const struct frame *frame);
+void frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct signature *signature);
 enum frame_verdict frame_parse(const uint8_t *data, uint32_t length, uint32_t tag,
 			       struct parsed_frame *parsed);
 

@@ -21,19 +21,21 @@ struct histogram {
 	uint64_t buckets[HISTOGRAM_BUCKETS];
 };
 
+/* The value came this many times, and at least once. */
 static inline void
-histogram_add(struct histogram *histogram, uint64_t value)
+histogram_add(struct histogram *histogram, uint64_t value, uint64_t times)
 {
 	uint64_t at_least_one_octave = value | 1u << HISTOGRAM_OCTAVE_BITS;
 	unsigned int shift = 63 - __builtin_clzll(at_least_one_octave) - HISTOGRAM_OCTAVE_BITS;
 	uint64_t index = ((uint64_t)shift << HISTOGRAM_OCTAVE_BITS) + (value >> shift);
 
-	histogram->buckets[index < HISTOGRAM_BUCKETS ? index : HISTOGRAM_BUCKETS - 1]++;
-	if (histogram->count++ == 0 || value < histogram->min)
+	histogram->buckets[index < HISTOGRAM_BUCKETS ? index : HISTOGRAM_BUCKETS - 1] += times;
+	if (histogram->count == 0 || value < histogram->min)
 		histogram->min = value;
 	if (value > histogram->max)
 		histogram->max = value;
-	histogram->sum += value;
+	histogram->count += times;
+	histogram->sum += (unsigned __int128)value * times;
 }
 
 /* Writes a JSON object, or null when empty. Buckets are [lowest value, count]. */

@@ -1,6 +1,6 @@
 /* Sends signed frames through a device, times each one, and stops by itself. */
-#include "result.h"
 #include "slice.h"
+#include "trial.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_TESTBED = 3 };
 
@@ -11,6 +11,8 @@ main(int argc, char **argv)
 
 	if (!config_parse(&config, argc, argv))
 		return EXIT_BAD_INPUT;
+	if (config.backend->start != NULL && !config.backend->start(config.backend_argc, config.backend_argv))
+		return EXIT_TESTBED;
 	if (!config.spin)
 		ask_for_short_slices();
 
@@ -19,7 +21,7 @@ main(int argc, char **argv)
 	if (trial == NULL)
 		return EXIT_TESTBED;
 
-	bool ok = trial_run(trial) && result_save(trial, config.output) && trial->measured;
+	bool ok = trial_run(trial);
 
 	trial_close(trial);
 	return ok ? 0 : EXIT_TESTBED;

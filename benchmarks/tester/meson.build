@@ -1,12 +1,19 @@
 project('vcpe-tester', 'c',
   license: 'GPL-3.0-or-later',
-  default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2', 'werror=true'])
+  default_options: ['c_std=gnu11', 'buildtype=release', 'b_lto=true', 'warning_level=2', 'werror=true'])
 
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', language: 'c')
 
 # The core knows no I/O back end, so the tests drive it alone.
-core = files('arp.c', 'frame.c', 'histogram.c', 'meter.c', 'pacer.c', 'sequence.c')
+core = files('arp.c', 'frame.c', 'histogram.c', 'meter.c', 'pacer.c', 'sequence.c', 'tally.c')
+loop = files('config.c', 'intervals.c', 'main.c', 'receiver.c', 'result.c', 'sender.c', 'trial.c', 'waiter.c')
+backends = files('port_af_packet.c')
+libraries = [dependency('threads'), meson.get_compiler('c').find_library('m')]
 
-executable('vcpe-tester',
-  core + files('config.c', 'main.c', 'port_af_packet.c', 'result.c', 'trial.c', 'waiter.c'),
-  dependencies: meson.get_compiler('c').find_library('m'))
+if get_option('dpdk')
+  add_project_arguments('-DWITH_DPDK', language: 'c')
+  backends += files('port_dpdk.c')
+  libraries += dependency('libdpdk', include_type: 'system')
+endif
+
+executable('vcpe-tester', core + loop + backends, dependencies: libraries)

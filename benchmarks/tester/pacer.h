@@ -1,4 +1,4 @@
-/* Evenly spaced send slots: first the warm-up's, then the measured ones. */
+/* Send slots, evenly spaced or as a capture had them: first the warm-up's, then the measured ones. */
 #ifndef PACER_H
 #define PACER_H
 
@@ -6,38 +6,44 @@
 #include <stdint.h>
 
 /*
- * After a stall at most this many slots are made up; older ones are skipped.
- * Catching up fully would show a perfect rate and blame the burst on the device.
+ * After a stall, only the slots of the last few periods or microseconds are made up, whichever is
+ * longer. Catching up fully would show a perfect rate and blame the burst on the device.
  */
-#define PACER_BURST 8
+#define PACER_LATE_PERIODS 8
+#define PACER_LATE_NS 20000
+
+struct pacing {
+	double pps;
+	/* When each frame of a cycle is due, from 0 and rising. The cycle lasts count / pps. */
+	const int64_t *offsets_ns; /* NULL for even spacing */
+	uint32_t count;
+};
 
 struct pacer {
-	int64_t start_ns;
+	struct pacing pacing;
 	double period_ns;
+	double slots_per_ns;
+	int64_t start_ns;
+	int64_t late_ns;
 	uint64_t first_measured;
 	uint64_t end;
 	uint64_t next;
-	uint64_t skipped; /* measured slots only */
 };
 
-enum slot { SLOT_NONE, SLOT_WARMUP, SLOT_MEASURED };
+struct slots {
+	uint64_t first;
+	unsigned int count;
+	bool warmup;
+	uint64_t skipped; /* just before these, and measured ones only */
+};
 
-void pacer_init(struct pacer *pacer, double pps, int64_t start_ns, int64_t warmup_ns,
+void pacer_init(struct pacer *pacer, struct pacing pacing, int64_t start_ns, int64_t warmup_ns,
 		int64_t duration_ns);
 
-/* Uses up one slot, if one is due. */
-enum slot pacer_take(struct pacer *pacer, int64_t now_ns);
+/* Uses up the slots that are due, as far as there is room. */
+struct slots pacer_take(struct pacer *pacer, int64_t now_ns, unsigned int room);
 
-static inline bool
-pacer_done(const struct pacer *pacer)
-{
-	return pacer->next >= pacer->end;
-}
-
-static inline int64_t
-pacer_due_ns(const struct pacer *pacer)
-{
-	return pacer->start_ns + (int64_t)((double)pacer->next * pacer->period_ns);
-}
+/* INT64_MAX after the last slot. */
+int64_t pacer_due_ns(const struct pacer *pacer);
 
 #endif

@@ -7,7 +7,20 @@
 
 #include "wire.h"
 
+#define SEND_BURST_MAX 32
+#define RECEIVE_BURST 64
+
 struct port;
+
+struct port_wishes {
+	const char *device;
+	/*
+	 * Unless 0, the port tags what it sends and untags what it receives.
+	 * A frame of another VLAN arrives with a length of 0.
+	 */
+	unsigned int vlan;
+	unsigned int frame_bytes; /* the most that it must send and receive, without a tag */
+};
 
 struct received_frame {
 	const uint8_t *data; /* valid until the next receive() on the same port */
@@ -15,25 +28,28 @@ struct received_frame {
 	int64_t arrived_ns; /* on the back end's clock */
 };
 
+/* Those that can fail print the cause, and return false or NULL. */
 struct backend {
 	const char *name;
 	const char *clock;
+	unsigned int burst; /* how many frames reach a port in one step, and so share a send time */
+	bool polled; /* frames are stamped only as we read them, so we must not sleep */
 
 	/* The clock of arrived_ns. Send stamps come from here, so clocks never mix. */
 	int64_t (*now_ns)(void);
-	/*
-	 * Prints the cause and returns NULL on failure. Unless vlan is 0, the port tags what it
-	 * sends and untags what it receives. A frame of another VLAN arrives with a length of 0.
-	 */
-	struct port *(*open)(const char *device, uint16_t vlan, uint8_t mac[MAC_BYTES]);
-	/* Neither send() nor receive() blocks. */
-	bool (*send)(struct port *port, const uint8_t *data, uint32_t length);
-	unsigned int (*receive)(struct port *port, struct received_frame *frames, unsigned int room);
-	/* Frames that reached the port since the last call, but found no room. */
+	bool (*start)(int argc, char **argv); /* may be NULL */
+	struct port *(*open)(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES]);
+	/* Gives room for a burst, or none. send() must follow, and returns how many of the first ones left. */
+	bool (*lend)(struct port *port, uint8_t **buffers, unsigned int count);
+	unsigned int (*send)(struct port *port, const uint32_t *lengths, unsigned int count);
+	/* Like send(), it never blocks. */
+	unsigned int (*receive)(struct port *port, struct received_frame frames[RECEIVE_BURST]);
+	/* Frames that reached the port since the last call, but found no room. Another thread may ask. */
 	bool (*take_drops)(struct port *port, uint64_t *drops);
 	void (*close)(struct port *port);
 };
 
 extern const struct backend af_packet_backend;
+extern const struct backend dpdk_backend;
 
 #endif

@@ -17,29 +17,29 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "frame.h"
 #include "port.h"
+#include "waiter.h"
 
-#define RING_SLOT_BYTES 2048
 #define RING_SLOTS 8192
 #define RING_BLOCK_BYTES (64 * 1024)
-#define RING_BYTES (RING_SLOT_BYTES * RING_SLOTS)
+#define SLOT_BYTES_MIN 2048
+#define SLOT_HEADER_BYTES 128 /* at most; the kernel puts it before each frame */
 
 struct port {
 	int fd;
 	uint16_t vlan;
 	uint8_t *ring;
+	unsigned int slot_bytes;
 	unsigned int head; /* the oldest slot not yet given back */
 	unsigned int lent; /* slots that the last receive() handed out */
+	uint8_t outgoing[FRAME_SIZE_MAX];
 };
 
 static int64_t
 realtime_ns(void)
 {
-	struct timespec now;
-
-	if (clock_gettime(CLOCK_REALTIME, &now) != 0)
-		abort();
-	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+	return read_clock_ns(CLOCK_REALTIME);
 }
 
 static bool
@@ -54,8 +54,8 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 {
 	const struct tpacket_req ring = {
 		.tp_block_size = RING_BLOCK_BYTES,
-		.tp_block_nr = RING_BYTES / RING_BLOCK_BYTES,
-		.tp_frame_size = RING_SLOT_BYTES,
+		.tp_block_nr = RING_SLOTS * port->slot_bytes / RING_BLOCK_BYTES,
+		.tp_frame_size = port->slot_bytes,
 		.tp_frame_nr = RING_SLOTS,
 	};
 	const struct sockaddr_ll address = {
@@ -81,7 +81,7 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 	    !set_option(port->fd, SOL_SOCKET, SO_TIMESTAMPNS, 1) ||
 	    setsockopt(port->fd, SOL_PACKET, PACKET_RX_RING, &ring, sizeof(ring)) != 0)
 		return "configure the packet socket";
-	port->ring = mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, port->fd, 0);
+	port->ring = mmap(NULL, RING_SLOTS * port->slot_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, port->fd, 0);
 	if (port->ring == MAP_FAILED)
 		return "map the receive ring";
 	if (bind(port->fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
@@ -93,22 +93,25 @@ static void
 port_close(struct port *port)
 {
 	if (port->ring != MAP_FAILED)
-		munmap(port->ring, RING_BYTES);
+		munmap(port->ring, RING_SLOTS * port->slot_bytes);
 	if (port->fd >= 0)
 		close(port->fd);
 	free(port);
 }
 
 static struct port *
-port_open(const char *device, uint16_t vlan, uint8_t mac[MAC_BYTES])
+port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 {
+	const char *device = wishes->device;
 	struct port *port = malloc(sizeof(*port));
 
 	if (port == NULL) {
 		perror(device);
 		return NULL;
 	}
-	*port = (struct port){ .fd = -1, .vlan = vlan, .ring = MAP_FAILED };
+	*port = (struct port){ .fd = -1, .vlan = (uint16_t)wishes->vlan, .ring = MAP_FAILED };
+	for (port->slot_bytes = SLOT_BYTES_MIN; port->slot_bytes < SLOT_HEADER_BYTES + wishes->frame_bytes;)
+		port->slot_bytes *= 2;
 
 	const char *failed_step = attach(port, device, mac);
 
@@ -120,8 +123,18 @@ port_open(const char *device, uint16_t vlan, uint8_t mac[MAC_BYTES])
 }
 
 static bool
-port_send(struct port *port, const uint8_t *data, uint32_t length)
+port_lend(struct port *port, uint8_t **buffers, unsigned int count)
 {
+	buffers[0] = port->outgoing;
+	return count == 1;
+}
+
+static unsigned int
+port_send(struct port *port, const uint32_t *lengths, unsigned int count)
+{
+	const uint8_t *data = port->outgoing;
+	uint32_t length = lengths[count - 1];
+
 	if (port->vlan == 0)
 		return send(port->fd, data, length, 0) == (ssize_t)length;
 
@@ -132,14 +145,14 @@ port_send(struct port *port, const uint8_t *data, uint32_t length)
 		{ (void *)(data + ETH_TYPE_OFFSET), length - ETH_TYPE_OFFSET },
 	};
 
-	store_be(tag, sizeof(tag), (uint32_t)ETH_TYPE_VLAN << 16 | port->vlan);
+	store_be32(tag, (uint32_t)ETH_TYPE_VLAN << 16 | port->vlan);
 	return writev(port->fd, pieces, 3) == (ssize_t)(length + sizeof(tag));
 }
 
 static struct tpacket2_hdr *
 slot_at(const struct port *port, unsigned int offset)
 {
-	return (struct tpacket2_hdr *)(port->ring + (port->head + offset) % RING_SLOTS * RING_SLOT_BYTES);
+	return (struct tpacket2_hdr *)(port->ring + (port->head + offset) % RING_SLOTS * port->slot_bytes);
 }
 
 /* The kernel has taken the tag off by now. */
@@ -150,13 +163,13 @@ vlan_of(const struct tpacket2_hdr *slot)
 }
 
 static unsigned int
-port_receive(struct port *port, struct received_frame *frames, unsigned int room)
+port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 {
 	for (unsigned int i = 0; i < port->lent; i++)
 		__atomic_store_n(&slot_at(port, i)->tp_status, TP_STATUS_KERNEL, __ATOMIC_RELEASE);
 	port->head = (port->head + port->lent) % RING_SLOTS;
 
-	for (port->lent = 0; port->lent < room; port->lent++) {
+	for (port->lent = 0; port->lent < RECEIVE_BURST; port->lent++) {
 		const struct tpacket2_hdr *slot = slot_at(port, port->lent);
 
 		if (!(__atomic_load_n(&slot->tp_status, __ATOMIC_ACQUIRE) & TP_STATUS_USER))
@@ -187,8 +200,10 @@ port_take_drops(struct port *port, uint64_t *drops)
 const struct backend af_packet_backend = {
 	.name = "af_packet",
 	.clock = "kernel software timestamps (CLOCK_REALTIME)",
+	.burst = 1, /* in a batch, each frame would wait for the kernel's work on those before it */
 	.now_ns = realtime_ns,
 	.open = port_open,
+	.lend = port_lend,
 	.send = port_send,
 	.receive = port_receive,
 	.take_drops = port_take_drops,

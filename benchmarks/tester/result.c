@@ -1,7 +1,32 @@
-#include "result.h"
-
+/* Writing an interval, with what is read only then: the ports' drops and the clock's steps. */
 #include <inttypes.h>
-#include <limits.h>
+
+#include "trial.h"
+
+static int64_t
+unix_ns(void)
+{
+	return read_clock_ns(CLOCK_REALTIME);
+}
+
+/* A clock less the monotonic one. A preempted reading is retaken. */
+static int64_t
+offset_ns(int64_t (*clock_ns)(void))
+{
+	int64_t narrowest_ns = INT64_MAX, found_ns = 0;
+
+	for (int i = 0; i < 16; i++) {
+		int64_t before_ns = monotonic_ns();
+		int64_t stamp_ns = clock_ns();
+		int64_t width_ns = monotonic_ns() - before_ns;
+
+		if (width_ns < narrowest_ns) {
+			narrowest_ns = width_ns;
+			found_ns = stamp_ns - before_ns;
+		}
+	}
+	return found_ns;
+}
 
 static const char *
 json_bool(bool value)
@@ -9,73 +34,47 @@ json_bool(bool value)
 	return value ? "true" : "false";
 }
 
-static void
-write_endpoint(const struct endpoint *endpoint, FILE *out)
-{
-	fprintf(out, "{\"resolved\":%s,\"arp_requests\":%" PRIu64 ",\"dropped\":%" PRIu64
-		",\"corrupt\":%" PRIu64 ",\"foreign\":%" PRIu64 "}", json_bool(endpoint->resolved),
-		endpoint->arp_requests, endpoint->dropped, endpoint->corrupt, endpoint->foreign);
-}
-
-static void
-write_stream(const struct stream *stream, FILE *out)
-{
-	fprintf(out, "{\"slots\":%" PRIu64 ",\"skipped\":%" PRIu64 ",\"send_failures\":%" PRIu64
-		",\"sent\":%" PRIu64 ",\"remarked\":%" PRIu64 ",",
-		stream->pacer.end - stream->pacer.first_measured, stream->pacer.skipped,
-		stream->send_failures, stream->sent, stream->remarked);
-	if (stream->meter.received > 0)
-		fprintf(out, "\"hops\":[%d,%d],", FRAME_TTL - stream->ttl_max, FRAME_TTL - stream->ttl_min);
-	else
-		fputs("\"hops\":null,", out);
-	meter_write(&stream->meter, out);
-	fputc('}', out);
-}
-
 static bool
-write_trial(const struct trial *trial, FILE *out)
+complain(const struct trial *trial)
 {
-	const struct config *config = trial->config;
-
-	fprintf(out, "{\"backend\":\"%s\",\"clock\":\"%s\",\"measured\":%s,\"started_unix_ns\":%" PRId64
-		",\"clock_step_ns\":%" PRId64 ",\"ports\":[", config->backend->name,
-		config->backend->clock, json_bool(trial->measured), trial->started_unix_ns,
-		trial->clock_step_ns);
-	for (unsigned int i = 0; i < config->port_count; i++) {
-		fputs(i ? "," : "", out);
-		write_endpoint(&trial->endpoints[i], out);
-	}
-	fputs("],\"streams\":[", out);
-	for (unsigned int i = 0; i < config->stream_count; i++) {
-		fputs(i ? "," : "", out);
-		write_stream(&trial->streams[i], out);
-	}
-	fputs("]}\n", out);
-	return fflush(out) == 0 && !ferror(out);
-}
-
-static bool
-write_file(const struct trial *trial, const char *path)
-{
-	char partial[PATH_MAX + sizeof(".partial")];
-
-	snprintf(partial, sizeof(partial), "%s.partial", path);
-
-	FILE *out = fopen(partial, "w");
-
-	if (out == NULL)
-		return false;
-
-	bool written = write_trial(trial, out);
-
-	return fclose(out) == 0 && written && rename(partial, path) == 0;
+	perror(trial->config->output ? trial->config->output : "standard output");
+	return false;
 }
 
 bool
-result_save(const struct trial *trial, const char *path)
+result_open(struct trial *trial)
 {
-	if (path ? write_file(trial, path) : write_trial(trial, stdout))
-		return true;
-	perror(path ? path : "standard output");
-	return false;
+	trial->clock_offset_ns = offset_ns(trial->config->backend->now_ns);
+	trial->out = trial->config->output ? fopen(trial->config->output, "w") : stdout;
+	return trial->out != NULL || complain(trial);
+}
+
+bool
+result_write(struct trial *trial, const struct interval *interval, bool last)
+{
+	const struct config *config = trial->config;
+	int64_t clock_offset_ns = offset_ns(config->backend->now_ns), unix_offset_ns = offset_ns(unix_ns);
+	uint64_t drops[PORTS_MAX];
+	FILE *out = trial->out;
+
+	for (unsigned int i = 0; i < config->port_count; i++)
+		if (!config->backend->take_drops(trial->endpoints[i].port, &drops[i]))
+			return false;
+	fprintf(out, "{\"backend\":\"%s\",\"clock\":\"%s\",\"measured\":%s,\"last\":%s,\"started_unix_ns\":%" PRId64
+		",\"duration_ns\":%" PRId64 ",\"clock_step_ns\":%" PRId64 ",\"ports\":[", config->backend->name,
+		config->backend->clock, json_bool(trial->measured), json_bool(last),
+		trial->measured ? interval->began_ns + unix_offset_ns : 0, interval->ended_ns - interval->began_ns,
+		clock_offset_ns - trial->clock_offset_ns);
+	trial->clock_offset_ns = clock_offset_ns;
+	for (unsigned int i = 0; i < config->port_count; i++)
+		fprintf(out, "%s{\"resolved\":%s,\"arp_requests\":%" PRIu64 ",\"dropped\":%" PRIu64 ",\"corrupt\":%" PRIu64
+			",\"foreign\":%" PRIu64 "}", i ? "," : "", json_bool(trial->endpoints[i].resolved),
+			trial->endpoints[i].arp_requests, drops[i], interval->ports[i].corrupt, interval->ports[i].foreign);
+	fputs("],\"streams\":[", out);
+	for (unsigned int i = 0; i < config->stream_count; i++) {
+		fputs(i ? "," : "", out);
+		tally_write(&interval->tallies[i], unix_offset_ns - clock_offset_ns, out);
+	}
+	fputs("]}\n", out);
+	return (fflush(out) == 0 && !ferror(out)) || complain(trial);
 }

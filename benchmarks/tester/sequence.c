@@ -43,3 +43,15 @@ sequence_track(struct sequence_tracker *tracker, uint64_t sequence)
 	*word_of(tracker, sequence) |= bit_of(sequence);
 	return arrival;
 }
+
+void
+sequence_advance(struct sequence_tracker *tracker, unsigned int count)
+{
+	while (count > 0) {
+		unsigned int offset = tracker->expected % 64, bits = count < 64 - offset ? count : 64 - offset;
+
+		*word_of(tracker, tracker->expected) |= UINT64_MAX >> (64 - bits) << offset;
+		tracker->expected += bits;
+		count -= bits;
+	}
+}

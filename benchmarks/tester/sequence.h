@@ -19,5 +19,7 @@ enum arrival {
 };
 
 enum arrival sequence_track(struct sequence_tracker *tracker, uint64_t sequence);
+/* The same for the next numbers that are expected, all at once. */
+void sequence_advance(struct sequence_tracker *tracker, unsigned int count);
 
 #endif

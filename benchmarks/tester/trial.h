@@ -2,6 +2,10 @@
 #ifndef TRIAL_H
 #define TRIAL_H
 
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "arp.h"
 #include "config.h"
 #include "frame.h"
 #include "meter.h"
@@ -14,21 +18,26 @@ struct endpoint {
 	struct station gateway;
 	bool resolved;
 	uint64_t arp_requests;
-	uint64_t dropped; /* by our own receiver */
-	uint64_t corrupt;
-	uint64_t foreign;
 };
 
 struct stream {
 	struct pacer pacer;
-	uint64_t offered; /* warm-up frames too */
-	uint64_t sent;
-	uint64_t send_failures;
-	uint64_t remarked; /* arrived with another DSCP */
-	uint8_t ttl_min;
-	uint8_t ttl_max;
+	uint64_t next_sequence;
+	int64_t last_sent_ns;
+	uint32_t flow;
 	struct frame frames[SIZES_MAX];
 	struct meter meter;
+};
+
+/* A frame belongs to the interval that it was sent in. A short trial is one interval. */
+struct interval {
+	int64_t began_ns; /* monotonic, as are the trial's */
+	int64_t ended_ns;
+	struct {
+		uint64_t corrupt;
+		uint64_t foreign;
+	} ports[PORTS_MAX];
+	struct tally tallies[];
 };
 
 struct trial {
@@ -36,15 +45,54 @@ struct trial {
 	struct waiter waiter;
 	uint32_t tag;
 	bool measured; /* false when a gateway did not answer */
-	int64_t started_unix_ns; /* of the measured window */
-	int64_t clock_step_ns; /* how far the back end's clock jumped meanwhile */
+	int64_t ends_ns;
 	struct endpoint endpoints[PORTS_MAX];
+
+	/* The second interval drains, then is written, then is spare. */
+	struct interval *current;
+	struct interval *draining;
+	_Atomic(struct interval *) to_write;
+	_Atomic(struct interval *) spare;
+	int64_t review_ns;
+	int64_t boundary_ns;
+
+	FILE *out;
+	int64_t clock_offset_ns;
+	pthread_t writer;
+	bool writer_runs;
+	atomic_bool writer_stops;
+	atomic_bool write_failed;
+
 	struct stream streams[];
 };
 
-/* These print the cause of a failure. All memory is taken in trial_open(). */
+/* Those that return bool or a pointer print the cause of a failure. All memory is taken in trial_open(). */
+
+/* trial.c */
 struct trial *trial_open(const struct config *config);
 bool trial_run(struct trial *trial);
 void trial_close(struct trial *trial);
+
+/* sender.c */
+void sender_prepare(struct trial *trial, int64_t start_ns);
+void sender_send(struct trial *trial, unsigned int stream, const struct slots *slots);
+bool sender_send_arp(const struct trial *trial, const struct endpoint *endpoint, enum arp_operation operation,
+		     const struct station *target);
+
+/* receiver.c: reads one burst from each port, and returns whether more may be waiting. */
+bool receiver_poll(struct trial *trial);
+
+/* intervals.c */
+bool intervals_open(struct trial *trial);
+void intervals_begin(struct trial *trial, int64_t began_ns);
+/* Due at review_ns. It makes no system call. */
+void intervals_review(struct trial *trial, int64_t now_ns);
+bool interval_all_arrived(const struct trial *trial, const struct interval *interval);
+bool intervals_finish(struct trial *trial);
+void intervals_close(struct trial *trial);
+
+/* result.c: one line of JSON for each interval. */
+bool result_open(struct trial *trial);
+bool result_write(struct trial *trial, const struct interval *interval, bool last);
 
 #endif

@@ -1,5 +1,6 @@
 #include "waiter.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
@@ -20,10 +21,10 @@ read_clock_ns(clockid_t clock)
 }
 
 bool
-waiter_open(struct waiter *waiter, bool spin)
+waiter_open(struct waiter *waiter, enum waiting waiting)
 {
-	*waiter = (struct waiter){ .timer = spin ? -1 : timerfd_create(CLOCK_MONOTONIC, 0) };
-	if (spin || waiter->timer >= 0)
+	*waiter = (struct waiter){ waiting, waiting == WAIT_SLEEPING ? timerfd_create(CLOCK_MONOTONIC, 0) : -1, false };
+	if (waiting != WAIT_SLEEPING || waiter->timer >= 0)
 		return true;
 	perror("vcpe-tester: cannot create a timer");
 	return false;
@@ -51,6 +52,8 @@ waiter_wait(struct waiter *waiter)
 {
 	uint64_t expirations;
 
+	if (waiter->waiting == WAIT_YIELDING)
+		(void)sched_yield();
 	if (waiter->armed && read(waiter->timer, &expirations, sizeof(expirations)) < 0)
 		perror("vcpe-tester: timer");
 	waiter->armed = false;

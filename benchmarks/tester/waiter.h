@@ -12,7 +12,10 @@
 
 #define MILLISECOND INT64_C(1000000)
 
+enum waiting { WAIT_SLEEPING, WAIT_YIELDING, WAIT_SPINNING };
+
 struct waiter {
+	enum waiting waiting;
 	int timer; /* negative for a waiter that never sleeps */
 	bool armed;
 };
@@ -25,7 +28,7 @@ monotonic_ns(void)
 	return read_clock_ns(CLOCK_MONOTONIC);
 }
 
-bool waiter_open(struct waiter *waiter, bool spin);
+bool waiter_open(struct waiter *waiter, enum waiting waiting);
 void waiter_close(struct waiter *waiter);
 void waiter_arm(struct waiter *waiter, int64_t now_ns, int64_t deadline_ns);
 /* May return before the deadline: every caller looks at the clock again. */

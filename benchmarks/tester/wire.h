@@ -2,7 +2,9 @@
 #ifndef WIRE_H
 #define WIRE_H
 
+#include <endian.h>
 #include <stdint.h>
+#include <string.h>
 
 #define MAC_BYTES 6
 #define ETH_HEADER_BYTES 14
@@ -20,21 +22,52 @@ struct station {
 	uint32_t address;
 };
 
-static inline uint64_t
-load_be(const uint8_t *from, unsigned int bytes)
+static inline uint16_t
+load_be16(const uint8_t *from)
 {
-	uint64_t value = 0;
+	uint16_t value;
 
-	for (unsigned int i = 0; i < bytes; i++)
-		value = value << 8 | from[i];
-	return value;
+	memcpy(&value, from, sizeof(value));
+	return be16toh(value);
 }
 
 static inline void
-store_be(uint8_t *to, unsigned int bytes, uint64_t value)
+store_be16(uint8_t *to, uint16_t value)
 {
-	for (unsigned int i = bytes; i-- > 0; value >>= 8)
-		to[i] = (uint8_t)value;
+	value = htobe16(value);
+	memcpy(to, &value, sizeof(value));
+}
+
+static inline uint32_t
+load_be32(const uint8_t *from)
+{
+	uint32_t value;
+
+	memcpy(&value, from, sizeof(value));
+	return be32toh(value);
+}
+
+static inline void
+store_be32(uint8_t *to, uint32_t value)
+{
+	value = htobe32(value);
+	memcpy(to, &value, sizeof(value));
+}
+
+static inline uint64_t
+load_be64(const uint8_t *from)
+{
+	uint64_t value;
+
+	memcpy(&value, from, sizeof(value));
+	return be64toh(value);
+}
+
+static inline void
+store_be64(uint8_t *to, uint64_t value)
+{
+	value = htobe64(value);
+	memcpy(to, &value, sizeof(value));
 }
 
 #endif

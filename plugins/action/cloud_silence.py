@@ -6,7 +6,7 @@ from vcpe.lab.declared import Declared
 from vcpe.lab.running import Running
 from vcpe.measure import probe
 from vcpe.measure.counters import Counters, increase, read_counters
-from vcpe.measure.tester import Measurement
+from vcpe.measure.results import Measurement
 
 
 class ActionModule(LabAction):

@@ -4,7 +4,7 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, 
 from vcpe.lab.running import Running
 from vcpe.measure import probe
 from vcpe.measure.counters import Counters, increase, read_counters
-from vcpe.measure.tester import Measurement
+from vcpe.measure.results import Measurement
 
 
 class ActionModule(LabAction):

@@ -1,12 +1,40 @@
 """Send a trial's traffic, or the probe's, and return what the tester counted."""
 
+import functools
+from pathlib import Path
+
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.plan import Traffic
+from vcpe.audit.records import Audit
+from vcpe.campaign.plan import Trial
 from vcpe.lab.chain import Endpoint
 from vcpe.measure import probe
+from vcpe.measure.results import Measurement
+from vcpe.measure.search import search
 from vcpe.measure.tester import Tester, measure
+from vcpe.store import recorder
 
 
 class ActionModule(LabAction):
-    def perform(self, tester: Tester, endpoints: list[Endpoint], traffic: Traffic | None) -> Outcome:
-        return {"measurement": measure(self.host, tester, endpoints, traffic or probe.TRAFFIC).plain()}
+    def perform(
+        self, tester: Tester, endpoints: list[Endpoint], trial: Trial | None, folder: Path | None, audit: Audit | None
+    ) -> Outcome:
+        """A soak comes with its audit, because it is stored as it grows."""
+        send = functools.partial(measure, self.host, tester, endpoints)
+        if trial is None or folder is None:
+            return {"measurement": send(probe.TRAFFIC).plain()}
+        attempt, traffic = recorder.next_attempt(folder, trial.id), trial.traffic
+
+        def outcome(seen: Measurement) -> Outcome:
+            return {"measurement": seen.plain(), "attempt": attempt}
+
+        if trial.search:
+            return outcome(search(send, traffic, trial.search))
+        if trial.share:
+            searched, ndr_pps = recorder.found_rate(folder, trial.share.search_id)
+            if ndr_pps is None:
+                nothing = {"streams": (), "search": None, "fault": "its search found no rate without loss"}
+                return outcome(Measurement(**dict(searched) | nothing))
+            traffic = traffic.at(trial.share.load * ndr_pps)
+        return outcome(
+            send(traffic, lambda seen: audit and recorder.save_attempt(folder, trial, seen, {}, audit, attempt))
+        )

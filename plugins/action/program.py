@@ -7,6 +7,8 @@ from vcpe.lab import sources
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, source: str, program: str, libraries: list[str]) -> Outcome:
-        path, lacking = sources.ensure_program(self.host, source, program, libraries, build=not self.check_mode)
+    def perform(self, source: str, program: str, libraries: list[str], options: tuple[str, ...] = ()) -> Outcome:
+        path, lacking = sources.ensure_program(
+            self.host, source, program, libraries, options, build=not self.check_mode
+        )
         return {"changed": lacking, "path": path}

@@ -36,7 +36,9 @@ class LabAction(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Outcome:
         super().run(tmp, task_vars)
         end_with_parent()
-        self.host = Host(str((task_vars or {})["inventory_hostname"]), self._execute)
+        self.host = Host(
+            str((task_vars or {})["inventory_hostname"]), self._execute, lost_connection=(AnsibleConnectionFailure,)
+        )
         self.check_mode = self._task.check_mode
         if self.check_mode and not self.runs_in_check_mode:
             return {"skipped": True, "msg": "check mode"}

@@ -1,5 +1,6 @@
 """The tester alone, against a Linux router that knows none of its addresses."""
 
+import dataclasses
 import json
 import signal
 import struct
@@ -8,7 +9,13 @@ import time
 import pytest
 
 from support import ROOT, wire
-from support.lab import background, run, succeed
+from support.lab import background, run, succeed, wait_for
+from support.samples import shell_host
+from vcpe.lab import chain
+from vcpe.measure import probe
+from vcpe.measure import tester as tester_module
+from vcpe.measure.results import parse_result
+from vcpe.measure.validity import invalid_reasons
 
 pytestmark = pytest.mark.lab
 
@@ -103,7 +110,7 @@ def test_a_silent_gateway_is_reported(bench):
 @pytest.mark.parametrize(
     ("argument", "code", "cause"),
     [
-        ("--stream=from=0,to=1,pps=1,sizes=63", 2, 'size "63": expected a number from 64 to 1518'),
+        ("--stream=from=0,to=1,pps=1,sizes=63", 2, 'size "63": expected a number from 64 to 9018'),
         ("--stream=from=0,to=2,pps=1,sizes=64", 2, "each name a --port"),
         ("--stream=from=0,to=1,pps=nan,sizes=64", 2, 'pps "nan"'),
         ("--port=device=c,address=198.18.9.1,gateway=198.18.9.2", 3, "c: cannot find the interface"),
@@ -112,3 +119,81 @@ def test_a_silent_gateway_is_reported(bench):
 def test_refusals(bench, argument, code, cause):
     done = run(*bench[0], STREAM, "--duration=1", argument)
     assert (done.returncode, cause in done.stderr) == (code, True), done.stderr
+
+
+def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
+    tester, router = bench
+    # A queue that fills and empties, so that the delays range over milliseconds.
+    router.sh("tc qdisc add dev br root tbf rate 2mbit burst 1600 limit 100000")
+    capture = ["dumpcap", "-q", "-f", "udp", "-a", "duration:20", "-w"]
+    with (
+        background(*router.enter, *capture, tmp_path / "near", "-i", "ar") as near,
+        background(*tester[:2], *capture, tmp_path / "far", "-i", "b") as far,
+    ):
+        wait_for(lambda: all(path.exists() and path.stat().st_size for path in (tmp_path / "near", tmp_path / "far")))
+        sizes = ":".join(["1518"] * 4 + ["64"] * 16)
+        (stream,) = json.loads(succeed(*tester, f"--stream=from=0,to=1,pps=500,sizes={sizes}", "--duration=1"))[
+            "streams"
+        ]
+        time.sleep(0.6)
+        for process in (near, far):
+            process.terminate()
+            process.wait(10)
+
+    def times_ns(name):
+        lines = succeed("tshark", "-r", tmp_path / name, "-Tfields", "-eframe.time_epoch", "-eudp.payload").splitlines()
+        return {payload: int(epoch.replace(".", "")) for epoch, payload in map(str.split, lines)}
+
+    near_ns, far_ns = times_ns("near"), times_ns("far")
+    delays_ns = sorted(far_ns[payload] - near_ns[payload] for payload in far_ns)
+    ours_ns = [value for value, count in stream["latency"]["buckets"] for _ in range(count)]
+    assert (len(delays_ns), delays_ns[-1] > 5_000_000) == (stream["latency"]["count"], True)
+    for rank in (len(ours_ns) // 10, len(ours_ns) // 2, len(ours_ns) * 9 // 10):
+        assert ours_ns[rank] == pytest.approx(delays_ns[rank], rel=0.01, abs=50_000)
+
+
+def test_asked_for_too_much_it_gives_an_invalid_trial_and_no_loss(bench):
+    streams = [f"--stream=from={n},to={1 - n},pps=2e7,sizes=64" for n in (0, 1)]
+    seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.TRAFFIC)
+    assert [(stream.lost, stream.received > 1000) for stream in seen.streams] == [(0, True)] * 2
+    assert all("the tester skipped" in reason for reason in invalid_reasons(seen) or [""])
+
+
+def test_jumbo_frames_and_many_flows_cross(bench):
+    tester, router = bench
+    succeed(*tester[:2], "sh", "-ec", "ip link set dev a mtu 9000; ip link set dev b mtu 9000")
+    router.sh("ip link set dev ar mtu 9000; ip link set dev br mtu 9000")
+    with router.packet_socket("ar") as wire_end:
+        result = succeed(*tester, "--stream=from=0,to=1,pps=100,sizes=9018,flows=3", "--duration=0.1")
+        frames = [frame for _ in range(8) if len(frame := wire_end.recv(10_000)) > 100]
+    (stream,) = json.loads(result)["streams"]
+    assert stream["latency"]["count"] == stream["sent"] > 0
+    assert {(len(frame), int.from_bytes(frame[34:36])) for frame in frames} == {(9014, 49184 - n) for n in range(3)}
+
+
+def test_a_frame_counts_in_the_interval_that_it_was_sent_in(bench):
+    tester, router = bench
+    # Twice as much as the link carries, so that hundreds are still queued as each interval ends.
+    router.sh("tc qdisc add dev br root tbf rate 480kbit burst 1600 limit 30000")
+    lines = succeed(*tester, STREAM.replace("500", "2000"), "--duration=3", "--interval=1", "--drain=0.7").splitlines()
+    streams = [json.loads(line)["streams"][0] for line in lines]
+    assert [stream["slots"] for stream in streams] == pytest.approx([2000] * 3, rel=0.1)
+    assert [stream["received"] for stream in streams] == pytest.approx([1500, 1000, 1000], rel=0.1)
+    assert [stream["too_late"] for stream in streams] == [0, 0, 0]
+
+
+def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
+    direct, lost = shell_host(tmp_path), []
+
+    def flaky(command, stdin):
+        if "flock --shared --wait" in command and "kill" not in command and not lost:
+            lost.append(command)
+            raise ConnectionResetError
+        return direct.run(command, stdin)
+
+    host = dataclasses.replace(direct, run=flaky, lost_connection=(ConnectionResetError,))
+    plan = tester_module.Tester(
+        program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
+    )
+    seen = tester_module.measure(host, plan, list(chain.endpoints(1)), probe.TRAFFIC)
+    assert (len(lost), probe.passed(seen)) == (1, True)

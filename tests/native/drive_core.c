@@ -1,10 +1,11 @@
 /*
  * Drives the tester's measuring core with numbers from standard input.
  *
- *   meter                        SEQUENCE DELAY_NS ...  prints the meter
- *   pacer PPS WARMUP_NS TOTAL_NS NOW_NS ...             prints what each wake-up sends
- *   build SIZE DSCP SEQUENCE SENT_NS                    prints a frame in hex
- *   parse                        HEX ...                prints each frame's verdict
+ *   meter                        SEQUENCE DELAY_NS COUNT ...  prints the tally
+ *   pacer PPS WARMUP_NS TOTAL_NS [OFFSET_NS...]  NOW_NS ...   prints what each wake-up sends
+ *   build SIZE DSCP SEQUENCE SENT_NS FLOW SPREAD              prints a frame in hex
+ *   parse                        HEX ...                      prints each frame's verdict
+ *   many FRAMES                                               meters that many, and prints the tally
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,49 +17,81 @@
 
 #define TAG 0x123456
 
+static struct meter meter;
+static struct tally tally;
+
 static void
 drive_meter(void)
 {
-	static struct meter meter;
-	uint64_t sequence;
-	int64_t delay_ns;
+	struct arrivals next = { 0 };
 
-	while (scanf("%" SCNu64 " %" SCNd64, &sequence, &delay_ns) == 2)
-		meter_add(&meter, sequence, delay_ns);
-	fputs("{", stdout);
-	meter_write(&meter, stdout);
-	puts("}");
+	while (scanf("%" SCNu64 " %" SCNd64 " %u", &next.first.sequence, &next.first.delay_ns, &next.count) == 3) {
+		next.first.sent_ns = (int64_t)next.first.sequence % 1000000 * 1000000;
+		meter_add(&meter, &tally, &next);
+	}
+	tally_write(&tally, 0, stdout);
+}
+
+/* Paces and meters them in bursts of 64, but for one that is lost. */
+static void
+drive_many(uint64_t frames)
+{
+	struct pacer pacer;
+
+	pacer_init(&pacer, (struct pacing){ .pps = 1e9 }, 0, 0, (int64_t)frames);
+	for (int64_t now_ns = 63; pacer_due_ns(&pacer) != INT64_MAX; now_ns += 64) {
+		struct slots slots = pacer_take(&pacer, now_ns, 64);
+
+		if (slots.first != UINT64_C(1) << 32)
+			meter_add(&meter, &tally, &(struct arrivals){ { slots.first, now_ns, 5000 }, slots.count, 64, false });
+		tally.sent += slots.count;
+	}
+	tally_write(&tally, 0, stdout);
 }
 
 static void
 drive_pacer(char **argv)
 {
 	struct pacer pacer;
+	int64_t offsets_ns[64];
+	uint32_t count = 0;
+	uint64_t skipped = 0;
 
-	pacer_init(&pacer, atof(argv[0]), 0, atoll(argv[1]), atoll(argv[2]));
+	for (; count < 64 && argv[3 + count] != NULL; count++)
+		offsets_ns[count] = atoll(argv[3 + count]);
+	pacer_init(&pacer, (struct pacing){ atof(argv[0]), count ? offsets_ns : NULL, count }, 0, atoll(argv[1]), atoll(argv[2]));
 	fputs("{\"bursts\":[", stdout);
 	for (int64_t now_ns, first = 1; scanf("%" SCNd64, &now_ns) == 1; first = 0) {
 		fputs(first ? "\"" : ",\"", stdout);
-		for (enum slot slot; (slot = pacer_take(&pacer, now_ns)) != SLOT_NONE;)
-			putchar(slot == SLOT_WARMUP ? 'w' : 'm');
+		while (pacer_due_ns(&pacer) <= now_ns) {
+			struct slots slots = pacer_take(&pacer, now_ns, 3);
+
+			skipped += slots.skipped;
+			printf("%.*s", (int)slots.count, slots.warmup ? "www" : "mmm");
+			if (slots.count == 0)
+				break;
+		}
 		putchar('"');
 	}
-	printf("],\"skipped\":%" PRIu64 ",\"done\":%d}\n", pacer.skipped, pacer_done(&pacer));
+	printf("],\"skipped\":%" PRIu64 ",\"done\":%d}\n", skipped, pacer_due_ns(&pacer) == INT64_MAX);
 }
 
 static void
 drive_build(char **argv)
 {
-	static struct frame frame;
-	const struct flow flow = { { { 2, 0, 0, 0, 0, 1 }, 0xc6120001 }, { { 2, 0, 0, 0, 0, 2 }, 0xc6120102 },
-				   49184, (uint8_t)atoi(argv[1]) };
+	static uint8_t data[FRAME_SIZE_MAX];
+	struct frame frame;
+	const struct flows flows = { { { 2, 0, 0, 0, 0, 1 }, 0xc6120001 }, { { 2, 0, 0, 0, 0, 2 }, 0xc6120102 },
+				   49184, (uint8_t)atoi(argv[1]), atoi(argv[5]) };
 
-	frame_build(&frame, &flow, (unsigned int)atoi(argv[0]));
-	frame_sign(&frame, &(struct signature){ TAG, 0, true, 1, 2 });
-	frame_sign(&frame, &(struct signature){ TAG, 1, false, (uint64_t)atoll(argv[2]), atoll(argv[3]) });
+	frame_build(&frame, &flows, (unsigned int)atoi(argv[0]));
+	memset(data, 0x5a, sizeof(data));
+	frame_copy(data, &frame);
+	frame_sign(data, &frame, (uint32_t)atoi(argv[4]),
+		   &(struct signature){ TAG, 1, false, (uint64_t)atoll(argv[2]), atoll(argv[3]) });
 	putchar('"');
 	for (uint32_t i = 0; i < frame.length; i++)
-		printf("%02x", frame.data[i]);
+		printf("%02x", data[i]);
 	puts("\"");
 }
 
@@ -66,10 +99,10 @@ static void
 drive_parse(void)
 {
 	static const char *const verdicts[] = { "signed", "foreign", "corrupt" };
-	static char hex[4096];
+	static char hex[20000];
 
 	putchar('[');
-	for (int first = 1; scanf("%4095s", hex) == 1; first = 0) {
+	for (int first = 1; scanf("%19999s", hex) == 1; first = 0) {
 		uint32_t length = (uint32_t)strlen(hex) / 2;
 		uint8_t *data = malloc(length); /* exactly, so that the sanitizer sees any overrun */
 		struct parsed_frame parsed = { 0 };
@@ -91,12 +124,14 @@ main(int argc, char **argv)
 {
 	if (argc == 2 && strcmp(argv[1], "meter") == 0)
 		drive_meter();
-	else if (argc == 5 && strcmp(argv[1], "pacer") == 0)
+	else if (argc >= 5 && strcmp(argv[1], "pacer") == 0)
 		drive_pacer(argv + 2);
-	else if (argc == 6 && strcmp(argv[1], "build") == 0)
+	else if (argc == 8 && strcmp(argv[1], "build") == 0)
 		drive_build(argv + 2);
 	else if (argc == 2 && strcmp(argv[1], "parse") == 0)
 		drive_parse();
+	else if (argc == 3 && strcmp(argv[1], "many") == 0)
+		drive_many((uint64_t)atoll(argv[2]));
 	else
 		return 2;
 	return 0;

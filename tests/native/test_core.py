@@ -11,19 +11,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import ROOT
+from support import ROOT, SANITIZERS
 from vcpe.analysis.pool import Pool
 from vcpe.measure.distribution import Distribution, encode_buckets
 
 WINDOW = 2**22
 MS = 1_000_000
+CORE = [ROOT / f"benchmarks/tester/{name}.c" for name in ("frame", "histogram", "meter", "pacer", "sequence", "tally")]
 
 
 @pytest.fixture(scope="module")
 def drive(compile_c):
-    core = [ROOT / f"benchmarks/tester/{name}.c" for name in ("frame", "histogram", "meter", "pacer", "sequence")]
-    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-no-pie"]
-    program = compile_c("drive_core", ROOT / "tests/native/drive_core.c", *core, flags=flags)
+    program = compile_c("drive_core", ROOT / "tests/native/drive_core.c", *CORE, flags=SANITIZERS)
 
     def call(*arguments, feed=()):
         return json.loads(
@@ -39,8 +38,55 @@ def drive(compile_c):
     return call
 
 
-def meter(drive, sequences, delays=None):
-    return drive("meter", feed=itertools.chain(*zip(sequences, delays or [1] * len(sequences), strict=True)))
+def meter(drive, sequences, delays=None, counts=None):
+    ones = [1] * len(sequences)
+    return drive("meter", feed=itertools.chain(*zip(sequences, delays or ones, counts or ones, strict=True)))
+
+
+def ipdv(found):
+    parts = [(sign, found[name]) for sign, name in ((1, "ipdv_rises"), (-1, "ipdv_falls")) if found[name]]
+    return sorted(sign * value for sign, part in parts for value, count in part["buckets"] for _ in range(count))
+
+
+def test_ipdv_is_rfc_3393s(drive):
+    assert ipdv(meter(drive, range(5), [20, 10, 20, 25, 20])) == [-10, -5, 5, 10]
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 200)), unique_by=lambda arrival: arrival[0], min_size=1))
+def test_ipdv_follows_the_order_of_sending_and_is_undefined_next_to_a_loss(drive, arrivals):
+    delays = dict(arrivals)
+    expected = sorted(delays[n + 1] - delays[n] for n in delays if n + 1 in delays)
+    assert ipdv(meter(drive, *zip(*arrivals, strict=True))) == expected
+
+
+@given(st.lists(st.integers(0, 10**9), min_size=2, max_size=100))
+def test_rtp_jitter_is_rfc_3550s(drive, delays):
+    _, *values = itertools.accumulate(np.abs(np.diff(delays)), lambda j, change: j + (change - j) / 16, initial=0)
+    expected = {"mean_ns": np.mean(values), "max_ns": max(values)}
+    assert meter(drive, range(len(delays)), delays)["rtp_jitter"] == pytest.approx(expected, abs=0.01)
+
+
+@given(st.lists(st.tuples(st.integers(0, 300), st.integers(-1, 50), st.integers(1, 70)), min_size=1, max_size=12))
+def test_a_burst_counts_as_its_frames_would_one_by_one(drive, bursts):
+    singly = [(first + n, delay) for first, delay, count in bursts for n in range(count)]
+    together, apart = meter(drive, *zip(*bursts, strict=True)), meter(drive, *zip(*singly, strict=True))
+    assert together | {"worst": None} == apart | {"worst": None}
+
+
+def test_the_worst_frames_are_those_of_separate_stalls(drive):
+    delays = [10] * 3000
+    delays[250:260], delays[1500], delays[2999] = range(900, 890, -1), 500, 700
+    worst = meter(drive, range(3000), delays)["worst"]
+    assert [(it["sequence"], it["delay_ns"]) for it in worst[:3]] == [(250, 900), (2999, 700), (1500, 500)]
+    assert (worst[0]["sent_unix_ns"], [it["delay_ns"] for it in worst[3:]]) == (250 * MS, [10] * 5)
+
+
+def test_counters_survive_two_to_the_32_frames(compile_c):
+    program = compile_c("drive_fast", ROOT / "tests/native/drive_core.c", *CORE, flags=["-O3", "-flto"])
+    frames = 2**32 + 640
+    found = json.loads(subprocess.check_output([program, "many", str(frames)], timeout=300))
+    assert (found["sent"], found["received"], found["duplicates"], found["reordered"]) == (frames, frames - 64, 0, 0)
+    assert (found["latency"]["buckets"], found["latency"]["mean_ns"]) == ([[4992, frames - 64]], 5000)
 
 
 def test_jitter_is_rfc_4689s(drive):
@@ -99,19 +145,35 @@ def test_every_slot_is_sent_or_skipped(drive, pps, wakes):
     assert max(map(len, found["bursts"])) <= 9
 
 
-@given(st.integers(64, 1518), st.integers(0, 63), st.integers(0, 2**48 - 1), st.integers(0, 2**62))
-@settings(max_examples=50)
-def test_a_frame_is_valid_udp_and_its_signature_reads_back(drive, size, dscp, sequence, sent_ns):
-    text = drive("build", size, dscp, sequence, sent_ns)
+def test_a_captures_frames_keep_their_times_and_repeat(drive):
+    found = drive("pacer", 300, 0, 20 * MS, 0, MS, MS, feed=[0, MS - 1, MS, 10 * MS - 1, 10 * MS, 11 * MS, 20 * MS])
+    assert found == {"bursts": ["m", "", "mm", "", "m", "mm", ""], "skipped": 0, "done": 1}
+
+
+@given(
+    size=st.integers(64, 80) | st.integers(64, 9018),
+    dscp=st.integers(0, 63),
+    sequence=st.integers(0, 2**48 - 1),
+    sent_ns=st.integers(0, 2**62),
+    flow=st.integers(0, 47_999),
+    spread=st.integers(0, 1),
+)
+def test_a_frame_is_valid_udp_and_its_signature_reads_back(drive, size, dscp, sequence, sent_ns, flow, spread):
+    text = drive("build", size, dscp, sequence, sent_ns, flow, spread)
     frame = dpkt.ethernet.Ethernet(bytes.fromhex(text))
+    assert (frame.ip.udp.sport, int.from_bytes(frame.ip.dst)) == (49184 - flow, 0xC6120102 + flow * spread)
+    assert not any(frame.ip.udp.data[:-18])
     assert (len(text) // 2, len(frame.ip.udp.data), frame.ip.tos) == (size - 4, size - 46, dscp << 2)
     frame.ip.sum = frame.ip.udp.sum = 0  # makes dpkt compute both
     assert bytes(frame).hex() == text
     assert drive("parse", feed=[text]) == [["signed", sequence, sent_ns]]
 
 
-def test_no_damaged_or_cut_frame_is_timed(drive):
-    frame = bytes.fromhex(drive("build", 65, 0, 7, 9))
-    flipped = [frame[:at] + bytes([frame[at] ^ 1 << bit]) + frame[at + 1 :] for at in range(12, 61) for bit in range(8)]
+@pytest.mark.parametrize("size", [64, 65])
+def test_no_damaged_or_cut_frame_is_timed(drive, size):
+    frame = bytes.fromhex(drive("build", size, 0, 7, 9, 0, 0))
+    flipped = [
+        frame[:at] + bytes([frame[at] ^ 1 << bit]) + frame[at + 1 :] for at in range(12, size - 4) for bit in range(8)
+    ]
     cut = [frame[:length] for length in range(1, len(frame))]
     assert {verdict for verdict, *_ in drive("parse", feed=map(bytes.hex, flipped + cut))} == {"foreign", "corrupt"}

@@ -162,12 +162,14 @@ def test_a_strangers_switch_is_audited_as_found_and_is_not_taken_over(server):
     assert (refused.returncode, "another Open vSwitch runs here" in refused.stderr) == (2, True)
 
 
-def test_the_testers_host_is_tuned_and_audited_and_the_opt_in_knobs_take_effect(server):
+def test_the_testers_host_is_tuned_with_the_opt_in_knobs_and_times_frames_on_vfio_ports(server, tmp_path):
     knobs = {"mitigations_off": True, "security_modules_off": True, "polling_idle": False, "realtime_kernel": False}
     role = {"groups": ("tester",), "lab_profile": {"base": "tuned"} | knobs, "lab_reboot_ok": True}
-    play(server, "compute", **role)
-    code, rules, found = audit(server, **role)
-    assert [rules[name] for name in having("failed", rules)] == []
-    assert (code, found["host"]["isolated_cpus"]) == (0, [2, 3])
+    trial, _ = measure(server, tmp_path, "as-found", **role, lab_tester_backend="dpdk")
+    found = trial.audit.tester
+    rules = {rule.name: rule.plain() for rule in (*found.knobs, *found.checks)}
+    assert (trial.audit.failures(), found.host.isolated_cpus) == ([], (2, 3))
     assert having("applied", rules) >= {"isolation", "irq_affinity", *knobs}
-    assert having("passed", rules) == {"siblings", "stray_tasks", "stray_irqs"}
+    assert having("passed", rules) == {"nic_drivers", "hugepage_reserve", "siblings", "stray_tasks", "stray_irqs"}
+    assert (trial.backend, server.shell(DRIVERS).split()) == ("dpdk", ["vfio-pci", "vfio-pci"])
+    assert summary(tmp_path / "run")["floor"]["loop"] == "a DPDK ring"

@@ -11,7 +11,7 @@ from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.lab.host import Host, Result
 from vcpe.measure.distribution import Distribution, encode_buckets
-from vcpe.measure.tester import Measurement, PortResult, StreamResult
+from vcpe.measure.results import Measurement, PortResult, StreamResult
 from vcpe.store import recorder
 from vcpe.store.folder import load_run
 
@@ -28,7 +28,7 @@ CAMPAIGN = {
 
 def campaign_file(folder, **keys):
     path = folder / "campaign.yml"
-    path.write_text(yaml.safe_dump(CAMPAIGN | keys, sort_keys=False))
+    path.write_text(yaml.safe_dump({k: v for k, v in (CAMPAIGN | keys).items() if v is not None}, sort_keys=False))
     return path
 
 
@@ -93,6 +93,6 @@ def stored_run(folder, attempts=lambda trial: [measurement()], **keys):
     recorder.begin_run(folder / "run", campaign, "local")
     for block in plan_blocks(campaign):
         for trial in block.trials:
-            for seen in attempts(trial):
-                recorder.save_attempt(folder / "run", trial, seen, {}, local_audit(block.profile.base))
+            for attempt, seen in enumerate(attempts(trial), 1):
+                recorder.save_attempt(folder / "run", trial, seen, {}, local_audit(block.profile.base), attempt)
     return load_run(folder / "run")

@@ -94,7 +94,10 @@ def make_disk(root, folder):
     succeed("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "key")
     shutil.copy(folder / "key.pub", root / "root/.ssh/authorized_keys")
     # By the roles' own code and with the server's own compiler and DPDK, but at this machine's speed.
+    with_dpdk, _ = sources.ensure_program(host, "benchmarks/tester", "vcpe-tester", ["libdpdk"], ["-Ddpdk=true"])
+    host.output(f"rm -rf /aside; mv {Path(with_dpdk).parent} /aside", "keep one build from replacing the other")
     sources.ensure_program(host, "benchmarks/tester", "vcpe-tester", [])
+    host.output(f"mv /aside {Path(with_dpdk).parent}", "put that build back")
     sources.ensure_program(host, "vnf_images/dpdk-router", "vcpe-router", ["libdpdk"])
     succeed("mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, folder / "disk.img", "6G")
 
@@ -155,7 +158,7 @@ class Server:
         return done.stdout.strip()
 
     def inventory(self, groups=("compute",), **variables):
-        """This machine is the tester, and is left as found, unless the server is."""
+        """This machine is left as found. It is the tester, or the node for a server that is given a back end."""
         login = {
             "ansible_host": ADDRESS,
             "ansible_user": "root",
@@ -164,7 +167,11 @@ class Server:
             "ansible_ssh_common_args": " ".join(self.ssh_options),
         }
         hosts = {group: {"hosts": {"server": login | variables}} for group in groups}
-        hosts.setdefault("tester", {"hosts": {"here": {"ansible_connection": "local", "lab_profile": "as-found"}}})
+        here = {"ansible_connection": "local", "lab_profile": "as-found"}
+        hosts.setdefault("tester", {"hosts": {"here": here}})
+        if "lab_tester_backend" in variables:
+            cables = {"lab_ports": {"lan": "lan0", "wan": "wan0"}, "lab_tester_ports": {"lan": "eno2", "wan": WAN_PCI}}
+            hosts["compute"] = {"hosts": {"here": here | cables}}
         path = self.folder / "hosts.yml"
         everywhere = {"ansible_python_interpreter": "/usr/bin/python3"}
         path.write_text(yaml.safe_dump({"all": {"vars": everywhere, "children": hosts}}))

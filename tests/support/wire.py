@@ -41,7 +41,7 @@ def namespace():
         yield made
 
 
-def build(source, folder):
-    succeed("meson", "setup", folder, source)
+def build(source, folder, *options):
+    succeed("meson", "setup", folder, source, *options)
     succeed("meson", "compile", "-C", folder)
     return next(path for path in folder.glob("vcpe-*") if path.is_file())

@@ -4,7 +4,7 @@ import pytest
 
 from support.samples import measurement, port, stream
 from vcpe.measure import probe
-from vcpe.measure.tester import parse_result
+from vcpe.measure.results import parse_result
 from vcpe.measure.validity import invalid_reasons
 
 
@@ -33,5 +33,6 @@ def test_invalid_trials(seen, reason):
 def test_the_testers_own_drops_are_not_the_devices_loss():
     counts = stream("upstream", received=990, latency=None, jitter=None).model_dump(exclude={"lost", "direction"})
     raw = measurement().plain() | {"ports": [port().plain(), port(dropped=7).plain()], "streams": [counts, counts]}
+    raw["last"] = True
     upstream, downstream = parse_result(json.dumps(raw), probe.TRAFFIC).streams
     assert (upstream.lost, downstream.lost) == (3, 10)

@@ -1,9 +1,9 @@
 project('vcpe-router', 'c',
   license: 'GPL-3.0-or-later',
-  default_options: ['c_std=gnu11', 'buildtype=release', 'warning_level=2', 'werror=true'])
+  default_options: ['c_std=gnu11', 'buildtype=release', 'b_lto=true', 'warning_level=2', 'werror=true'])
 
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', language: 'c')
 
 executable('vcpe-router',
-  files('arp.c', 'config.c', 'counters.c', 'icmp.c', 'ipv4.c', 'main.c', 'ports.c', 'routes.c'),
+  files('arp.c', 'config.c', 'counters.c', 'ethernet.c', 'icmp.c', 'ipv4.c', 'main.c', 'ports.c', 'routes.c'),
   dependencies: dependency('libdpdk', include_type: 'system'))

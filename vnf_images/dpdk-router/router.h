@@ -119,6 +119,9 @@ bool routes_init(struct router *router);
 const char *route_add(struct router *router, uint32_t network, uint8_t length, struct next_hop hop);
 const struct next_hop *route_find(const struct router *router, uint32_t destination);
 
+/* ethernet.c */
+void ether_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
+
 /* arp.c */
 bool arp_init(struct router *router);
 void arp_input(struct router *router, uint16_t port, struct rte_mbuf *frame);

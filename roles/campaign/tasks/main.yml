@@ -13,3 +13,11 @@
     rolespec_validate: false
   vars:
     lab_blocks: "{{ campaign_plan.blocks }}"
+
+- name: Install the noisy neighbours
+  ansible.builtin.include_role:
+    name: vcpe.lab.packages
+    rolespec_validate: false
+  vars:
+    packages_names: "{{ lab_packages.neighbours }}"
+  when: campaign_plan.campaign.neighbours | reject('==', 'none') | length > 0 and inventory_hostname in lab_forecast.nodes.values()

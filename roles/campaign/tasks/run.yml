@@ -6,6 +6,16 @@
     inventory: "{{ ansible_inventory_sources | map('basename') | join(', ') }}"
   run_once: true
 
+- name: Calibrate the tester
+  ansible.builtin.include_role:
+    name: vcpe.lab.tester
+    tasks_from: calibrate
+  vars:
+    tester_node: "{{ lab_forecast.nodes[campaign_plan.blocks[0].profile.name] }}"
+    tester_traffic: "{{ campaign_plan.blocks[0].trials[0].traffic }}"
+    tester_run_folder: "{{ campaign_plan.folder }}"
+  when: campaign_plan.blocks | length > 0 and not ansible_check_mode
+
 - name: Run each block
   ansible.builtin.include_tasks: block.yml
   loop: "{{ campaign_plan.blocks }}"

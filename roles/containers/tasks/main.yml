@@ -10,7 +10,7 @@
   vcpe.lab.container_root:
     containers: "{{ __containers_hosts }}"
     hosts: "{{ lab_host.hosts }}"
-    packages: "{{ lab_packages.any_host + __containers_packages }}"
+    packages: "{{ lab_packages.any_host + lab_packages.neighbours + __containers_packages }}"
     tester_namespace: "{{ __containers_tester_namespace }}"
   register: __containers_root
 

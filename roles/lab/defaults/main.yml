@@ -13,6 +13,8 @@ lab_runtime: namespace
 # A node's two ports, as {lan: NAME_OR_PCI_ADDRESS, wan: ...}, and the tester's two that are cabled to them.
 lab_ports: null
 lab_tester_ports: null
+# On the tester's host: af_packet, or dpdk.
+lab_tester_backend: af_packet
 # Any of routers, housekeeping, pmd, vnf, isolated and hugepages_mb, in place of the planner's choice.
 lab_cpus: {}
 # The NUMA node to plan on. By default it is the ports'.

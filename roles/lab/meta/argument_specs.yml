@@ -22,6 +22,9 @@ argument_specs:
       lab_tester_ports:
         type: raw
         description: The tester's lan and wan ports that are cabled to this node.
+      lab_tester_backend:
+        type: raw
+        description: How the tester drives its ports, af_packet or dpdk.
       lab_cpus:
         type: raw
         description: Any of routers, housekeeping, pmd, vnf, isolated and hugepages_mb, in place of the planner's choice.

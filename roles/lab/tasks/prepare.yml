@@ -10,7 +10,8 @@
   vcpe.lab.program:
     source: benchmarks/tester
     program: vcpe-tester
-    libraries: []
+    libraries: "{{ ['libdpdk'] if __lab_tester_uses_dpdk else [] }}"
+    options: ["-Ddpdk={{ __lab_tester_uses_dpdk | string | lower }}"]
   register: __lab_tester_program
   when: __lab_is_tester
 
@@ -20,7 +21,7 @@
     program: vcpe-router
     libraries: [libdpdk]
   register: __lab_router_program
-  when: __lab_package_sets.dpdk
+  when: __lab_builds_router
 
 - name: Build the routers' images
   ansible.builtin.include_role:

@@ -9,6 +9,7 @@
       is_container: "{{ __lab_in_container }}"
       controller: "{{ __lab_controller if groups.controller | default([]) else none }}"
       local: "{{ lab_local }}"
+      tester_backend: "{{ lab_tester_backend }}"
       profile: "{{ lab_profile }}"
       topology: "{{ lab_topology }}"
       runtime: "{{ lab_runtime }}"

@@ -24,15 +24,18 @@ lab_packages:
   server: [dmidecode, pciutils]  # for the audit's account of the platform
   images: [busybox | busybox-static, cpio, kmod, mtools, syslinux, xz-utils, zstd]
   guests: [genisoimage, qemu-system-x86]
+  neighbours: [stress-ng]
 
 # A cloud's images are built on the tester's host, the one that is always ours.
 __lab_builds_images: >-
   {{ (__lab_is_node and lab_runtime == 'qemu')
      or (__lab_is_tester and __lab_cloud_nodes | rejectattr('router.image') | length > 0) }}
+__lab_builds_router: "{{ (__lab_is_node and not __lab_on_cloud) or __lab_builds_images }}"
+__lab_tester_uses_dpdk: "{{ __lab_is_tester and lab_tester_backend == 'dpdk' }}"
 __lab_package_sets:
   any_host: true
   compiler: "{{ not __lab_on_cloud }}"
-  dpdk: "{{ (__lab_is_node and not __lab_on_cloud) or __lab_builds_images }}"
+  dpdk: "{{ __lab_builds_router or __lab_tester_uses_dpdk }}"
   switch: "{{ __lab_is_node and not __lab_on_cloud }}"
   server: "{{ not lab_host.survey.declared.local }}"
   images: "{{ __lab_builds_images }}"

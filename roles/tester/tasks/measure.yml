@@ -10,6 +10,8 @@
   vcpe.lab.measure:
     tester: "{{ __tester_setup }}"
     endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
-    traffic: "{{ tester_trial.traffic | default(none) }}"
+    trial: "{{ tester_trial | default(none) }}"
+    folder: "{{ tester_run_folder | default(none) }}"
+    audit: "{{ hostvars[tester_node].audit_verdict.accepted if tester_trial.traffic.interval_s | default(none) else none }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host

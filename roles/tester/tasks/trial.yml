@@ -1,4 +1,10 @@
 ---
+- name: Start the noisy neighbour
+  vcpe.lab.neighbour:
+    survey: "{{ lab_host.survey }}"
+    trial: "{{ tester_trial }}"
+  when: tester_trial.neighbour is truthy and inventory_hostname == tester_node
+
 - name: Send the trial's traffic
   ansible.builtin.import_tasks: measure.yml
 
@@ -10,6 +16,7 @@
     audit: "{{ audit_verdict.accepted }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+    attempt: "{{ hostvars[__tester_host].__tester_measured.attempt }}"
   register: __tester_saved
   when: inventory_hostname == tester_node
 

@@ -1,8 +1,10 @@
 """What a reader must know before trusting a run's figures, taken from its audits and trials."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from vcpe.analysis.cells import Cell
 from vcpe.analysis.comparisons import ROUNDS_FOR_INTERVAL
+from vcpe.analysis.searches import SearchCell
 from vcpe.audit.records import Audit
 from vcpe.store.folder import Run
 from vcpe.text import UNKNOWN, counted, listed
@@ -19,10 +21,11 @@ def audits_by_profile(run: Run) -> Audits:
     return {profile: found for profile, found in audits.items() if found}
 
 
-def find_caveats(run: Run) -> list[str]:
+def find_caveats(run: Run, cells: Sequence[Cell], searches: Sequence[SearchCell]) -> list[str]:
     audits = audits_by_profile(run)
     about_hosts = (_overrides, _emulation, _foreign, _datapaths, _knobs, _tester, _sharing, _differences)
-    return list(dict.fromkeys([*_gaps(run), *(line for find in about_hosts for line in find(audits)), *_trials(run)]))
+    about_figures = [*_trials(run), *_soaks(run), *_searches(searches), *_floor(cells)]
+    return list(dict.fromkeys([*_gaps(run), *(line for find in about_hosts for line in find(audits)), *about_figures]))
 
 
 def _gaps(run: Run) -> Iterator[str]:
@@ -126,7 +129,32 @@ def _differences(audits: Audits) -> Iterator[str]:
 def _trials(run: Run) -> Iterator[str]:
     if invalid := sum(not trial.valid for trial in run.trials):
         yield f"Invalid attempts: {invalid:,}. They are kept and listed, but not compared."
-    if lost := sum(stream.lost for trial in run.trials if trial.valid for stream in trial.streams):
+    if lost := sum(it.lost for trial in run.trials if trial.valid and not trial.search for it in trial.streams):
         yield f"The device lost {counted(lost, 'frame')}. Ratios from those cells are labelled “overloaded”."
     if run.record.campaign.repetitions < ROUNDS_FOR_INTERVAL and len(run.record.campaign.profiles) > 1:
         yield f"With fewer than {ROUNDS_FOR_INTERVAL} rounds, ratios are descriptive and have no interval."
+
+
+def _soaks(run: Run) -> Iterator[str]:
+    intervals = [interval for trial in run.trials if trial.valid for interval in trial.intervals]
+    if invalid := [interval for interval in intervals if interval.invalid_reasons]:
+        worst_ns = max((it.latency_ns[2] for part in invalid for it in part.streams if it.latency_ns), default=0)
+        yield (
+            f"The tester fell short in {len(invalid):,} of {counted(len(intervals), 'interval')}, which the figures "
+            f"leave out. The highest latency in them was {worst_ns / 1000:,.0f} µs."
+        )
+
+
+def _searches(searches: Sequence[SearchCell]) -> Iterator[str]:
+    limited = dict.fromkeys(it.profile for it in searches if "tester" in (*it.ndr_pps.limits, *it.pdr_pps.limits))
+    if limited:
+        yield f"The search was tester-limited for {listed(limited)}: the device may carry more than was found."
+    if len({search.profile for search in searches}) > 1:
+        yield "Each load is a share of that profile's own NDR, so the profiles were compared at different rates."
+
+
+def _floor(cells: Sequence[Cell]) -> Iterator[str]:
+    if near := dict.fromkeys(
+        cell.profile for cell in cells if cell.latency_us and "mean" in cell.latency_us.near_floor
+    ):
+        yield f"A mean latency of {listed(near)} lies inside the tail of the tester's own floor."

@@ -52,5 +52,11 @@ class Pool:
         middle = _bucket_middles_ns()[self.cumulative.searchsorted(self._rank(percent))]
         return float(min(max(middle, self.min_ns), self.max_ns))
 
+    def count_above(self, limit_ns: float) -> int:
+        if limit_ns >= self.max_ns:
+            return 0
+        within = int(_bucket_middles_ns().searchsorted(limit_ns, "right"))
+        return self.count - int(self.cumulative[max(0, within - 1)])
+
     def is_thin(self, percent: float) -> bool:
         return self.count - self._rank(percent) < FRAMES_BEYOND_MIN

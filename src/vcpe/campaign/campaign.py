@@ -1,5 +1,7 @@
 """A campaign with every default filled in and every unit converted, as run.json stores it."""
 
+import itertools
+from collections.abc import Mapping
 from typing import Literal
 
 from vcpe.campaign.profiles import Profile
@@ -9,14 +11,47 @@ from vcpe.model import Model
 
 Direction = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
+Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
 
 
 class Load(Model):
     """What one direction carries. With no frame of its own, it uses each trial's."""
 
-    rate: Rate
+    rate: Rate | None  # None where a search finds it, or every frame profile brings its own times
     dscp: int = 0
     frame: Frame | None = None
+    flows: int = 1
+
+
+class Search(Model):
+    min: Rate
+    max: Rate
+    duration_s: float
+    width: float
+    trials: int
+    loads: tuple[float, ...]  # shares of the NDR at which latency is then measured
+
+
+def case_name(frame: str, factors: Mapping[str, str]) -> str:
+    return ", ".join([frame, *(f"{name} {value}" for name, value in factors.items())])
+
+
+class Case(Model):
+    """All that tells a profile's and topology's cells apart."""
+
+    frame: Frame
+    neighbour: Neighbour | None = None
+    searches: bool = False
+    load: float | None = None
+
+    @property
+    def factors(self) -> dict[str, str]:
+        factors = {"neighbour": self.neighbour, "load": self.load and f"{100 * self.load:g} %"}
+        return {name: str(value) for name, value in factors.items() if value}
+
+    @property
+    def name(self) -> str:
+        return case_name(self.frame.name, self.factors)
 
 
 class Campaign(Model):
@@ -24,17 +59,37 @@ class Campaign(Model):
     profiles: tuple[Profile, ...]
     topologies: tuple[Topology, ...]
     frames: tuple[Frame, ...]
+    neighbours: tuple[Neighbour, ...] = ()
+    search: Search | None = None
     upstream: Load  # from the LAN to the WAN
     downstream: Load
     warmup_s: float
     duration_s: float
+    interval_s: float | None = None
     drain_s: float
     repetitions: int
     seed: int
 
     @property
+    def first_cases(self) -> list[Case]:
+        """Those that wait for no search."""
+        return [
+            Case(frame=frame, neighbour=neighbour, searches=self.search is not None)
+            for frame, neighbour in itertools.product(self.frames, self.neighbours or [None])
+        ]
+
+    def cases_after(self, first: Case) -> list[Case]:
+        loads = self.search.loads if self.search else ()
+        return [first.model_copy(update={"searches": False, "load": load}) for load in loads]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for first in self.first_cases for case in (first, *self.cases_after(first))]
+
+    @property
     def trial_count(self) -> int:
-        return len(self.profiles) * len(self.topologies) * len(self.frames) * self.repetitions
+        cases = len(self.frames) * max(1, len(self.neighbours)) * (1 + len(self.search.loads) if self.search else 1)
+        return len(self.profiles) * len(self.topologies) * cases * self.repetitions
 
     def load(self, direction: Direction) -> Load:
         return self.upstream if direction == "upstream" else self.downstream

@@ -2,27 +2,31 @@
 
 import hashlib
 import itertools
-from collections.abc import Collection, Iterable
+import statistics
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
-from vcpe.campaign.campaign import DIRECTIONS, Campaign, Direction
+from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
-from vcpe.campaign.units import Frame
 from vcpe.model import Model
 
 # Typical costs in the local lab, for estimates only.
 BLOCK_OVERHEAD_S = 7.0
 TRIAL_OVERHEAD_S = 0.4
+SEARCH_STEPS_USUAL = 25
+SEARCH_STEPS_MAX = 300
 
-Named = TypeVar("Named", Profile, Topology, Frame)
+Named = TypeVar("Named", Profile, Topology, Case)
 
 
 class Stream(Model):
     direction: Direction
     pps: float
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # of a replay, its mean size
     dscp: int = 0
+    flows: int = 1
+    replay: str | None = None  # as the tester takes it: Ansible would crawl through so many numbers
 
 
 class Traffic(Model):
@@ -30,6 +34,23 @@ class Traffic(Model):
     warmup_s: float
     duration_s: float
     drain_s: float
+    interval_s: float | None = None
+
+    def at(self, pps: float) -> "Traffic":
+        return self.model_copy(update={"streams": tuple(it.model_copy(update={"pps": pps}) for it in self.streams)})
+
+
+class SearchPlan(Model):
+    min_pps: float
+    width: float
+    trials: int
+
+
+class Share(Model):
+    """Of the NDR that an earlier trial found."""
+
+    search_id: str
+    load: float
 
 
 class Trial(Model):
@@ -38,7 +59,11 @@ class Trial(Model):
     profile: str
     topology: str
     frame: str
-    traffic: Traffic
+    factors: dict[str, str] = {}
+    traffic: Traffic  # at the most that it may come to, for a search and for a share of its rate
+    neighbour: Neighbour | None = None
+    search: SearchPlan | None = None
+    share: Share | None = None
 
 
 class Block(Model):
@@ -51,33 +76,45 @@ class Block(Model):
 def plan_blocks(campaign: Campaign, finished: Collection[str] = ()) -> list[Block]:
     """Each round visits every cell once, with a topology's profiles next to each other in time."""
     blocks: list[Block] = []
-    numbers = itertools.count(1)
+    ids, first_cases = (f"{number:05d}" for number in itertools.count(1)), campaign.first_cases
     for round_number in range(1, campaign.repetitions + 1):
         salt = f"{campaign.seed}/{round_number}"
         for topology in _shuffled(campaign.topologies, salt):
             for profile in _shuffled(campaign.profiles, f"{salt}/{topology.name}"):
-                trials = [
-                    Trial(
-                        id=f"{next(numbers):05d}",
-                        round=round_number,
-                        profile=profile.name,
-                        topology=topology.name,
-                        frame=frame.name,
-                        traffic=_traffic(campaign, frame),
-                    )
-                    for frame in _shuffled(campaign.frames, f"{salt}/{topology.name}/{profile.name}")
-                ]
+                place = {"round": round_number, "profile": profile.name, "topology": topology.name}
+                trials = _trials(campaign, first_cases, place, f"{salt}/{topology.name}/{profile.name}", ids)
                 if due := tuple(trial for trial in trials if trial.id not in finished):
                     blocks.append(Block(id=due[0].id, profile=profile, topology=topology, trials=due))
     return blocks
 
 
+def _trials(
+    campaign: Campaign, first_cases: list[Case], place: dict[str, object], salt: str, ids: Iterator[str]
+) -> Iterator[Trial]:
+    def trial(case: Case, **more: object) -> Trial:
+        neighbour = None if case.neighbour == "none" else case.neighbour
+        own = {"frame": case.frame.name, "factors": case.factors, "neighbour": neighbour}
+        return Trial.model_validate({"id": next(ids), "traffic": _traffic(campaign, case)} | place | own | more)
+
+    for case in _shuffled(first_cases, salt):
+        if not (search := campaign.search):
+            yield trial(case)
+            continue
+        first = trial(
+            case, search=SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials)
+        )
+        yield first
+        for later in _shuffled(campaign.cases_after(case), salt):
+            yield trial(later, share={"search_id": first.id, "load": later.load})
+
+
+def _trial_seconds(trial: Trial) -> float:
+    once_s = trial.traffic.warmup_s + trial.traffic.duration_s + TRIAL_OVERHEAD_S
+    return SEARCH_STEPS_USUAL * (once_s + trial.traffic.drain_s / 2) if trial.search else once_s
+
+
 def estimate_seconds(blocks: Iterable[Block]) -> float:
-    return sum(
-        BLOCK_OVERHEAD_S
-        + sum(trial.traffic.warmup_s + trial.traffic.duration_s + TRIAL_OVERHEAD_S for trial in block.trials)
-        for block in blocks
-    )
+    return sum(BLOCK_OVERHEAD_S + sum(map(_trial_seconds, block.trials)) for block in blocks)
 
 
 def _shuffled(items: Iterable[Named], salt: str) -> list[Named]:
@@ -85,15 +122,22 @@ def _shuffled(items: Iterable[Named], salt: str) -> list[Named]:
     return sorted(items, key=lambda item: hashlib.sha256(f"{salt}/{item.name}".encode()).digest())
 
 
-def _traffic(campaign: Campaign, trial_frame: Frame) -> Traffic:
-    streams = []
-    for direction in DIRECTIONS:
-        load = campaign.load(direction)
-        frame = load.frame or trial_frame
-        streams.append(Stream(direction=direction, pps=load.rate.pps(frame), sizes=frame.sizes, dscp=load.dscp))
+def _stream(campaign: Campaign, case: Case, direction: Direction) -> Stream:
+    load = campaign.load(direction)
+    frame, rate = load.frame or case.frame, campaign.search.max if campaign.search else load.rate
+    stream = Stream(direction=direction, pps=frame.own_pps or 0, sizes=frame.sizes, dscp=load.dscp, flows=load.flows)
+    if frame.offsets_ns:
+        return stream.model_copy(update={"sizes": (round(statistics.fmean(frame.sizes)),), "replay": frame.replay})
+    assert rate
+    return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1)})
+
+
+def _traffic(campaign: Campaign, case: Case) -> Traffic:
+    search = campaign.search if case.searches else None
     return Traffic(
-        streams=tuple(streams),
+        streams=tuple(_stream(campaign, case, direction) for direction in DIRECTIONS),
         warmup_s=campaign.warmup_s,
-        duration_s=campaign.duration_s,
+        duration_s=search.duration_s if search else campaign.duration_s,
         drain_s=campaign.drain_s,
+        interval_s=None if search else campaign.interval_s,
     )

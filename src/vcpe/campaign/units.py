@@ -1,5 +1,6 @@
 """Durations, rates and frame profiles as people write them."""
 
+import functools
 import re
 import statistics
 from typing import Literal
@@ -9,6 +10,8 @@ from vcpe.model import Model
 WIRE_OVERHEAD_BYTES = 20
 FRAME_BYTES = range(64, 1518 + 1)
 GENOME_LENGTH_MAX = 64
+# 20 ms of G.711 in RTP, UDP, IPv4 and Ethernet.
+G711_BYTES, CALL_PPS = 160 + 12 + 8 + 20 + 18, 50
 
 # Spread out, so that the large frames do not come as a burst.
 _IMIX = (64, 594, 64, 64, 594, 64, 1518, 64, 594, 64, 594, 64)
@@ -23,18 +26,18 @@ _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
 class Rate(Model):
-    """A load in one direction: frames a second, or bits a second at layer 1."""
+    """A load in one direction: frames a second, bits a second at layer 1, or voice calls."""
 
     value: float
-    unit: Literal["pps", "bps"]
+    unit: Literal["pps", "bps", "calls"]
 
     def pps(self, frame: "Frame") -> float:
-        if self.unit == "pps":
-            return self.value
+        if self.unit != "bps":
+            return self.value * (CALL_PPS if self.unit == "calls" else 1)
         return self.value / (8 * (statistics.fmean(frame.sizes) + WIRE_OVERHEAD_BYTES))
 
     def __str__(self) -> str:
-        return f"{self.value:,.10g} pps" if self.unit == "pps" else f"{self.value / 1e6:g} Mbit/s"
+        return f"{self.value:,.10g} {self.unit}" if self.unit != "bps" else f"{self.value / 1e6:g} Mbit/s"
 
 
 class Frame(Model):
@@ -42,6 +45,16 @@ class Frame(Model):
 
     name: str
     sizes: tuple[int, ...]
+    offsets_ns: tuple[int, ...] = ()  # of a capture: when each is sent
+
+    @property
+    def own_pps(self) -> float | None:
+        """A capture repeats after one more of its mean gaps."""
+        return (len(self.offsets_ns) - 1) * 1e9 / self.offsets_ns[-1] if self.offsets_ns else None
+
+    @functools.cached_property
+    def replay(self) -> str:
+        return f"sizes={':'.join(map(str, self.sizes))},at={':'.join(map(str, self.offsets_ns))}"
 
 
 def _split(text: str, example: str) -> tuple[float, str]:
@@ -70,9 +83,11 @@ def parse_rate(text: str) -> Rate:
         raise ValueError(f'"{text}" sends nothing. Give a rate above zero.')
     if re.fullmatch(r"[kKmMgG]?B(ps|/s|/S)", unit):
         raise ValueError(f'"{text}" may mean bytes or bits. Write it in bits, like "{value:g} Mbit/s".')
+    if unit.lower() in ("call", "calls") and value.is_integer():
+        return Rate(value=value, unit="calls")
     match = re.fullmatch(r"([kmg]?)(?:(bps|b/s|bits?(?:/s|/sec)?)|pps|fps|frames/s)", unit.lower())
     if not match:
-        raise ValueError(f'"{text}" has an unknown unit. Use kbps, Mbps, Gbps, pps, kpps or Mpps.')
+        raise ValueError(f'"{text}" has an unknown unit. Use kbps, Mbps, Gbps, pps, kpps, Mpps or whole calls.')
     return Rate(value=value * _PREFIXES[match[1]], unit="bps" if match[2] else "pps")
 
 
@@ -80,11 +95,15 @@ def parse_frame(text: str) -> Frame:
     word = text.strip().lower()
     if word == "imix":
         return Frame(name=word, sizes=_IMIX)
+    if word in ("g711", "g.711"):
+        return Frame(name="g711", sizes=(G711_BYTES,))
     if re.fullmatch(f"[a-g]{{1,{GENOME_LENGTH_MAX}}}", word):
         return Frame(name=word, sizes=tuple(_GENOME[letter] for letter in word))
     match = re.fullmatch(r"([0-9]{1,9})\s*(b|bytes?)?", word)
     if not match:
-        raise ValueError(f'"{text}" is no frame profile. Write a size such as 256, imix, or a genome: aaafg.')
+        raise ValueError(
+            f'"{text}" is no frame profile. Write a size such as 256, imix, g711, a genome such as aaafg, or a .pcap.'
+        )
     size = int(match[1])
     if size not in FRAME_BYTES:
         raise ValueError(f'"{text}" is out of range. Give {FRAME_BYTES[0]} to {FRAME_BYTES[-1]} bytes.')

@@ -1,4 +1,4 @@
-"""The UDP datagram in a captured packet."""
+"""The IP packet and the UDP datagram in a captured packet."""
 
 import ipaddress
 from collections.abc import Callable
@@ -42,12 +42,17 @@ class Datagram(NamedTuple):
     payload: bytes  # as much as was captured
 
 
-def datagram_in(packet: Packet) -> Datagram | None:
+def ip_in(packet: Packet) -> Any:
+    """dpkt's IP or IP6, or None."""
     try:
         ip = NETWORK_LAYERS[packet.link_type](packet.data)
     # dpkt lets more than its own errors out of a malformed packet.
-    except (dpkt.Error, IndexError, AttributeError, RecursionError):
+    except (dpkt.Error, KeyError, IndexError, AttributeError, RecursionError):
         return None
-    if not (isinstance(ip, dpkt.ip.IP | dpkt.ip6.IP6) and isinstance(udp := ip.data, dpkt.udp.UDP)):
+    return ip if isinstance(ip, dpkt.ip.IP | dpkt.ip6.IP6) else None
+
+
+def datagram_in(packet: Packet) -> Datagram | None:
+    if (ip := ip_in(packet)) is None or not isinstance(udp := ip.data, dpkt.udp.UDP):
         return None
     return Datagram(End(ip.src, udp.sport), End(ip.dst, udp.dport), udp.data)

@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column
 
+from vcpe.campaign.campaign import case_name
 from vcpe.campaign.plan import Block, estimate_seconds
 from vcpe.cli.playbook import Event
 from vcpe.store.recorder import last_attempt, needs_retry
@@ -78,7 +79,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
             self._done += 1
             if not self._console.is_terminal or not record.valid:
                 outcome = "" if record.valid else f" is invalid: {'; '.join(record.invalid_reasons)}"
-                cell = f"{record.profile} {record.topology} {record.frame}"
+                cell = f"{record.profile} {record.topology} {case_name(record.frame, record.factors)}"
                 self._console.print(f"[{self._done}/{self._total}] {cell}{outcome}, {self._left()}")
 
     def _left(self) -> str:

@@ -9,7 +9,7 @@ from rich.table import Column, Table
 
 from vcpe.audit.judge import describe
 from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.campaign import Campaign, case_name
 from vcpe.campaign.plan import Block, estimate_seconds
 from vcpe.capture.analysis import CaptureAnalysis
 from vcpe.cpus.lists import cpu_list
@@ -43,8 +43,8 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
             str(trial.round),
             trial.profile,
             trial.topology,
-            trial.frame,
-            *tuple(f"{stream.pps:,.0f}" for stream in trial.traffic.streams),
+            case_name(trial.frame, trial.factors) + ", search" * bool(trial.search),
+            *tuple(f"{'≤ ' * bool(trial.search or trial.share)}{stream.pps:,.0f}" for stream in trial.traffic.streams),
         )
         for block in blocks
         for trial in block.trials
@@ -99,12 +99,16 @@ def print_audit(console: Console, audit: Audit) -> None:
 
 
 def print_summary(console: Console, summary: "Summary") -> None:
-    from vcpe.report import tables, wording
+    from vcpe.report import details, tables, wording
 
     overview = tables.overview(summary)
     console.print()
     _print_table(console, overview.headers, overview.rows, overview.numeric)
-    console.print("\nMicroseconds, worse direction. The ratio is of mean latency.\n", style="dim")
+    console.print("\nMicroseconds, worse direction. The ratio is of mean latency.", style="dim")
+    console.print(f"{wording.floor_text(summary)}\n", style="dim")
+    if (rates := details.searches(summary)).rows:
+        _print_table(console, rates.headers, rates.rows, rates.numeric)
+        console.print("\nFrames a second each way.\n", style="dim")
     for headline in wording.headlines(summary):
         console.print(headline, style="bold")
     console.print()

@@ -72,9 +72,10 @@ def _check_router(node: Declared) -> None:
 
 
 def check_load(node: Declared, blocks: Iterable[Block]) -> None:
-    if not node.cloud or node.heavy_load_ok:
-        return
-    for stream in (stream for block in blocks for trial in block.trials for stream in trial.traffic.streams):
+    trials = [trial for block in blocks for trial in block.trials] if node.cloud else []
+    if any(trial.neighbour for trial in trials):
+        raise InputError(f"{node.name}: nothing is started on a node of an existing cloud. Remove the neighbours.")
+    for stream in (stream for trial in trials for stream in trial.traffic.streams if not node.heavy_load_ok):
         bps = stream.pps * 8 * sum(stream.sizes) / len(stream.sizes)
         if stream.pps > HARMLESS_PPS or bps > HARMLESS_BPS:
             raise InputError(

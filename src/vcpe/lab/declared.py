@@ -16,6 +16,7 @@ from vcpe.model import Model
 from vcpe.text import suggest
 
 Runtime = Literal["namespace", "qemu", "openstack"]
+Backend = Literal["af_packet", "dpdk"]
 
 _PLAIN_NAME = "Use letters, digits, dots and dashes"
 _PORT = r"^[^\s/,=]{1,16}$"
@@ -40,6 +41,7 @@ class Declared(Model):
     is_container: bool = False
     controller: wishes.Controller | None = None
     local: bool = False
+    tester_backend: Backend = "af_packet"
     profile: Profile
     topology: Topology = parse_topology("single")
     ports: Ports | None = None
@@ -80,7 +82,8 @@ class Declared(Model):
     def _profile(cls, given: object, known: ValidationInfo) -> object:
         if isinstance(given, dict) and "knobs" in given:
             return given
-        return inventory_profile(given) if known.data.get("is_node") else for_tester(inventory_profile(given))
+        profile = inventory_profile(given)
+        return profile if known.data.get("is_node") else for_tester(profile, known.data.get("tester_backend") == "dpdk")
 
     @field_validator("topology", mode="before")
     @classmethod
@@ -88,10 +91,11 @@ class Declared(Model):
         return given if isinstance(given, dict) else parse_topology(str(given))
 
 
-def for_tester(profile: Profile) -> Profile:
-    """The tester uses the kernel's drivers, and is pinned whatever its host's profile."""
-    unused = {"datapath": "kernel", "router": "linux", "pinning": False, "hugepages": False, "iommu": False}
-    return profile.model_copy(update={"knobs": profile.knobs.model_copy(update=unused)})
+def for_tester(profile: Profile, dpdk: bool) -> Profile:
+    """Its back end decides who drives the ports. The tester is pinned whatever its host's profile."""
+    ports = {"datapath": "dpdk" if dpdk else "kernel", "hugepages": dpdk, "iommu": dpdk}
+    knobs = profile.knobs.model_copy(update={"router": "linux", "pinning": False} | ({} if profile.as_found else ports))
+    return profile.model_copy(update={"knobs": knobs})
 
 
 def _keys(path: Sequence[int | str]) -> list[str]:

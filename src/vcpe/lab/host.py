@@ -1,9 +1,11 @@
 """A host as the library sees it: something that runs shell commands."""
 
 import shlex
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TypeVar
 
 from vcpe.errors import LabError
 
@@ -14,6 +16,9 @@ CACHE_DIR = PurePosixPath("/var/cache/vcpe")
 KEPT_DIR = PurePosixPath("/var/lib/vcpe")
 
 _KILLED = (124, 137, -9)
+_RECONNECT_S = 2
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,17 @@ class Host:
     name: str
     run: Callable[[str, str | None], Result]  # a command, and its input
     state_dir: PurePosixPath = STATE_DIR
+    lost_connection: tuple[type[Exception], ...] = ()  # what `run` raises then
+
+    def despite_lost_connections(self, step: Callable[[], T], deadline: float) -> T:
+        """For a step that may be repeated. The deadline is on the monotonic clock."""
+        while True:
+            try:
+                return step()
+            except self.lost_connection:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(_RECONNECT_S)
 
     def attempt(self, script: str, timeout_s: float = 60, stdin: str | None = None) -> Result:
         """Run a script that stops at its first failing command, and that cannot hang."""

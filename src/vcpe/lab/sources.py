@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import tarfile
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from vcpe.lab.host import CACHE_DIR, Host, words
@@ -11,7 +12,9 @@ from vcpe.resources import resource
 
 
 def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if path.is_file() and path.suffix in ("", ".c", ".h", ".build"))
+    return sorted(
+        path for path in folder.iterdir() if path.is_file() and path.suffix in ("", ".c", ".h", ".build", ".txt")
+    )
 
 
 def build_folder(cache: PurePosixPath, folder: Path, built_against: str) -> PurePosixPath:
@@ -36,15 +39,17 @@ def upload(host: Host, folder: Path, destination: PurePosixPath) -> None:
     )
 
 
-def ensure_program(host: Host, source: str, program: str, libraries: list[str], build: bool = True) -> tuple[str, bool]:
-    """The program's path, and whether it was lacking. `libraries` are pkg-config's names."""
+def ensure_program(
+    host: Host, source: str, program: str, libraries: list[str], options: Sequence[str] = (), build: bool = True
+) -> tuple[str, bool]:
+    """The program's path, and whether it was lacking. `libraries` are pkg-config's names, and `options` meson's."""
     versions = [words("pkg-config", "--modversion", library) for library in libraries]
     folder = build_folder(CACHE_DIR, resource(source), host.attempt("\n".join(["uname -m", *versions])).stdout)
     lacking = not host.succeeds(words("test", "-x", folder / program))
     if lacking and build:
         upload(host, resource(source), folder)
         # It moves into place last, so a build that was cut short is redone.
-        steps = [words("cd", folder), "umask 022", "meson setup build", "meson compile -C build"]
+        steps = [words("cd", folder), "umask 022", words("meson", "setup", "build", *options), "meson compile -C build"]
         script = "\n".join([*steps, words("mv", f"build/{program}", program)])
         host.output(f"exec 2>&1\n{script}", f"build {program}", 1800)
     return str(folder / program), lacking

@@ -29,3 +29,18 @@ class Distribution(Model):
     mean_ns: float
     max_ns: int
     histogram: str  # HdrHistogram's V2 encoding, compressed, in base64
+
+
+def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:
+    if not (found := [part for part in parts if part]):
+        return None
+    histogram, count = new_histogram(), sum(part.count for part in found)
+    for part in found:
+        histogram.decode_and_add(part.histogram)
+    return Distribution(
+        count=count,
+        min_ns=min(part.min_ns for part in found),
+        mean_ns=sum(part.mean_ns * part.count for part in found) / count,
+        max_ns=max(part.max_ns for part in found),
+        histogram=histogram.encode().decode(),
+    )

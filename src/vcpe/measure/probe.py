@@ -7,7 +7,7 @@ from vcpe.lab.host import Host
 from vcpe.lab.node import port_name
 from vcpe.lab.running import Running, RunningRouter
 from vcpe.measure.counters import Counters
-from vcpe.measure.tester import PATHS, Measurement, StreamResult
+from vcpe.measure.results import PATHS, Measurement, StreamResult
 from vcpe.text import counted
 
 # The largest frame too, so that a short MTU shows here and not as a device's loss.

@@ -1,130 +1,151 @@
-"""Running the tester on its host, and reading what it counted."""
+"""Running the tester on its host."""
 
-import json
-from typing import Any
+import re
+import time
+from collections.abc import Callable, Iterator
 
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab import daemons, parts, ports
 from vcpe.lab.chain import SIDES, Endpoint, Side
 from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import Host
+from vcpe.lab.declared import Backend
+from vcpe.lab.host import Host, words
+from vcpe.lab.node import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS
 from vcpe.lab.survey import Survey
-from vcpe.measure.distribution import Distribution, encode_buckets
+from vcpe.measure.results import PATHS, Measurement, parse_result
+from vcpe.measure.soak import Soak
 from vcpe.model import Model
 
 DAEMON = "tester"
 RESOLVE_S = 4.0
 _GRACE_S = 60.0
-
-# The side that each direction leaves from, and the side that it arrives on.
-PATHS: dict[str, tuple[Side, Side]] = {"upstream": ("lan", "wan"), "downstream": ("wan", "lan")}
+_CARD = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
 
 class Tester(Model):
     program: str
     namespace: str | None
-    ports: dict[Side, str]
+    ports: dict[Side, str]  # an interface's name; for DPDK also a PCI address, or a ring
     cpu: int
     spins: bool
     service: bool = False
+    backend: Backend = "af_packet"
+    writer_cpus: tuple[int, ...] = ()
+    enter: tuple[str, ...] = ()  # a command that makes the ports, and then runs its arguments
+    loops_back: bool = False  # each port receives what it sends
+
+    @property
+    def drives_cards(self) -> bool:
+        return any(map(_CARD.fullmatch, self.ports.values()))
 
 
 def plan_tester(survey: Survey, program: str, namespace: str | None, cabled: dict[Side, str]) -> Tester:
     declared = survey.declared
     placement = survey.placement(declared.profile.knobs)
+
+    def device(given: str) -> str:
+        nic = survey.ports.get(given)
+        return (nic and ((declared.tester_backend == "dpdk" and nic.pci) or nic.name)) or given
+
     return Tester(
         program=program,
         namespace=namespace,
-        ports={
-            side: nic.name if (nic := survey.ports.get(given)) and nic.name else given for side, given in cabled.items()
-        },
+        ports={side: device(given) for side, given in cabled.items()},
         cpu=placement.tester,
         spins=placement.tester_spins,
         service=survey.uses_services and not declared.profile.as_found,
+        backend=declared.tester_backend,
+        writer_cpus=placement.housekeeping,
     )
 
 
-class PortResult(Model):
-    resolved: bool
-    arp_requests: int
-    dropped: int  # by the tester's own receiver
-    corrupt: int
-    foreign: int
+def _device(tester: Tester, side: Side) -> tuple[str, list[str]]:
+    """Its name for the tester, and the options that make DPDK find it."""
+    name = tester.ports[side]
+    if tester.backend != "dpdk":
+        return name, []
+    if _CARD.fullmatch(name):
+        return name, ["-a", name]
+    if tester.loops_back:
+        return name, [f"--vdev={name}"]
+    return f"net_af_packet_{side}", [f"--vdev=net_af_packet_{side},iface={name}"]
 
 
-class StreamResult(Stream):
-    slots: int
-    skipped: int
-    send_failures: int
-    sent: int
-    received: int
-    lost: int
-    duplicates: int
-    reordered: int
-    too_late: int
-    negative_delays: int
-    remarked: int
-    hops: tuple[int, int] | None  # the fewest and the most routers that a frame crossed
-    latency: Distribution | None
-    jitter: Distribution | None
+def _eal_options(tester: Tester) -> list[str]:
+    memory = EAL_HUGEPAGES if tester.drives_cards else (*EAL_NO_HUGEPAGES, "-m", "128", "--no-pci")
+    devices = [word for side in SIDES for word in _device(tester, side)[1]]
+    return [f"--lcores=0@{tester.cpu}", *EAL_OPTIONS, *memory, *devices]
 
 
-class Measurement(Model):
-    backend: str
-    clock: str
-    started_unix_ns: int
-    clock_step_ns: int
-    ports: dict[Side, PortResult]
-    streams: tuple[StreamResult, ...]
+def _stream_option(tester: Tester, stream: Stream) -> str:
+    source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
+    ends = f"from={source},to={source if tester.loops_back else destination}"
+    frames = stream.replay or f"sizes={':'.join(map(str, stream.sizes))}"
+    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}"
 
 
-def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> list[str]:
+def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic, output: object) -> list[str]:
     ends = {endpoint.side: endpoint for endpoint in endpoints}
-    argv = [tester.program]
+    argv = [*tester.enter, tester.program, f"--backend={tester.backend}", f"--output={output}"]
     for side in SIDES:
         end, vlan = ends[side], f",vlan={ends[side].vlan}" if ends[side].vlan else ""
-        argv.append(f"--port=device={tester.ports[side]},address={end.address},gateway={end.gateway}{vlan}")
-    for stream in traffic.streams:
-        source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
-        sizes = ":".join(map(str, stream.sizes))
-        argv.append(f"--stream=from={source},to={destination},pps={stream.pps!r},sizes={sizes},dscp={stream.dscp}")
+        argv.append(f"--port=device={_device(tester, side)[0]},address={end.address},gateway={end.gateway}{vlan}")
+    argv += [_stream_option(tester, stream) for stream in traffic.streams]
     argv += [f"--resolve={RESOLVE_S}", f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}"]
-    return [*argv, f"--drain={traffic.drain_s}", *(["--spin"] if tester.spins else [])]
+    argv += [f"--drain={traffic.drain_s}", *(["--spin"] if tester.spins else [])]
+    if traffic.interval_s:
+        argv += [f"--interval={traffic.interval_s}", *(f"--writer-cpu={cpu}" for cpu in tester.writer_cpus)]
+    return [*argv, "--", *_eal_options(tester)] if tester.backend == "dpdk" else argv
 
 
-def measure(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> Measurement:
+def longest_s(traffic: Traffic) -> float:
+    return RESOLVE_S + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
+
+
+def _results(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> Iterator[list[Measurement]]:
     """The tester runs detached and stops by itself. Meanwhile this blocks on a lock, and uses no CPU."""
     output = host.state_dir / "trial" / "result.json"
-    argv = (*arguments(tester, endpoints, traffic), f"--output={output}")
+    argv = tuple(arguments(tester, endpoints, traffic, output))
     parts.begin(host, "trial")
-    if tester.namespace is None:
+    if tester.namespace is None and not (tester.enter or tester.loops_back or tester.drives_cards):
         ports.await_carrier(host, list(tester.ports.values()))
     daemon = Daemon(name=DAEMON, argv=argv, namespace=tester.namespace, service=tester.service, cpus=(tester.cpu,))
     daemons.start(host, "trial", daemon)
-    longest_s = RESOLVE_S + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
-    if not daemons.await_exit(host, DAEMON, longest_s):
-        raise host.error(f"the tester has not ended after {longest_s:.0f} s. {daemons.log_tail(host, DAEMON)}")
-    text = host.read(output)
-    if not text:
-        raise host.error(f"the tester ended without a result. {daemons.log_tail(host, DAEMON)}")
-    return parse_result(text, traffic)
+    deadline, taken, ended = time.monotonic() + longest_s(traffic), 0, False
+
+    def wait_and_read() -> tuple[bool, str]:
+        wait_s = max(1, min(deadline - time.monotonic(), traffic.interval_s or float("inf")))
+        has_ended = daemons.await_exit(host, DAEMON, wait_s)
+        read = f"[ ! -e {words(output)} ] || {words('tail', '-n', f'+{taken + 1}', output)}"
+        return has_ended, host.output(read, "read the tester's results", 300)
+
+    while not ended:
+        ended, text = host.despite_lost_connections(wait_and_read, deadline)
+        *lines, _unfinished = text.split("\n")
+        taken += len(lines)
+        yield [parse_result(line, traffic) for line in lines]
+        if not ended and time.monotonic() > deadline:
+            raise host.error(
+                f"the tester has not ended in {longest_s(traffic):.0f} s. {daemons.log_tail(host, DAEMON)}"
+            )
 
 
-def parse_result(text: str, traffic: Traffic) -> Measurement:
-    raw = json.loads(text)
-    ends = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
-    streams = [
-        _stream_result(stream, counts, ends[PATHS[stream.direction][1]])
-        for stream, counts in zip(traffic.streams, raw["streams"], strict=True)
-    ]
-    return Measurement(**raw | {"ports": ends, "streams": streams})
-
-
-def _stream_result(stream: Stream, counts: dict[str, Any], receiver: PortResult) -> StreamResult:
-    distributions = {
-        name: Distribution(**found, histogram=encode_buckets(found["buckets"]))
-        for name in ("latency", "jitter")
-        if (found := counts[name])
-    }
-    lost = max(0, counts["sent"] - counts["received"] - receiver.dropped)
-    return StreamResult(**dict(stream) | counts | distributions, lost=lost)
+def measure(
+    host: Host,
+    tester: Tester,
+    endpoints: list[Endpoint],
+    traffic: Traffic,
+    keep: Callable[[Measurement], object] = lambda _: None,
+) -> Measurement:
+    """`keep` is given a soak as it grows."""
+    soak, seen = Soak(), None
+    for batch in _results(host, tester, endpoints, traffic):
+        for seen in batch:
+            if traffic.interval_s:
+                soak.add(seen)
+        if batch and traffic.interval_s and (seen := soak.so_far()).fault:
+            keep(seen)
+    if seen is None or seen.fault:
+        how = "ended too early" if seen else "ended without a result"
+        raise host.error(f"the tester {how}. {daemons.log_tail(host, DAEMON)}")
+    return seen

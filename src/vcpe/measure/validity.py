@@ -1,6 +1,6 @@
 """Whether a trial says anything about the device. Loss in the device does not make it invalid."""
 
-from vcpe.measure.tester import Measurement, StreamResult
+from vcpe.measure.results import Measurement, StreamResult
 from vcpe.text import counted
 
 MISSED_SLOTS_MAX = 0.01
@@ -10,18 +10,40 @@ ATTEMPTS_MAX = 3
 
 def invalid_reasons(measurement: Measurement) -> list[str]:
     """Empty for a valid trial."""
-    ports = measurement.ports.items()
-    if silent := [side for side, port in ports if not port.resolved]:
-        return [f"the {side.upper()} gateway did not answer ARP" for side in silent]
+    if measurement.fault:
+        return [measurement.fault]
+    if measurement.search:
+        return []
+    if silent := unanswered(measurement):
+        return silent
+    invalid, every = [part for part in measurement.intervals if part.invalid_reasons], len(measurement.intervals)
+    if invalid and 2 * len(invalid) >= every:
+        return [f"{len(invalid):,} of {counted(every, 'interval')} failed, first as {invalid[0].invalid_reasons[0]}"]
+    empty = [f"{stream.direction}: nothing was received" for stream in measurement.streams if not stream.received]
+    return tester_reasons(measurement) + empty
+
+
+def unanswered(measurement: Measurement) -> list[str]:
+    return [
+        f"the {side.upper()} gateway did not answer ARP" for side, it in measurement.ports.items() if not it.resolved
+    ]
+
+
+def tester_reasons(measurement: Measurement) -> list[str]:
+    """Where the tester itself fell short."""
+    return port_reasons(measurement) + [
+        f"{stream.direction}: {reason}" for stream in measurement.streams for reason in _stream_reasons(stream)
+    ]
+
+
+def port_reasons(measurement: Measurement) -> list[str]:
     reasons = [
         f"the tester dropped {counted(port.dropped, 'frame')} at its own {side.upper()} port"
-        for side, port in ports
+        for side, port in measurement.ports.items()
         if port.dropped
     ]
     if abs(measurement.clock_step_ns) > CLOCK_STEP_MAX_NS:
         reasons.append(f"the clock was stepped by {measurement.clock_step_ns / 1000:,.0f} µs")
-    for stream in measurement.streams:
-        reasons += [f"{stream.direction}: {reason}" for reason in _stream_reasons(stream)]
     return reasons
 
 
@@ -33,6 +55,4 @@ def _stream_reasons(stream: StreamResult) -> list[str]:
         reasons.append(f"the tester {verb} {missed / stream.slots:.1%} of its send slots")
     if stream.negative_delays:
         reasons.append(f"{counted(stream.negative_delays, 'frame')} had a negative delay")
-    if not stream.received:
-        reasons.append("nothing was received")
     return reasons

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from vcpe.analysis.cells import Cell, Statistics
 from vcpe.analysis.summary import Summary
-from vcpe.report.wording import significant, topology_text
+from vcpe.report.wording import case, significant, topology_text
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart.
 _COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -90,13 +90,13 @@ def _panel(cells: list[Cell], profiles: list[str], mark: Mark, logarithmic: bool
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_minor_formatter(NullFormatter())
-    frames = list(dict.fromkeys(cell.frame for cell in cells))
+    frames = list(dict.fromkeys(case(cell) for cell in cells))
     width = 0.8 / len(profiles)
     for cell in cells:
         slot = profiles.index(cell.profile)
-        x = frames.index(cell.frame) + (slot - (len(profiles) - 1) / 2) * width
+        x = frames.index(case(cell)) + (slot - (len(profiles) - 1) / 2) * width
         mark(axes, cell, x, width, _COLOURS[slot % len(_COLOURS)])
-    axes.set_xticks(range(len(frames)), frames)
+    axes.set_xticks(range(len(frames)), [frame.replace(", ", "\n") for frame in frames])
     axes.set(xlabel="Frame profile", ylabel="µs", xlim=(-0.6, len(frames) - 0.4))
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axes.margins(y=0.1)

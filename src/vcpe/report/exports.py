@@ -5,13 +5,20 @@ import io
 import itertools
 from xml.etree import ElementTree
 
-from vcpe.analysis.cells import Cell, Statistics
+from vcpe.analysis.cells import FIGURES, Cell, Variation
 from vcpe.analysis.summary import Summary
+from vcpe.analysis.voice import Voice
 from vcpe.campaign.campaign import Campaign
+from vcpe.report.wording import case
 
-_FIGURES = [name for name in Statistics.model_fields if name != "thin"]
-_QUANTITIES = ("latency", "jitter")
-_PLAIN_COLUMNS = [name for name in Cell.model_fields if name not in ("factors", "latency_us", "jitter_us")]
+_PLAIN_COLUMNS = [name for name, field in Cell.model_fields.items() if field.annotation in (str, int)]
+_FACTORS = ("neighbour", "load")
+# A column's header, by a cell's field and a field of that.
+_FIGURE_COLUMNS = {
+    **{(f"{kind}_us", name): f"{kind}_{name}_us" for kind in ("latency", "jitter") for name in FIGURES},
+    **{("variation_us", name): f"{name}_us" for name in Variation.model_fields},
+    **{("voice", name): f"voice_{name}" for name in Voice.model_fields},
+}
 
 
 def _spreadsheet_text(value: object) -> object:
@@ -22,13 +29,13 @@ def _spreadsheet_text(value: object) -> object:
 def results_csv(summary: Summary) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
-    figures = list(itertools.product(_QUANTITIES, _FIGURES))
-    writer.writerow([*_PLAIN_COLUMNS, *(f"{quantity}_{name}_us" for quantity, name in figures)])
+    writer.writerow([*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values(), *_FACTORS])
     for cell in summary.cells:
         writer.writerow(
             [
                 *(_spreadsheet_text(getattr(cell, column)) for column in _PLAIN_COLUMNS),
-                *(getattr(getattr(cell, f"{quantity}_us"), name, "") for quantity, name in figures),
+                *(getattr(getattr(cell, field), name, "") for field, name in _FIGURE_COLUMNS),
+                *(cell.factors.get(factor, "") for factor in _FACTORS),
             ]
         )
     return out.getvalue()
@@ -36,14 +43,15 @@ def results_csv(summary: Summary) -> str:
 
 def unmeasured_cells(campaign: Campaign, summary: Summary) -> list[tuple[str, str, str]]:
     """Topology, frame and profile of each planned cell that has no valid trial."""
-    measured = {(cell.topology, cell.frame, cell.profile) for cell in summary.cells if cell.valid_trials}
+    measured = {(cell.topology, case(cell), cell.profile) for cell in summary.cells if cell.valid_trials}
+    measured |= {(cell.topology, case(cell), cell.profile) for cell in summary.searches}
     return [cell for cell in _planned_cells(campaign) if cell not in measured]
 
 
 def _planned_cells(campaign: Campaign) -> list[tuple[str, str, str]]:
     return [
-        (topology.name, frame.name, profile.name)
-        for topology, frame, profile in itertools.product(campaign.topologies, campaign.frames, campaign.profiles)
+        (topology.name, planned.name, profile.name)
+        for topology, planned, profile in itertools.product(campaign.topologies, campaign.cases, campaign.profiles)
     ]
 
 

@@ -6,7 +6,7 @@ import re
 import jinja2
 
 from vcpe.analysis.summary import Summary
-from vcpe.report import charts, tables, wording
+from vcpe.report import charts, details, tables, wording
 from vcpe.resources import resource
 from vcpe.store.folder import Run
 
@@ -32,7 +32,13 @@ def _render(template: str, run: Run, summary: Summary, **more: object) -> str:
     )
     environment.filters["svg_address"] = _svg_address
     return environment.get_template(template).render(
-        run=run, summary=summary, tables=tables, headlines=wording.headlines(summary), **more
+        run=run,
+        summary=summary,
+        tables=tables,
+        details=details,
+        floor=wording.floor_text(summary),
+        headlines=wording.headlines(summary),
+        **more,
     )
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from vcpe.analysis.caveats import audits_by_profile
 from vcpe.analysis.summary import Summary
 from vcpe.audit.records import Audit
-from vcpe.report.wording import MISSING, figure, interval, ratio, significant, verdict
+from vcpe.report.wording import MISSING, case, figure, interval, ratio, significant, verdict
 from vcpe.store.folder import Run
+from vcpe.text import counted
 
 
 @dataclass(frozen=True)
@@ -19,16 +20,16 @@ class Table:
 
 def overview(summary: Summary) -> Table:
     means = {
-        (found.topology, found.frame, found.candidate): found
+        (found.topology, case(found), found.candidate): found
         for found in summary.comparisons
         if found.metric == "latency_mean"
     }
     rows = []
     for cell in summary.cells:
-        mean = means.get((cell.topology, cell.frame, cell.profile))
+        mean = means.get((cell.topology, case(cell), cell.profile))
         rows.append(
             (
-                *(cell.topology, cell.frame, cell.profile),
+                *(cell.topology, case(cell), cell.profile),
                 *(figure(cell.latency_us, name) for name in ("mean", "p99", "max")),
                 figure(cell.jitter_us, "mean"),
                 f"{cell.lost:,}" if cell.valid_trials else MISSING,
@@ -54,7 +55,7 @@ def overview(summary: Summary) -> Table:
 def latency(summary: Summary) -> Table:
     names = ("min", "mean", "p50", "p90", "p99", "p99_9", "p99_99", "max")
     rows = [
-        (cell.topology, cell.frame, cell.profile, *(figure(cell.latency_us, name) for name in names))
+        (cell.topology, case(cell), cell.profile, *(figure(cell.latency_us, name) for name in names))
         for cell in summary.cells
     ]
     return Table(("Topology", "Frame", "Profile", *(name.replace("_", ".") for name in names)), rows, range(3, 11))
@@ -63,7 +64,7 @@ def latency(summary: Summary) -> Table:
 def jitter_and_loss(summary: Summary) -> Table:
     rows = [
         (
-            *(cell.topology, cell.frame, cell.profile),
+            *(cell.topology, case(cell), cell.profile),
             *(figure(cell.jitter_us, name) for name in ("mean", "p99", "max")),
             *(f"{count:,}" for count in (cell.sent, cell.lost, cell.reordered, cell.duplicates)),
             *(f"{count:,}" for count in (cell.valid_trials, cell.invalid_trials)),
@@ -77,7 +78,7 @@ def jitter_and_loss(summary: Summary) -> Table:
 def comparisons(summary: Summary) -> Table:
     rows = [
         (
-            *(found.topology, found.frame, found.candidate, found.metric.replace("_", " ")),
+            *(found.topology, case(found), found.candidate, found.metric.replace("_", " ")),
             *(str(found.rounds), ratio(found.ratio), interval(found), verdict(found)),
         )
         for found in summary.comparisons
@@ -90,7 +91,7 @@ def loss_comparisons(summary: Summary) -> Table:
     """Only where the two sides differ."""
     rows = [
         (
-            *(found.topology, found.frame, found.candidate, significant(found.difference, 2)),
+            *(found.topology, case(found), found.candidate, significant(found.difference, 2)),
             MISSING if found.low is None else f"{found.low:.2g} to {found.high:.2g}",
             found.verdict,
         )
@@ -153,7 +154,14 @@ def environment(run: Run) -> Table:
     record, campaign = run.record, run.record.campaign
     rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.inventory)]
     for name, load in (("Upstream", campaign.upstream), ("Downstream", campaign.downstream)):
-        rows.append((name, f"{load.rate}, DSCP {load.dscp}" + (f", frame {load.frame.name}" if load.frame else "")))
+        rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
+        rows.append(
+            (
+                name,
+                f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}"
+                + (f", frame {load.frame.name}" if load.frame else ""),
+            )
+        )
     rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
     rows.append(("Rounds", f"{campaign.repetitions}, interleaved with seed {record.seed}"))
     versions = dict.fromkeys(record.versions.items())
@@ -173,11 +181,10 @@ def invalid_attempts(run: Run) -> Table:
     rows = []
     for trial in run.trials:
         if not trial.valid:
-            maxima_us = [stream.latency.max_ns / 1000 for stream in trial.streams if stream.latency]
             rows.append(
                 (
-                    *(f"{trial.id}-{trial.attempt}", trial.topology, trial.frame, trial.profile),
-                    significant(max(maxima_us)) if maxima_us else MISSING,
+                    *(f"{trial.id}-{trial.attempt}", trial.topology, case(trial), trial.profile),
+                    significant(trial.max_ns / 1000) if trial.max_ns else MISSING,
                     "; ".join(trial.invalid_reasons),
                 )
             )

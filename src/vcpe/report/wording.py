@@ -3,14 +3,17 @@
 import math
 from collections import Counter
 
-from vcpe.analysis.cells import Statistics
-from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.cells import Cell, Statistics
+from vcpe.analysis.comparisons import Comparison, Subject
+from vcpe.analysis.searches import SearchCell
 from vcpe.analysis.summary import Summary
+from vcpe.campaign.campaign import case_name
 from vcpe.campaign.topology import parse_topology
+from vcpe.store.records import TrialRecord
 from vcpe.text import counted, listed
 
 MISSING = "–"
-THIN_MARK = "*"
+THIN_MARK, FLOOR_MARK = "*", "†"
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -21,7 +24,11 @@ def significant(value: float, digits: int = 3) -> str:
 def figure(statistics: Statistics | None, name: str) -> str:
     if statistics is None:
         return MISSING
-    return significant(getattr(statistics, name)) + THIN_MARK * (name in statistics.thin)
+    return (
+        significant(getattr(statistics, name))
+        + THIN_MARK * (name in statistics.thin)
+        + FLOOR_MARK * (name in statistics.near_floor)
+    )
 
 
 def ratio(value: float) -> str:
@@ -36,6 +43,20 @@ def interval(comparison: Comparison) -> str:
 
 def verdict(comparison: Comparison) -> str:
     return ", ".join([comparison.verdict, *comparison.labels])
+
+
+def case(of: Cell | SearchCell | Subject | TrialRecord) -> str:
+    return case_name(of.frame, of.factors)
+
+
+def floor_text(summary: Summary) -> str:
+    if summary.floor is None:
+        return "The tester's floor was not measured."
+    mean, p99, most = (significant(getattr(summary.floor.latency_us, name)) for name in ("mean", "p99", "max"))
+    return (
+        f"The tester's own floor, over {summary.floor.loop}: mean {mean} µs, p99 {p99}, maximum {most}. "
+        f"It is not subtracted. {FLOOR_MARK} marks a figure within that p99."
+    )
 
 
 def topology_text(name: str) -> str:
@@ -56,9 +77,10 @@ def _headline(group: list[Comparison]) -> str:
     ratios = sorted(comparison.ratio for comparison in group)
     span = " to ".join(dict.fromkeys([ratio(ratios[0]), ratio(ratios[-1])]))
     verdicts = Counter(comparison.verdict for comparison in group).most_common()
+    cells = counted(len(group), "case" if first.factors else "frame profile")
     overloaded = sum("overloaded" in comparison.labels for comparison in group)
     return (
         f"With {topology_text(first.topology)}, the mean latency of {first.candidate} was {span} times that of "
         f"{first.reference}: {listed(f'{word} in {count}' for word, count in verdicts)} of "
-        f"{counted(len(group), 'frame profile')}{f', with loss in {overloaded}' if overloaded else ''}."
+        f"{cells}{f', with loss in {overloaded}' if overloaded else ''}."
     )

@@ -2,14 +2,19 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from vcpe.errors import InputError
+from vcpe.measure.calibration import Calibration
 from vcpe.measure.validity import ATTEMPTS_MAX
 from vcpe.store.records import FORMAT, RunRecord, TrialRecord
+
+Record = TypeVar("Record", TrialRecord, Calibration)
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class Run:
     record: RunRecord
     trials: tuple[TrialRecord, ...]
     damaged: tuple[str, ...]
+    calibrations: tuple[Calibration, ...] = ()
 
     def finished_ids(self) -> set[str]:
         attempts = Counter(trial.id for trial in self.trials)
@@ -45,10 +51,14 @@ def load_run(path: str | Path) -> Run:
     """Open a run folder. A damaged trial file is named in `damaged`, and the rest still load."""
     folder = Path(path)
     record = read_run_record(folder)
-    trials, damaged = [], []
-    for file in sorted(folder.glob("trials/[!.]*.json")):
-        try:
-            trials.append(TrialRecord.model_validate_json(file.read_bytes()))
-        except (OSError, ValidationError):
-            damaged.append(f"trials/{file.name}")
-    return Run(folder, record, tuple(trials), tuple(damaged))
+    damaged: list[str] = []
+
+    def read_all(model: type[Record], part: str) -> Iterator[Record]:
+        for file in sorted(folder.glob(f"{part}/[!.]*.json")):
+            try:
+                yield model.model_validate_json(file.read_bytes())
+            except (OSError, ValidationError):
+                damaged.append(f"{part}/{file.name}")
+
+    trials, calibrations = tuple(read_all(TrialRecord, "trials")), tuple(read_all(Calibration, "calibrations"))
+    return Run(folder, record, trials, tuple(damaged), calibrations)

@@ -12,9 +12,10 @@ from pydantic import ValidationError
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, Trial, plan_blocks
-from vcpe.errors import InputError
+from vcpe.errors import InputError, LabError
+from vcpe.measure.calibration import Calibration
 from vcpe.measure.counters import Counters
-from vcpe.measure.tester import Measurement
+from vcpe.measure.results import Measurement
 from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
 from vcpe.model import Model
 from vcpe.store.files import write_atomically
@@ -78,12 +79,24 @@ def save_audit(folder: Path, block_id: str, audit: Audit) -> None:
     _save(folder / "audits" / f"{block_id}-{_unused_number(folder / 'audits', block_id)}.json", audit)
 
 
-def save_attempt(folder: Path, trial: Trial, seen: Measurement, counters: Counters, audit: Audit) -> TrialRecord:
+def save_calibration(folder: Path, calibration: Calibration) -> None:
+    _save(folder / "calibrations" / f"floor-{_unused_number(folder / 'calibrations', 'floor')}.json", calibration)
+
+
+def next_attempt(folder: Path, trial_id: str) -> int:
+    return _unused_number(folder / "trials", trial_id)
+
+
+def save_attempt(
+    folder: Path, trial: Trial, seen: Measurement, counters: Counters, audit: Audit, attempt: int
+) -> TrialRecord:
+    """A soak's attempt is saved again as it grows."""
     reasons = invalid_reasons(seen)
     record = TrialRecord(
         **dict(seen),
-        **trial.model_dump(exclude={"traffic"}),
-        attempt=_unused_number(folder / "trials", trial.id),
+        **trial.model_dump(include={"id", "round", "profile", "topology", "frame", "factors"}),
+        kind="search" if trial.search else "latency",
+        attempt=attempt,
         valid=not reasons,
         invalid_reasons=tuple(reasons),
         counters=counters,
@@ -98,8 +111,16 @@ def needs_retry(record: TrialRecord) -> bool:
 
 
 def last_attempt(folder: Path, trial_id: str) -> TrialRecord | None:
-    path = folder / "trials" / f"{trial_id}-{_unused_number(folder / 'trials', trial_id) - 1}.json"
+    path = folder / "trials" / f"{trial_id}-{next_attempt(folder, trial_id) - 1}.json"
     try:
         return TrialRecord.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
         return None
+
+
+def found_rate(folder: Path, search_id: str) -> tuple[TrialRecord, float | None]:
+    """A search's record, and its NDR."""
+    record = last_attempt(folder, search_id)
+    if record is None or record.search is None:
+        raise LabError(f"{folder}: the search {search_id} cannot be read. Delete its file under trials, and resume.")
+    return record, record.search.ndr.pps

@@ -5,7 +5,7 @@ from typing import Literal
 
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
-from vcpe.measure.tester import Measurement
+from vcpe.measure.results import Measurement
 from vcpe.model import Model
 
 FORMAT = 1
@@ -23,7 +23,7 @@ class RunRecord(Model):
 class TrialRecord(Measurement):
     """One attempt at a trial. Invalid attempts are kept too."""
 
-    kind: Literal["latency"] = "latency"
+    kind: Literal["latency", "search"] = "latency"
     id: str
     attempt: int
     round: int

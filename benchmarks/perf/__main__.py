@@ -1,0 +1,94 @@
+"""usage: python -m perf [KEY...]. Runs ours and each peer in turn, and writes the medians to reports/bench.json."""
+
+import json
+import os
+import re
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from perf import dpdk, kernel
+from perf.rig import Rig, output
+
+ROOT = Path(__file__).parents[2]
+ROUNDS, SECONDS = 5, 2
+
+Measure = Callable[[Rig], float]
+
+
+@dataclass(frozen=True)
+class Contest:
+    unit: str
+    target: str
+    ours: Measure
+    peers: dict[str, Measure]  # the ratio is to the highest of them
+    rounds: int = ROUNDS
+
+
+CONTESTS = {
+    "dpdk_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_ring_pps, {"flowgen": dpdk.flowgen_pps}),
+    "kernel_vs_best_peer": Contest(
+        "pps",
+        "≥ 3",
+        kernel.our_pps,
+        {"iperf3": kernel.iperf3_pps, "MGEN": kernel.mgen_pps, "sockperf": kernel.sockperf_pps},
+    ),
+    "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
+    "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}),
+    "memory_10x": Contest(
+        "kB", "≤ 1.05", lambda rig: kernel.our_peak_kb(rig, 5), {"a tenth": lambda rig: kernel.our_peak_kb(rig, 0.5)}, 3
+    ),
+}
+
+
+def _build(source: str, folder: Path, *options: str) -> Path:
+    output("meson", "setup", folder, ROOT / source, *options)
+    output("meson", "compile", "-C", folder)
+    return next(path for path in folder.glob("vcpe-*") if path.is_file())
+
+
+def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object]]:
+    entrants = {"ours": contest.ours, **contest.peers}
+    rounds = [{name: round(measure(rig), 3) for name, measure in entrants.items()} for _ in range(contest.rounds)]
+    medians = {name: statistics.median(found[name] for found in rounds) for name in entrants}
+    ratio = round(medians["ours"] / max(medians[name] for name in contest.peers), 3)
+    bound = float(contest.target[2:])
+    met = ratio >= bound if contest.target.startswith("≥") else ratio <= bound
+    figures = ", ".join(f"{name} {value:,.7g}" for name, value in medians.items())
+    print(f"{key}: {ratio}, which {'meets' if met else 'MISSES'} {contest.target} ({contest.unit}: {figures})")
+    return ratio, {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians, "rounds": rounds}
+
+
+def main(keys: list[str]) -> None:
+    cpus = sorted(os.sched_getaffinity(0))
+    if unknown := set(keys) - set(CONTESTS):
+        raise SystemExit(f"{min(unknown)}: no such benchmark. Use any of: {', '.join(CONTESTS)}.")
+    if len(cpus) < 2 or os.geteuid() != 0:
+        raise SystemExit("The benchmarks need root and two CPUs. Use make bench.")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        rig = Rig(
+            folder=folder,
+            tester=_build("benchmarks/tester", folder / "tester"),
+            dpdk_tester=_build("benchmarks/tester", folder / "dpdk-tester", "-Ddpdk=true"),
+            router=_build("vnf_images/dpdk-router", folder / "router"),
+            cpus=(cpus[-2], cpus[-1]),
+            seconds=SECONDS,
+        )
+        results = {key: _hold(rig, key, CONTESTS[key]) for key in keys or CONTESTS}
+    if keys:
+        return
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    report = {
+        **{key: ratio for key, (ratio, _) in results.items()},
+        "machine": f"{next(iter(processor), os.uname().machine)}, {len(cpus)} CPUs",
+        "dpdk": output("pkg-config", "--modversion", "libdpdk").strip(),
+        "details": {key: details for key, (_, details) in results.items()},
+    }
+    (ROOT / "reports/bench.json").write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
+
+
+main(sys.argv[1:])

@@ -1,0 +1,222 @@
+/*
+ * DPDK back end. A burst is stamped just before the driver gets it, and as the driver hands it over.
+ * DPDK gives no hardware time for each frame that is sent, so none is used for those that arrive either.
+ */
+#include <getopt.h>
+
+#include <rte_cycles.h>
+#include <rte_eal.h>
+#include <rte_errno.h>
+#include <rte_ethdev.h>
+
+#include "port.h"
+#include "waiter.h"
+
+#define RX_DESCRIPTORS 4096
+#define TX_DESCRIPTORS 1024
+#define POOL_BUFFERS 8191
+#define POOL_CACHE 256
+#define LINK_WAIT_MS 15000
+
+struct port {
+	uint16_t id;
+	uint16_t vlan;
+	bool started;
+	struct rte_mempool *pool;
+	uint64_t drops_told;
+	unsigned int incoming_count;
+	struct rte_mbuf *incoming[RECEIVE_BURST];
+	struct rte_mbuf *outgoing[SEND_BURST_MAX];
+};
+
+static int64_t
+now_ns(void)
+{
+	return monotonic_ns();
+}
+
+static bool
+start(int argc, char **argv)
+{
+	optind = 1;
+	if (rte_eal_init(argc, argv) >= 0)
+		return true;
+	fprintf(stderr, "vcpe-tester: cannot start DPDK: %s\n", rte_strerror(rte_errno));
+	return false;
+}
+
+static bool
+await_link(uint16_t id)
+{
+	struct rte_eth_link link;
+
+	for (int waited_ms = 0; waited_ms < LINK_WAIT_MS; waited_ms += 10) {
+		if (rte_eth_link_get_nowait(id, &link) == 0 && link.link_status == RTE_ETH_LINK_UP)
+			return true;
+		rte_delay_us_sleep(10000);
+	}
+	return false;
+}
+
+/* Returns the step that failed, with a negative errno in status, or NULL. */
+static const char *
+attach(struct port *port, const struct port_wishes *wishes, uint8_t mac[MAC_BYTES], int *status)
+{
+	struct rte_eth_conf settings = { .rxmode.mtu = RTE_MAX(wishes->frame_bytes - ETH_HEADER_BYTES, 1500u) };
+	uint16_t rx_descriptors = RX_DESCRIPTORS, tx_descriptors = TX_DESCRIPTORS;
+	/* Cards take their buffers' size in whole kilobytes. */
+	unsigned int room = RTE_ALIGN_CEIL(settings.rxmode.mtu + 64, 1024) + RTE_PKTMBUF_HEADROOM;
+	char name[RTE_MEMPOOL_NAMESIZE];
+
+	if ((*status = rte_eth_dev_get_port_by_name(wishes->device, &port->id)) != 0)
+		return "find it among DPDK's ports";
+	snprintf(name, sizeof(name), "frames%u", port->id);
+	port->pool = rte_pktmbuf_pool_create(name, POOL_BUFFERS, POOL_CACHE, 0, (uint16_t)room, SOCKET_ID_ANY);
+	*status = -rte_errno;
+	if (port->pool == NULL)
+		return "create its frame pool";
+	if ((*status = rte_eth_dev_configure(port->id, 1, 1, &settings)) != 0 ||
+	    (*status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx_descriptors, &tx_descriptors)) != 0 ||
+	    (*status = rte_eth_rx_queue_setup(port->id, 0, rx_descriptors, SOCKET_ID_ANY, NULL, port->pool)) != 0 ||
+	    (*status = rte_eth_tx_queue_setup(port->id, 0, tx_descriptors, SOCKET_ID_ANY, NULL)) != 0)
+		return "configure it";
+	if ((*status = rte_eth_dev_start(port->id)) != 0)
+		return "start it";
+	port->started = true;
+	if ((*status = rte_eth_macaddr_get(port->id, (struct rte_ether_addr *)mac)) != 0)
+		return "read its MAC address";
+	*status = -ENOLINK;
+	return await_link(port->id) ? NULL : "get a link";
+}
+
+static void
+port_close(struct port *port)
+{
+	rte_pktmbuf_free_bulk(port->incoming, port->incoming_count);
+	if (port->started && (rte_eth_dev_stop(port->id) != 0 || rte_eth_dev_close(port->id) != 0))
+		fprintf(stderr, "vcpe-tester: port %u did not close cleanly\n", port->id);
+	free(port);
+}
+
+static struct port *
+port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
+{
+	struct port *port = calloc(1, sizeof(*port));
+	int status;
+
+	if (port == NULL) {
+		perror(wishes->device);
+		return NULL;
+	}
+	port->vlan = (uint16_t)wishes->vlan;
+
+	const char *failed_step = attach(port, wishes, mac, &status);
+
+	if (failed_step == NULL)
+		return port;
+	fprintf(stderr, "%s: cannot %s: %s\n", wishes->device, failed_step, rte_strerror(-status));
+	port_close(port);
+	return NULL;
+}
+
+static bool
+port_lend(struct port *port, uint8_t **buffers, unsigned int count)
+{
+	if (rte_pktmbuf_alloc_bulk(port->pool, port->outgoing, count) != 0)
+		return false;
+	for (unsigned int i = 0; i < count; i++)
+		buffers[i] = rte_pktmbuf_mtod(port->outgoing[i], uint8_t *);
+	return true;
+}
+
+/* In software and into the headroom, so that every driver can. */
+static void
+add_tag(struct rte_mbuf *frame, uint16_t vlan)
+{
+	uint8_t *data = (uint8_t *)rte_pktmbuf_prepend(frame, VLAN_TAG_BYTES);
+
+	if (data == NULL)
+		abort();
+	memmove(data, data + VLAN_TAG_BYTES, ETH_TYPE_OFFSET);
+	store_be32(data + ETH_TYPE_OFFSET, (uint32_t)ETH_TYPE_VLAN << 16 | vlan);
+}
+
+static unsigned int
+port_send(struct port *port, const uint32_t *lengths, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		port->outgoing[i]->pkt_len = port->outgoing[i]->data_len = (uint16_t)lengths[i];
+	for (unsigned int i = 0; port->vlan != 0 && i < count; i++)
+		add_tag(port->outgoing[i], port->vlan);
+
+	unsigned int sent = rte_eth_tx_burst(port->id, 0, port->outgoing, (uint16_t)count);
+
+	if (unlikely(sent < count))
+		rte_pktmbuf_free_bulk(port->outgoing + sent, count - sent);
+	return sent;
+}
+
+/* Some drivers take the tag off themselves. */
+static void
+untag(const struct port *port, struct rte_mbuf *buffer, struct received_frame *frame)
+{
+	uint8_t *data = rte_pktmbuf_mtod(buffer, uint8_t *);
+	uint16_t tag = buffer->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED ? buffer->vlan_tci : 0;
+
+	if (tag == 0 && frame->length >= ETH_HEADER_BYTES + VLAN_TAG_BYTES &&
+	    load_be16(data + ETH_TYPE_OFFSET) == ETH_TYPE_VLAN) {
+		tag = load_be16(data + ETH_HEADER_BYTES);
+		frame->data = memmove(data + VLAN_TAG_BYTES, data, ETH_TYPE_OFFSET);
+		frame->length -= VLAN_TAG_BYTES;
+	}
+	if ((tag & VLAN_ID_MASK) != port->vlan)
+		frame->length = 0;
+}
+
+static unsigned int
+port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
+{
+	rte_pktmbuf_free_bulk(port->incoming, port->incoming_count);
+
+	unsigned int count = port->incoming_count = rte_eth_rx_burst(port->id, 0, port->incoming, RECEIVE_BURST);
+	int64_t arrived_ns = count > 0 ? now_ns() : 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct rte_mbuf *buffer = port->incoming[i];
+
+		frames[i] = (struct received_frame){ rte_pktmbuf_mtod(buffer, uint8_t *), buffer->data_len, arrived_ns };
+		if (port->vlan != 0 || buffer->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED)
+			untag(port, buffer, &frames[i]);
+	}
+	return count;
+}
+
+static bool
+port_take_drops(struct port *port, uint64_t *drops)
+{
+	struct rte_eth_stats stats;
+	int status = rte_eth_stats_get(port->id, &stats);
+
+	if (status != 0) {
+		fprintf(stderr, "vcpe-tester: cannot read the drops of port %u: %s\n", port->id, rte_strerror(-status));
+		return false;
+	}
+	*drops = stats.imissed + stats.rx_nombuf - port->drops_told;
+	port->drops_told += *drops;
+	return true;
+}
+
+const struct backend dpdk_backend = {
+	.name = "dpdk",
+	.clock = "software timestamps at the driver (CLOCK_MONOTONIC)",
+	.burst = SEND_BURST_MAX,
+	.polled = true,
+	.now_ns = now_ns,
+	.start = start,
+	.open = port_open,
+	.lend = port_lend,
+	.send = port_send,
+	.receive = port_receive,
+	.take_drops = port_take_drops,
+	.close = port_close,
+};

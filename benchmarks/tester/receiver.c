@@ -1,0 +1,110 @@
+/* Sorting what arrives into our frames, ARP and the rest. */
+#include "trial.h"
+
+static void
+handle_unsigned(struct trial *trial, unsigned int port, const struct received_frame *frame)
+{
+	struct endpoint *endpoint = &trial->endpoints[port];
+	struct arp_message message;
+
+	if (!arp_parse(frame->data, frame->length, &message)) {
+		trial->current->ports[port].foreign++;
+		return;
+	}
+	if (!endpoint->resolved && message.sender.address == endpoint->gateway.address) {
+		endpoint->gateway = message.sender;
+		endpoint->resolved = true;
+	}
+	/* If the reply cannot be sent, the router asks again. */
+	if (message.operation == ARP_REQUEST && message.target.address == endpoint->self.address)
+		(void)sender_send_arp(trial, endpoint, ARP_REPLY, &message.sender);
+}
+
+/* Frames that left together are of one interval. */
+static void
+measure(struct trial *trial, unsigned int port, const struct parsed_frame *first, unsigned int count,
+	int64_t arrived_ns)
+{
+	const struct signature *signature = &first->signature;
+	unsigned int index = signature->stream;
+
+	if (index >= trial->config->stream_count || trial->config->streams[index].to != port ||
+	    (!signature->warmup && signature->sequence + count > trial->streams[index].next_sequence)) {
+		trial->current->ports[port].foreign += count;
+		return;
+	}
+	if (signature->warmup)
+		return;
+
+	struct meter *meter = &trial->streams[index].meter;
+	struct tally *tally = &trial->current->tallies[index];
+	const struct arrivals arrivals = {
+		.first = { signature->sequence, signature->sent_ns,
+			   (int64_t)((uint64_t)arrived_ns - (uint64_t)signature->sent_ns) },
+		.count = count,
+		.ttl = first->ttl,
+		.remarked = first->dscp != trial->config->streams[index].dscp,
+	};
+
+	if (signature->sequence >= tally->first_sequence)
+		meter_add(meter, tally, &arrivals);
+	else if (trial->draining != NULL && signature->sequence >= trial->draining->tallies[index].first_sequence)
+		meter_add(meter, &trial->draining->tallies[index], &arrivals);
+	else
+		for (unsigned int i = 0; i < count; i++)
+			meter_add_late(meter, tally, signature->sequence + i);
+}
+
+static bool
+follows(const struct parsed_frame *frame, const struct parsed_frame *first, unsigned int distance)
+{
+	return frame->signature.sequence == first->signature.sequence + distance &&
+	       frame->signature.sent_ns == first->signature.sent_ns && frame->signature.stream == first->signature.stream &&
+	       frame->signature.warmup == first->signature.warmup && frame->ttl == first->ttl && frame->dscp == first->dscp;
+}
+
+/* Each frame is read and checked. Those that differ only in their number are then counted in one step. */
+static void
+handle_burst(struct trial *trial, unsigned int port, const struct received_frame *frames, unsigned int count)
+{
+	const uint8_t *mac = trial->endpoints[port].self.mac;
+	const uint32_t tag = trial->tag;
+	struct parsed_frame first = { 0 }, parsed;
+	unsigned int alike = 0;
+	int64_t arrived_ns = 0;
+
+	for (const struct received_frame *frame = frames; frame < frames + count; frame++) {
+		enum frame_verdict verdict = frame_parse(frame->data, frame->length, tag, &parsed);
+
+		if (verdict == FRAME_CORRUPT) {
+			trial->current->ports[port].corrupt++;
+		} else if (verdict == FRAME_FOREIGN || memcmp(frame->data, mac, MAC_BYTES) != 0) {
+			handle_unsigned(trial, port, frame);
+		} else if (alike > 0 && frame->arrived_ns == arrived_ns && follows(&parsed, &first, alike)) {
+			alike++;
+		} else {
+			if (alike > 0)
+				measure(trial, port, &first, alike, arrived_ns);
+			first = parsed;
+			alike = 1;
+			arrived_ns = frame->arrived_ns;
+		}
+	}
+	if (alike > 0)
+		measure(trial, port, &first, alike, arrived_ns);
+}
+
+bool
+receiver_poll(struct trial *trial)
+{
+	struct received_frame frames[RECEIVE_BURST];
+	bool more = false;
+
+	for (unsigned int port = 0; port < trial->config->port_count; port++) {
+		unsigned int count = trial->config->backend->receive(trial->endpoints[port].port, frames);
+
+		handle_burst(trial, port, frames, count);
+		more |= count == RECEIVE_BURST;
+	}
+	return more;
+}

@@ -1,0 +1,94 @@
+/* Putting a stream's frames on a port. */
+#include "trial.h"
+
+#define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
+
+void
+sender_prepare(struct trial *trial, int64_t start_ns)
+{
+	const struct config *config = trial->config;
+
+	for (unsigned int i = 0; i < config->stream_count; i++) {
+		const struct stream_config *wanted = &config->streams[i];
+		struct flows flows = {
+			.source = trial->endpoints[wanted->from].self,
+			.destination = trial->endpoints[wanted->from].gateway,
+			.udp_port = (uint16_t)(FIRST_UDP_PORT + i),
+			.dscp = wanted->dscp,
+			.spread = wanted->spread != 0,
+		};
+		const struct pacing pacing = { wanted->pps, wanted->offset_count ? wanted->offsets_ns : NULL,
+					       wanted->offset_count };
+		/* Staggered, so that no stream always queues behind another in the tester. */
+		int64_t phase_ns = (int64_t)(1e9 / wanted->pps * i / config->stream_count);
+
+		flows.destination.address = flows.spread ? wanted->spread : trial->endpoints[wanted->to].self.address;
+		for (unsigned int j = 0; j < wanted->size_count; j++)
+			frame_build(&trial->streams[i].frames[j], &flows, wanted->sizes[j]);
+		pacer_init(&trial->streams[i].pacer, pacing, start_ns + phase_ns, config->warmup_ns, config->duration_ns);
+	}
+}
+
+static void
+count_sent(struct stream *stream, struct tally *tally, unsigned int sent, int64_t sent_ns)
+{
+	if (stream->next_sequence > 0 && sent_ns >= stream->last_sent_ns)
+		histogram_add(&tally->send_gap, (uint64_t)(sent_ns - stream->last_sent_ns), 1);
+	if (sent > 1)
+		histogram_add(&tally->send_gap, 0, sent - 1);
+	stream->last_sent_ns = sent_ns;
+	stream->next_sequence += sent;
+	tally->sent += sent;
+}
+
+void
+sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
+{
+	const struct backend *backend = trial->config->backend;
+	const struct stream_config *wanted = &trial->config->streams[index];
+	struct port *port = trial->endpoints[wanted->from].port;
+	struct stream *stream = &trial->streams[index];
+	struct tally *tally = &trial->current->tallies[index];
+	struct signature signature = { trial->tag, (uint8_t)index, slots->warmup, stream->next_sequence, 0 };
+	const unsigned int count = slots->count, size_count = wanted->size_count, flow_count = wanted->flows;
+	unsigned int sent = 0, flow = stream->flow;
+	const struct frame *frames[SEND_BURST_MAX];
+	uint8_t *buffers[SEND_BURST_MAX];
+	uint32_t lengths[SEND_BURST_MAX];
+
+	tally->skipped += slots->skipped;
+	if (count > 0 && backend->lend(port, buffers, count)) {
+		for (unsigned int i = 0, size = slots->first % size_count; i < count; i++) {
+			frames[i] = &stream->frames[size];
+			lengths[i] = frames[i]->length;
+			frame_copy(buffers[i], frames[i]);
+			size = size + 1 < size_count ? size + 1 : 0;
+		}
+		signature.sent_ns = backend->now_ns();
+		for (unsigned int i = 0; i < count; i++, signature.sequence++) {
+			frame_sign(buffers[i], frames[i], flow, &signature);
+			flow = flow + 1 < flow_count ? flow + 1 : 0;
+		}
+		sent = backend->send(port, lengths, count);
+		stream->flow = flow;
+	}
+	if (slots->warmup)
+		return;
+	tally->send_failures += count - sent;
+	if (sent > 0)
+		count_sent(stream, tally, sent, signature.sent_ns);
+}
+
+bool
+sender_send_arp(const struct trial *trial, const struct endpoint *endpoint, enum arp_operation operation,
+		const struct station *target)
+{
+	const struct backend *backend = trial->config->backend;
+	const uint32_t length = ARP_FRAME_BYTES;
+	uint8_t *frame;
+
+	if (!backend->lend(endpoint->port, &frame, 1))
+		return false;
+	arp_build(frame, &(struct arp_message){ operation, endpoint->self, *target });
+	return backend->send(endpoint->port, &length, 1) == 1;
+}

@@ -1,0 +1,15 @@
+"""Measure the tester's floor, and store it with the run."""
+
+from pathlib import Path
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.campaign.plan import Traffic
+from vcpe.measure.calibration import calibrate
+from vcpe.measure.tester import Tester
+from vcpe.store import recorder
+
+
+class ActionModule(LabAction):
+    def perform(self, tester: Tester, traffic: Traffic, folder: Path) -> Outcome:
+        recorder.save_calibration(folder, calibrate(self.host, tester, traffic))
+        return {"changed": True}

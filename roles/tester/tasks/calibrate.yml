@@ -1,0 +1,7 @@
+---
+- name: Measure the tester's own floor
+  vcpe.lab.calibrate:
+    tester: "{{ __tester_setup }}"
+    traffic: "{{ tester_traffic }}"
+    folder: "{{ tester_run_folder }}"
+  when: inventory_hostname == __tester_host

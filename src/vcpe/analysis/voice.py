@@ -1,0 +1,47 @@
+"""What a cell's delay and loss would do to a G.711 call, and how much of the usual budgets they take."""
+
+from vcpe.analysis.pool import Pool
+from vcpe.model import Model
+
+PACKETISATION_MS, JITTER_BUFFER_MS = 20, 40
+G114_MS = 150
+_Y1541_MEAN_MS, _Y1541_PDV_MS, _Y1541_LOSS = 100, 50, 1e-3
+
+
+class Voice(Model):
+    r: float
+    mos: float
+    g114_percent: float  # of the 150 ms, taken by the maximum latency
+    y1541_class_0: bool
+
+
+def r_factor(mouth_to_ear_ms: float, loss_percent: float) -> float:
+    """G.107's E-model, with Cole and Rosenbluth's fit for delay, and G.113's figures for concealed G.711."""
+    delay = 0.024 * mouth_to_ear_ms + 0.11 * max(0, mouth_to_ear_ms - 177.3)
+    return 93.2 - delay - 95 * loss_percent / (loss_percent + 25.1)
+
+
+def mos(r: float) -> float:
+    return max(1, 1 + 0.035 * r + 7e-6 * r * (r - 60) * (100 - r)) if r > 0 else 1
+
+
+def pdv_ns(latency: Pool) -> float:
+    """RFC 5481, summarised as Y.1541 does."""
+    return latency.percentile_ns(99.9) - latency.min_ns
+
+
+def rate_call(latency: Pool, sent: int, lost: int) -> Voice:
+    """Each frame is played a buffer's length after the quickest would arrive. A later one is as good as lost."""
+    playout_ns = latency.min_ns + JITTER_BUFFER_MS * 1e6
+    r = r_factor(PACKETISATION_MS + playout_ns / 1e6, 100 * (lost + latency.count_above(playout_ns)) / sent)
+    within = (
+        latency.mean_ns <= _Y1541_MEAN_MS * 1e6,
+        pdv_ns(latency) <= _Y1541_PDV_MS * 1e6,
+        lost <= _Y1541_LOSS * sent,
+    )
+    return Voice(
+        r=round(r, 1),
+        mos=round(mos(r), 2),
+        g114_percent=round(100 * latency.max_ns / 1e6 / G114_MS, 3),
+        y1541_class_0=all(within),
+    )

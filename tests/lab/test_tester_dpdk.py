@@ -1,0 +1,75 @@
+"""The tester's DPDK back end alone: on a ring, over virtio-user to our router, and with VLAN tags."""
+
+import json
+
+import pytest
+
+from support import ROOT, wire
+from support.lab import background, run, wait_for
+
+pytestmark = pytest.mark.lab
+
+EAL = ("--no-huge", "--legacy-mem", "--no-shconf", "-m", 256, "--no-pci", "--no-telemetry")
+
+
+@pytest.fixture(scope="module")
+def tester(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tester")
+    program = wire.build(ROOT / "benchmarks/tester", folder, "-Ddpdk=true")
+
+    def measure(devices, *arguments, enter=()):
+        (folder / "result").unlink(missing_ok=True)
+        options = ("--backend=dpdk", f"--output={folder}/result", "--duration=0.5", "--drain=0.2", "--resolve=1")
+        done = run(
+            *enter, program, *options, *arguments, "--", "--lcores=0@0", *EAL, *(f"--vdev={it}" for it in devices)
+        )
+        return json.loads((folder / "result").read_text()) if (folder / "result").exists() else done.stderr
+
+    return measure
+
+
+def test_flat_out_on_a_ring_every_frame_is_timed(tester):
+    port = "--port=device=net_ring0,address=198.18.0.1,gateway=198.18.0.1"
+    (stream,) = tester(["net_ring0"], port, "--spin", "--stream=from=0,to=0,pps=1e9,sizes=64:65:1518,flows=7")[
+        "streams"
+    ]
+    assert stream["sent"] == stream["received"] == stream["latency"]["count"] == stream["send_gap"]["count"] + 1 > 1000
+    assert (stream["duplicates"], stream["reordered"], stream["latency"]["min_ns"] > 0) == (0, 0, True)
+
+
+def test_frames_cross_our_router_over_virtio_user(tester, tmp_path):
+    router = wire.build(ROOT / "vnf_images/dpdk-router", tmp_path / "build")
+    (tmp_path / "conf").write_text("port 198.18.0.2/24\nport 198.18.1.1/24\nroute 198.19.0.0/29 via 198.18.1.2\n")
+    own = [f"--vdev=net_vhost{n},iface={tmp_path}/{n}" for n in (0, 1)]
+    files = ("--config", tmp_path / "conf", "--counters", tmp_path / "counters", "--yield")
+    with background("timeout", 60, router, "--lcores=0@0", *EAL, *own, "--", *files) as process:
+        wait_for((tmp_path / "counters").exists)
+        (stream,) = tester(
+            [f"net_virtio_user{n},path={tmp_path}/{n}" for n in (0, 1)],
+            "--port=device=net_virtio_user0,address=198.18.0.1,gateway=198.18.0.2",
+            "--port=device=net_virtio_user1,address=198.18.1.2,gateway=198.18.1.1",
+            "--stream=from=0,to=1,pps=320,sizes=64,flows=16,spread=198.19.0.0",
+        )["streams"]
+        process.terminate()
+        process.wait(20)
+    assert (stream["received"], stream["hops"]) == (pytest.approx(stream["sent"] / 2, abs=4), [1, 1]), "half are routed"
+
+
+@pytest.mark.parametrize(("far_vlan", "heard"), [(",vlan=300", True), (",vlan=301", False), ("", False)])
+def test_a_vlan_port_hears_only_its_own_vlan(tester, far_vlan, heard):
+    with wire.namespace() as space:
+        space.sh("ip link add name a up type veth peer name b; ip link set dev b up")
+        result = tester(
+            [f"net_af_packet_{name},iface={name}" for name in "ab"],
+            "--port=device=net_af_packet_a,address=198.18.0.1,gateway=198.18.0.2,vlan=300",
+            f"--port=device=net_af_packet_b,address=198.18.0.2,gateway=198.18.0.1{far_vlan}",
+            "--stream=from=0,to=1,pps=100,sizes=64:1518",
+            enter=space.enter,
+        )
+    (stream,) = result["streams"]
+    assert (result["measured"], stream["received"] == stream["sent"] > 40) == (heard, heard)
+
+
+def test_a_port_that_dpdk_lacks_is_named(tester):
+    port = "--port=device=0000:99:00.0,address=198.18.0.1,gateway=198.18.0.1"
+    assert "0000:99:00.0: cannot find it among DPDK's ports" in tester([], port, "--stream=from=0,to=0,pps=1,sizes=64")
