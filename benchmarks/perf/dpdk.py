@@ -3,7 +3,6 @@
 import ipaddress
 import json
 import re
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -40,12 +39,12 @@ def our_ring_pps(rig: Rig) -> float:
 
 
 def flowgen_pps(rig: Rig) -> float:
-    """The mean of its own readings, after the first second."""
+    """By its own reading, which it takes over about two seconds."""
     log = rig.folder / "flowgen.log"
     with running(log, *_testpmd(rig, ["net_ring0"], "--forward-mode=flowgen", "--txpkts=64", "--stats-period=1")):
         wait_for(lambda: "Rx-pps" in log.read_text(), "testpmd")
-        time.sleep(rig.seconds + 1.3)
-    readings = [int(found) for found in re.findall(r"Rx-pps: +(\d+)", log.read_text())][2:]
+        wait_for(lambda: log.read_text().count("Rx-pps") > 1, "its first reading")
+    readings = [int(found) for found in re.findall(r"Rx-pps: +(\d+)", log.read_text())][1:]
     return sum(readings) / len(readings)
 
 

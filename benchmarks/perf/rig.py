@@ -46,7 +46,7 @@ def running(log: Path, *argv: object) -> Iterator["subprocess.Popen[bytes]"]:
 
 
 def wait_for(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + 30
+    deadline = time.monotonic() + 20
     while not condition():
         if time.monotonic() > deadline:
             raise SystemExit(f"Gave up waiting for {what}.")

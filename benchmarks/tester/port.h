@@ -7,7 +7,7 @@
 
 #include "wire.h"
 
-#define SEND_BURST_MAX 32
+#define SEND_BURST_MAX 64
 #define RECEIVE_BURST 64
 
 struct port;
@@ -32,7 +32,7 @@ struct received_frame {
 struct backend {
 	const char *name;
 	const char *clock;
-	unsigned int burst; /* how many frames reach a port in one step, and so share a send time */
+	double bursts_from_pps; /* at this rate or more, frames that are due together share a send time */
 	bool polled; /* frames are stamped only as we read them, so we must not sleep */
 
 	/* The clock of arrived_ns. Send stamps come from here, so clocks never mix. */

@@ -23,7 +23,7 @@
 
 #define RING_SLOTS 8192
 #define RING_BLOCK_BYTES (64 * 1024)
-#define SLOT_BYTES_MIN 2048
+#define SLOT_BYTES_MIN 256
 #define SLOT_HEADER_BYTES 128 /* at most; the kernel puts it before each frame */
 
 struct port {
@@ -33,7 +33,9 @@ struct port {
 	unsigned int slot_bytes;
 	unsigned int head; /* the oldest slot not yet given back */
 	unsigned int lent; /* slots that the last receive() handed out */
-	uint8_t outgoing[FRAME_SIZE_MAX];
+	struct mmsghdr messages[SEND_BURST_MAX];
+	struct iovec pieces[SEND_BURST_MAX];
+	uint8_t outgoing[SEND_BURST_MAX][VLAN_TAG_BYTES + FRAME_SIZE_MAX];
 };
 
 static int64_t
@@ -109,7 +111,12 @@ port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 		perror(device);
 		return NULL;
 	}
-	*port = (struct port){ .fd = -1, .vlan = (uint16_t)wishes->vlan, .ring = MAP_FAILED };
+	explicit_bzero(port, sizeof(*port));
+	port->fd = -1;
+	port->vlan = (uint16_t)wishes->vlan;
+	port->ring = MAP_FAILED;
+	for (unsigned int i = 0; i < SEND_BURST_MAX; i++)
+		port->messages[i].msg_hdr = (struct msghdr){ .msg_iov = &port->pieces[i], .msg_iovlen = 1 };
 	for (port->slot_bytes = SLOT_BYTES_MIN; port->slot_bytes < SLOT_HEADER_BYTES + wishes->frame_bytes;)
 		port->slot_bytes *= 2;
 
@@ -125,28 +132,26 @@ port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 static bool
 port_lend(struct port *port, uint8_t **buffers, unsigned int count)
 {
-	buffers[0] = port->outgoing;
-	return count == 1;
+	for (unsigned int i = 0; i < count; i++)
+		buffers[i] = port->outgoing[i] + VLAN_TAG_BYTES;
+	return true;
 }
 
 static unsigned int
 port_send(struct port *port, const uint32_t *lengths, unsigned int count)
 {
-	const uint8_t *data = port->outgoing;
-	uint32_t length = lengths[count - 1];
+	for (unsigned int i = 0; i < count; i++) {
+		uint8_t *frame = port->outgoing[i] + VLAN_TAG_BYTES;
 
-	if (port->vlan == 0)
-		return send(port->fd, data, length, 0) == (ssize_t)length;
+		port->pieces[i] = port->vlan == 0 ? (struct iovec){ frame, lengths[i] } :
+			(struct iovec){ push_vlan_tag(frame, port->vlan), lengths[i] + VLAN_TAG_BYTES };
+	}
+	if (count == 1)
+		return send(port->fd, port->pieces[0].iov_base, port->pieces[0].iov_len, 0) > 0;
 
-	uint8_t tag[VLAN_TAG_BYTES];
-	const struct iovec pieces[] = {
-		{ (void *)data, ETH_TYPE_OFFSET },
-		{ tag, sizeof(tag) },
-		{ (void *)(data + ETH_TYPE_OFFSET), length - ETH_TYPE_OFFSET },
-	};
+	int sent = sendmmsg(port->fd, port->messages, count, 0);
 
-	store_be32(tag, (uint32_t)ETH_TYPE_VLAN << 16 | port->vlan);
-	return writev(port->fd, pieces, 3) == (ssize_t)(length + sizeof(tag));
+	return sent > 0 ? (unsigned int)sent : 0;
 }
 
 static struct tpacket2_hdr *
@@ -174,6 +179,9 @@ port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 
 		if (!(__atomic_load_n(&slot->tp_status, __ATOMIC_ACQUIRE) & TP_STATUS_USER))
 			break;
+		/* The ring is larger than the caches, and the kernel writes here soon. */
+		__builtin_prefetch(slot_at(port, port->lent + SEND_BURST_MAX), 1);
+		__builtin_prefetch((const uint8_t *)slot_at(port, port->lent + SEND_BURST_MAX) + 64, 1);
 		frames[port->lent] = (struct received_frame){
 			.data = (const uint8_t *)slot + slot->tp_mac,
 			.length = vlan_of(slot) == port->vlan ? slot->tp_snaplen : 0,
@@ -200,7 +208,8 @@ port_take_drops(struct port *port, uint64_t *drops)
 const struct backend af_packet_backend = {
 	.name = "af_packet",
 	.clock = "kernel software timestamps (CLOCK_REALTIME)",
-	.burst = 1, /* in a batch, each frame would wait for the kernel's work on those before it */
+	/* In a burst, each frame waits for the kernel's work on those before it. */
+	.bursts_from_pps = 100000,
 	.now_ns = realtime_ns,
 	.open = port_open,
 	.lend = port_lend,

@@ -22,7 +22,8 @@ struct port {
 	uint16_t id;
 	uint16_t vlan;
 	bool started;
-	struct rte_mempool *pool;
+	struct rte_mempool *rx_pool;
+	struct rte_mempool *tx_pool; /* of buffers no larger than needed, which keeps them in the caches */
 	uint64_t drops_told;
 	unsigned int incoming_count;
 	struct rte_mbuf *incoming[RECEIVE_BURST];
@@ -58,26 +59,34 @@ await_link(uint16_t id)
 	return false;
 }
 
+static struct rte_mempool *
+create_pool(const char *use, uint16_t id, unsigned int bytes)
+{
+	char name[RTE_MEMPOOL_NAMESIZE];
+
+	snprintf(name, sizeof(name), "%s%u", use, id);
+	return rte_pktmbuf_pool_create(name, POOL_BUFFERS, POOL_CACHE, 0, (uint16_t)(RTE_PKTMBUF_HEADROOM + bytes),
+				       SOCKET_ID_ANY);
+}
+
 /* Returns the step that failed, with a negative errno in status, or NULL. */
 static const char *
 attach(struct port *port, const struct port_wishes *wishes, uint8_t mac[MAC_BYTES], int *status)
 {
 	struct rte_eth_conf settings = { .rxmode.mtu = RTE_MAX(wishes->frame_bytes - ETH_HEADER_BYTES, 1500u) };
 	uint16_t rx_descriptors = RX_DESCRIPTORS, tx_descriptors = TX_DESCRIPTORS;
-	/* Cards take their buffers' size in whole kilobytes. */
-	unsigned int room = RTE_ALIGN_CEIL(settings.rxmode.mtu + 64, 1024) + RTE_PKTMBUF_HEADROOM;
-	char name[RTE_MEMPOOL_NAMESIZE];
 
 	if ((*status = rte_eth_dev_get_port_by_name(wishes->device, &port->id)) != 0)
 		return "find it among DPDK's ports";
-	snprintf(name, sizeof(name), "frames%u", port->id);
-	port->pool = rte_pktmbuf_pool_create(name, POOL_BUFFERS, POOL_CACHE, 0, (uint16_t)room, SOCKET_ID_ANY);
+	/* Cards take their buffers' size in whole kilobytes. */
+	port->rx_pool = create_pool("rx", port->id, RTE_ALIGN_CEIL(settings.rxmode.mtu + 64, 1024));
+	port->tx_pool = create_pool("tx", port->id, RTE_CACHE_LINE_ROUNDUP(wishes->frame_bytes));
 	*status = -rte_errno;
-	if (port->pool == NULL)
-		return "create its frame pool";
+	if (port->rx_pool == NULL || port->tx_pool == NULL)
+		return "create its frame pools";
 	if ((*status = rte_eth_dev_configure(port->id, 1, 1, &settings)) != 0 ||
 	    (*status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx_descriptors, &tx_descriptors)) != 0 ||
-	    (*status = rte_eth_rx_queue_setup(port->id, 0, rx_descriptors, SOCKET_ID_ANY, NULL, port->pool)) != 0 ||
+	    (*status = rte_eth_rx_queue_setup(port->id, 0, rx_descriptors, SOCKET_ID_ANY, NULL, port->rx_pool)) != 0 ||
 	    (*status = rte_eth_tx_queue_setup(port->id, 0, tx_descriptors, SOCKET_ID_ANY, NULL)) != 0)
 		return "configure it";
 	if ((*status = rte_eth_dev_start(port->id)) != 0)
@@ -87,6 +96,27 @@ attach(struct port *port, const struct port_wishes *wishes, uint8_t mac[MAC_BYTE
 		return "read its MAC address";
 	*status = -ENOLINK;
 	return await_link(port->id) ? NULL : "get a link";
+}
+
+/* In a pool with no private area, the room for data follows each buffer's header. */
+static uint8_t *
+data_of(struct rte_mbuf *buffer)
+{
+	return (uint8_t *)(buffer + 1) + RTE_PKTMBUF_HEADROOM;
+}
+
+/* Ours are never shared. Nor are they chained, unless a frame arrives that is longer than any of ours. */
+static void
+give_back(struct rte_mbuf **buffers, unsigned int count)
+{
+	bool plain = true;
+
+	for (unsigned int i = 0; i < count; i++)
+		plain &= (buffers[i]->nb_segs == 1) & (buffers[i]->pool == buffers[0]->pool);
+	if (!plain)
+		rte_pktmbuf_free_bulk(buffers, count);
+	else if (count > 0)
+		rte_mempool_put_bulk(buffers[0]->pool, (void **)buffers, count);
 }
 
 static void
@@ -119,40 +149,36 @@ port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 	return NULL;
 }
 
+/* Unlike rte_pktmbuf_alloc_bulk(), it reads no buffer: each is written once, as it is sent. */
 static bool
 port_lend(struct port *port, uint8_t **buffers, unsigned int count)
 {
-	if (rte_pktmbuf_alloc_bulk(port->pool, port->outgoing, count) != 0)
+	if (rte_mempool_get_bulk(port->tx_pool, (void **)port->outgoing, count) != 0)
 		return false;
 	for (unsigned int i = 0; i < count; i++)
-		buffers[i] = rte_pktmbuf_mtod(port->outgoing[i], uint8_t *);
+		buffers[i] = data_of(port->outgoing[i]);
 	return true;
-}
-
-/* In software and into the headroom, so that every driver can. */
-static void
-add_tag(struct rte_mbuf *frame, uint16_t vlan)
-{
-	uint8_t *data = (uint8_t *)rte_pktmbuf_prepend(frame, VLAN_TAG_BYTES);
-
-	if (data == NULL)
-		abort();
-	memmove(data, data + VLAN_TAG_BYTES, ETH_TYPE_OFFSET);
-	store_be32(data + ETH_TYPE_OFFSET, (uint32_t)ETH_TYPE_VLAN << 16 | vlan);
 }
 
 static unsigned int
 port_send(struct port *port, const uint32_t *lengths, unsigned int count)
 {
-	for (unsigned int i = 0; i < count; i++)
-		port->outgoing[i]->pkt_len = port->outgoing[i]->data_len = (uint16_t)lengths[i];
-	for (unsigned int i = 0; port->vlan != 0 && i < count; i++)
-		add_tag(port->outgoing[i], port->vlan);
+	/* In software and into the headroom, so that every driver can. */
+	const unsigned int tag_bytes = port->vlan != 0 ? VLAN_TAG_BYTES : 0;
+
+	for (unsigned int i = 0; i < count; i++) {
+		struct rte_mbuf *buffer = port->outgoing[i];
+
+		buffer->pkt_len = buffer->data_len = (uint16_t)(lengths[i] + tag_bytes);
+		buffer->data_off = (uint16_t)(RTE_PKTMBUF_HEADROOM - tag_bytes);
+		buffer->ol_flags = 0;
+	}
+	for (unsigned int i = 0; tag_bytes > 0 && i < count; i++)
+		push_vlan_tag(data_of(port->outgoing[i]), port->vlan);
 
 	unsigned int sent = rte_eth_tx_burst(port->id, 0, port->outgoing, (uint16_t)count);
 
-	if (unlikely(sent < count))
-		rte_pktmbuf_free_bulk(port->outgoing + sent, count - sent);
+	give_back(port->outgoing + sent, count - sent);
 	return sent;
 }
 
@@ -176,18 +202,20 @@ untag(const struct port *port, struct rte_mbuf *buffer, struct received_frame *f
 static unsigned int
 port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 {
-	rte_pktmbuf_free_bulk(port->incoming, port->incoming_count);
+	give_back(port->incoming, port->incoming_count);
 
 	unsigned int count = port->incoming_count = rte_eth_rx_burst(port->id, 0, port->incoming, RECEIVE_BURST);
 	int64_t arrived_ns = count > 0 ? now_ns() : 0;
+	uint64_t flags = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
-		struct rte_mbuf *buffer = port->incoming[i];
+		const struct rte_mbuf *buffer = port->incoming[i];
 
 		frames[i] = (struct received_frame){ rte_pktmbuf_mtod(buffer, uint8_t *), buffer->data_len, arrived_ns };
-		if (port->vlan != 0 || buffer->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED)
-			untag(port, buffer, &frames[i]);
+		flags |= buffer->ol_flags;
 	}
+	for (unsigned int i = 0; (port->vlan != 0 || flags & RTE_MBUF_F_RX_VLAN_STRIPPED) && i < count; i++)
+		untag(port, port->incoming[i], &frames[i]);
 	return count;
 }
 
@@ -209,7 +237,6 @@ port_take_drops(struct port *port, uint64_t *drops)
 const struct backend dpdk_backend = {
 	.name = "dpdk",
 	.clock = "software timestamps at the driver (CLOCK_MONOTONIC)",
-	.burst = SEND_BURST_MAX,
 	.polled = true,
 	.now_ns = now_ns,
 	.start = start,

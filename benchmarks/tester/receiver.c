@@ -67,7 +67,7 @@ follows(const struct parsed_frame *frame, const struct parsed_frame *first, unsi
 static void
 handle_burst(struct trial *trial, unsigned int port, const struct received_frame *frames, unsigned int count)
 {
-	const uint8_t *mac = trial->endpoints[port].self.mac;
+	const struct station self = trial->endpoints[port].self;
 	const uint32_t tag = trial->tag;
 	struct parsed_frame first = { 0 }, parsed;
 	unsigned int alike = 0;
@@ -78,7 +78,7 @@ handle_burst(struct trial *trial, unsigned int port, const struct received_frame
 
 		if (verdict == FRAME_CORRUPT) {
 			trial->current->ports[port].corrupt++;
-		} else if (verdict == FRAME_FOREIGN || memcmp(frame->data, mac, MAC_BYTES) != 0) {
+		} else if (verdict == FRAME_FOREIGN || memcmp(frame->data, self.mac, MAC_BYTES) != 0) {
 			handle_unsigned(trial, port, frame);
 		} else if (alike > 0 && frame->arrived_ns == arrived_ns && follows(&parsed, &first, alike)) {
 			alike++;

@@ -7,7 +7,10 @@ void
 sender_prepare(struct trial *trial, int64_t start_ns)
 {
 	const struct config *config = trial->config;
+	double total_pps = 0;
 
+	for (unsigned int i = 0; i < config->stream_count; i++)
+		total_pps += config->streams[i].pps;
 	for (unsigned int i = 0; i < config->stream_count; i++) {
 		const struct stream_config *wanted = &config->streams[i];
 		struct flows flows = {
@@ -22,6 +25,7 @@ sender_prepare(struct trial *trial, int64_t start_ns)
 		/* Staggered, so that no stream always queues behind another in the tester. */
 		int64_t phase_ns = (int64_t)(1e9 / wanted->pps * i / config->stream_count);
 
+		trial->streams[i].burst = total_pps >= config->backend->bursts_from_pps ? SEND_BURST_MAX : 1;
 		flows.destination.address = flows.spread ? wanted->spread : trial->endpoints[wanted->to].self.address;
 		for (unsigned int j = 0; j < wanted->size_count; j++)
 			frame_build(&trial->streams[i].frames[j], &flows, wanted->sizes[j]);

@@ -45,7 +45,7 @@ resolve_gateways(struct trial *trial)
 static void
 send_streams(struct trial *trial)
 {
-	unsigned int count = trial->config->stream_count, burst = trial->config->backend->burst;
+	unsigned int count = trial->config->stream_count;
 
 	for (int64_t due_ns = 0; due_ns != INT64_MAX;) {
 		bool more = receiver_poll(trial);
@@ -59,7 +59,7 @@ send_streams(struct trial *trial)
 		}
 		due_ns = INT64_MAX;
 		for (unsigned int i = 0; i < count; i++) {
-			slots[i] = pacer_take(&trial->streams[i].pacer, now_ns, burst);
+			slots[i] = pacer_take(&trial->streams[i].pacer, now_ns, trial->streams[i].burst);
 
 			int64_t own_ns = pacer_due_ns(&trial->streams[i].pacer);
 

@@ -25,6 +25,7 @@ struct stream {
 	uint64_t next_sequence;
 	int64_t last_sent_ns;
 	uint32_t flow;
+	unsigned int burst;
 	struct frame frames[SIZES_MAX];
 	struct meter meter;
 };

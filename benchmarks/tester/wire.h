@@ -70,4 +70,14 @@ store_be64(uint8_t *to, uint64_t value)
 	memcpy(to, &value, sizeof(value));
 }
 
+/* Returns the frame's new start, which lies a tag's length before the old one. */
+static inline uint8_t *
+push_vlan_tag(uint8_t *frame, uint16_t vlan)
+{
+	uint8_t *tagged = memmove(frame - VLAN_TAG_BYTES, frame, ETH_TYPE_OFFSET);
+
+	store_be32(tagged + ETH_TYPE_OFFSET, (uint32_t)ETH_TYPE_VLAN << 16 | vlan);
+	return tagged;
+}
+
 #endif

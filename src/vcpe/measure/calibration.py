@@ -6,7 +6,7 @@ from vcpe.lab.host import Host
 from vcpe.measure.results import Measurement
 from vcpe.measure.tester import Tester, measure
 
-_DURATION_S, _WARMUP_S, _PPS_MAX = 1.0, 0.1, 100_000
+_DURATION_S, _WARMUP_S, _PPS_MAX = 1.0, 0.1, 1_000_000
 _ADDRESSES = ("198.18.0.1", "198.18.0.2")
 # In a network namespace that ends with the tester.
 _VETH_PAIR = 'ip link add lan up type veth peer name wan; ip link set wan up; exec "$@"'
