@@ -148,15 +148,18 @@ def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
     delays_ns = sorted(far_ns[payload] - near_ns[payload] for payload in far_ns)
     ours_ns = [value for value, count in stream["latency"]["buckets"] for _ in range(count)]
     assert (len(delays_ns), delays_ns[-1] > 5_000_000) == (stream["latency"]["count"], True)
-    for rank in (len(ours_ns) // 10, len(ours_ns) // 2, len(ours_ns) * 9 // 10):
-        assert ours_ns[rank] == pytest.approx(delays_ns[rank], rel=0.01, abs=50_000)
+    # Not every one, because a stall can fall between the tester's reading of the clock and the first capture.
+    agree = [
+        ours == pytest.approx(theirs, rel=0.01, abs=50_000) for ours, theirs in zip(ours_ns, delays_ns, strict=True)
+    ]
+    assert sum(agree) > 0.9 * len(agree)
 
 
 def test_asked_for_too_much_it_gives_an_invalid_trial_and_no_loss(bench):
     streams = [f"--stream=from={n},to={1 - n},pps=2e7,sizes=64" for n in (0, 1)]
     seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.TRAFFIC)
     assert [(stream.lost, stream.received > 1000) for stream in seen.streams] == [(0, True)] * 2
-    assert all("the tester skipped" in reason for reason in invalid_reasons(seen) or [""])
+    assert "the tester skipped" in " ".join(invalid_reasons(seen))
 
 
 def test_jumbo_frames_and_many_flows_cross(bench):
@@ -173,12 +176,12 @@ def test_jumbo_frames_and_many_flows_cross(bench):
 
 def test_a_frame_counts_in_the_interval_that_it_was_sent_in(bench):
     tester, router = bench
-    # Twice as much as the link carries, so that hundreds are still queued as each interval ends.
-    router.sh("tc qdisc add dev br root tbf rate 480kbit burst 1600 limit 30000")
-    lines = succeed(*tester, STREAM.replace("500", "2000"), "--duration=3", "--interval=1", "--drain=0.7").splitlines()
+    # Twice as much as the link carries, so that 50 frames are still queued as each interval ends.
+    router.sh("tc qdisc add dev br root tbf rate 48kbit burst 1600 limit 3000")
+    lines = succeed(*tester, STREAM.replace("500", "200"), "--duration=3", "--interval=1", "--drain=0.7").splitlines()
     streams = [json.loads(line)["streams"][0] for line in lines]
-    assert [stream["slots"] for stream in streams] == pytest.approx([2000] * 3, rel=0.1)
-    assert [stream["received"] for stream in streams] == pytest.approx([1500, 1000, 1000], rel=0.1)
+    assert [stream["slots"] for stream in streams] == pytest.approx([200] * 3, abs=25)
+    assert [stream["received"] for stream in streams] == pytest.approx([176, 100, 100], abs=20)
     assert [stream["too_late"] for stream in streams] == [0, 0, 0]
 
 

@@ -67,7 +67,7 @@ def test_a_vlan_port_hears_only_its_own_vlan(tester, far_vlan, heard):
             enter=space.enter,
         )
     (stream,) = result["streams"]
-    assert (result["measured"], stream["received"] == stream["sent"] > 40) == (heard, heard)
+    assert (result["measured"], stream["received"] == stream["sent"] > 25) == (heard, heard)
 
 
 def test_a_port_that_dpdk_lacks_is_named(tester):

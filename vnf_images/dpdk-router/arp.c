@@ -36,9 +36,12 @@ arp_init(struct router *router)
 static struct neighbour *
 find(struct router *router, uint32_t address)
 {
+	if (likely(router->last_found != NULL && router->last_found->address == address))
+		return router->last_found;
+
 	int32_t index = rte_hash_lookup(router->neighbour_index, &address);
 
-	return index < 0 ? NULL : &router->neighbours[index];
+	return router->last_found = index < 0 ? NULL : &router->neighbours[index];
 }
 
 static struct neighbour *
@@ -196,6 +199,7 @@ arp_tick(struct router *router, uint64_t now)
 			continue;
 		}
 		release_held(router, neighbour);
+		router->last_found = NULL;
 		/* An entry that a deletion moves past the cursor is seen at the next tick. */
 		if (rte_hash_del_key(router->neighbour_index, &neighbour->address) != index)
 			rte_panic("the ARP table and its index disagree\n");

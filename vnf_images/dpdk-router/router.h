@@ -68,6 +68,7 @@ struct router {
 
 	struct rte_hash *neighbour_index;
 	struct neighbour neighbours[NEIGHBOURS_MAX];
+	struct neighbour *last_found; /* most frames of a burst go to the same one */
 	uint32_t held_total;
 
 	uint32_t icmp_error_budget;

@@ -15,6 +15,11 @@ from vcpe.measure.validity import ATTEMPTS_MAX, tester_reasons, unanswered
 PDR_LOSS = 0.005
 
 
+def _counts(step: SearchStep) -> bool:
+    """Much loss at less than the rate is the device's all the same. The tester's own drops are not in it."""
+    return not step.invalid_reasons or step.lost > PDR_LOSS * step.sent
+
+
 @dataclass
 class _Measurer:
     """MLRsearch is told that a rate which the tester cannot keep has failed, and so looks below it."""
@@ -38,15 +43,14 @@ class _Measurer:
     def measure(self, intended_duration: float, intended_load: float) -> Any:
         for _ in range(ATTEMPTS_MAX):
             step = self._step(float(intended_load))
-            # Loss at less than the rate is the device's all the same. The tester's own drops are not in it.
-            if not step.invalid_reasons or step.lost > PDR_LOSS * step.sent:
+            if _counts(step):
                 return MeasurementResult(intended_duration, intended_load, max(step.sent, 1), step.lost)
         return MeasurementResult(intended_duration, intended_load, offered_count=1, loss_count=1)
 
     def found(self, goal: Any, bounds: Any) -> FoundRate:
         lower, upper = bounds.relevant_lower_bound, bounds.relevant_upper_bound
         above = [step for step in self.steps if upper and step.pps == float(upper)]
-        lost = any(step.lost > goal.loss_ratio * step.sent for step in above)
+        lost = any(_counts(step) and step.lost > goal.loss_ratio * step.sent for step in above)
         # What was really sent, which is less than the rate by the slots that were skipped.
         rates = [
             step.sent / len(self.traffic.streams) / self.traffic.duration_s
