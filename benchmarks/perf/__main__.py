@@ -57,7 +57,7 @@ def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object
     ratio = round(medians["ours"] / max(medians[name] for name in contest.peers), 3)
     bound = float(contest.target[2:])
     met = ratio >= bound if contest.target.startswith("≥") else ratio <= bound
-    figures = ", ".join(f"{name} {value:,.7g}" for name, value in medians.items())
+    figures = ", ".join(f"{name} {value:,.10g}" for name, value in medians.items())
     print(f"{key}: {ratio}, which {'meets' if met else 'MISSES'} {contest.target} ({contest.unit}: {figures})")
     return ratio, {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians, "rounds": rounds}
 

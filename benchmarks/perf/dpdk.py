@@ -3,16 +3,21 @@
 import ipaddress
 import json
 import re
+import socket
 from collections.abc import Sequence
 from typing import Any
+
+from dpkt import pcap
+from dpkt.arp import ARP
+from dpkt.ethernet import Ethernet
 
 from perf.kernel import timed_pps
 from perf.rig import Rig, output, running, wait_for
 
 ROUTES = 10_000
+_TRIES = 8
 _FIRST_ROUTED = ipaddress.ip_address("198.19.0.0")
-_TESTER_MACS = ("02:00:00:00:00:01", "02:00:00:00:00:02")
-_LAN, _WAN = "198.18.0.1", "198.18.1.2"
+_LAN, _NEXT_HOP = "198.18.0.1", "198.18.1.2"
 
 
 def _eal(cpus: str, devices: Sequence[str]) -> list[str]:
@@ -48,42 +53,47 @@ def flowgen_pps(rig: Rig) -> float:
     return sum(readings) / len(readings)
 
 
-def _sockets(rig: Rig) -> list[str]:
-    paths = [rig.folder / f"port{index}.sock" for index in (0, 1)]
-    for path in paths:
-        path.unlink(missing_ok=True)
-    return [f"net_vhost{index},iface={path}" for index, path in enumerate(paths)]
+def _device_ports(rig: Rig) -> list[str]:
+    """Frames come in by vhost-user and leave into nothing, since a tester that also received would be the limit.
+
+    The second port delivers one ARP request, from which a router learns its next hop.
+    """
+    request = ARP(sha=b"\2" * 6, spa=socket.inet_aton(_NEXT_HOP), tpa=socket.inet_aton("198.18.1.1"))
+    with (rig.folder / "arp.pcap").open("wb") as file:
+        pcap.Writer(file).writepkt(Ethernet(dst=b"\xff" * 6, type=0x806, data=request))
+    (rig.folder / "in.sock").unlink(missing_ok=True)
+    return [f"net_vhost0,iface={rig.folder}/in.sock", f"net_pcap1,rx_pcap={rig.folder}/arp.pcap"]
 
 
-def _forwarded_pps(rig: Rig, gateways: tuple[str, str]) -> float:
-    """Flat out over virtio-user, to every address of every route in turn. The device's side does the copying."""
-    devices = [f"net_virtio_user{n},path={rig.folder}/port{n}.sock,mac={mac}" for n, mac in enumerate(_TESTER_MACS)]
-    ports = [
-        f"--port=device=net_virtio_user{index},address={address},gateway={gateway}"
-        for index, (address, gateway) in enumerate(zip((_LAN, _WAN), gateways, strict=True))
-    ]
-    traffic = f"--stream=from=0,to=1,pps=1e9,sizes=64,flows={4 * ROUTES},spread={_FIRST_ROUTED}"
-    result = _tester(rig, rig.cpus[0], devices, *ports, traffic)
-    (stream,) = result["streams"]
-    if not stream["send_failures"]:
-        raise SystemExit("The device took all that the tester could send, so its own rate is unknown.")
-    return float(stream["received"] * 1e9 / result["duration_ns"])
+def _taken(rig: Rig, gateway_mac: str) -> tuple[int, float]:
+    """Flat out, to every address of every route in turn. A full ring holds the tester to the device's rate."""
+    device = f"net_virtio_user0,path={rig.folder}/in.sock,queue_size=1024"
+    port = f"--port=device=net_virtio_user0,address={_LAN},gateway=198.18.0.2{gateway_mac}"
+    traffic = f"--stream=from=0,to=0,pps=1e9,sizes=64,flows={4 * ROUTES},spread={_FIRST_ROUTED}"
+    for _ in range(_TRIES):
+        result = _tester(rig, rig.cpus[0], [device], port, traffic)
+        (stream,) = result["streams"]
+        if stream["send_failures"] > stream["sent"] / 4:
+            return stream["sent"], stream["sent"] * 1e9 / result["duration_ns"]
+    raise SystemExit("The device took nearly all that the tester could send, so its own rate is unknown.")
 
 
 def our_router_pps(rig: Rig) -> float:
-    routes = [f"route {_FIRST_ROUTED + 4 * index}/30 via {_WAN}\n" for index in range(ROUTES)]
+    routes = [f"route {_FIRST_ROUTED + 4 * index}/30 via {_NEXT_HOP}\n" for index in range(ROUTES)]
     config, counters = rig.folder / "router.conf", rig.folder / "counters.json"
     config.write_text("".join(["port 198.18.0.2/24\nport 198.18.1.1/24\n", *routes]))
     counters.unlink(missing_ok=True)
-    eal = _eal(f"0@{rig.cpus[1]}", _sockets(rig))
-    with running(rig.folder / "router.log", rig.router, *eal, "--", "--config", config, "--counters", counters):
+    eal = _eal(f"0@{rig.cpus[1]}", _device_ports(rig))
+    with running(rig.folder / "router.log", rig.router, *eal, "--", "--config", config, "--counters", counters) as it:
         wait_for(counters.exists, "the router")
-        return _forwarded_pps(rig, ("198.18.0.2", "198.18.1.1"))
+        count, pps = _taken(rig, "")
+        it.terminate()
+        it.wait()
+    return pps if json.loads(counters.read_text())["ports"][1]["sent"] >= count else 0
 
 
 def testpmd_mac_pps(rig: Rig) -> float:
-    """It passes ARP through, so each of the tester's ports is the other's gateway."""
-    log, peers = rig.folder / "mac.log", [f"--eth-peer={index},{mac}" for index, mac in enumerate(_TESTER_MACS)]
-    with running(log, *_testpmd(rig, _sockets(rig), "--forward-mode=mac", "--disable-link-check", *peers)):
+    log = rig.folder / "mac.log"
+    with running(log, *_testpmd(rig, _device_ports(rig), "--forward-mode=mac", "--disable-link-check")):
         wait_for(lambda: "Press enter" in log.read_text(), "testpmd")
-        return _forwarded_pps(rig, (_WAN, _LAN))
+        return _taken(rig, ",gateway-mac=02:00:00:00:00:01")[1]

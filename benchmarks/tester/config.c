@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <getopt.h>
 #include <math.h>
+#include <netinet/ether.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 
 static const char usage[] =
 	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...] [-- EAL_OPTION...]\n"
-	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID]\n"
+	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID][,gateway-mac=MAC]\n"
 	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,KEY=VALUE...]\n"
 	"                      ports count from 0; sizes include the FCS\n"
 	"      dscp=N\n"
@@ -144,8 +145,8 @@ parse_writer_cpu(const char *text, struct config *config)
 static bool
 parse_port(char *text, struct config *config)
 {
-	enum { DEVICE, ADDRESS, GATEWAY, VLAN };
-	static char *const keys[] = { "device", "address", "gateway", "vlan", NULL };
+	enum { DEVICE, ADDRESS, GATEWAY, VLAN, GATEWAY_MAC };
+	static char *const keys[] = { "device", "address", "gateway", "vlan", "gateway-mac", NULL };
 	bool ok = true;
 
 	if (config->port_count == PORTS_MAX)
@@ -167,8 +168,12 @@ parse_port(char *text, struct config *config)
 		case VLAN:
 			ok = parse_integer("vlan", value, 1, VLAN_ID_MASK - 1, &port->vlan);
 			break;
+		case GATEWAY_MAC:
+			ok = port->gateway_known = (value != NULL && ether_aton_r(value, (void *)port->gateway_mac) != NULL) ||
+						   refuse("gateway-mac", value, "a MAC address");
+			break;
 		default:
-			ok = refuse("--port", value, "device, address, gateway or vlan");
+			ok = refuse("--port", value, "device, address, gateway, vlan or gateway-mac");
 		}
 	}
 	return ok && ((port->device && port->address && port->gateway) ||

@@ -16,6 +16,8 @@ struct port_config {
 	const char *device;
 	uint32_t address;
 	uint32_t gateway;
+	bool gateway_known; /* by its MAC address, so it need not answer ARP */
+	uint8_t gateway_mac[MAC_BYTES];
 	unsigned int vlan; /* 0 for untagged frames */
 };
 

@@ -118,6 +118,8 @@ open_ports(struct trial *trial)
 
 		endpoint->self.address = config->ports[i].address;
 		endpoint->gateway.address = config->ports[i].gateway;
+		endpoint->resolved = config->ports[i].gateway_known;
+		memcpy(endpoint->gateway.mac, config->ports[i].gateway_mac, MAC_BYTES);
 		endpoint->port = config->backend->open(&wishes, endpoint->self.mac);
 		if (endpoint->port == NULL)
 			return false;

@@ -21,7 +21,7 @@ feed(struct router *router, const uint8_t *data, uint32_t length)
 	/* Held here, so that a reply cannot be built in the marked buffer. */
 	rte_pktmbuf_refcnt_update(frame, 1);
 	ASAN_POISON_MEMORY_REGION(end, room);
-	ether_input(router, 0, frame);
+	ether_input(router, 0, &frame, 1);
 	ASAN_UNPOISON_MEMORY_REGION(end, room);
 	ports_flush(router);
 	rte_pktmbuf_free(frame);

@@ -161,15 +161,9 @@ arp_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
 	rte_pktmbuf_free(frame);
 }
 
-void
-arp_output(struct router *router, uint16_t port, uint32_t address, struct rte_mbuf *frame)
+static __rte_noinline void
+hold(struct router *router, struct neighbour *neighbour, uint16_t port, uint32_t address, struct rte_mbuf *frame)
 {
-	struct neighbour *neighbour = find(router, address);
-
-	if (likely(neighbour != NULL && neighbour->resolved)) {
-		deliver(router, neighbour, frame);
-		return;
-	}
 	if (neighbour == NULL && (neighbour = create(router, port, address)) != NULL)
 		ask(router, neighbour);
 	if (neighbour == NULL || neighbour->held_count == HELD_FRAMES_MAX ||
@@ -179,6 +173,17 @@ arp_output(struct router *router, uint16_t port, uint32_t address, struct rte_mb
 	}
 	neighbour->held[neighbour->held_count++] = frame;
 	router->held_total++;
+}
+
+void
+arp_output(struct router *router, uint16_t port, uint32_t address, struct rte_mbuf *frame)
+{
+	struct neighbour *neighbour = find(router, address);
+
+	if (likely(neighbour != NULL && neighbour->resolved))
+		deliver(router, neighbour, frame);
+	else
+		hold(router, neighbour, port, address, frame);
 }
 
 /* A neighbour in use keeps its address while we ask again, so traffic never pauses. */

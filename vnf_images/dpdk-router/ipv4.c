@@ -46,26 +46,28 @@ output(struct router *router, const struct next_hop *hop, uint32_t destination, 
 	arp_output(router, hop->port, hop->gateway ? hop->gateway : destination, frame);
 }
 
-static void
-forward(struct router *router, uint16_t port, struct rte_mbuf *frame, uint32_t destination)
+void
+ipv4_forward(struct router *router, const struct next_hop *hop, struct rte_mbuf *frame)
 {
-	const struct next_hop *hop = route_find(router, destination);
+	decrement_ttl(ipv4_of(frame));
+	router->forwarded++;
+	output(router, hop, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr), frame);
+}
 
-	if (unlikely(hop == NULL)) {
-		icmp_report(router, port, frame, ICMP_NET_UNREACHABLE);
-		drop(router, frame, DROP_no_route);
-	} else if (unlikely(ipv4_of(frame)->time_to_live <= 1)) {
-		icmp_report(router, port, frame, ICMP_TIME_EXCEEDED);
-		drop(router, frame, DROP_ttl_expired);
-	} else {
-		decrement_ttl(ipv4_of(frame));
-		router->forwarded++;
-		output(router, hop, destination, frame);
-	}
+static bool
+has_sound_checksum(const struct rte_ipv4_hdr *ip, uint32_t header_bytes)
+{
+	uint32_t words[sizeof(*ip) / sizeof(uint32_t)];
+
+	if (unlikely(header_bytes != sizeof(*ip)))
+		return rte_raw_cksum(ip, header_bytes) == 0xffff;
+	memcpy(words, ip, sizeof(words));
+	/* Words of any width give the same sum modulo 0xffff (RFC 1071). The version keeps it from being 0. */
+	return ((uint64_t)words[0] + words[1] + words[2] + words[3] + words[4]) % 0xffff == 0;
 }
 
 /* Returns why the frame must be dropped, or DROP_REASON_COUNT. */
-static enum drop_reason
+static __rte_always_inline enum drop_reason
 find_fault(const struct router *router, struct rte_mbuf *frame)
 {
 	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
@@ -80,7 +82,7 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 		return DROP_bad_header;
 	if (total_bytes > available)
 		return DROP_truncated;
-	if (rte_raw_cksum(ip, header_bytes) != 0xffff)
+	if (!has_sound_checksum(ip, header_bytes))
 		return DROP_bad_checksum;
 	if (!rte_is_unicast_ether_addr(&ether_of(frame)->dst_addr) ||
 	    is_martian(router, rte_be_to_cpu_32(ip->src_addr)) ||
@@ -90,22 +92,33 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 	return DROP_REASON_COUNT;
 }
 
+const struct next_hop *
+ipv4_route(const struct router *router, struct rte_mbuf *frame)
+{
+	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
+
+	if (unlikely(find_fault(router, frame) != DROP_REASON_COUNT || ip->time_to_live <= 1 ||
+		     is_ours(router, rte_be_to_cpu_32(ip->dst_addr))))
+		return NULL;
+	return route_find(router, rte_be_to_cpu_32(ip->dst_addr));
+}
+
 void
 ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
 {
 	enum drop_reason fault = find_fault(router, frame);
 
-	if (unlikely(fault != DROP_REASON_COUNT)) {
+	if (fault != DROP_REASON_COUNT) {
 		drop(router, frame, fault);
-		return;
-	}
-
-	uint32_t destination = rte_be_to_cpu_32(ipv4_of(frame)->dst_addr);
-
-	if (unlikely(is_ours(router, destination)))
+	} else if (is_ours(router, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr))) {
 		icmp_input(router, frame);
-	else
-		forward(router, port, frame, destination);
+	} else if (route_find(router, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr)) == NULL) {
+		icmp_report(router, port, frame, ICMP_NET_UNREACHABLE);
+		drop(router, frame, DROP_no_route);
+	} else {
+		icmp_report(router, port, frame, ICMP_TIME_EXCEEDED);
+		drop(router, frame, DROP_ttl_expired);
+	}
 }
 
 /* Sends the ICMP message that lies after room for a plain IPv4 header. */

@@ -7,7 +7,6 @@
 #include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
-#include <rte_pause.h>
 
 #include "router.h"
 #include "slice.h"
@@ -70,8 +69,7 @@ poll_ports(struct router *router)
 	for (uint16_t port = 0; port < router->port_count; port++) {
 		uint16_t count = rte_eth_rx_burst(port, 0, frames, BURST);
 
-		for (uint16_t i = 0; i < count; i++)
-			ether_input(router, port, frames[i]);
+		ether_input(router, port, frames, count);
 		ports_flush(router);
 		router->ports[port].received += count;
 		total += count;
@@ -97,12 +95,9 @@ run(struct router *router, const struct options *options)
 			/* A full disk is no reason to stop forwarding; the cause is in the log. */
 			(void)counters_save(router, options->counters, options->yield);
 		}
-		if (poll_ports(router) > 0)
-			continue;
-		if (options->yield)
+		/* No PAUSE when idle: a hypervisor takes a run of them for a spin lock, and stops the vCPU. */
+		if (poll_ports(router) == 0 && options->yield)
 			(void)sched_yield();
-		else
-			rte_pause();
 	}
 }
 

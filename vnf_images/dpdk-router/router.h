@@ -121,7 +121,7 @@ const char *route_add(struct router *router, uint32_t network, uint8_t length, s
 const struct next_hop *route_find(const struct router *router, uint32_t destination);
 
 /* ethernet.c */
-void ether_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
+void ether_input(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count);
 
 /* arp.c */
 bool arp_init(struct router *router);
@@ -130,6 +130,9 @@ void arp_output(struct router *router, uint16_t port, uint32_t address, struct r
 void arp_tick(struct router *router, uint64_t now);
 
 /* ipv4.c */
+/* Only reads. NULL for a frame that cannot simply be forwarded, which is then for ipv4_input(). */
+const struct next_hop *ipv4_route(const struct router *router, struct rte_mbuf *frame);
+void ipv4_forward(struct router *router, const struct next_hop *hop, struct rte_mbuf *frame);
 void ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
 void ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source,
 		    uint32_t destination, uint16_t icmp_bytes);
