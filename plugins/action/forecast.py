@@ -2,6 +2,7 @@
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.plan import Block
+from vcpe.cloud import refusals
 from vcpe.lab.declared import Declared
 from vcpe.lab.survey import Survey
 from vcpe.lab.testbed import node_for
@@ -15,6 +16,7 @@ class ActionModule(LabAction):
 
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
         check_wishes(hosts, blocks)
+        refusals.check_shared_controller(survey, hosts)
         steps = steps_of(blocks)
         nodes = {profile.name: node_for(profile, hosts).name for profile, _ in steps or ()}
         reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, steps))

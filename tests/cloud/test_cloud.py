@@ -1,13 +1,14 @@
 """Our own cloud, built by the roles over SSH."""
 
 import re
+import shutil
 
 import pytest
 import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import BIN, VCPE, run, summary
+from support.lab import BIN, VCPE, run, succeed, summary
 
 pytestmark = pytest.mark.lab
 
@@ -94,6 +95,15 @@ def test_passwords_are_private_and_reach_no_log_and_no_run_folder(site_log, firs
     for host in ADDRESSES:
         holders = on(host, f"grep -rlE '{'|'.join(passwords)}' /etc /var/lib/vcpe | xargs stat -c %a")
         assert set(holders.split()) == {"600"}
+
+
+def test_the_passwords_may_be_in_vault(first_run, tmp_path):
+    shutil.copytree(SECRETS, tmp_path / "secrets")
+    (tmp_path / "password").write_text("of the vault")
+    vault = f"--vault-password-file={tmp_path}/password"
+    succeed(BIN / "ansible-vault", "encrypt", vault, tmp_path / "secrets/secrets.yml")
+    shown = play("controller", vault, "-e", f"lab_secrets_dir={tmp_path}/secrets")
+    assert set(re.findall(r"changed=(\d+)", shown)) == {"0"}
 
 
 def test_the_audit_sees_a_vcpu_that_was_moved_behind_novas_back(site_log):

@@ -191,6 +191,13 @@ def test_a_router_that_never_forwards_is_named_with_its_console(command, vendor_
     assert "VendorOS: unknown command: ruoting" in done.said
 
 
+def test_doctor_passes_a_sound_inventory_and_names_a_host_that_nova_lacks(command):
+    done = command("doctor", baseline={}, tuned={"lab_ssh": False})
+    assert done.returncode == 0, done.said
+    done = command("doctor", baseline={"lab_cloud_host": "baseline1"})
+    assert 'Nova has no host "baseline1". Set lab_cloud_host. Did you mean "baseline-1"?' in done.said
+
+
 def test_a_wrong_password_is_named(command):
     done = command("up", password="not-the-password", baseline={})
     assert done.returncode == 2

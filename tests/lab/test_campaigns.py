@@ -69,12 +69,12 @@ def test_a_soak_leaves_out_a_frozen_interval_and_a_crash_loses_only_its_own(tmp_
 def test_a_search_finds_the_rate_of_a_shaped_link(tmp_path):
     measured(tmp_path, rate="100 pps")
     (tmp_path / "search").mkdir()
-    # 252 bytes without the FCS, at 250 frames a second: so slow that the machine's own stalls cost no slots.
-    shape = "tc -n vcpe-r1 qdisc {} dev wan root tbf rate 504kbit burst 1512 limit 2016"
+    # 1514 bytes without the FCS, at 250 frames a second: so slow that the machine's own stalls cost no slots.
+    shape = "tc -n vcpe-r1 qdisc {} dev wan root tbf rate 3028kbit burst 9084 limit 12112"
     succeed(*shape.format("add").split())
     try:
         search = {"min": "190 pps", "max": "290 pps", "duration": "6 s", "trials": 1, "loads": "50 %"}
-        (_, at_half), found = measured(tmp_path / "search", rate=None, warmup="1 s", search=search)
+        (_, at_half), found = measured(tmp_path / "search", frames=1518, rate=None, warmup="1 s", search=search)
     finally:
         succeed(*shape.format("delete").split()[:8])
     (rates,) = found["searches"]

@@ -148,3 +148,10 @@ def test_a_load_that_could_hurt_tenants_needs_the_opt_in(load, tmp_path):
 def test_our_cloud_is_refused_on_debian_12():
     with pytest.raises(InputError, match="Install Debian 13, or set lab_runtime: qemu"):
         refusals.check_release("node", facts(systemd=True))
+
+
+def test_a_testers_host_that_cannot_be_the_controller_is_refused_before_it_is_tuned():
+    tester = Survey(declared=declared("controller", is_node=False, is_tester=True), facts=facts(systemd=True))
+    refusals.check_shared_controller(tester, [declared(**EXISTING, controller=CONTROLLER)])
+    with pytest.raises(InputError, match="controller: our cloud is built from Debian 13's packages"):
+        refusals.check_shared_controller(tester, [declared(**ON_CLOUD)])

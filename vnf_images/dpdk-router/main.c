@@ -7,6 +7,7 @@
 #include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_ethdev.h>
+#include <rte_pause.h>
 
 #include "router.h"
 #include "slice.h"
@@ -95,9 +96,12 @@ run(struct router *router, const struct options *options)
 			/* A full disk is no reason to stop forwarding; the cause is in the log. */
 			(void)counters_save(router, options->counters, options->yield);
 		}
-		/* No PAUSE when idle: a hypervisor takes a run of them for a spin lock, and stops the vCPU. */
-		if (poll_ports(router) == 0 && options->yield)
+		if (poll_ports(router) > 0)
+			continue;
+		if (options->yield)
 			(void)sched_yield();
+		else
+			rte_pause();
 	}
 }
 

@@ -12,6 +12,7 @@ from vcpe.errors import InputError
 from vcpe.lab import chain
 from vcpe.lab.declared import Declared
 from vcpe.lab.facts import Facts
+from vcpe.lab.survey import Survey
 
 # Each way: a tenth of a gigabit link, and little work for a kernel switch.
 HARMLESS_PPS = 10_000
@@ -58,6 +59,13 @@ def check_release(name: str, facts: Facts) -> None:
             f"{name}: our cloud is built from Debian 13's packages, under systemd, and this is {facts.distribution}. "
             "Install Debian 13, or set lab_runtime: qemu."
         )
+
+
+def check_shared_controller(survey: Survey, hosts: Sequence[Declared]) -> None:
+    """A controller that is also the tester's host would be tuned before its own play could refuse it."""
+    controllers = {host.controller.name for host in hosts if host.on_cloud and not host.cloud and host.controller}
+    if survey.declared.name in controllers:
+        check_release(survey.declared.name, survey.facts)
 
 
 def _check_router(node: Declared) -> None:
