@@ -17,6 +17,7 @@ _PORT = 5201
 def _ours(rig: Rig, pps: float, seconds: float, *before: object) -> Any:
     with namespace(rig) as (_, enter):
         output(*enter, "sh", "-ec", "ip link add name a up type veth peer name b; ip link set dev b up")
+        output(*enter, "ethtool", "--offload", "a", "tx", "off")  # as the lab has its veths
         ports = [
             f"--port=device={name},address={ADDRESSES[index]},gateway={ADDRESSES[1 - index]}"
             for index, name in enumerate("ab")

@@ -2,9 +2,6 @@
 
 #include <netinet/in.h>
 
-#define IP_HEADER_BYTES 20
-#define UDP_HEADER_BYTES 8
-#define UDP_OFFSET (ETH_HEADER_BYTES + IP_HEADER_BYTES)
 #define IP_DONT_FRAGMENT 0x4000
 #define IP_FRAGMENT_BITS 0x3fff
 #define WARMUP_BIT 0x80
@@ -77,6 +74,16 @@ frame_copy(uint8_t *data, const struct frame *frame)
 	memcpy(data, frame->headers, sizeof(frame->headers));
 	if (frame->length > sizeof(frame->headers) + SIGNATURE_BYTES)
 		memset(data + sizeof(frame->headers), 0, frame->length - sizeof(frame->headers));
+}
+
+void
+frame_leave_to_offload(uint8_t *data, uint32_t length)
+{
+	uint8_t *ip = data + ETH_HEADER_BYTES;
+
+	store_be16(ip + 2, (uint16_t)(length - ETH_HEADER_BYTES));
+	store_be16(data + UDP_OFFSET + 4, (uint16_t)(length - UDP_OFFSET));
+	store_be16(data + UDP_OFFSET + 6, be16toh(fold(sum_pseudo_header(ip, length - UDP_OFFSET))));
 }
 
 /* Returns what the flow adds to the UDP checksum. */

@@ -11,6 +11,9 @@
 #define FRAME_SIZE_MIN 64
 #define FRAME_SIZE_MAX 9018
 #define FRAME_TTL 64
+#define IP_HEADER_BYTES 20
+#define UDP_HEADER_BYTES 8
+#define UDP_OFFSET (ETH_HEADER_BYTES + IP_HEADER_BYTES)
 #define FLOWS_MAX 48000 /* leaves the source ports above 1023 */
 
 /*
@@ -62,6 +65,8 @@ void frame_build(struct frame *frame, const struct flows *flows, unsigned int si
 /* In two steps, so that as little as can be lies between reading the clock and sending. */
 void frame_copy(uint8_t *data, const struct frame *frame);
 void frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct signature *signature);
+/* Gives the headers a new length, and the start of a UDP checksum for the kernel to finish. */
+void frame_leave_to_offload(uint8_t *data, uint32_t length);
 enum frame_verdict frame_parse(const uint8_t *data, uint32_t length, uint32_t tag,
 			       struct parsed_frame *parsed);
 

@@ -19,15 +19,19 @@
 
 #include "frame.h"
 #include "port.h"
+#include "veth.h"
 #include "waiter.h"
 
 #define RING_SLOTS 8192
 #define RING_BLOCK_BYTES (64 * 1024)
+#define MAC_LOCAL_BIT 0x02
 #define SLOT_BYTES_MIN 256
 #define SLOT_HEADER_BYTES 128 /* at most; the kernel puts it before each frame */
 
 struct port {
 	int fd;
+	int burst_fd; /* -1 where there is none */
+	uint64_t damaged; /* frames of bursts that did not leave whole */
 	uint16_t vlan;
 	uint8_t *ring;
 	unsigned int slot_bytes;
@@ -88,6 +92,13 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 		return "map the receive ring";
 	if (bind(port->fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
 		return "bind to the interface";
+	if (veth_is_behind(port->fd, device)) {
+		/* With the interface's own address, the host would also try to route every frame. */
+		mac[0] |= MAC_LOCAL_BIT;
+		mac[1] ^= 0xff;
+		if (port->vlan == 0)
+			port->burst_fd = veth_open_for_bursts(device);
+	}
 	return NULL;
 }
 
@@ -98,6 +109,8 @@ port_close(struct port *port)
 		munmap(port->ring, RING_SLOTS * port->slot_bytes);
 	if (port->fd >= 0)
 		close(port->fd);
+	if (port->burst_fd >= 0)
+		close(port->burst_fd);
 	free(port);
 }
 
@@ -112,7 +125,7 @@ port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 		return NULL;
 	}
 	explicit_bzero(port, sizeof(*port));
-	port->fd = -1;
+	port->fd = port->burst_fd = -1;
 	port->vlan = (uint16_t)wishes->vlan;
 	port->ring = MAP_FAILED;
 	for (unsigned int i = 0; i < SEND_BURST_MAX; i++)
@@ -148,6 +161,13 @@ port_send(struct port *port, const uint32_t *lengths, unsigned int count)
 	}
 	if (count == 1)
 		return send(port->fd, port->pieces[0].iov_base, port->pieces[0].iov_len, 0) > 0;
+
+	enum burst_fate fate = port->burst_fd < 0 ? BURST_UNSENT : veth_send_burst(&port->burst_fd, port->pieces, count);
+
+	if (fate == BURST_DAMAGED)
+		__atomic_fetch_add(&port->damaged, count, __ATOMIC_RELAXED);
+	if (fate != BURST_UNSENT)
+		return count;
 
 	int sent = sendmmsg(port->fd, port->messages, count, 0);
 
@@ -201,7 +221,7 @@ port_take_drops(struct port *port, uint64_t *drops)
 		perror("cannot read the packet socket's drops");
 		return false;
 	}
-	*drops = stats.tp_drops;
+	*drops = stats.tp_drops + __atomic_exchange_n(&port->damaged, 0, __ATOMIC_RELAXED);
 	return true;
 }
 

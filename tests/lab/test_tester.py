@@ -6,6 +6,7 @@ import signal
 import struct
 import time
 
+import dpkt
 import pytest
 
 from support import ROOT, wire
@@ -160,6 +161,21 @@ def test_asked_for_too_much_it_gives_an_invalid_trial_and_no_loss(bench):
     seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.TRAFFIC)
     assert [(stream.lost, stream.received > 1000) for stream in seen.streams] == [(0, True)] * 2
     assert "the tester skipped" in " ".join(invalid_reasons(seen))
+
+
+@pytest.mark.parametrize("offload", ["on", "off"])
+@pytest.mark.parametrize("frames", ["sizes=64", "sizes=1001", "sizes=64:128", "sizes=64,flows=2"])
+def test_a_burst_crosses_the_wire_as_the_frames_that_were_asked_for(bench, offload, frames):
+    tester, router = bench
+    succeed(*tester[:2], "ethtool", "--offload", "a", "tx", offload)
+    with router.packet_socket("ar") as wire_end:
+        result = json.loads(succeed(*tester, f"--stream=from=0,to=1,pps=2e7,{frames}", "--duration=0.05"))
+        seen = [dpkt.ethernet.Ethernet(wire_end.recv(70_000)) for _ in range(40)]
+    (stream,) = result["streams"]
+    assert stream["latency"]["count"] == stream["sent"] > 64
+    datagrams = [frame for frame in seen if frame.type == dpkt.ethernet.ETH_TYPE_IP]
+    assert {len(frame) + 4 for frame in datagrams} == set(map(int, frames[6:].split(",")[0].split(":")))
+    assert len({frame.ip.udp.sport for frame in datagrams}) == 1 + ("flows" in frames)
 
 
 def test_jumbo_frames_and_many_flows_cross(bench):
