@@ -20,6 +20,7 @@ pytestmark = pytest.mark.lab
 
 HERE = Path(__file__).parent
 LOGIN = {"username": "engineer", "password": "of-the-engineer", "project_name": "lab"}
+ONE_VCPU = {"vcpus": 1, "ram_mb": 256}  # an emulated guest with two hangs now and then
 
 
 def our_linux_image():
@@ -100,6 +101,7 @@ def command(project, strangers, tester_shell, admin, tmp_path):
                 **{"lab_cloud": "theirs", "lab_cloud_host": node, "lab_runtime": "openstack", "lab_profile": profile},
                 **{"lab_networks": vlans(node, 100), "lab_tester_ports": {"lan": f"lan{index}", "wan": f"wan{index}"}},
                 **{"ansible_host": ADDRESSES[node], "ansible_port": 2222, "ansible_ssh_common_args": SSH_OPTIONS},
+                "lab_router": {"size": ONE_VCPU},
             }
         timer = {
             "ansible_connection": "local",
@@ -169,7 +171,7 @@ def test_it_is_measured_over_vlans_with_and_without_ssh(tuned_cables, command, t
 
 
 def vendor(image, template, **more):
-    return {"image": str(image), "template": str(template), "size": {"vcpus": 1, "ram_mb": 256}} | more
+    return {"image": str(image), "template": str(template), "size": ONE_VCPU} | more
 
 
 def test_a_users_own_image_routes_in_a_chain_of_three(command, vendor_image, tmp_path):

@@ -26,8 +26,9 @@ def chain(survey, profile="tuned", topology="chain", **knobs):
     return plan_chain(survey, shipped_profile(profile).derive(profile, knobs), parse_topology(topology), images)
 
 
-def container(cpu_count):
-    return Survey(declared=declared(local=True, is_container=True, **ON_CLOUD, **CABLES), facts=facts(cpu_count))
+def container(cpu_count, kvm=True):
+    node = declared(local=True, is_container=True, **ON_CLOUD, **CABLES)
+    return Survey(declared=node, facts=facts(cpu_count, kvm=kvm))
 
 
 def hardware(flavor):
@@ -67,6 +68,11 @@ def test_a_tuned_flavor_has_real_time_vcpus_only_where_we_isolated_the_cores():
 def test_two_cores_dedicate_one_vcpu_and_the_next_router_floats():
     servers = chain(container(2)).servers
     assert [(it.flavor.size.vcpus, "cpu_policy" in hardware(it.flavor)) for it in servers] == [(1, True), (1, False)]
+
+
+def test_an_emulated_router_has_one_vcpu_in_either_profile():
+    for profile in ("baseline", "tuned"):
+        assert [chain(container(16, kvm), profile).flavors[0].size.vcpus for kvm in (True, False)] == [2, 1]
 
 
 def test_an_existing_cloud_gets_no_aggregate_and_keeps_its_flavor_and_networks():

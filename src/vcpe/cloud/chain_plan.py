@@ -120,6 +120,9 @@ def vcpus_each(survey: Survey, knobs: Knobs, router_count: int) -> int:
         return survey.declared.router.size.vcpus
     if survey.declared.cloud:
         return guests.VCPUS
+    # With a thread for each vCPU, QEMU's emulator now and then hangs a guest. Nova has no option for a single one.
+    if survey.local and not survey.facts.kvm:
+        return 1
     cpus = nova_cpus(survey, knobs)
     room = len(cpus.dedicated) // router_count if cpus.dedicated else len(cpus.shared)
     return guests.VCPUS if room >= guests.VCPUS else 1
