@@ -70,7 +70,6 @@ send_arp(struct router *router, uint16_t port, uint16_t opcode, const struct rte
 	struct rte_ether_hdr *ether = memset(ether_of(frame), 0, ARP_FRAME_BYTES);
 	struct rte_arp_hdr *arp = (struct rte_arp_hdr *)(ether + 1);
 
-	ether->dst_addr = *to;
 	ether->ether_type = RTE_BE16(RTE_ETHER_TYPE_ARP);
 	arp->arp_hardware = RTE_BE16(RTE_ARP_HRD_ETHER);
 	arp->arp_protocol = RTE_BE16(RTE_ETHER_TYPE_IPV4);
@@ -82,7 +81,7 @@ send_arp(struct router *router, uint16_t port, uint16_t opcode, const struct rte
 	if (opcode == RTE_ARP_OP_REPLY)
 		arp->arp_data.arp_tha = *to;
 	arp->arp_data.arp_tip = rte_cpu_to_be_32(address);
-	port_send(router, port, frame);
+	port_send(router, port, *to, &frame, 1);
 }
 
 static void
@@ -94,11 +93,10 @@ ask(struct router *router, struct neighbour *neighbour)
 }
 
 static void
-deliver(struct router *router, struct neighbour *neighbour, struct rte_mbuf *frame)
+deliver(struct router *router, struct neighbour *neighbour, struct rte_mbuf **frames, uint16_t count)
 {
 	neighbour->used = true;
-	rte_ether_addr_copy(&neighbour->mac, &ether_of(frame)->dst_addr);
-	port_send(router, neighbour->port, frame);
+	port_send(router, neighbour->port, neighbour->mac, frames, count);
 }
 
 static void
@@ -106,7 +104,7 @@ release_held(struct router *router, struct neighbour *neighbour)
 {
 	for (uint8_t i = 0; i < neighbour->held_count; i++) {
 		if (neighbour->resolved)
-			deliver(router, neighbour, neighbour->held[i]);
+			deliver(router, neighbour, &neighbour->held[i], 1);
 		else
 			drop(router, neighbour->held[i], DROP_no_neighbour);
 	}
@@ -162,9 +160,11 @@ arp_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
 }
 
 static __rte_noinline void
-hold(struct router *router, struct neighbour *neighbour, uint16_t port, uint32_t address, struct rte_mbuf *frame)
+hold(struct router *router, struct next_hop to, struct rte_mbuf *frame)
 {
-	if (neighbour == NULL && (neighbour = create(router, port, address)) != NULL)
+	struct neighbour *neighbour = find(router, to.gateway);
+
+	if (neighbour == NULL && (neighbour = create(router, to.port, to.gateway)) != NULL)
 		ask(router, neighbour);
 	if (neighbour == NULL || neighbour->held_count == HELD_FRAMES_MAX ||
 	    router->held_total == HELD_TOTAL_MAX) {
@@ -176,14 +176,15 @@ hold(struct router *router, struct neighbour *neighbour, uint16_t port, uint32_t
 }
 
 void
-arp_output(struct router *router, uint16_t port, uint32_t address, struct rte_mbuf *frame)
+arp_output(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count)
 {
-	struct neighbour *neighbour = find(router, address);
+	struct neighbour *neighbour = find(router, to.gateway);
 
 	if (likely(neighbour != NULL && neighbour->resolved))
-		deliver(router, neighbour, frame);
+		deliver(router, neighbour, frames, count);
 	else
-		hold(router, neighbour, port, address, frame);
+		for (uint16_t i = 0; i < count; i++)
+			hold(router, to, frames[i]);
 }
 
 /* A neighbour in use keeps its address while we ask again, so traffic never pauses. */

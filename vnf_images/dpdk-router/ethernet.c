@@ -25,24 +25,27 @@ handle_other(struct router *router, uint16_t port, struct rte_mbuf *frame)
 		drop(router, frame, DROP_not_ipv4);
 }
 
-/* The whole burst is read before any of it is written, so that its lookups overlap. */
+/* The whole burst is read before any of it is written, so that its lookups overlap. It then leaves in runs. */
 void
 ether_input(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count)
 {
 	const struct rte_ether_addr mac = router->ports[port].mac;
-	const struct next_hop *hops[BURST];
+	struct next_hop hops[BURST];
 
 	for (uint16_t i = 0; i < count; i++) {
 		const struct rte_ether_hdr *ether = ether_of(frames[i]);
 		bool ipv4_for_us = is_whole(frames[i]) && memcmp(&ether->dst_addr, &mac, sizeof(mac)) == 0 &&
 				   ether->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4);
 
-		hops[i] = likely(ipv4_for_us) ? ipv4_route(router, frames[i]) : NULL;
+		hops[i] = likely(ipv4_for_us) ? ipv4_route(router, frames[i]) : (struct next_hop){ 0 };
 	}
-	for (uint16_t i = 0; i < count; i++) {
-		if (likely(hops[i] != NULL))
-			ipv4_forward(router, hops[i], frames[i]);
-		else
-			handle_other(router, port, frames[i]);
+	for (uint16_t first = 0, end = 1; first < count; first = end++) {
+		if (unlikely(hops[first].gateway == 0)) {
+			handle_other(router, port, frames[first]);
+			continue;
+		}
+		while (end < count && hops[end].gateway == hops[first].gateway)
+			end++;
+		ipv4_forward(router, hops[first], frames + first, end - first);
 	}
 }

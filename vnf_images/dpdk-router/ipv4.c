@@ -11,6 +11,8 @@ is_martian(const struct router *router, uint32_t address)
 
 	if (first_byte == 0 || first_byte == 127 || first_byte >= 224)
 		return true;
+	if (likely(!router->special_endings[address & 0xff]))
+		return false;
 	for (uint16_t id = 0; id < router->port_count; id++) {
 		const struct port *port = &router->ports[id];
 
@@ -24,6 +26,8 @@ is_martian(const struct router *router, uint32_t address)
 static bool
 is_ours(const struct router *router, uint32_t address)
 {
+	if (likely(!router->special_endings[address & 0xff]))
+		return false;
 	for (uint16_t id = 0; id < router->port_count; id++)
 		if (router->ports[id].address == address)
 			return true;
@@ -40,18 +44,23 @@ decrement_ttl(struct rte_ipv4_hdr *ip)
 	ip->time_to_live--;
 }
 
-static void
-output(struct router *router, const struct next_hop *hop, uint32_t destination, struct rte_mbuf *frame)
+static struct next_hop
+neighbour_for(const struct router *router, uint32_t destination)
 {
-	arp_output(router, hop->port, hop->gateway ? hop->gateway : destination, frame);
+	const struct next_hop *hop = route_find(router, destination);
+
+	if (unlikely(hop == NULL))
+		return (struct next_hop){ 0 };
+	return (struct next_hop){ hop->gateway ? hop->gateway : destination, hop->port };
 }
 
 void
-ipv4_forward(struct router *router, const struct next_hop *hop, struct rte_mbuf *frame)
+ipv4_forward(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count)
 {
-	decrement_ttl(ipv4_of(frame));
-	router->forwarded++;
-	output(router, hop, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr), frame);
+	for (uint16_t i = 0; i < count; i++)
+		decrement_ttl(ipv4_of(frames[i]));
+	router->forwarded += count;
+	arp_output(router, to, frames, count);
 }
 
 static bool
@@ -92,15 +101,15 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 	return DROP_REASON_COUNT;
 }
 
-const struct next_hop *
+struct next_hop
 ipv4_route(const struct router *router, struct rte_mbuf *frame)
 {
 	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
 
 	if (unlikely(find_fault(router, frame) != DROP_REASON_COUNT || ip->time_to_live <= 1 ||
 		     is_ours(router, rte_be_to_cpu_32(ip->dst_addr))))
-		return NULL;
-	return route_find(router, rte_be_to_cpu_32(ip->dst_addr));
+		return (struct next_hop){ 0 };
+	return neighbour_for(router, rte_be_to_cpu_32(ip->dst_addr));
 }
 
 void
@@ -126,10 +135,10 @@ void
 ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source, uint32_t destination,
 	       uint16_t icmp_bytes)
 {
-	const struct next_hop *hop = route_find(router, destination);
+	const struct next_hop to = neighbour_for(router, destination);
 	struct rte_ipv4_hdr *ip = ipv4_of(frame);
 
-	if (hop == NULL) {
+	if (to.gateway == 0) {
 		drop(router, frame, DROP_no_route);
 		return;
 	}
@@ -145,5 +154,5 @@ ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source, u
 	};
 	ip->hdr_checksum = rte_ipv4_cksum(ip);
 	frame->data_len = frame->pkt_len = sizeof(struct rte_ether_hdr) + sizeof(*ip) + icmp_bytes;
-	output(router, hop, destination, frame);
+	arp_output(router, to, &frame, 1);
 }

@@ -76,14 +76,19 @@ port_flush(struct router *router, uint16_t id)
 }
 
 void
-port_send(struct router *router, uint16_t id, struct rte_mbuf *frame)
+port_send(struct router *router, uint16_t id, struct rte_ether_addr to, struct rte_mbuf **frames, uint16_t count)
 {
 	struct port *port = &router->ports[id];
+	const struct rte_ether_addr ends[] = { to, port->mac };
 
-	rte_ether_addr_copy(&port->mac, &ether_of(frame)->src_addr);
-	port->queue[port->queued++] = frame;
-	if (port->queued == BURST)
+	if (port->queued + count > BURST)
 		port_flush(router, id);
+
+	struct rte_mbuf **queue = port->queue + port->queued;
+
+	for (uint16_t i = 0; i < count; i++)
+		memcpy(ether_of(queue[i] = frames[i]), ends, sizeof(ends));
+	port->queued += count;
 }
 
 void

@@ -60,6 +60,7 @@ struct router {
 	struct rte_mempool *pool;
 	uint16_t port_count;
 	struct port ports[PORTS_MAX];
+	bool special_endings[256]; /* the last bytes of the ports' own and broadcast addresses */
 
 	struct rte_lpm *lpm;
 	const struct next_hop *default_route; /* rte_lpm has no prefix of length 0 */
@@ -68,7 +69,7 @@ struct router {
 
 	struct rte_hash *neighbour_index;
 	struct neighbour neighbours[NEIGHBOURS_MAX];
-	struct neighbour *last_found; /* most frames of a burst go to the same one */
+	struct neighbour *last_found; /* most bursts go to the same one */
 	uint32_t held_total;
 
 	uint32_t icmp_error_budget;
@@ -109,7 +110,8 @@ is_on_link(const struct port *port, uint32_t address)
 /* ports.c */
 bool ports_start(struct router *router);
 void ports_stop(struct router *router);
-void port_send(struct router *router, uint16_t port, struct rte_mbuf *frame);
+void port_send(struct router *router, uint16_t port, struct rte_ether_addr to, struct rte_mbuf **frames,
+	       uint16_t count);
 void ports_flush(struct router *router);
 
 /* config.c */
@@ -126,13 +128,13 @@ void ether_input(struct router *router, uint16_t port, struct rte_mbuf **frames,
 /* arp.c */
 bool arp_init(struct router *router);
 void arp_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
-void arp_output(struct router *router, uint16_t port, uint32_t address, struct rte_mbuf *frame);
+void arp_output(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
 void arp_tick(struct router *router, uint64_t now);
 
 /* ipv4.c */
-/* Only reads. NULL for a frame that cannot simply be forwarded, which is then for ipv4_input(). */
-const struct next_hop *ipv4_route(const struct router *router, struct rte_mbuf *frame);
-void ipv4_forward(struct router *router, const struct next_hop *hop, struct rte_mbuf *frame);
+/* Only reads, and gives the neighbour to send to. That is 0 for a frame that is for ipv4_input() instead. */
+struct next_hop ipv4_route(const struct router *router, struct rte_mbuf *frame);
+void ipv4_forward(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
 void ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
 void ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source,
 		    uint32_t destination, uint16_t icmp_bytes);
