@@ -3,16 +3,14 @@
 
 #define OWN_TTL 64
 
+static const bool reserved_starts[256] = { [0] = true, [127] = true, [224 ... 255] = true };
+
 /* Neither a source nor a destination that may be forwarded (RFC 1812 section 5.3.7). */
 static bool
 is_martian(const struct router *router, uint32_t address)
 {
-	uint32_t first_byte = address >> 24;
-
-	if (first_byte == 0 || first_byte == 127 || first_byte >= 224)
+	if (reserved_starts[address >> 24])
 		return true;
-	if (likely(!router->special_endings[address & 0xff]))
-		return false;
 	for (uint16_t id = 0; id < router->port_count; id++) {
 		const struct port *port = &router->ports[id];
 
@@ -26,8 +24,6 @@ is_martian(const struct router *router, uint32_t address)
 static bool
 is_ours(const struct router *router, uint32_t address)
 {
-	if (likely(!router->special_endings[address & 0xff]))
-		return false;
 	for (uint16_t id = 0; id < router->port_count; id++)
 		if (router->ports[id].address == address)
 			return true;
@@ -76,7 +72,7 @@ has_sound_checksum(const struct rte_ipv4_hdr *ip, uint32_t header_bytes)
 }
 
 /* Returns why the frame must be dropped, or DROP_REASON_COUNT. */
-static __rte_always_inline enum drop_reason
+static enum drop_reason
 find_fault(const struct router *router, struct rte_mbuf *frame)
 {
 	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
@@ -101,13 +97,35 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 	return DROP_REASON_COUNT;
 }
 
+/* True for nearly every frame, and only for one that is_to_forward() would pass. */
+static __rte_always_inline bool
+is_ordinary(const struct router *router, const struct rte_ipv4_hdr *ip, uint32_t available)
+{
+	const uint8_t *source = (const uint8_t *)&ip->src_addr, *destination = (const uint8_t *)&ip->dst_addr;
+
+	return available >= sizeof(*ip) && ip->version_ihl == RTE_IPV4_VHL_DEF && ip->time_to_live > 1 &&
+	       rte_be_to_cpu_16(ip->total_length) - sizeof(*ip) <= available - sizeof(*ip) &&
+	       !(reserved_starts[source[0]] | reserved_starts[destination[0]] | router->special_endings[source[3]] |
+		 router->special_endings[destination[3]]) &&
+	       has_sound_checksum(ip, sizeof(*ip));
+}
+
+static __rte_noinline bool
+is_to_forward(const struct router *router, struct rte_mbuf *frame)
+{
+	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
+
+	return find_fault(router, frame) == DROP_REASON_COUNT && ip->time_to_live > 1 &&
+	       !is_ours(router, rte_be_to_cpu_32(ip->dst_addr));
+}
+
 struct next_hop
 ipv4_route(const struct router *router, struct rte_mbuf *frame)
 {
 	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
 
-	if (unlikely(find_fault(router, frame) != DROP_REASON_COUNT || ip->time_to_live <= 1 ||
-		     is_ours(router, rte_be_to_cpu_32(ip->dst_addr))))
+	if (unlikely(!is_ordinary(router, ip, frame->data_len - sizeof(struct rte_ether_hdr))) &&
+	    !is_to_forward(router, frame))
 		return (struct next_hop){ 0 };
 	return neighbour_for(router, rte_be_to_cpu_32(ip->dst_addr));
 }

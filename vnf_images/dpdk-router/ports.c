@@ -29,6 +29,22 @@ port_start(struct router *router, uint16_t id)
 	return status;
 }
 
+/*
+ * Without hugepages DPDK would give each buffer a page, and all would compete for the same few sets of the cache.
+ * No card can be driven then, so a buffer may lie across two pages.
+ */
+static struct rte_mempool *
+create_pool(unsigned int count)
+{
+	struct rte_pktmbuf_pool_private layout = { .mbuf_data_room_size = RTE_MBUF_DEFAULT_BUF_SIZE };
+
+	if (rte_eal_has_hugepages())
+		return rte_pktmbuf_pool_create("frames", count, POOL_CACHE, 0, RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+	return rte_mempool_create("frames", count, sizeof(struct rte_mbuf) + RTE_MBUF_DEFAULT_BUF_SIZE, POOL_CACHE,
+				  sizeof(layout), rte_pktmbuf_pool_init, &layout, rte_pktmbuf_init, NULL, SOCKET_ID_ANY,
+				  RTE_MEMPOOL_F_NO_IOVA_CONTIG);
+}
+
 bool
 ports_start(struct router *router)
 {
@@ -37,9 +53,7 @@ ports_start(struct router *router)
 			router->port_count, rte_eth_dev_count_avail());
 		return false;
 	}
-	router->pool = rte_pktmbuf_pool_create("frames",
-		router->port_count * 2 * QUEUE_DESCRIPTORS + SPARE_BUFFERS, POOL_CACHE, 0,
-		RTE_MBUF_DEFAULT_BUF_SIZE, SOCKET_ID_ANY);
+	router->pool = create_pool(router->port_count * 2 * QUEUE_DESCRIPTORS + SPARE_BUFFERS);
 	if (router->pool == NULL) {
 		fprintf(stderr, "cannot create the frame pool: %s\n", rte_strerror(rte_errno));
 		return false;
