@@ -11,5 +11,6 @@ class ActionModule(LabAction):
         for daemon in start:
             daemons.start(self.host, part, daemon)
         for daemon in start:
+            daemons.restart_if_stuck(self.host, part, daemon)
             daemons.await_ready(self.host, daemon, timeout_s)
         return {"changed": True}

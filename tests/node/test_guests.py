@@ -45,8 +45,9 @@ def boot(kind, folder, user_data):
     (folder / "drive/openstack/latest/user_data").write_text(user_data)
     succeed("genisoimage", "-quiet", "-rock", "-volid", "config-2", "-o", folder / "config.iso", folder / "drive")
     nics = " ".join(f"-nic tap,model=virtio,ifname=tap{index},script=no" for index in (0, 1))
-    qemu = f"qemu-system-x86_64 -nographic -cpu max -smp 2 -m 512 -snapshot -cdrom {folder}/config.iso {nics}"
-    command = f"unshare --net timeout 180 {qemu} -drive file={image},format=raw,if=virtio"
+    qemu = "qemu-system-x86_64 -nographic -accel tcg,thread=single -cpu max -smp 2 -m 512 -snapshot"
+    disks = f"-cdrom {folder}/config.iso -drive file={image},format=raw,if=virtio"
+    command = f"unshare --net timeout 180 {qemu} {disks} {nics}"
     with (folder / "console").open("w") as console:
         return subprocess.Popen(command.split(), stdin=subprocess.DEVNULL, stdout=console, stderr=console)
 

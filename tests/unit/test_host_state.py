@@ -157,3 +157,13 @@ def test_only_the_added_boot_links_are_disabled():
 )
 def test_supported_distributions(name, release, state):
     assert preflight.check_distribution(facts(distribution_id=name, release=release)).state == state
+
+
+def test_a_daemon_that_hangs_as_it_starts_gets_one_more_start(host, tmp_path):
+    script = f"[ ! -e {tmp_path}/tried ] || touch {tmp_path}/ready; touch {tmp_path}/tried; exec sleep 60"
+    ready = ("test", "-e", f"{tmp_path}/ready")
+    daemon = Daemon(name="guest", argv=("sh", "-c", script), ready=ready, restart_after_s=1)
+    daemons.start(host, "chain", daemon)
+    daemons.restart_if_stuck(host, "chain", daemon)
+    daemons.await_ready(host, daemon, timeout_s=20)
+    assert (tmp_path / "ready").exists()

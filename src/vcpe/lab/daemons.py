@@ -23,6 +23,7 @@ class Daemon(Model):
     cpus: tuple[int, ...] = ()
     environment: dict[str, str] = {}
     ready: tuple[str, ...] = ("true",)  # a command that succeeds once the daemon serves
+    restart_after_s: float | None = None  # once, if it runs and is not ready by then
     afterwards: str = ""  # shell text that removes what it leaves behind
 
 
@@ -84,11 +85,22 @@ def _start_service(host: Host, name: str, command: list[str]) -> None:
     )
 
 
-def await_ready(host: Host, daemon: Daemon, timeout_s: float) -> None:
+def _becomes_ready(host: Host, daemon: Daemon, timeout_s: float) -> bool:
     probe = words("env", *(f"{name}={value}" for name, value in daemon.environment.items()), *daemon.ready)
     alive = alive_test(host, daemon.name)
-    if host.attempt(f"until {probe}; do {alive} || exit 1; sleep 0.05; done; {alive}", timeout_s).code == 0:
+    return host.attempt(f"until {probe}; do {alive} || exit 1; sleep 0.05; done; {alive}", timeout_s).code == 0
+
+
+def restart_if_stuck(host: Host, part: Part, daemon: Daemon) -> None:
+    patience_s = daemon.restart_after_s
+    if patience_s and not _becomes_ready(host, daemon, patience_s) and host.succeeds(alive_test(host, daemon.name)):
+        start(host, part, daemon)
+
+
+def await_ready(host: Host, daemon: Daemon, timeout_s: float) -> None:
+    if _becomes_ready(host, daemon, timeout_s):
         return
+    alive = alive_test(host, daemon.name)
     problem = f"is not ready after {timeout_s:.0f} s" if host.succeeds(alive) else "ended as it started"
     raise host.error(f"{daemon.name} {problem}. {log_tail(host, daemon.name)}")
 

@@ -114,6 +114,8 @@ def _in_guest(node: Node, knobs: Knobs, placement: Placement, router: chain.Rout
         service=node.survey.uses_services,
         cpus=placement.housekeeping if knobs.pinning else (),
         ready=("grep", "-qF", guests.READY_LINE, str(daemons.log_path(STATE_DIR, router.name))),
+        # With a thread for each vCPU, QEMU's emulator now and then hangs a guest as it boots.
+        restart_after_s=None if facts.kvm else 120,
     )
     taps = tuple(LinkEnd(namespace=node.namespace, name=nic.tap) for nic in guest.nics if nic.tap)
     return Router(**dict(router), kind=knobs.router, vhost_user=vhost_user, taps=taps, daemon=daemon, guest=guest)
