@@ -18,7 +18,7 @@ test: .venv/dev.stamp ## The linters, and every test but the node's and the clou
 	$(SUDO) tests/run $(or $(ARGS),tests/lab)
 
 test-core: .venv/dev.stamp
-	$(SUDO) tests/run tests/unit tests/native
+	$(SUDO) tests/run tests/unit tests/native tests/browser
 
 test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers as guests; needs root
 	$(SUDO) tests/run $(or $(ARGS),tests/node)
@@ -37,6 +37,7 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	scripts/lint-workflows
 	PATH="$$PWD/$(BIN):$$PATH" ansible-lint --offline </dev/null
 
 venv: .venv/run.stamp

@@ -8,9 +8,10 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from perf import dpdk, kernel
+from perf import dpdk, kernel, reports
 from perf.rig import Rig, output
 
 ROOT = Path(__file__).parents[2]
@@ -24,7 +25,7 @@ class Contest:
     unit: str
     target: str
     ours: Measure
-    peers: dict[str, Measure]  # the ratio is to the highest of them
+    peers: dict[str, Measure]  # the ratio is to the highest of them; with none, ours stands alone
     rounds: int = ROUNDS
 
 
@@ -37,9 +38,17 @@ CONTESTS = {
         {"iperf3": kernel.iperf3_pps, "MGEN": kernel.mgen_pps, "sockperf": kernel.sockperf_pps},
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
-    "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}),
+    "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
     "memory_10x": Contest(
         "kB", "≤ 1.05", lambda rig: kernel.our_peak_kb(rig, 5), {"a tenth": lambda rig: kernel.our_peak_kb(rig, 0.5)}, 3
+    ),
+    "report_1000_trials_s": Contest("s", "≤ 10", partial(reports.report_seconds, 1000), {}, 3),
+    "report_10x": Contest(
+        "s", "≤ 12", partial(reports.report_seconds, 10_000), {"a tenth": partial(reports.report_seconds, 1000)}, 3
+    ),
+    "trend_365_runs_s": Contest("s", "≤ 10", partial(reports.trend_seconds, 365), {}, 3),
+    "trend_10x": Contest(
+        "s", "≤ 12", partial(reports.trend_seconds, 3650), {"a tenth": partial(reports.trend_seconds, 365)}, 3
     ),
 }
 
@@ -54,7 +63,7 @@ def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object
     entrants = {"ours": contest.ours, **contest.peers}
     rounds = [{name: round(measure(rig), 3) for name, measure in entrants.items()} for _ in range(contest.rounds)]
     medians = {name: statistics.median(found[name] for found in rounds) for name in entrants}
-    ratio = round(medians["ours"] / max(medians[name] for name in contest.peers), 3)
+    ratio = round(medians["ours"] / max((medians[name] for name in contest.peers), default=1), 3)
     bound = float(contest.target[2:])
     met = ratio >= bound if contest.target.startswith("≥") else ratio <= bound
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in medians.items())

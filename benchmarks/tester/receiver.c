@@ -103,6 +103,7 @@ receiver_poll(struct trial *trial)
 	for (unsigned int port = 0; port < trial->config->port_count; port++) {
 		unsigned int count = trial->config->backend->receive(trial->endpoints[port].port, frames);
 
+		trial->current->ports[port].received += count;
 		handle_burst(trial, port, frames, count);
 		more |= count == RECEIVE_BURST;
 	}

@@ -68,8 +68,10 @@ result_write(struct trial *trial, const struct interval *interval, bool last)
 	trial->clock_offset_ns = clock_offset_ns;
 	for (unsigned int i = 0; i < config->port_count; i++)
 		fprintf(out, "%s{\"resolved\":%s,\"arp_requests\":%" PRIu64 ",\"dropped\":%" PRIu64 ",\"corrupt\":%" PRIu64
-			",\"foreign\":%" PRIu64 "}", i ? "," : "", json_bool(trial->endpoints[i].resolved),
-			trial->endpoints[i].arp_requests, drops[i], interval->ports[i].corrupt, interval->ports[i].foreign);
+			",\"foreign\":%" PRIu64 ",\"sent\":%" PRIu64 ",\"received\":%" PRIu64 "}", i ? "," : "",
+			json_bool(trial->endpoints[i].resolved), trial->endpoints[i].arp_requests, drops[i],
+			interval->ports[i].corrupt, interval->ports[i].foreign, interval->ports[i].sent,
+			interval->ports[i].received);
 	fputs("],\"streams\":[", out);
 	for (unsigned int i = 0; i < config->stream_count; i++) {
 		fputs(i ? "," : "", out);

@@ -75,6 +75,7 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 		}
 		sent = backend->send(port, lengths, count);
 		stream->flow = flow;
+		trial->current->ports[wanted->from].sent += sent;
 	}
 	if (slots->warmup)
 		return;
@@ -94,5 +95,8 @@ sender_send_arp(const struct trial *trial, const struct endpoint *endpoint, enum
 	if (!backend->lend(endpoint->port, &frame, 1))
 		return false;
 	arp_build(frame, &(struct arp_message){ operation, endpoint->self, *target });
-	return backend->send(endpoint->port, &length, 1) == 1;
+	if (backend->send(endpoint->port, &length, 1) != 1)
+		return false;
+	trial->current->ports[endpoint - trial->endpoints].sent++;
+	return true;
 }

@@ -35,6 +35,8 @@ struct interval {
 	int64_t began_ns; /* monotonic, as are the trial's */
 	int64_t ended_ns;
 	struct {
+		uint64_t sent; /* with ARP and the warm-up, as a device's counters have them */
+		uint64_t received;
 		uint64_t corrupt;
 		uint64_t foreign;
 	} ports[PORTS_MAX];

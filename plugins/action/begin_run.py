@@ -5,9 +5,10 @@ from pathlib import Path
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.campaign import Campaign
 from vcpe.store import recorder
+from vcpe.store.inputs import open_accepted
 
 
 class ActionModule(LabAction):
-    def perform(self, folder: Path, campaign: Campaign, inventory: str) -> Outcome:
-        recorder.begin_run(folder, campaign, inventory)
+    def perform(self, folder: Path, campaign: Campaign, inventory: str, accepted: str) -> Outcome:
+        recorder.begin_run(folder, campaign, inventory, open_accepted(accepted, campaign))
         return {"changed": True}

@@ -8,6 +8,7 @@ from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
 from vcpe.lab.chain import Endpoint
 from vcpe.measure import probe
+from vcpe.measure.activity import clock_lead_ns
 from vcpe.measure.results import Measurement
 from vcpe.measure.search import search
 from vcpe.measure.tester import Tester, measure
@@ -25,7 +26,8 @@ class ActionModule(LabAction):
         attempt, traffic = recorder.next_attempt(folder, trial.id), trial.traffic
 
         def outcome(seen: Measurement) -> Outcome:
-            return {"measurement": seen.plain(), "attempt": attempt}
+            lead_ns = clock_lead_ns(self.host) if trial.sampling_s else 0
+            return {"measurement": seen.plain(), "attempt": attempt, "lead_ns": lead_ns}
 
         if trial.search:
             return outcome(search(send, traffic, trial.search))
@@ -35,6 +37,4 @@ class ActionModule(LabAction):
                 nothing = {"streams": (), "search": None, "fault": "its search found no rate without loss"}
                 return outcome(Measurement(**dict(searched) | nothing))
             traffic = traffic.at(trial.share.load * ndr_pps)
-        return outcome(
-            send(traffic, lambda seen: audit and recorder.save_attempt(folder, trial, seen, {}, audit, attempt))
-        )
+        return outcome(send(traffic, lambda seen: audit and recorder.save_attempt(folder, trial, seen, audit, attempt)))

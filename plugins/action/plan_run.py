@@ -1,18 +1,19 @@
 """Expand a campaign, less its finished trials, into blocks. It writes nothing."""
 
 from pathlib import Path
+from typing import Any
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.loader import load_campaign
-from vcpe.resources import find_campaign
 from vcpe.store import recorder
+from vcpe.store.inputs import open_accepted, open_campaign
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, campaign: str, output: str, resume: bool) -> Outcome:
-        loaded = load_campaign(find_campaign(campaign))
+    def perform(self, campaign: str, output: str, resume: bool, accepted: str, nodes: list[dict[str, Any]]) -> Outcome:
+        loaded = open_campaign(campaign, nodes)
+        open_accepted(accepted, loaded)
         folder = (Path(output).expanduser() if output else recorder.default_folder(loaded)).absolute()
         blocks = recorder.due_blocks(folder, loaded, resume)
         return {

@@ -7,9 +7,12 @@ from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
 from vcpe.lab import neighbours
 from vcpe.lab.running import Running
+from vcpe.measure import activity
 from vcpe.measure.counters import Counters, increase, read_counters
+from vcpe.measure.hops import locate_losses
 from vcpe.measure.results import Measurement
 from vcpe.store import recorder
+from vcpe.store.records import NodeView
 
 
 class ActionModule(LabAction):
@@ -22,11 +25,19 @@ class ActionModule(LabAction):
         before: Counters,
         measurement: Measurement,
         attempt: int,
+        tester_lead_ns: int,
     ) -> Outcome:
+        found = None
+        if trial.sampling_s and chain.switch:
+            samples = activity.stop(self.host, trial.sampling_s)
+            lead_ns = 0 if audit.local else activity.clock_lead_ns(self.host) - tester_lead_ns
+            cpus = activity.datapath_cpus(audit)
+            found = activity.find_activity(samples, measurement, lead_ns, trial.sampling_s, cpus)
         if trial.neighbour:
             neighbours.stop(self.host)
         moved = increase(before, read_counters(self.host, chain))
-        record = recorder.save_attempt(folder, trial, measurement, moved, audit, attempt)
+        on_node = NodeView(counters=moved, losses=tuple(locate_losses(chain, measurement, moved)), activity=found)
+        record = recorder.save_attempt(folder, trial, measurement, audit, attempt, on_node)
         return {
             "changed": True,
             "invalid_reasons": list(record.invalid_reasons),

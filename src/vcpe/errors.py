@@ -15,6 +15,11 @@ class AuditError(VcpeError):
     exit_code = 1
 
 
+class GateError(VcpeError):
+    kind = "gate"
+    exit_code = 1
+
+
 class InputError(VcpeError):
     kind = "input"
     exit_code = 2
@@ -33,5 +38,5 @@ class BusyError(LabError):
 
 def error_of_kind(kind: str | None, message: str) -> VcpeError:
     """Rebuild an error from a failed task. A task that names no kind is the testbed's failure."""
-    classes = {error.kind: error for error in (AuditError, InputError, BusyError)}
+    classes = {error.kind: error for error in (AuditError, GateError, InputError, BusyError)}
     return classes.get(kind or "", LabError)(message)

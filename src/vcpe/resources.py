@@ -14,7 +14,7 @@ def resource(relative: str) -> Path:
 def find_campaign(name_or_path: str) -> Path:
     shipped = {path.stem: path for path in resource("benchmarks/campaigns").glob("*.yml")}
     path = Path(name_or_path).expanduser()
-    if path.is_file():
+    if path.is_file() or (name_or_path and (path / "run.json").is_file()):
         return path
     if name_or_path.lower() in shipped:
         return shipped[name_or_path.lower()]

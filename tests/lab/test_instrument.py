@@ -8,36 +8,27 @@ from collections import Counter
 import pytest
 
 import vcpe
-from support import ROOT
 from support.lab import VCPE, background, daemon_pid, run, running_tester, succeed, summary, wait_for
+from support.relay import cut_cable
 from support.samples import campaign_file
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
 
 TUNED = {"profiles": "tuned"}
-IN_TESTER = ("ip", "netns", "exec", "vcpe-tester")
 
 
 @pytest.fixture
 def through_relay(compile_c, tmp_path):
-    """Cuts the LAN cable open: tester, near – far, relay, lan0 – the node."""
-    relay = compile_c("relay", ROOT / "tests/lab/relay.c")
-    inventory = tmp_path / "hosts.yml"
-    local = (ROOT / "inventories/local/hosts.yml").read_text()
-    inventory.write_text(local + "      lab_tester_ports: {lan: near, wan: wan0}\n")
-    succeed(*IN_TESTER, "sh", "-ec", "ip link add near up type veth peer far; ip link set far up")
-
     def measure(name, delay_us, faults):
         # At this rate 5 ms falls between two sends, so the relay and the tester do not want their core at once.
         campaign = campaign_file(tmp_path, **TUNED, rate="250 pps", duration="4 s", drain="0.3 s")
-        cpu = min(os.sched_getaffinity(0))
-        with background(*IN_TESTER, "taskset", "-c", cpu, relay, "far", "lan0", delay_us, faults, 120):
+        with relay(delay_us, faults):
             succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / name)
         (trial,) = [trial for trial in vcpe.load_run(tmp_path / name).trials if trial.valid]
         return summary(tmp_path / name)["cells"][0], trial
 
-    yield measure
-    succeed(*IN_TESTER, "ip", "link", "delete", "near")
+    with cut_cable(compile_c, tmp_path) as (inventory, relay):
+        yield measure
 
 
 def test_planted_faults_are_measured(through_relay):

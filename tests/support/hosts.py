@@ -96,8 +96,8 @@ def local_evidence(profile="tuned", host=None):
     return Evidence(local(host), shipped_profile(profile), seen)
 
 
-def local_audit(profile):
-    return judge(local_evidence(profile), {})
+def local_audit(profile, host=None):
+    return judge(local_evidence(profile, host), {})
 
 
 def tuned_server_evidence():

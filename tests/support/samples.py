@@ -2,11 +2,12 @@
 
 import subprocess
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from pathlib import PurePosixPath
 
 import yaml
 
-from support.hosts import local_audit
+from support.hosts import facts, local_audit
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.lab.host import Host, Result
@@ -15,6 +16,7 @@ from vcpe.measure.results import Measurement, PortResult, StreamResult
 from vcpe.store import recorder
 from vcpe.store.folder import load_run
 
+START = datetime(2024, 3, 1, 23, 50, tzinfo=UTC)
 CAMPAIGN = {
     "profiles": ["baseline", "tuned"],
     "topologies": "single",
@@ -87,12 +89,26 @@ def steady(delay_ns, **changes):
     return measurement(stream("upstream", [delay_ns], **changes), stream("downstream", [delay_ns]))
 
 
-def stored_run(folder, attempts=lambda trial: [measurement()], **keys):
+def stored_run(folder, attempts=lambda trial: [measurement()], accepted=None, host=None, **keys):
     """`attempts` gives the measurements to store for a planned trial."""
+    folder.mkdir(parents=True, exist_ok=True)
     campaign = load_campaign(campaign_file(folder, **keys))
-    recorder.begin_run(folder / "run", campaign, "local")
+    recorder.begin_run(folder / "run", campaign, "local", accepted)
+    audits = {profile.base: local_audit(profile.base, host) for profile in campaign.profiles}
     for block in plan_blocks(campaign):
         for trial in block.trials:
             for attempt, seen in enumerate(attempts(trial), 1):
-                recorder.save_attempt(folder / "run", trial, seen, {}, local_audit(block.profile.base), attempt)
+                recorder.save_attempt(folder / "run", trial, seen, audits[block.profile.base], attempt)
     return load_run(folder / "run")
+
+
+def night(history, day, tuned_us=40, kernel="6.1", cpu_model="A CPU", **keys):
+    """A run of three rounds, so many days after START."""
+
+    def attempts(trial):
+        return [steady(1000 * (tuned_us if trial.profile == "tuned" else 200) + trial.round)]
+
+    run = stored_run(history, attempts, host=facts(kernel=kernel, cpu_model=cpu_model), repetitions=3, **keys)
+    record = run.record.model_copy(update={"started": START + timedelta(day)})
+    (run.path / "run.json").write_text(record.model_dump_json())
+    return run.path.rename(history / f"night-{day}")

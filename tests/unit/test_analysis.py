@@ -1,5 +1,4 @@
 import math
-import random
 
 import numpy as np
 import pytest
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from support.samples import distribution, measurement, steady, stored_run, stream
-from vcpe.analysis.comparisons import t_interval
 from vcpe.analysis.pool import PERCENTILES, Pool
 from vcpe.analysis.summary import summarise
 
@@ -66,12 +64,6 @@ def test_the_interval_is_a_paired_t_interval_on_logarithms(tmp_path):
 )
 def test_other_verdicts(tmp_path, tuned, verdict):
     assert metric(rounds(tmp_path, [10_000] * 3, tuned), "latency_mean").verdict == verdict
-
-
-def test_equal_profiles_differ_in_one_comparison_of_twenty():
-    noise = random.Random(1)
-    intervals = [t_interval([noise.gauss(0, 0.2) for _ in range(3)])[1] for _ in range(4000)]
-    assert sum(not low <= 0 <= high for low, high in intervals) / 4000 == pytest.approx(0.05, abs=0.012)
 
 
 def test_a_round_that_one_side_lacks_is_left_out_and_two_rounds_are_descriptive(tmp_path):

@@ -29,7 +29,7 @@ def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["plan", "quik"], "quik: no such campaign. Give a path, or one of: bt-intel, bt-intel-soak, emulated, quick."),
+        (["plan", "quik"], "quik: no such campaign. Give a path, or one of: ablation, bt-intel, bt-intel-soak,"),
         (["run", "campaign.yml"], 'campaign.yml:6: rate "100" has no unit.'),
         (["run", "-i", "moon"], "moon: no such inventory."),
         (["run", "-i", "campaign.yml"], "no host in the groups compute and tester"),

@@ -21,7 +21,7 @@ def files(run):
 def test_the_first_screen_gives_the_result_and_what_really_ran(tmp_path):
     written = files(stored_run(tmp_path, lambda trial: [steady(DELAYS[trial.profile])], repetitions=3))
     for page in (written["report.html"].split("<figure>")[0], written["report.md"].split("## Results")[0]):
-        assert "the mean latency of tuned was 0.12 times that of baseline: better in 1 of 1" in page
+        assert "The mean latency of tuned was 0.12 times that of baseline: better in 1 of 1" in page
         assert "userspace datapath" in page
         assert "do not reproduce the BT and Intel study" in page
         assert "tester and r1 shared CPU 0" in page

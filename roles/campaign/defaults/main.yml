@@ -1,7 +1,9 @@
 ---
-# A shipped campaign's name, or the path of a campaign file.
+# A shipped campaign's name, or the path of a campaign file or of a run folder.
 campaign_file: quick
 # The run folder. Empty means a new one under reports/runs in the current folder.
 campaign_output: ""
 # Run only the trials that campaign_output lacks.
 campaign_resume: false
+# The earlier run that max_slowdown gates refer to.
+campaign_accepted: ""

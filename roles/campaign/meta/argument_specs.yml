@@ -6,7 +6,7 @@ argument_specs:
       campaign_file:
         type: str
         default: quick
-        description: A shipped campaign's name, or the path of a campaign file.
+        description: A shipped campaign's name, or the path of a campaign file or of a run folder.
       campaign_output:
         type: str
         default: ""
@@ -15,3 +15,7 @@ argument_specs:
         type: bool
         default: false
         description: Run only the trials that the run folder lacks.
+      campaign_accepted:
+        type: str
+        default: ""
+        description: The earlier run that max_slowdown gates refer to.

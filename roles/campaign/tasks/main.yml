@@ -4,6 +4,10 @@
     campaign: "{{ campaign_file }}"
     output: "{{ campaign_output }}"
     resume: "{{ campaign_resume }}"
+    accepted: "{{ campaign_accepted }}"
+    nodes: "{{ groups.compute | default([]) | map('extract', hostvars) | map('vcpe.lab.pick', __campaign_asks) }}"
+  vars:
+    __campaign_asks: {lab_local: lab_local, lab_cloud: lab_cloud, lab_runtime: lab_runtime}
   register: campaign_plan
   run_once: true
 

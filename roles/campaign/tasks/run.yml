@@ -4,6 +4,7 @@
     folder: "{{ campaign_plan.folder }}"
     campaign: "{{ campaign_plan.campaign }}"
     inventory: "{{ ansible_inventory_sources | map('basename') | join(', ') }}"
+    accepted: "{{ campaign_accepted }}"
   run_once: true
 
 - name: Calibrate the tester

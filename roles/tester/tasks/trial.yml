@@ -5,6 +5,14 @@
     trial: "{{ tester_trial }}"
   when: tester_trial.neighbour is truthy and inventory_hostname == tester_node
 
+- name: Start sampling the node's activity
+  vcpe.lab.sampler:
+    survey: "{{ lab_host.survey }}"
+    switch: "{{ node_layout.running.switch }}"
+    audit: "{{ audit_verdict.accepted }}"
+    trial: "{{ tester_trial }}"
+  when: tester_trial.sampling_s is truthy and inventory_hostname == tester_node and node_layout.running.switch is truthy
+
 - name: Send the trial's traffic
   ansible.builtin.import_tasks: measure.yml
 
@@ -17,6 +25,7 @@
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
     attempt: "{{ hostvars[__tester_host].__tester_measured.attempt }}"
+    tester_lead_ns: "{{ hostvars[__tester_host].__tester_measured.lead_ns }}"
   register: __tester_saved
   when: inventory_hostname == tester_node
 

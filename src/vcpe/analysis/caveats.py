@@ -1,12 +1,18 @@
 """What a reader must know before trusting a run's figures, taken from its audits and trials."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from vcpe.analysis.cells import Cell
-from vcpe.analysis.comparisons import ROUNDS_FOR_INTERVAL
+from vcpe.analysis.control import Control
+from vcpe.analysis.environment import differences
+from vcpe.analysis.gates import Check
 from vcpe.analysis.searches import SearchCell
 from vcpe.audit.records import Audit
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
+from vcpe.store.records import Accepted, Environment
 from vcpe.text import UNKNOWN, counted, listed
 
 Audits = dict[str, list[Audit]]
@@ -21,11 +27,26 @@ def audits_by_profile(run: Run) -> Audits:
     return {profile: found for profile, found in audits.items() if found}
 
 
-def find_caveats(run: Run, cells: Sequence[Cell], searches: Sequence[SearchCell]) -> list[str]:
+def find_caveats(
+    run: Run,
+    cells: Sequence[Cell],
+    searches: Sequence[SearchCell],
+    control: Control | None,
+    checks: Sequence[Check],
+    environment: Environment,
+) -> list[str]:
     audits = audits_by_profile(run)
-    about_hosts = (_overrides, _emulation, _foreign, _datapaths, _knobs, _tester, _sharing, _differences)
+    # A variation repeats what is said of its reference, unless its own audit failed.
+    varied = {profile.name for profile in run.record.campaign.profiles if profile.varies}
+    listed_audits = {name: found for name, found in audits.items() if name not in varied}
+    about_hosts = [
+        *(line for find in (_overrides, _emulation, _foreign) for line in find(audits)),
+        *_datapaths({name: found for name, found in audits.items() if not control or name != control.profile}),
+        *(line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits)),
+    ]
     about_figures = [*_trials(run), *_soaks(run), *_searches(searches), *_floor(cells)]
-    return list(dict.fromkeys([*_gaps(run), *(line for find in about_hosts for line in find(audits)), *about_figures]))
+    about_method = [*_method(run.record.campaign, control), *_gates(checks, run.record.accepted, environment)]
+    return list(dict.fromkeys([*_gaps(run), *about_hosts, *about_figures, *about_method]))
 
 
 def _gaps(run: Run) -> Iterator[str]:
@@ -151,6 +172,30 @@ def _searches(searches: Sequence[SearchCell]) -> Iterator[str]:
         yield f"The search was tester-limited for {listed(limited)}: the device may carry more than was found."
     if len({search.profile for search in searches}) > 1:
         yield "Each load is a share of that profile's own NDR, so the profiles were compared at different rates."
+
+
+def _method(campaign: Campaign, control: Control | None) -> Iterator[str]:
+    if control and control.biased:
+        yield (
+            f"The A/A control found that {campaign.profiles[0].name} differs from itself, which chance gives in one "
+            "run of twenty. Distrust differences of the control's size."
+        )
+    if campaign.grouped and len({profile.boot for profile in campaign.profiles}) > 1:
+        yield (
+            "To save reboots, profiles that boot differently ran one after the other. Any drift between them is in "
+            "their ratios, and not in the intervals."
+        )
+    for reason in dict.fromkeys(campaign.knobs_left_out.values()):
+        knobs = [knob for knob, why in campaign.knobs_left_out.items() if why == reason]
+        yield f"The ablation leaves out {listed(knobs)}, because {reason}."
+
+
+def _gates(checks: Sequence[Check], accepted: Accepted | None, environment: Environment) -> Iterator[str]:
+    for reason, count in Counter(check.reason for check in checks if check.state == "skipped").items():
+        yield f"Gate checks that were skipped, because {reason}: {count:,}."
+    changed = differences(accepted.environment, environment) if accepted else []
+    if kinds := dict.fromkeys(it.kind for it in changed if it.kind in ("campaign", "hardware")):
+        yield f"The accepted run differs from this one in its {listed(kinds)}, so the slowdowns include that."
 
 
 def _floor(cells: Sequence[Cell]) -> Iterator[str]:

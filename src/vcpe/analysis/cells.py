@@ -1,15 +1,17 @@
 """Cells: everything measured for one profile, topology and frame profile."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
 from vcpe.analysis.pool import PERCENTILES, Pool
 from vcpe.analysis.voice import Voice, pdv_ns, rate_call
-from vcpe.campaign.campaign import DIRECTIONS
+from vcpe.campaign.campaign import DIRECTIONS, Direction
+from vcpe.measure.hops import HopLoss
 from vcpe.measure.results import Measurement, StreamResult
 from vcpe.measure.soak import add_rtp_jitter
 from vcpe.model import Model
-from vcpe.store.records import TrialRecord
+from vcpe.store.records import CellRounds, TrialRecord
 from vcpe.text import UNKNOWN
 
 Quantity = Literal["latency", "jitter", "send_gap"]
@@ -43,11 +45,7 @@ class Variation(Model):
     rtp_jitter_max: float
 
 
-class Cell(Model):
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str]
+class Cell(CellRounds):
     datapath: str
     runtime: str
     router: str
@@ -63,13 +61,14 @@ class Cell(Model):
     send_gap_us: Statistics | None
     variation_us: Variation | None
     voice: Voice | None
+    losses: tuple[HopLoss, ...]
 
 
 def _directions(trials: Sequence[Measurement]) -> list[list[StreamResult]]:
     return [[it for trial in trials for it in trial.streams if it.direction == direction] for direction in DIRECTIONS]
 
 
-def _latency_pools(trials: Sequence[Measurement]) -> list[tuple[Pool, list[StreamResult]]]:
+def latency_pools(trials: Sequence[Measurement]) -> list[tuple[Pool, list[StreamResult]]]:
     timed = [([it.latency for it in streams if it.latency], streams) for streams in _directions(trials)]
     return [(Pool.of(found), streams) for found, streams in timed if found]
 
@@ -124,11 +123,29 @@ def worse_direction(trials: Sequence[Measurement], quantity: Quantity) -> Statis
     return Statistics(**{name: round(ns / 1000, 3) for name, ns in figures_ns.items()}, thin=tuple(thin))
 
 
-def build_cell(attempts: Sequence[TrialRecord], floor_us: Statistics | None) -> Cell:
+def _losses(trials: Sequence[TrialRecord]) -> tuple[HopLoss, ...]:
+    by_hop: dict[tuple[Direction, str], list[HopLoss]] = {}
+    for loss in (loss for trial in trials for loss in trial.losses):
+        by_hop.setdefault((loss.direction, loss.place), []).append(loss)
+    totals = [
+        HopLoss(
+            direction=direction,
+            place=place,
+            frames=sum(loss.frames for loss in found),
+            drops=sum((Counter(loss.drops) for loss in found), Counter()),
+        )
+        for (direction, place), found in by_hop.items()
+    ]
+    return tuple(sorted(totals, key=lambda loss: -loss.frames))
+
+
+def build_cell(
+    attempts: Sequence[TrialRecord], rounds_us: dict[str, tuple[float, ...]], floor_us: Statistics | None
+) -> Cell:
     valid = [trial for trial in attempts if trial.valid]
     streams = [stream for trial in valid for stream in trial.streams]
     first = (valid or attempts)[0]
-    latency_us, pools = worse_direction(valid, "latency"), _latency_pools(valid)
+    latency_us, pools = worse_direction(valid, "latency"), latency_pools(valid)
     if latency_us and floor_us:
         near = tuple(name for name in FIGURES if getattr(latency_us, name) <= floor_us.p99)
         latency_us = latency_us.model_copy(update={"near_floor": near})
@@ -137,6 +154,7 @@ def build_cell(attempts: Sequence[TrialRecord], floor_us: Statistics | None) -> 
         topology=first.topology,
         frame=first.frame,
         factors=first.factors,
+        rounds_us=rounds_us,
         datapath=first.audit.datapath or UNKNOWN,
         runtime=first.audit.runtime or UNKNOWN,
         router=first.audit.router or UNKNOWN,
@@ -152,4 +170,5 @@ def build_cell(attempts: Sequence[TrialRecord], floor_us: Statistics | None) -> 
         send_gap_us=worse_direction(valid, "send_gap"),
         variation_us=_variation(pools),
         voice=_voice(pools),
+        losses=_losses(valid),
     )

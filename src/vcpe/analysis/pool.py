@@ -52,6 +52,9 @@ class Pool:
         middle = _bucket_middles_ns()[self.cumulative.searchsorted(self._rank(percent))]
         return float(min(max(middle, self.min_ns), self.max_ns))
 
+    def percentiles_ns(self, percents: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.array([self.percentile_ns(percent) for percent in percents.tolist()])
+
     def count_above(self, limit_ns: float) -> int:
         if limit_ns >= self.max_ns:
             return 0

@@ -1,15 +1,25 @@
 """A run's summary: a pure function of its folder."""
 
 import itertools
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 
+from vcpe.analysis.ablation import KnobEffect, rank_knobs
 from vcpe.analysis.caveats import find_caveats
 from vcpe.analysis.cells import Cell, Statistics, build_cell, worse_direction
-from vcpe.analysis.comparisons import Comparison, LossComparison, compare, compare_loss
+from vcpe.analysis.comparisons import Comparison, LossComparison, Subject, compare, compare_loss
+from vcpe.analysis.control import Control, judge_control
+from vcpe.analysis.environment import describe_environment
+from vcpe.analysis.gates import Check, judge_gates
+from vcpe.analysis.rounds import Key, Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
-from vcpe.campaign.campaign import case_name
+from vcpe.campaign.campaign import Campaign, Case, case_name
+from vcpe.campaign.gates import METRICS
 from vcpe.model import Model
 from vcpe.store.folder import Run
-from vcpe.store.records import FORMAT, TrialRecord
+from vcpe.store.records import FORMAT, Environment, TrialRecord
+
+Pairing = tuple[Subject, Side, Side]
 
 
 class Floor(Model):
@@ -20,45 +30,81 @@ class Floor(Model):
 class Summary(Model):
     format: int = FORMAT
     campaign: str
+    started: datetime
     planned_trials: int
     valid_trials: int
+    trial_files: int
     caveats: tuple[str, ...]
     floor: Floor | None
     cells: tuple[Cell, ...]
     searches: tuple[SearchCell, ...]
     comparisons: tuple[Comparison, ...]
     loss_comparisons: tuple[LossComparison, ...]
+    control: Control | None
+    knob_effects: tuple[KnobEffect, ...]
+    sampling_costs: tuple[Comparison, ...]
+    gates: tuple[Check, ...]
+    environment: Environment
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.gates if check.state == "failed"]
+
+
+def attempts_by_cell(run: Run) -> dict[Key, list[TrialRecord]]:
+    attempts: dict[Key, list[TrialRecord]] = {}
+    for trial in run.trials:
+        attempts.setdefault((trial.topology, case_name(trial.frame, trial.factors), trial.profile), []).append(trial)
+    return attempts
+
+
+def _planned(campaign: Campaign) -> Iterator[tuple[Key, Case]]:
+    for topology, case, profile in itertools.product(campaign.topologies, campaign.cases, campaign.profiles):
+        yield (topology.name, case.name, profile.name), case
+
+
+def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: Key) -> Iterator[Pairing]:
+    if reference != candidate and reference in sides and candidate in sides:
+        cell = {"topology": candidate[0], "frame": case.frame.name, "factors": case.factors}
+        subject = Subject.model_validate(cell | {"reference": reference[2], "candidate": candidate[2]})
+        yield subject, sides[reference], sides[candidate]
 
 
 def summarise(run: Run) -> Summary:
-    campaign = run.record.campaign
-    attempts: dict[tuple[str, str, str], list[TrialRecord]] = {}
-    for trial in run.trials:
-        attempts.setdefault((trial.topology, case_name(trial.frame, trial.factors), trial.profile), []).append(trial)
+    campaign, attempts = run.record.campaign, attempts_by_cell(run)
     floor_us = worse_direction(run.calibrations, "latency")
+    tried = [(key, case) for key, case in _planned(campaign) if key in attempts]
+    searches = [build_search_cell(attempts[key]) for key, case in tried if case.searches]
+    sides = {key: Side.of(attempts[key]) for key, case in tried if not case.searches}
+    cells = {
+        key: build_cell(attempts[key], {metric: side.values(metric) for metric in METRICS}, floor_us)
+        for key, side in sides.items()
+    }
 
-    cells: list[Cell] = []
-    searches: list[SearchCell] = []
-    comparisons: list[Comparison] = []
-    losses: list[LossComparison | None] = []
-    for topology, case in itertools.product(campaign.topologies, campaign.cases):
-        sides = [attempts.get((topology.name, case.name, profile.name), []) for profile in campaign.profiles]
-        if case.searches:
-            searches += [build_search_cell(side) for side in sides if side]
-            continue
-        cells += [build_cell(side, floor_us) for side in sides if side]
-        reference, *candidates = sides
-        for candidate in candidates:
-            comparisons += compare(reference, candidate)
-            losses.append(compare_loss(reference, candidate))
+    profiles: list[Pairing] = []
+    samplings: list[Pairing] = []
+    for key, case in tried:
+        profiles += _pairing(sides, case, (*key[:2], campaign.profiles[0].name), key)
+        if case.sampling_s:
+            samplings += _pairing(sides, case, (key[0], case.model_copy(update={"sampling_s": 0}).name, key[2]), key)
+    comparisons = [found for pairing in profiles for found in compare(*pairing)]
+    control, environment = judge_control(campaign, comparisons), describe_environment(run)
+    checks = judge_gates(campaign, cells, sides, run.record.accepted)
     return Summary(
         campaign=campaign.name,
+        started=run.record.started,
         planned_trials=campaign.trial_count,
-        valid_trials=sum(cell.valid_trials for cell in cells) + sum(cell.rounds for cell in searches),
-        caveats=tuple(find_caveats(run, cells, searches)),
+        valid_trials=sum(cell.valid_trials for cell in cells.values()) + sum(cell.rounds for cell in searches),
+        trial_files=len(run.trials) + sum(name.startswith("trials/") for name in run.damaged),
+        caveats=tuple(find_caveats(run, list(cells.values()), searches, control, checks, environment)),
         floor=Floor(loop=run.calibrations[0].loop, latency_us=floor_us) if floor_us else None,
-        cells=tuple(cells),
+        cells=tuple(cells.values()),
         searches=tuple(searches),
         comparisons=tuple(comparisons),
-        loss_comparisons=tuple(filter(None, losses)),
+        loss_comparisons=tuple(filter(None, itertools.starmap(compare_loss, profiles))),
+        control=control,
+        knob_effects=tuple(rank_knobs(run, comparisons)),
+        sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing)),
+        gates=tuple(checks),
+        environment=environment,
     )

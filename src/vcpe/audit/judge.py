@@ -5,10 +5,11 @@ from typing import get_args
 
 from vcpe.audit import cloud, knobs
 from vcpe.audit.checks import CHECKS, Check
+from vcpe.audit.costs import find_costs
 from vcpe.audit.evidence import Evidence
 from vcpe.audit.observe import Observation, observe_cloud_node, observe_host, observe_node
 from vcpe.audit.platform import read_platform
-from vcpe.audit.records import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore
+from vcpe.audit.records import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
 from vcpe.audit.system import System
 from vcpe.campaign.profiles import Profile
 from vcpe.errors import AuditError
@@ -54,6 +55,12 @@ def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
         knobs=tuple(_judge_knob(evidence, rule) for rule in rules),
         checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
         shared_cores=_shared_cores(evidence),
+        workers=tuple(
+            Worker(of=name, pid=task.pid, tid=task.tid, cpus=task.cpus)
+            for name, tasks in evidence.workers.items()
+            for task in tasks
+        ),
+        costs=find_costs(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
         servers=evidence.servers,
         host=survey.facts,

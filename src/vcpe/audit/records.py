@@ -27,6 +27,22 @@ class SharedCore(Model):
     users: tuple[str, ...]
 
 
+class Worker(Model):
+    """A thread that moves frames."""
+
+    of: str  # "switch", or a router's name
+    pid: int
+    tid: int
+    cpus: tuple[int, ...]
+
+
+class Costs(Model):
+    polled_cpus: int  # fully busy at any load
+    isolated_cpus: int
+    hugepages_mb: int
+    resident_mb: int
+
+
 class PortView(Model):
     name: str
     id: str
@@ -64,6 +80,8 @@ class Audit(Model):
     knobs: tuple[KnobState, ...]
     checks: tuple[CheckState, ...]
     shared_cores: tuple[SharedCore, ...] = ()
+    workers: tuple[Worker, ...] = ()
+    costs: Costs | None = None
     port_types: dict[str, str] = {}
     servers: tuple[ServerView, ...] = ()
     host: Facts

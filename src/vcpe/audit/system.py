@@ -28,6 +28,7 @@ SCRIPT = (
     "grep -asH '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status || true"
 )
 
+_PAGE_KB = 4
 _PF_KTHREAD = 0x00200000
 _PF_NO_SETAFFINITY = 0x04000000
 
@@ -41,6 +42,7 @@ class Task:
     last_cpu: int
     in_kernel: bool = False
     movable: bool = True
+    resident_kb: int = 0  # its process's, without hugepages
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def parse_system(text: str) -> System:
                         last_cpu=int(fields[36]),
                         in_kernel=bool(flags & _PF_KTHREAD),
                         movable=not flags & _PF_NO_SETAFFINITY,
+                        resident_kb=_PAGE_KB * int(fields[21]),
                     )
                 )
         elif (irq := re.fullmatch(r"/sys/kernel/irq/(\d+)/actions", path)) and value:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Literal
 
+from vcpe.campaign.gates import Gate
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
 from vcpe.campaign.units import Frame, Rate
@@ -12,6 +13,7 @@ from vcpe.model import Model
 Direction = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
 Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
+NO_SAMPLING = "off"
 
 
 class Load(Model):
@@ -41,12 +43,17 @@ class Case(Model):
 
     frame: Frame
     neighbour: Neighbour | None = None
+    sampling_s: float | None = None  # only where the campaign has more than one
     searches: bool = False
     load: float | None = None
 
     @property
     def factors(self) -> dict[str, str]:
-        factors = {"neighbour": self.neighbour, "load": self.load and f"{100 * self.load:g} %"}
+        factors = {
+            "neighbour": self.neighbour,
+            "sampling": NO_SAMPLING if self.sampling_s == 0 else self.sampling_s and f"{self.sampling_s:g} s",
+            "load": self.load and f"{100 * self.load:g} %",
+        }
         return {name: str(value) for name, value in factors.items() if value}
 
     @property
@@ -69,13 +76,18 @@ class Campaign(Model):
     drain_s: float
     repetitions: int
     seed: int
+    grouped: bool = False  # profiles that need the same boot run together
+    sampling_s: tuple[float, ...] = (0,)
+    gates: tuple[Gate, ...] = ()
+    knobs_left_out: dict[str, str] = {}  # of an ablation, each with the reason
 
     @property
     def first_cases(self) -> list[Case]:
         """Those that wait for no search."""
+        periods = self.sampling_s if len(self.sampling_s) > 1 else [None]
         return [
-            Case(frame=frame, neighbour=neighbour, searches=self.search is not None)
-            for frame, neighbour in itertools.product(self.frames, self.neighbours or [None])
+            Case(frame=frame, neighbour=neighbour, sampling_s=period_s, searches=self.search is not None)
+            for frame, neighbour, period_s in itertools.product(self.frames, self.neighbours or [None], periods)
         ]
 
     def cases_after(self, first: Case) -> list[Case]:
@@ -88,8 +100,13 @@ class Campaign(Model):
 
     @property
     def trial_count(self) -> int:
-        cases = len(self.frames) * max(1, len(self.neighbours)) * (1 + len(self.search.loads) if self.search else 1)
+        cases = len(self.frames) * max(1, len(self.neighbours)) * len(self.sampling_s)
+        cases *= 1 + len(self.search.loads) if self.search else 1
         return len(self.profiles) * len(self.topologies) * cases * self.repetitions
+
+    @property
+    def needs_accepted(self) -> bool:
+        return any(gate.kind == "max_slowdown" for gate in self.gates)
 
     def load(self, direction: Direction) -> Load:
         return self.upstream if direction == "upstream" else self.downstream

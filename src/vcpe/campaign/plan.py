@@ -62,6 +62,7 @@ class Trial(Model):
     factors: dict[str, str] = {}
     traffic: Traffic  # at the most that it may come to, for a search and for a share of its rate
     neighbour: Neighbour | None = None
+    sampling_s: float | None = None
     search: SearchPlan | None = None
     share: Share | None = None
 
@@ -74,18 +75,26 @@ class Block(Model):
 
 
 def plan_blocks(campaign: Campaign, finished: Collection[str] = ()) -> list[Block]:
-    """Each round visits every cell once, with a topology's profiles next to each other in time."""
     blocks: list[Block] = []
     ids, first_cases = (f"{number:05d}" for number in itertools.count(1)), campaign.first_cases
-    for round_number in range(1, campaign.repetitions + 1):
-        salt = f"{campaign.seed}/{round_number}"
-        for topology in _shuffled(campaign.topologies, salt):
-            for profile in _shuffled(campaign.profiles, f"{salt}/{topology.name}"):
-                place = {"round": round_number, "profile": profile.name, "topology": topology.name}
-                trials = _trials(campaign, first_cases, place, f"{salt}/{topology.name}/{profile.name}", ids)
-                if due := tuple(trial for trial in trials if trial.id not in finished):
-                    blocks.append(Block(id=due[0].id, profile=profile, topology=topology, trials=due))
+    for round_number, topology, profile in _visits(campaign):
+        place = {"round": round_number, "profile": profile.name, "topology": topology.name}
+        salt = f"{campaign.seed}/{round_number}/{topology.name}/{profile.name}"
+        if due := tuple(it for it in _trials(campaign, first_cases, place, salt, ids) if it.id not in finished):
+            blocks.append(Block(id=due[0].id, profile=profile, topology=topology, trials=due))
     return blocks
+
+
+def _visits(campaign: Campaign) -> list[tuple[int, Topology, Profile]]:
+    """Each round visits every cell once, with a topology's profiles next to each other in time."""
+    visits = [
+        (round_number, topology, profile)
+        for round_number in range(1, campaign.repetitions + 1)
+        for topology in _shuffled(campaign.topologies, f"{campaign.seed}/{round_number}")
+        for profile in _shuffled(campaign.profiles, f"{campaign.seed}/{round_number}/{topology.name}")
+    ]
+    boots = list(dict.fromkeys(profile.boot for profile in campaign.profiles))
+    return sorted(visits, key=lambda visit: boots.index(visit[2].boot)) if campaign.grouped else visits
 
 
 def _trials(
@@ -94,6 +103,8 @@ def _trials(
     def trial(case: Case, **more: object) -> Trial:
         neighbour = None if case.neighbour == "none" else case.neighbour
         own = {"frame": case.frame.name, "factors": case.factors, "neighbour": neighbour}
+        sampling_s = campaign.sampling_s[0] if case.sampling_s is None else case.sampling_s
+        more["sampling_s"] = None if case.searches else sampling_s or None
         return Trial.model_validate({"id": next(ids), "traffic": _traffic(campaign, case)} | place | own | more)
 
     for case in _shuffled(first_cases, salt):

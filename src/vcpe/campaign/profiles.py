@@ -29,11 +29,29 @@ class Knobs(Model):
     security_modules_off: bool = False
 
 
+DATAPATH_KNOBS = ("datapath", "router", "pinning", "hugepages")  # all that a local lab sets
+BOOT_KNOBS = (
+    *("realtime_kernel", "isolation", "irq_affinity", "hugepages", "iommu"),
+    *("polling_idle", "tsc_clock", "mitigations_off", "security_modules_off"),
+)
+
+
 class Profile(Model):
     name: str
     base: str  # the shipped profile that it derives from
     knobs: Knobs
     as_found: bool = False
+    varies: str | None = None  # the reference, for an A/A control and for an ablation's profile; they run on its node
+    without: str | None = None  # the knob that an ablation took away
+
+    @property
+    def is_control(self) -> bool:
+        return bool(self.varies) and not self.without
+
+    @property
+    def boot(self) -> tuple[bool, ...]:
+        """A server reboots between two profiles that differ in this."""
+        return tuple(getattr(self.knobs, knob) for knob in BOOT_KNOBS)
 
     def derive(self, name: str, changes: dict[str, Any]) -> "Profile":
         if self.as_found and changes:

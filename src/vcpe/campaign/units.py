@@ -22,6 +22,7 @@ _SECONDS = {
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
 }
+_MICROSECONDS = {"ns": 1e-3, "us": 1, "usec": 1, "ms": 1e3, "msec": 1e3, "s": 1e6}
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
@@ -73,6 +74,15 @@ def parse_seconds(text: str) -> float:
     if unit.lower() not in _SECONDS:
         raise ValueError(f'"{text}" has an unknown unit. Use ms, s, min or h.')
     return value * _SECONDS[unit.lower()]
+
+
+def parse_microseconds(text: str) -> float:
+    value, unit = _split(re.sub("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]", "u", text), "500 us")
+    if not unit:
+        raise ValueError(f'"{text}" has no unit. Write "{text} us" or "{text} ms".')
+    if unit.lower() not in _MICROSECONDS:
+        raise ValueError(f'"{text}" has an unknown unit. Use ns, us, ms or s.')
+    return value * _MICROSECONDS[unit.lower()]
 
 
 def parse_rate(text: str) -> Rate:

@@ -10,6 +10,8 @@ from vcpe.text import suggest
 SECONDS_MAX = 30 * 86400
 NAME_LENGTH_MAX = 80
 
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
 T = TypeVar("T")
 
 
@@ -22,6 +24,9 @@ def one_of(choices: Mapping[str, T]) -> Callable[[str], T]:
     return parse
 
 
+boolean = one_of(BOOLEANS)
+
+
 def integer(low: int, high: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not re.fullmatch(r"[0-9]{1,18}", text) or not low <= int(text) <= high:
@@ -31,14 +36,33 @@ def integer(low: int, high: int) -> Callable[[str], int]:
     return parse
 
 
-def share(low_percent: float, high_percent: float) -> Callable[[str], float]:
+def percent(low: float, high: float) -> Callable[[str], float]:
     def parse(text: str) -> float:
-        match = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]{1,3})?)\s*%", text)
-        if not match or not low_percent <= float(match[1]) <= high_percent:
-            raise ValueError(f'cannot be "{text}". Give {low_percent:g} % to {high_percent:g} %, with the % sign.')
-        return float(match[1]) / 100
+        match = re.fullmatch(r"([0-9]{1,3}(?:\.[0-9]{1,9})?)\s*%|0", text)
+        if not match or not low <= float(match[1] or 0) <= high:
+            raise ValueError(f'cannot be "{text}". Give {low:g} % to {high:g} %, with the % sign.')
+        return float(match[1] or 0)
 
     return parse
+
+
+def share(low_percent: float, high_percent: float) -> Callable[[str], float]:
+    return lambda text: percent(low_percent, high_percent)(text) / 100
+
+
+def ratio(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,9})?|\.[0-9]{1,9}", text) or not float(text):
+        raise ValueError(f'cannot be "{text}". Give a plain number above zero: 0.5 is half of the reference.')
+    return float(text)
+
+
+def sampling(text: str) -> float:
+    """The period, and 0 for none."""
+    if text.lower() in BOOLEANS:
+        return float(BOOLEANS[text.lower()])
+    if (value := seconds(text)) and not 0.05 <= value <= 60:
+        raise ValueError(f'cannot be "{text}". Give 50 ms to 1 min, or off.')
+    return value
 
 
 def seconds(text: str) -> float:

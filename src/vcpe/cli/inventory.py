@@ -36,25 +36,27 @@ def _hosts(inventory: Path, group: str) -> dict[str, dict[str, Any]]:
     return {name: listing["_meta"]["hostvars"].get(name, {}) for name in _members(listing, group)}
 
 
+def nodes(inventory: Path) -> list[dict[str, Any]]:
+    return list(_hosts(inventory, "compute").values())
+
+
 def names_this_machine(inventory: Path) -> bool:
     return any(str(host.get("ansible_connection")).endswith("local") for host in _hosts(inventory, "all").values())
 
 
 def default_campaign(inventory: Path) -> str:
-    named = next(
-        (host["campaign_file"] for host in _hosts(inventory, "compute").values() if "campaign_file" in host), "quick"
-    )
+    named = next((host["campaign_file"] for host in nodes(inventory) if "campaign_file" in host), "quick")
     folder = inventory if inventory.is_dir() else inventory.parent
     return str(named).replace("{{ inventory_dir }}", str(folder))
 
 
 def reboots(inventory: Path, blocks: list[Block]) -> dict[str, int]:
     """For each server, those between its blocks."""
-    nodes, testers = _hosts(inventory, "compute"), _hosts(inventory, "tester")
-    if not nodes:
+    compute, testers = _hosts(inventory, "compute"), _hosts(inventory, "tester")
+    if not compute:
         raise InputError(f"{inventory}: cannot be read, or has no host in the group compute.")
     hosts = [
-        _declared(name, variables, name in nodes, name in testers) for name, variables in (nodes | testers).items()
+        _declared(name, variables, name in compute, name in testers) for name, variables in (compute | testers).items()
     ]
     return {
         host.name: reboots_between([block.profile for block in blocks if node_for(block.profile, hosts) is host])

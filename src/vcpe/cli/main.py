@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shlex
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -12,21 +11,21 @@ import typer
 from pydantic import ValidationError
 
 from vcpe.audit.records import Audit
-from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import estimate_seconds, plan_blocks
 from vcpe.capture import analysis as capture_analysis
 from vcpe.cli import inventory as inventories
-from vcpe.cli import sudo, views
+from vcpe.cli import results, runs, sudo, views
 from vcpe.cli.lab import Lab
+from vcpe.cli.options import AsJson, InventoryName, Verbose
 from vcpe.cli.playbook import Event, Interrupted, Playbooks
 from vcpe.cli.progress import Display
+from vcpe.cli.views import err, out
 from vcpe.cpus import lscpu
 from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
 from vcpe.errors import InputError, LabError, VcpeError
 from vcpe.lab.preflight import Finding
-from vcpe.resources import find_campaign, find_inventory
-from vcpe.store.folder import load_run
-from vcpe.store.recorder import default_folder, due_blocks
+from vcpe.resources import find_inventory
+from vcpe.store.inputs import open_campaign
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,17 +33,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 done; 1 an audit failed; 2 bad input; 3 the testbed failed.",
+    epilog="Exit codes: 0 done; 1 a gate or an audit failed; 2 bad input; 3 the testbed failed.",
 )
-out, err = views.plain_console(), views.plain_console(stderr=True)
 
-CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="quick, bt-intel, or a campaign file.")]
-InventoryName = Annotated[
-    str, typer.Option("-i", "--inventory", help="local, local-vms, local-openstack, or an Ansible inventory.")
-]
+CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="A shipped name, a file, or a run folder.")]
 CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Set these yourself, as in 2-5,18.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -60,49 +53,8 @@ def options(
     """Measure what tuning a compute node buys a virtual CPE in latency and jitter."""
 
 
-@app.command()
-def run(
-    campaign_name: Annotated[
-        str | None, typer.Argument(metavar="[CAMPAIGN]", help="A name or a file. Default: the inventory's, or quick.")
-    ] = None,
-    inventory: InventoryName = "local",
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="RUN_DIR", help="Default: a new one in reports/runs."),
-    ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Run only the trials that RUN_DIR lacks.")] = False,
-    ignore_audit: Annotated[
-        bool, typer.Option("--ignore-audit", help="Measure even where an audit fails. The report says so.")
-    ] = False,
-    verbose: Verbose = False,
-) -> None:
-    """Build the lab, run a campaign, write its report and clean up."""
-    hosts = find_inventory(inventory)
-    campaign_name = inventories.default_campaign(hosts) if campaign_name is None else campaign_name
-    file = find_campaign(campaign_name)
-    campaign = load_campaign(file)
-    if resume and output is None:
-        raise InputError("--resume needs the run to continue. Add -o RUN_DIR.")
-    folder = (output or default_folder(campaign)).absolute()
-    blocks = due_blocks(folder, campaign, resume)
-    if blocks:
-        variables = {
-            "campaign_file": str(file.absolute()),
-            "campaign_output": str(folder),
-            "campaign_resume": resume,
-            **({"audit_ignore_failure": True} if ignore_audit else {}),
-        }
-        try:
-            with Display(err, verbose, folder, blocks) as display:
-                # The report is ours to write and show.
-                Lab(hosts, display.tell).play_then_clean_up(["campaign"], variables, ["--skip-tags=report"])
-        except (VcpeError, Interrupted):
-            if any(folder.glob("trials/*.json")):
-                again = shlex.join(["vcpe", "run", campaign_name, "-i", inventory, "-o", str(folder), "--resume"])
-                with contextlib.suppress(OSError):
-                    err.print(f"The finished trials are kept. To go on: {again}")
-            raise
-    _report(folder, require_complete=True)
+for command in (runs.run, runs.nightly, results.report, results.compare, results.trend, results.accept):
+    app.command()(command)
 
 
 @app.command()
@@ -162,14 +114,15 @@ def doctor(inventory: InventoryName = "local") -> None:
 def plan(
     campaign_name: CampaignName,
     inventory: Annotated[
-        str | None, typer.Option("-i", "--inventory", help="Also count the reboots of this inventory's servers.")
+        str | None, typer.Option("-i", "--inventory", help="Fit an ablation to it, and count its reboots.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check a campaign, and list its trials and the time that they will take."""
-    campaign = load_campaign(find_campaign(campaign_name))
+    hosts = None if inventory is None else find_inventory(inventory)
+    campaign = runs.campaign_for(campaign_name, hosts) if hosts else open_campaign(campaign_name)
     blocks = plan_blocks(campaign)
-    reboots = {} if inventory is None else inventories.reboots(find_inventory(inventory), blocks)
+    reboots = inventories.reboots(hosts, blocks) if hosts else {}
     if not as_json:
         views.print_plan(out, campaign, blocks, reboots)
         return
@@ -221,24 +174,6 @@ def analyze(
         print(found.model_dump_json(indent=1))
     else:
         views.print_capture(out, found)
-
-
-@app.command()
-def report(folder: Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A run folder.")]) -> None:
-    """Rebuild a run's summary and reports from its trials."""
-    _report(folder, require_complete=False)
-
-
-def _report(folder: Path, require_complete: bool) -> None:
-    stored = load_run(folder)
-    # SciPy and Matplotlib take a second to load, which no other command needs to wait for.
-    from vcpe.report import build
-
-    summary = build.write_reports(stored)
-    views.print_summary(out, summary)
-    out.print(f"\nReport: {build.page_path(stored)}")
-    if require_complete:
-        build.require_every_cell(stored, summary)
 
 
 def main() -> None:

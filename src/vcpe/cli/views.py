@@ -1,7 +1,6 @@
-"""What the commands print."""
+"""What the commands print of plans, hosts and captures."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
@@ -17,16 +16,16 @@ from vcpe.cpus.plan import CpuPlan
 from vcpe.lab.preflight import Finding
 from vcpe.text import counted, duration_text
 
-if TYPE_CHECKING:
-    from vcpe.analysis.summary import Summary
-
 
 def plain_console(stderr: bool = False) -> Console:
     """Users' text is never read as markup, and a path is never broken across lines."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def _print_table(console: Console, headers: Sequence[str], rows: Sequence[Sequence[str]], numeric: range) -> None:
+out, err = plain_console(), plain_console(stderr=True)
+
+
+def print_table(console: Console, headers: Sequence[str], rows: Sequence[Sequence[str]], numeric: range) -> None:
     """At its natural width: a narrow terminal wraps the lines, where fitting them would cut figures short."""
     columns = [Column(header, justify="right" if index in numeric else "left") for index, header in enumerate(headers)]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=0)
@@ -49,7 +48,7 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
         for block in blocks
         for trial in block.trials
     ]
-    _print_table(console, ("Trial", "Round", "Profile", "Topology", "Frame", "pps up", "pps down"), rows, range(5, 7))
+    print_table(console, ("Trial", "Round", "Profile", "Topology", "Frame", "pps up", "pps down"), rows, range(5, 7))
     console.print(
         f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
         f"about {duration_text(estimate_seconds(blocks))}."
@@ -73,7 +72,7 @@ def print_capture(console: Console, found: CaptureAnalysis) -> None:
     ]
     if rows:
         counts = ("Received", "Lost", "Duplicates", "Reordered", "Restarts")
-        _print_table(console, ("SSRC", "From", "To", "Type", "Hz", *counts, "Jitter", "Max"), rows, range(3, 12))
+        print_table(console, ("SSRC", "From", "To", "Type", "Hz", *counts, "Jitter", "Max"), rows, range(3, 12))
         console.print("\nJitter is RFC 3550's, in microseconds. ? marks a clock that was estimated.")
     console.print(f"{counted(len(rows), 'RTP stream')} in {counted(found.packets, 'packet')}.")
 
@@ -96,24 +95,6 @@ def print_audit(console: Console, audit: Audit) -> None:
         console.print(sentence)
     for name, value in (audit.platform | audit.versions).items():
         console.print(f"  {'':12}{name}: {value}", style="dim")
-
-
-def print_summary(console: Console, summary: "Summary") -> None:
-    from vcpe.report import details, tables, wording
-
-    overview = tables.overview(summary)
-    console.print()
-    _print_table(console, overview.headers, overview.rows, overview.numeric)
-    console.print("\nMicroseconds, worse direction. The ratio is of mean latency.", style="dim")
-    console.print(f"{wording.floor_text(summary)}\n", style="dim")
-    if (rates := details.searches(summary)).rows:
-        _print_table(console, rates.headers, rates.rows, rates.numeric)
-        console.print("\nFrames a second each way.\n", style="dim")
-    for headline in wording.headlines(summary):
-        console.print(headline, style="bold")
-    console.print()
-    for caveat in summary.caveats:
-        console.print(f"- {caveat}")
 
 
 def print_findings(console: Console, host: str, findings: Sequence[Finding]) -> None:

@@ -85,7 +85,7 @@ def node_for(profile: Profile, hosts: Sequence[Declared]) -> Declared:
     nodes = [host for host in hosts if host.is_node]
     if not nodes or not any(host.is_tester for host in hosts):
         raise InputError("A campaign needs a host in each of the groups compute and tester.")
-    named = [node for node in nodes if node.profile.name.lower() == profile.name.lower()]
+    named = [node for node in nodes if node.profile.name.lower() == (profile.varies or profile.name).lower()]
     found = named or [node for node in nodes if node.profile.base == profile.base] or nodes
     if len(found) > 1:
         raise InputError(

@@ -4,9 +4,9 @@ from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab.chain import Side
 from vcpe.lab.host import Host
-from vcpe.lab.node import port_name
-from vcpe.lab.running import Running, RunningRouter
+from vcpe.lab.running import Running
 from vcpe.measure.counters import Counters
+from vcpe.measure.hops import Hop, hops_between
 from vcpe.measure.results import PATHS, Measurement, StreamResult
 from vcpe.text import counted
 
@@ -17,9 +17,6 @@ TRAFFIC = Traffic(
     duration_s=0.2,
     drain_s=1,
 )
-
-# A counter on the way, and what it means when the frames did not get as far as that.
-Checkpoint = tuple[str, str]
 
 
 def passed(measurement: Measurement) -> bool:
@@ -48,8 +45,8 @@ def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> li
 
 def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> str:
     router = chain.routers[0 if side == "lan" else -1]
-    path = _path(chain, side, side, [router], f"does not answer them on its {side.upper()} port")
-    place = _first_stop(path, requests, moved) or _at_tester(chain, side)
+    fault = f"does not answer them on its {side.upper()} port"
+    place = _first_stop(hops_between(chain, side, side, [router]), requests, moved, fault) or _at_tester(chain, side)
     return f"ARP requests from the tester's {side.upper()} port {place if requests else _never_leave(side)}."
 
 
@@ -65,8 +62,8 @@ def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str 
         )
     if not stream.sent:
         return f"{stream.direction} frames {_never_leave(source)}."
-    path = _path(chain, source, destination, routers, "does not send them on")
-    place = _first_stop(path, stream.sent, moved) or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
+    place = _first_stop(hops_between(chain, source, destination, routers), stream.sent, moved, "does not send them on")
+    place = place or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
     if stream.received:
         return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {_HALF_LOST}"
     return f"{stream.direction} frames {place}."
@@ -86,33 +83,13 @@ def _at_tester(chain: Running, side: Side) -> str:
     return f"get back to the cable, but not intact to the tester's {side.upper()} port: check the cabling"
 
 
-def _path(chain: Running, source: Side, destination: Side, routers: list[RunningRouter], verb: str) -> list[Checkpoint]:
-    if chain.switch is None:
-        return []
-    port = chain.edge_ports[source]
-    path = [(f"switch.{port}.received", f"never reach the switch's port {port}: check the cabling")]
-
-    def across_switch(to: str) -> Checkpoint:
-        return f"switch.{to}.sent", f"stop in the switch, between its ports {port} and {to}"
-
-    for router in routers:
-        name, inside = router.name, f"stop in router {router.name}, which {verb}"
-        path.append(across_switch(port_name(name, source)))
-        if router.kind:
-            path.append((f"{name}.{source}.received", f"stop between the switch and router {name}"))
-            path.append((f"{name}.{destination}.sent", inside))
-        port = port_name(name, destination)
-        path.append(
-            (f"switch.{port}.received", f"stop between router {name} and the switch" if router.kind else inside)
-        )
-    return [*path, across_switch(chain.edge_ports[destination])]
-
-
-def _first_stop(path: list[Checkpoint], expected: int, moved: Counters) -> str | None:
+def _first_stop(path: list[Hop], expected: int, moved: Counters, routers_fault: str) -> str | None:
     """Half is the mark, because the counters also see a few ARP and ICMP frames."""
-    for counter, meaning in path:
-        if moved.get(counter, 0) < expected / 2:
-            prefix = f"{counter.partition('.')[0]}.drops."
-            drops = [f"{n} {name.removeprefix(prefix)}" for name, n in moved.items() if name.startswith(prefix)]
-            return meaning + (f" (its drops: {', '.join(drops)})" if drops else "")
+    for hop in path:
+        if moved.get(hop.counter, 0) < expected / 2:
+            if hop is path[0]:
+                return f"never reach the switch's port {hop.port}: check the cabling"
+            fault = f", which {routers_fault}" if hop.router else ""
+            drops = ", ".join(f"{count} {reason}" for reason, count in hop.drops(moved).items())
+            return f"stop {hop.place}{fault}" + (f" (its drops: {drops})" if drops else "")
     return None

@@ -21,6 +21,8 @@ class PortResult(Model):
     dropped: int  # by the tester's own receiver
     corrupt: int
     foreign: int
+    sent: int = 0  # these two with ARP and the warm-up
+    received: int = 0
 
 
 class RtpJitter(Model):

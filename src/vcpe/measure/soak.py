@@ -1,5 +1,8 @@
 """A long trial, which is judged interval by interval. Its figures are those of the valid ones."""
 
+from collections import Counter
+
+from vcpe.lab.chain import SIDES, Side
 from vcpe.measure.distribution import add_distributions
 from vcpe.measure.results import DISTRIBUTIONS, Interval, IntervalStream, Measurement, RtpJitter, StreamResult
 from vcpe.measure.validity import port_reasons, tester_reasons
@@ -17,6 +20,7 @@ class Soak:
         self.intervals: list[Interval] = []
         self._newest: Measurement | None = None
         self._valid: Measurement | None = None
+        self._totals: dict[Side, Counter[str]] = {side: Counter() for side in SIDES}
 
     def add(self, part: Measurement) -> None:
         # An interval in which nothing arrives is the device's outage, and so is valid.
@@ -33,6 +37,8 @@ class Soak:
             )
         )
         self._newest = part
+        for side, port in part.ports.items():
+            self._totals[side].update(port.model_dump(include={"sent", "received", "corrupt", "foreign"}))
         if not reasons:
             self._valid = _add_measurements(self._valid, part) if self._valid else part
 
@@ -40,7 +46,10 @@ class Soak:
         assert self._newest
         fault = self._newest.fault and f"it {self._newest.fault} after {counted(len(self.intervals), 'interval')}"
         whole = {"started_unix_ns": self.intervals[0].started_unix_ns, "intervals": tuple(self.intervals)}
-        return (self._valid or self._newest).model_copy(update=whole | {"fault": fault})
+        seen = self._valid or self._newest
+        # Of the invalid intervals too, to match the node's counters.
+        ports = {side: port.model_copy(update=self._totals[side]) for side, port in seen.ports.items()}
+        return seen.model_copy(update=whole | {"fault": fault, "ports": ports})
 
 
 def _brief(stream: StreamResult) -> IntervalStream:
@@ -54,14 +63,8 @@ def _brief(stream: StreamResult) -> IntervalStream:
 
 
 def _add_measurements(a: Measurement, b: Measurement) -> Measurement:
-    ports = {
-        side: port.model_copy(
-            update={name: getattr(port, name) + getattr(b.ports[side], name) for name in ("corrupt", "foreign")}
-        )
-        for side, port in a.ports.items()
-    }
     streams = tuple(_add_streams(*pair) for pair in zip(a.streams, b.streams, strict=True))
-    return a.model_copy(update={"ports": ports, "streams": streams, "duration_ns": a.duration_ns + b.duration_ns})
+    return a.model_copy(update={"streams": streams, "duration_ns": a.duration_ns + b.duration_ns})
 
 
 def _add_streams(a: StreamResult, b: StreamResult) -> StreamResult:

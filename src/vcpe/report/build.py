@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from vcpe.analysis.summary import Summary, summarise
-from vcpe.errors import LabError
+from vcpe.errors import GateError, LabError
 from vcpe.report import exports, pages
+from vcpe.report.verdicts import check_text
 from vcpe.store.files import write_atomically
 from vcpe.store.folder import Run
+
+_FAILURES_SHOWN = 20
 
 
 def page_path(run: Run) -> Path:
@@ -30,3 +33,9 @@ def require_every_cell(run: Run, summary: Summary) -> None:
             f"{page_path(run)}: no valid trial for {', '.join('/'.join(cell) for cell in missing)}. "
             "The report gives each attempt's reason. If the tester skipped slots, lower the rate or quiet the machine."
         )
+
+
+def require_gates(summary: Summary) -> None:
+    if failed := summary.failed_checks:
+        more = [f"The report lists {len(failed) - _FAILURES_SHOWN:,} more."] * (len(failed) > _FAILURES_SHOWN)
+        raise GateError("\n".join([*(f"Failed {check_text(check)}" for check in failed[:_FAILURES_SHOWN]), *more]))

@@ -1,118 +1,78 @@
-"""The report's charts, as SVG."""
+"""The charts of cells: a panel for each topology, and in it a group of marks for each frame profile."""
 
-import io
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 
-import matplotlib as mpl
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from vcpe.analysis.cells import Cell, Statistics
 from vcpe.analysis.summary import Summary
+from vcpe.report.drawing import PANELS_MAX, Chart, finish, new_panel
 from vcpe.report.wording import case, significant, topology_text
 
-# Okabe and Ito's palette, which readers with colour blindness can tell apart.
-_COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vcpe",  # the same run gives the same bytes
-    "text.parse_math": False,
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-}
+_MARKS_MAX = 32  # in a panel
 
 # Draws one cell at an x position, with a width and a colour.
 Mark = Callable[[Axes, Cell, float, float, str], None]
 
 
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    svg: str
-
-
-def _bar(axes: Axes, statistics: Statistics | None, x: float, width: float, colour: str) -> None:
-    if statistics:
-        bars = axes.bar(x, statistics.mean, width * 0.92, color=colour)
-        axes.bar_label(bars, [significant(statistics.mean)], fontsize=8, padding=1)
+def labelled_bar(axes: Axes, value: float, x: float, width: float, colour: str) -> None:
+    bars = axes.bar(x, value, width * 0.92, color=colour)
+    axes.bar_label(bars, [significant(value)], fontsize=8, padding=1)
 
 
 def _mean_latency(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    _bar(axes, cell.latency_us, x, width, colour)
+    if cell.latency_us:
+        labelled_bar(axes, cell.latency_us.mean, x, width, colour)
 
 
-def _mean_jitter(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    _bar(axes, cell.jitter_us, x, width, colour)
+def _spread(axes: Axes, found: Statistics | None, x: float, width: float, colour: str) -> None:
+    """A logarithmic scale has no room for a jitter of zero."""
+    if found and found.p50:
+        axes.plot([x, x], [found.min or found.p50, found.max], color=colour, marker="_", linewidth=1)
+        axes.bar(x, found.p99 - found.p50, width * 0.5, bottom=found.p50, color=colour)
+        axes.plot(x, found.mean, "o", color="white", markeredgecolor=colour, markersize=5)
 
 
 def _latency_range(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    if latency := cell.latency_us:
-        axes.plot([x, x], [latency.min, latency.max], color=colour, marker="_", linewidth=1)
-        axes.bar(x, latency.p99 - latency.p50, width * 0.5, bottom=latency.p50, color=colour)
-        axes.plot(x, latency.mean, "o", color="white", markeredgecolor=colour, markersize=5)
+    _spread(axes, cell.latency_us, x, width, colour)
+
+
+def _jitter_range(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
+    _spread(axes, cell.jitter_us and cell.jitter_us.model_copy(update={"min": 0}), x, width, colour)
 
 
 _CHARTS: dict[str, tuple[str, Mark]] = {
     "mean": ("Mean latency", _mean_latency),
     "range": ("Latency range", _latency_range),
-    "jitter": ("Mean jitter", _mean_jitter),
+    "jitter": ("Jitter", _jitter_range),
 }
 
 
-def draw_charts(summary: Summary, profiles: list[str]) -> dict[str, list[Chart]]:
-    """For each kind of chart, one for each topology. Those of a kind share their scale."""
+def draw_cells(summary: Summary, colours: dict[str, str]) -> dict[str, list[Chart]]:
     cells = [cell for cell in summary.cells if cell.latency_us]
-    topologies = list(dict.fromkeys(cell.topology for cell in cells))
-    charts: dict[str, list[Chart]] = {}
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        # Text stays text in the SVG, so the reader's fonts draw it and not ours.
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        for kind, (title, mark) in _CHARTS.items():
-            panels = {
+    topologies = list(dict.fromkeys(cell.topology for cell in cells))[: PANELS_MAX // 2]
+    return {
+        kind: finish(
+            {
                 f"{title}, {topology_text(topology)}": _panel(
-                    [cell for cell in cells if cell.topology == topology], profiles, mark, kind == "range"
+                    [cell for cell in cells if cell.topology == topology], colours, mark, kind != "mean"
                 )
                 for topology in topologies
             }
-            limits = [limit for axes in panels.values() for limit in axes.get_ylim()]
-            charts[kind] = [_finish(axes, name, min(limits), max(limits)) for name, axes in panels.items()]
-    return charts
+        )
+        for kind, (title, mark) in _CHARTS.items()
+    }
 
 
-def _panel(cells: list[Cell], profiles: list[str], mark: Mark, logarithmic: bool) -> Axes:
-    axes = Figure(figsize=(5.2, 3.2), layout="constrained").subplots()
-    if logarithmic:
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
-        axes.yaxis.set_minor_formatter(NullFormatter())
-    frames = list(dict.fromkeys(case(cell) for cell in cells))
-    width = 0.8 / len(profiles)
-    for cell in cells:
-        slot = profiles.index(cell.profile)
-        x = frames.index(case(cell)) + (slot - (len(profiles) - 1) / 2) * width
-        mark(axes, cell, x, width, _COLOURS[slot % len(_COLOURS)])
-    axes.set_xticks(range(len(frames)), [frame.replace(", ", "\n") for frame in frames])
-    axes.set(xlabel="Frame profile", ylabel="µs", xlim=(-0.6, len(frames) - 0.4))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
-    axes.margins(y=0.1)
-    axes.grid(axis="y", color="#e4e4e4")
+def _panel(cells: list[Cell], colours: dict[str, str], mark: Mark, logarithmic: bool) -> Axes:
+    every, profiles = list(dict.fromkeys(map(case, cells))), list(colours)
+    shown = every[: max(1, min(8, _MARKS_MAX // len(profiles)))]
+    label = "Frame profile" + f" (the first {len(shown)} of {len(every)})" * (shown != every)
+    axes, width = new_panel(label, logarithmic, 1 + len(cells[0].factors)), 0.8 / len(profiles)
+    for cell in (cell for cell in cells if case(cell) in shown):
+        x = shown.index(case(cell)) + (profiles.index(cell.profile) - (len(profiles) - 1) / 2) * width
+        mark(axes, cell, x, width, colours[cell.profile])
+    labels = [name.replace(", ", "\n") for name in shown]
+    axes.set_xticks(range(len(shown)), labels, fontsize=7 if cells[0].factors and len(shown) > 3 else 10)
+    axes.set_xlim(-0.6, len(shown) - 0.4)
     return axes
-
-
-def _finish(axes: Axes, title: str, bottom: float, top: float) -> Chart:
-    axes.set_ylim(bottom, top)
-    axes.set_title(title, loc="left", fontsize=11)
-    figure = axes.get_figure(root=True)
-    assert figure is not None
-    out = io.StringIO()
-    figure.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return Chart(title, out.getvalue())
-
-
-def legend(profiles: list[str]) -> list[tuple[str, str]]:
-    return [(profile, _COLOURS[slot % len(_COLOURS)]) for slot, profile in enumerate(profiles)]

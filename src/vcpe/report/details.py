@@ -1,18 +1,15 @@
 """The tables beyond latency, jitter and loss: rates, other measures of variation, voice, and the worst moments."""
 
-from datetime import UTC, datetime
-
 from vcpe.analysis.searches import Rates
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import JITTER_BUFFER_MS, PACKETISATION_MS
-from vcpe.report.tables import Table
-from vcpe.report.wording import MISSING, case, significant
+from vcpe.report.tables import CELL, Table
+from vcpe.report.wording import MISSING, case, clock_time, significant
 from vcpe.store.folder import Run
 
 VOICE_ASSUMES = f"{PACKETISATION_MS} ms packets, loss concealment and a fixed jitter buffer of {JITTER_BUFFER_MS} ms"
 _WORST_SHOWN = 5
 _LIMITS = {"device": "device", "tester": "tester-limited", "max": "the search's max"}
-_CELL = ("Topology", "Frame", "Profile")
 
 
 def _rates(rates: Rates) -> tuple[str, str, str]:
@@ -26,7 +23,7 @@ def _rates(rates: Rates) -> tuple[str, str, str]:
 
 def searches(summary: Summary) -> Table:
     rows = [(it.topology, case(it), it.profile, *_rates(it.ndr_pps), *_rates(it.pdr_pps)) for it in summary.searches]
-    return Table((*_CELL, "NDR", "Range", "Limit", "PDR", "Range", "Limit"), rows, range(3, 9))
+    return Table((*CELL, "NDR", "Range", "Limit", "PDR", "Range", "Limit"), rows, range(3, 9))
 
 
 def variation_and_voice(summary: Summary) -> Table:
@@ -41,11 +38,7 @@ def variation_and_voice(summary: Summary) -> Table:
         if cell.variation_us and (voice := cell.voice)
     ]
     headers = ("PDV", "IPDV min", "max", "RTP jitter mean", "max", "R", "MOS", "G.114", "Y.1541 class 0")
-    return Table((*_CELL, *headers), rows, range(3, 11))
-
-
-def _time(unix_ns: int) -> str:
-    return f"{datetime.fromtimestamp(unix_ns / 1e9, UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+    return Table((*CELL, *headers), rows, range(3, 11))
 
 
 def worst_frames(run: Run) -> Table:
@@ -57,11 +50,11 @@ def worst_frames(run: Run) -> Table:
         rows += [
             (
                 *(trial.topology, case(trial), trial.profile, significant(frame.delay_ns / 1000)),
-                *(_time(frame.sent_unix_ns), stream.direction, f"{trial.id}-{trial.attempt}"),
+                *(clock_time(frame.sent_unix_ns), stream.direction, f"{trial.id}-{trial.attempt}"),
             )
             for frame, stream, trial in sorted(frames, key=lambda found: -found[0].delay_ns)[:_WORST_SHOWN]
         ]
-    return Table((*_CELL, "Latency µs", "Sent, UTC", "Direction", "Attempt"), rows, range(3, 4))
+    return Table((*CELL, "Latency µs", "Sent, UTC", "Direction", "Attempt"), rows, range(3, 4))
 
 
 def soaks(run: Run) -> Table:
@@ -70,6 +63,6 @@ def soaks(run: Run) -> Table:
         valid = [interval for interval in trial.intervals if not interval.invalid_reasons]
         lossy = [interval for interval in valid if any(stream.lost for stream in interval.streams)]
         counts = (len(trial.intervals), len(trial.intervals) - len(valid), len(lossy))
-        first_loss = _time(lossy[0].started_unix_ns) if lossy else MISSING
+        first_loss = clock_time(lossy[0].started_unix_ns) if lossy else MISSING
         rows.append((trial.topology, case(trial), trial.profile, *(f"{count:,}" for count in counts), first_loss))
-    return Table((*_CELL, "Intervals", "Invalid", "With loss", "First loss, UTC"), rows, range(3, 6))
+    return Table((*CELL, "Intervals", "Invalid", "With loss", "First loss, UTC"), rows, range(3, 6))

@@ -3,16 +3,18 @@
 import csv
 import io
 import itertools
+from collections import Counter
 from xml.etree import ElementTree
 
 from vcpe.analysis.cells import FIGURES, Cell, Variation
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import Voice
 from vcpe.campaign.campaign import Campaign
+from vcpe.report.verdicts import check_text
 from vcpe.report.wording import case
 
 _PLAIN_COLUMNS = [name for name, field in Cell.model_fields.items() if field.annotation in (str, int)]
-_FACTORS = ("neighbour", "load")
+_FACTORS = ("neighbour", "load", "sampling")
 # A column's header, by a cell's field and a field of that.
 _FIGURE_COLUMNS = {
     **{(f"{kind}_us", name): f"{kind}_{name}_us" for kind in ("latency", "jitter") for name in FIGURES},
@@ -55,16 +57,29 @@ def _planned_cells(campaign: Campaign) -> list[tuple[str, str, str]]:
     ]
 
 
+def _add_gates(root: ElementTree.Element, summary: Summary) -> None:
+    states = Counter(check.state for check in summary.gates)
+    counts = {"tests": str(states.total()), "failures": str(states["failed"]), "skipped": str(states["skipped"])}
+    suite = ElementTree.SubElement(root, "testsuite", counts, name=f"{summary.campaign}: gates")
+    for check in summary.gates:
+        name = f"gate {check.gate}: {check.profile} {check.metric} {check.kind}"
+        test = ElementTree.SubElement(suite, "testcase", classname=f"{check.topology}.{case(check)}", name=name)
+        if check.state != "passed":
+            ElementTree.SubElement(test, "failure" if check.state == "failed" else "skipped", message=check_text(check))
+
+
 def junit_xml(campaign: Campaign, summary: Summary) -> str:
-    """A test for each planned cell, which fails when the cell has no valid trial."""
+    """A test for each planned cell, which fails when the cell has no valid trial, and one for each gate's check."""
     planned, unmeasured = _planned_cells(campaign), set(unmeasured_cells(campaign, summary))
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root, "testsuite", name=campaign.name, tests=str(len(planned)), failures=str(len(unmeasured))
     )
     for topology, frame, profile in planned:
-        case = ElementTree.SubElement(suite, "testcase", classname=f"{topology}.{frame}", name=profile)
+        test = ElementTree.SubElement(suite, "testcase", classname=f"{topology}.{frame}", name=profile)
         if (topology, frame, profile) in unmeasured:
-            ElementTree.SubElement(case, "failure", message="no valid trial")
+            ElementTree.SubElement(test, "failure", message="no valid trial")
+    if summary.gates:
+        _add_gates(root, summary)
     ElementTree.indent(root)
     return ElementTree.tostring(root, encoding="unicode", xml_declaration=True) + "\n"

@@ -1,51 +1,45 @@
 """report.html and report.md."""
 
-import base64
-import re
-
-import jinja2
-
+from vcpe.analysis.findings import study
 from vcpe.analysis.summary import Summary
-from vcpe.report import charts, details, tables, wording
-from vcpe.resources import resource
+from vcpe.report import charts, curves, details, drawing, explanations, hosts, ratios, tables, verdicts, wording
+from vcpe.report.rendering import render
 from vcpe.store.folder import Run
 
 
-def _markdown_text(value: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", str(value))
-
-
-def _svg_address(svg: str) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-
-
 def _render(template: str, run: Run, summary: Summary, **more: object) -> str:
-    is_html = template.endswith(".html.j2")
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resource("templates")),
-        autoescape=is_html,
-        finalize=None if is_html else _markdown_text,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["svg_address"] = _svg_address
-    return environment.get_template(template).render(
+    campaign = run.record.campaign
+    return render(
+        template,
         run=run,
         summary=summary,
+        reference=campaign.profiles[0].name,
+        study=study(),
+        floor=wording.floor_text(summary),
+        headlines=verdicts.headlines(campaign, summary),
         tables=tables,
         details=details,
-        floor=wording.floor_text(summary),
-        headlines=wording.headlines(summary),
+        explanations=explanations,
+        hosts=hosts,
+        verdicts=verdicts,
         **more,
     )
 
 
+def draw_charts(run: Run, summary: Summary, colours: dict[str, str]) -> dict[str, list[drawing.Chart]]:
+    with drawing.styled():
+        return charts.draw_cells(summary, colours) | {
+            "percentiles": curves.draw_percentiles(run, summary, colours),
+            "timeline": curves.draw_timeline(run, colours),
+            "soaks": curves.draw_soaks(run, colours),
+        }
+
+
 def html_page(run: Run, summary: Summary) -> str:
-    profiles = [profile.name for profile in run.record.campaign.profiles]
-    drawn = charts.draw_charts(summary, profiles)
-    return _render("report.html.j2", run, summary, charts=drawn, legend=charts.legend(profiles))
+    campaign = run.record.campaign
+    colours = drawing.colours([profile.name for profile in campaign.profiles])
+    plots = {"plot": ratios.headline_ratios(campaign, summary), "rankings": ratios.knob_rankings(summary)}
+    return _render("report.html.j2", run, summary, charts=draw_charts(run, summary, colours), colours=colours, **plots)
 
 
 def markdown_page(run: Run, summary: Summary) -> str:

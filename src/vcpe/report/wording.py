@@ -1,19 +1,26 @@
-"""Figures and findings in words, the same in every output."""
+"""Figures in words, the same in every output."""
 
 import math
-from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Protocol
 
-from vcpe.analysis.cells import Cell, Statistics
-from vcpe.analysis.comparisons import Comparison, Subject
-from vcpe.analysis.searches import SearchCell
+from vcpe.analysis.cells import Statistics
+from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import case_name
 from vcpe.campaign.topology import parse_topology
-from vcpe.store.records import TrialRecord
-from vcpe.text import counted, listed
+from vcpe.text import counted
 
 MISSING = "–"
 THIN_MARK, FLOOR_MARK = "*", "†"
+
+
+class OfCase(Protocol):
+    @property
+    def frame(self) -> str: ...
+    @property
+    def factors(self) -> dict[str, str]: ...
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -32,7 +39,15 @@ def figure(statistics: Statistics | None, name: str) -> str:
 
 
 def ratio(value: float) -> str:
-    return significant(value, 2 if value < 0.95 else 3)
+    return significant(value, 2 if value < 0.95 else 3) if 1e-4 < value < 1e6 else f"{value:.0e}"
+
+
+def span(values: Sequence[float], show: Callable[[float], str], joint: str = " to ") -> str:
+    return joint.join(dict.fromkeys([show(min(values)), show(max(values))]))
+
+
+def clock_time(unix_ns: int) -> str:
+    return f"{datetime.fromtimestamp(unix_ns / 1e9, UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]
 
 
 def interval(comparison: Comparison) -> str:
@@ -45,7 +60,7 @@ def verdict(comparison: Comparison) -> str:
     return ", ".join([comparison.verdict, *comparison.labels])
 
 
-def case(of: Cell | SearchCell | Subject | TrialRecord) -> str:
+def case(of: OfCase) -> str:
     return case_name(of.frame, of.factors)
 
 
@@ -61,26 +76,3 @@ def floor_text(summary: Summary) -> str:
 
 def topology_text(name: str) -> str:
     return counted(parse_topology(name).routers, "router")
-
-
-def headlines(summary: Summary) -> list[str]:
-    """One sentence on mean latency for each candidate and topology."""
-    groups: dict[tuple[str, str], list[Comparison]] = {}
-    for comparison in summary.comparisons:
-        if comparison.metric == "latency_mean":
-            groups.setdefault((comparison.candidate, comparison.topology), []).append(comparison)
-    return [_headline(group) for group in groups.values()] or ["This run holds no two profiles to compare."]
-
-
-def _headline(group: list[Comparison]) -> str:
-    first = group[0]
-    ratios = sorted(comparison.ratio for comparison in group)
-    span = " to ".join(dict.fromkeys([ratio(ratios[0]), ratio(ratios[-1])]))
-    verdicts = Counter(comparison.verdict for comparison in group).most_common()
-    cells = counted(len(group), "case" if first.factors else "frame profile")
-    overloaded = sum("overloaded" in comparison.labels for comparison in group)
-    return (
-        f"With {topology_text(first.topology)}, the mean latency of {first.candidate} was {span} times that of "
-        f"{first.reference}: {listed(f'{word} in {count}' for word, count in verdicts)} of "
-        f"{cells}{f', with loss in {overloaded}' if overloaded else ''}."
-    )

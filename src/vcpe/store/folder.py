@@ -27,6 +27,10 @@ class Run:
     damaged: tuple[str, ...]
     calibrations: tuple[Calibration, ...] = ()
 
+    @property
+    def name(self) -> str:
+        return self.path.resolve().name
+
     def finished_ids(self) -> set[str]:
         attempts = Counter(trial.id for trial in self.trials)
         return {trial.id for trial in self.trials if trial.valid or attempts[trial.id] >= ATTEMPTS_MAX}

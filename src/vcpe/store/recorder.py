@@ -14,20 +14,19 @@ from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, Trial, plan_blocks
 from vcpe.errors import InputError, LabError
 from vcpe.measure.calibration import Calibration
-from vcpe.measure.counters import Counters
 from vcpe.measure.results import Measurement
 from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
 from vcpe.model import Model
 from vcpe.store.files import write_atomically
 from vcpe.store.folder import load_run
-from vcpe.store.records import RunRecord, TrialRecord
+from vcpe.store.records import Accepted, NodeView, RunRecord, TrialRecord
 
 RUNS_FOLDER = Path("reports/runs")
 
 
-def default_folder(campaign: Campaign) -> Path:
+def default_folder(campaign: Campaign, parent: Path = RUNS_FOLDER) -> Path:
     slug = re.sub(r"[^a-z0-9]+", "-", campaign.name.lower()).strip("-") or "run"
-    return RUNS_FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{slug}"
+    return parent / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{slug}"
 
 
 def due_blocks(folder: Path, campaign: Campaign, resume: bool) -> list[Block]:
@@ -54,7 +53,7 @@ def _save(path: Path, record: Model) -> None:
     write_atomically(path, record.model_dump_json(indent=1) + "\n")
 
 
-def begin_run(folder: Path, campaign: Campaign, inventory: str) -> None:
+def begin_run(folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None = None) -> None:
     if (folder / "run.json").exists():
         return
     versions = {name: metadata.version(name) for name in ("vcpe", "ansible-core")}
@@ -63,6 +62,7 @@ def begin_run(folder: Path, campaign: Campaign, inventory: str) -> None:
         campaign=campaign,
         seed=campaign.seed,
         inventory=inventory,
+        accepted=accepted,
         versions=versions | {"Python": platform.python_version()},
     )
     _save(folder / "run.json", record)
@@ -88,18 +88,18 @@ def next_attempt(folder: Path, trial_id: str) -> int:
 
 
 def save_attempt(
-    folder: Path, trial: Trial, seen: Measurement, counters: Counters, audit: Audit, attempt: int
+    folder: Path, trial: Trial, seen: Measurement, audit: Audit, attempt: int, on_node: NodeView | None = None
 ) -> TrialRecord:
     """A soak's attempt is saved again as it grows."""
     reasons = invalid_reasons(seen)
     record = TrialRecord(
         **dict(seen),
+        **dict(on_node or NodeView()),
         **trial.model_dump(include={"id", "round", "profile", "topology", "frame", "factors"}),
         kind="search" if trial.search else "latency",
         attempt=attempt,
         valid=not reasons,
         invalid_reasons=tuple(reasons),
-        counters=counters,
         audit=audit,
     )
     _save(folder / "trials" / f"{record.id}-{record.attempt}.json", record)

@@ -4,11 +4,42 @@ from datetime import datetime
 from typing import Literal
 
 from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.campaign import Campaign, case_name
+from vcpe.measure.activity import Activity
+from vcpe.measure.hops import HopLoss
 from vcpe.measure.results import Measurement
 from vcpe.model import Model
 
 FORMAT = 1
+
+
+class Environment(Model):
+    """What may explain a difference between two runs, as text by name."""
+
+    campaign: dict[str, str]
+    hardware: dict[str, str]
+    versions: dict[str, str]
+    settings: dict[str, str]
+
+
+class CellRounds(Model):
+    profile: str
+    topology: str
+    frame: str
+    factors: dict[str, str]
+    rounds_us: dict[str, tuple[float, ...]]  # for each metric, its value in each valid round
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.topology, case_name(self.frame, self.factors), self.profile
+
+
+class Accepted(Model):
+    """What gates need of an earlier run. The later run keeps it, so that its report needs no other folder."""
+
+    name: str
+    environment: Environment
+    cells: tuple[CellRounds, ...]
 
 
 class RunRecord(Model):
@@ -18,9 +49,18 @@ class RunRecord(Model):
     seed: int
     inventory: str
     versions: dict[str, str]
+    accepted: Accepted | None = None
 
 
-class TrialRecord(Measurement):
+class NodeView(Model):
+    """What the node showed of a trial."""
+
+    counters: dict[str, int] = {}
+    losses: tuple[HopLoss, ...] = ()
+    activity: Activity | None = None
+
+
+class TrialRecord(NodeView, Measurement):
     """One attempt at a trial. Invalid attempts are kept too."""
 
     kind: Literal["latency", "search"] = "latency"
@@ -33,5 +73,4 @@ class TrialRecord(Measurement):
     factors: dict[str, str] = {}
     valid: bool
     invalid_reasons: tuple[str, ...]
-    counters: dict[str, int]
     audit: Audit

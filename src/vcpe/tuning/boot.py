@@ -14,17 +14,6 @@ from vcpe.model import Model
 
 # The kernel ignores a parameter with a dot that no module claims. This one tells which of our entries it booted.
 MARK = "vcpe.tuning"
-KNOBS = (
-    "realtime_kernel",
-    "isolation",
-    "irq_affinity",
-    "hugepages",
-    "iommu",
-    "polling_idle",
-    "tsc_clock",
-    "mitigations_off",
-    "security_modules_off",
-)
 _FIXED = {
     "iommu": ("intel_iommu=on", "iommu=pt"),
     "polling_idle": ("idle=poll",),

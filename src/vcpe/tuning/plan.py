@@ -103,7 +103,7 @@ def count_reboots(survey: Survey, loader: Loader, profiles: Sequence[Profile]) -
 
 def reboots_between(profiles: Sequence[Profile]) -> int:
     """The same without a look at the server, and so without the reboot into the first profile."""
-    boots = [[getattr(each.knobs, knob) for knob in boot.KNOBS] for each in profiles if not each.as_found]
+    boots = [each.boot for each in profiles if not each.as_found]
     return sum(a != b for a, b in itertools.pairwise(boots))
 
 

@@ -1,0 +1,103 @@
+"""What a run was made with, as text by name, and what differs between two runs."""
+
+import hashlib
+from collections.abc import Iterator
+
+from vcpe.audit.records import Audit
+from vcpe.campaign.campaign import Campaign, Load
+from vcpe.campaign.profiles import Knobs, Profile
+from vcpe.campaign.units import Frame
+from vcpe.model import Model
+from vcpe.store.folder import Run
+from vcpe.store.records import Environment
+from vcpe.text import counted
+
+_HARDWARE = ("processor", "machine", "board", "memory modules", "model", "speed", "NUMA node", "PCIe")
+_VERSIONS = ("system", "firmware", "microcode")
+
+
+class Difference(Model):
+    kind: str  # a field of Environment
+    name: str
+    before: str | None
+    after: str | None
+
+
+def load_text(campaign: Campaign, load: Load) -> str:
+    rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
+    own_frame = f", frame {_frame_text(load.frame)}" if load.frame else ""
+    return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}"
+
+
+def _frame_text(frame: Frame) -> str:
+    return f"{frame.name} ({hashlib.sha256(frame.replay.encode()).hexdigest()[:8]})" if frame.offsets_ns else frame.name
+
+
+def _knobs_text(profile: Profile) -> str:
+    tuned = [(name, value) for name, value in profile.knobs if value != getattr(Knobs(), name)]
+    words = [name if value is True else f"{name} {value}" for name, value in tuned]
+    return "as found" if profile.as_found else ", ".join(words) or "no knob"
+
+
+def _campaign(campaign: Campaign) -> dict[str, str]:
+    """What bears on the figures. A name, a gate, a seed or more rounds do not make another campaign."""
+    search = campaign.search
+    return {
+        **{f"profile {profile.name}": _knobs_text(profile) for profile in campaign.profiles if not profile.is_control},
+        "topologies": ", ".join(sorted(topology.name for topology in campaign.topologies)),
+        "frames": ", ".join(sorted(map(_frame_text, campaign.frames))),
+        "neighbours": ", ".join(sorted(campaign.neighbours)) or "none",
+        "upstream": load_text(campaign, campaign.upstream),
+        "downstream": load_text(campaign, campaign.downstream),
+        "trial": f"{campaign.warmup_s:g} s of warm-up, {campaign.duration_s:g} s measured",
+        "sampling": ", ".join(f"{period:g} s" if period else "off" for period in campaign.sampling_s),
+        **({"search": f"up to {search.max}, loads {search.loads}"} if search else {}),
+    }
+
+
+def _host_facts(audit: Audit, who: str) -> Iterator[tuple[str, str, str]]:
+    """By profile and not by host, since one server may boot two kernels."""
+    yield "hardware", f"{who}: host", audit.node
+    if audit.host.known:
+        yield "hardware", f"{who}: CPUs", f"{len(audit.host.cpus)} × {audit.host.cpu_model}"
+        # Whole gigabytes: a new kernel keeps a little more or less for itself.
+        yield "hardware", f"{who}: memory", f"{sum(audit.host.memory_mb.values()) / 1024:.0f} GB"
+        yield "versions", f"{who}: kernel", audit.host.kernel
+        yield "versions", f"{who}: distribution", audit.host.distribution
+    for name, value in audit.versions.items():
+        yield "versions", f"{who}: {name}", value
+    for name, value in audit.platform.items():
+        if name not in ("processor", "memory", "system"):
+            kind = "hardware" if name.endswith(_HARDWARE) else "versions" if name.endswith(_VERSIONS) else "settings"
+            yield kind, f"{who}: {name}", value
+    for knob in audit.knobs:
+        yield "settings", f"{who}: {knob.name}", knob.found.partition(" (")[0]
+
+
+def describe_environment(run: Run) -> Environment:
+    found: dict[str, dict[str, dict[str, None]]] = {"hardware": {}, "versions": {}, "settings": {}}
+    controls = {profile.name for profile in run.record.campaign.profiles if profile.is_control}
+    for trial in (trial for trial in run.trials if trial.profile not in controls):
+        audit = trial.audit
+        runtime = f"{audit.runtime}{', emulated' * audit.emulated}"
+        facts = [("hardware", f"{trial.profile}: routers run in", runtime), *_host_facts(audit, trial.profile)]
+        facts += [("hardware", "tester: back end", trial.backend)]
+        for kind, name, value in [*facts, *(_host_facts(audit.tester, "tester") if audit.tester else ())]:
+            found[kind].setdefault(name, {})[value] = None
+    joined = {kind: {name: " / ".join(sorted(it[name])) for name in sorted(it)} for kind, it in found.items()}
+    joined["versions"] |= run.record.versions
+    return Environment(campaign=_campaign(run.record.campaign), **joined)
+
+
+def differences(before: Environment, after: Environment) -> list[Difference]:
+    """A profile that only one of the runs has is one difference, and not one for each of its facts."""
+    found = []
+    for kind, old in before:
+        new = getattr(after, kind)
+        shared = {name.rpartition(": ")[0] for name in old} & {name.rpartition(": ")[0] for name in new}
+        found += [
+            Difference(kind=kind, name=name, before=old.get(name), after=new.get(name))
+            for name in old | new
+            if old.get(name) != new.get(name) and (kind == "campaign" or name.rpartition(": ")[0] in shared)
+        ]
+    return found

@@ -1,0 +1,77 @@
+"""The findings of the BT and Intel study beside a run's own figures, and whether each held."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import yaml
+
+from vcpe.analysis.cells import Cell
+from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.summary import Summary
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.profiles import shipped_profile
+from vcpe.model import Model
+from vcpe.resources import resource
+
+Outcome = Literal["held", "did not hold", "inconclusive", "not run"]
+
+
+class Finding(Model):
+    title: str
+    topology: str
+    published: str
+    metric: str
+    frame: str | None = None  # None for every frame profile
+    duration_s: float = 0  # the least that our trials must last
+
+
+class Study(Model):
+    source: str
+    caveat: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Judged:
+    finding: Finding
+    outcome: Outcome
+    comparisons: Sequence[Comparison] = ()
+    cells: Sequence[Cell] = ()
+
+
+@functools.cache
+def study() -> Study:
+    return Study(**yaml.safe_load(resource("benchmarks/published/bt-intel.yml").read_bytes()))
+
+
+def _outcome(comparisons: Sequence[Comparison]) -> Outcome:
+    """A finding is that tuning lowers the figure. Its size depends on the hardware, and is not judged."""
+    verdicts = {found.verdict for found in comparisons}
+    if not verdicts:
+        return "not run"
+    return "did not hold" if "worse" in verdicts else "held" if verdicts == {"better"} else "inconclusive"
+
+
+def judge_findings(campaign: Campaign, summary: Summary) -> Iterator[Judged]:
+    """None, unless the run sets the shipped tuned profile against the shipped baseline."""
+    reference, *others = campaign.profiles
+    tuned = next((profile.name for profile in others if profile.knobs == shipped_profile("tuned").knobs), None)
+    if reference.as_found or reference.knobs != shipped_profile("baseline").knobs or tuned is None:
+        return
+    for finding in study().findings:
+
+        def covers(it: Cell | Comparison, finding: Finding = finding) -> bool:
+            quiet = it.factors.get("neighbour", "none") == "none" and campaign.duration_s >= finding.duration_s
+            return quiet and it.topology == finding.topology and finding.frame in (None, it.frame)
+
+        cells = [it for it in summary.cells if covers(it) and it.valid_trials and it.profile in (reference.name, tuned)]
+        if finding.metric == "loss":
+            lossless: Outcome = "did not hold" if any(cell.lost for cell in cells) else "held"
+            yield Judged(finding, lossless if cells else "not run", cells=cells)
+        else:
+            ours = [
+                it for it in summary.comparisons if covers(it) and (it.candidate, it.metric) == (tuned, finding.metric)
+            ]
+            yield Judged(finding, _outcome(ours), ours, cells)

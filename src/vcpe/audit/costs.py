@@ -1,0 +1,28 @@
+"""What a node spends on its switch and routers."""
+
+import re
+
+from vcpe.audit.evidence import Evidence
+from vcpe.audit.records import Costs
+
+_POOL = re.compile(r".*/hugepages-(\d+)kB/nr_hugepages")
+
+
+def find_costs(evidence: Evidence) -> Costs | None:
+    seen, system = evidence.seen, evidence.seen.system
+    if seen.switch is None:
+        return None
+    pids = [seen.switch.pid, *(router.pid for router in seen.routers if router.pid)]
+    pollers = [
+        *(evidence.switch_workers if seen.switch.datapath == "dpdk" else ()),
+        *(task for router in seen.routers if router.kind == "dpdk" for task in evidence.workers.get(router.name, ())),
+    ]
+    # This machine's pool may be someone else's. A server's is lost to all else, used or not.
+    pools_kb = sum(int(size[1]) * int(count) for path, count in system.files.items() if (size := _POOL.match(path)))
+    mapped_kb = sum(map(system.hugepage_kb, pids))
+    return Costs(
+        polled_cpus=min(len(pollers), len({cpu for task in pollers for cpu in task.cpus})),
+        isolated_cpus=len(evidence.isolated),
+        hugepages_mb=(mapped_kb if evidence.survey.local else pools_kb) // 1024,
+        resident_mb=sum(task.resident_kb for pid in pids for task in system.threads(pid)[:1]) // 1024,
+    )

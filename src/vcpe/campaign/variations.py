@@ -1,0 +1,66 @@
+"""Profiles that a campaign derives from its reference: the A/A control, and one for each knob of an ablation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from vcpe.campaign import values
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.document import Node
+from vcpe.campaign.profiles import DATAPATH_KNOBS, Knobs, Profile
+from vcpe.errors import InputError
+
+
+def read_variations(keys: Mapping[str, Node], listed: Sequence[Profile]) -> list[Profile]:
+    reference, found = listed[0], []
+    if "control" in keys and keys["control"].parsed(values.boolean):
+        found.append((keys["control"], reference.model_copy(update={"name": f"{reference.name} again"})))
+    for knob in _knobs_to_take(keys["ablation"], reference) if "ablation" in keys else ():
+        lacking = reference.derive(f"without {knob}", {knob: getattr(Knobs(), knob)})
+        found.append((keys["ablation"], lacking.model_copy(update={"without": knob})))
+    for node, profile in found:
+        if profile.name.lower() in (each.name.lower() for each in listed):
+            raise node.error(f'adds a profile "{profile.name}", which the file has too. Rename that one.')
+    return [profile.model_copy(update={"varies": reference.name}) for _, profile in found]
+
+
+def _knobs_to_take(node: Node, reference: Profile) -> list[str]:
+    tuned = [knob for knob, value in reference.knobs if value != getattr(Knobs(), knob)]
+    word = node.value.lower() if isinstance(node.value, str) else ""
+    if values.BOOLEANS.get(word) is False:
+        return []
+    if not tuned:
+        raise node.error(f"takes knobs from the first profile, and {reference.name} has none. Put tuned first.")
+    if word == "all" or word in values.BOOLEANS:
+        return tuned
+    return list(dict.fromkeys(item.parsed(values.one_of({knob: knob for knob in tuned})) for item in node.items()))
+
+
+def fit_to_nodes(campaign: Campaign, nodes: Sequence[Mapping[str, Any]]) -> Campaign:
+    """Leaves out the knobs that these cannot take away, and grouping where none reboots. A node is its variables."""
+    left_out = {
+        profile.without: reason
+        for profile in campaign.profiles
+        for node in nodes
+        if profile.without and (reason := _why_not(profile, node))
+    }
+    kept = tuple(profile for profile in campaign.profiles if profile.without not in left_out)
+    if left_out and not any(profile.without for profile in kept):
+        knob, reason = next(iter(left_out.items()))
+        raise InputError(f"{campaign.name}: {knob} cannot be taken away, because {reason}. Ablate other knobs.")
+    reboots = not any(_is_local(node) or node.get("lab_cloud") for node in nodes)
+    changes = {"knobs_left_out": campaign.knobs_left_out | left_out, "grouped": campaign.grouped and reboots}
+    return campaign.model_copy(update={"profiles": kept, **changes})
+
+
+def _is_local(node: Mapping[str, Any]) -> bool:
+    return values.BOOLEANS.get(str(node.get("lab_local")).lower(), False)
+
+
+def _why_not(profile: Profile, node: Mapping[str, Any]) -> str | None:
+    if node.get("lab_cloud") and profile.without not in ("router", "pinning"):
+        return "the nodes of an existing cloud are not changed"
+    if _is_local(node) and profile.without not in DATAPATH_KNOBS:
+        return "a local lab leaves the machine's kernel and boot parameters alone"
+    if node.get("lab_runtime") == "openstack" and (profile.without, profile.knobs.datapath) == ("hugepages", "dpdk"):
+        return "Nova's guests pass no frame over vhost-user without hugepages"
+    return None

@@ -1,0 +1,63 @@
+"""What the commands print of a run, of two runs, and of a trend."""
+
+from rich.console import Console
+
+from vcpe.analysis.summary import Summary
+from vcpe.analysis.two_runs import RunComparison
+from vcpe.cli.views import print_table
+from vcpe.history.trend import Trend
+from vcpe.report import details, explanations, tables, trend_page, verdicts, wording
+from vcpe.store.folder import Run
+
+_ROWS_OF_A_TREND = 20
+
+
+def _print(console: Console, table: tables.Table, note: str = "", most: int | None = None) -> None:
+    if table.rows:
+        console.print()
+        print_table(console, table.headers, table.rows[:most], table.numeric)
+        if more := len(table.rows) - len(table.rows[:most]):
+            note = f"{note} The page lists {more:,} more.".strip()
+        if note:
+            console.print(f"\n{note}", style="dim")
+
+
+def print_summary(console: Console, run: Run, summary: Summary) -> None:
+    units = "Microseconds, worse direction. The ratio is of mean latency."
+    _print(console, tables.overview(summary), f"{units}\n{wording.floor_text(summary)}")
+    _print(console, details.searches(summary), "Frames a second each way.")
+    _print(console, explanations.knob_effects(summary))
+    _print(console, explanations.losses(summary))
+    console.print()
+    for line in filter(None, [*verdicts.headlines(run.record.campaign, summary), verdicts.gates_text(summary)]):
+        console.print(line, style="bold")
+    for line in verdicts.sensitivity(summary):
+        console.print(line)
+    console.print()
+    for caveat in summary.caveats:
+        console.print(f"- {caveat}")
+
+
+def print_comparison(console: Console, found: RunComparison) -> None:
+    console.print(f"{found.later} ÷ {found.earlier}", style="bold")
+    shown = [
+        it for it in found.comparisons if it.metric in ("latency_mean", "latency_p99", "latency_max", "jitter_mean")
+    ]
+    method = "Each interval holds the noise within the two runs, and not the drift between them."
+    _print(console, tables.comparisons(shown), method)
+    for cell, (before, after) in found.lost.items():
+        console.print(f"{cell}: lost {before:,} frames in the earlier run, and {after:,} in the later.")
+    if found.unmatched:
+        console.print(f"In one run only: {', '.join(found.unmatched)}.")
+    _print(console, tables.differences(found.differences))
+    if not found.differences:
+        console.print("\nTheir campaigns, hardware, versions and settings are the same.")
+
+
+def print_trend(console: Console, trend: Trend) -> None:
+    _print(console, trend_page.changes(trend), "Microseconds.", _ROWS_OF_A_TREND)
+    _print(console, trend_page.splits(trend), most=_ROWS_OF_A_TREND)
+    _print(console, trend_page.troubles(trend), most=_ROWS_OF_A_TREND)
+    console.print(f"\n{trend_page.headline(trend)}", style="bold")
+    for line in trend.unreadable:
+        console.print(f"Left out: {line}")

@@ -1,0 +1,1 @@
+"""Runs over time: the nightly history, and the trend in it."""

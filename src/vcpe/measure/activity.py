@@ -1,0 +1,126 @@
+"""What the node did while the slowest frames crossed it, from the samples of roles/tester/files/sample.py."""
+
+import bisect
+import itertools
+import statistics
+import time
+from collections.abc import Sequence
+
+from vcpe.audit.records import Audit
+from vcpe.campaign.campaign import Direction
+from vcpe.lab import daemons, parts
+from vcpe.lab.daemons import Daemon
+from vcpe.lab.host import Host, words
+from vcpe.lab.running import RunningSwitch
+from vcpe.lab.survey import Survey
+from vcpe.measure.results import Measurement, TimedFrame
+from vcpe.model import Model
+from vcpe.resources import resource
+
+DAEMON = "sampler"
+_SPIKES_KEPT = 3
+
+Rates = dict[str, float]  # each counter's rise in a second
+
+
+class Sample(Model):
+    unix_ns: int
+    own_cpu_ns: int
+    counts: dict[str, int]
+
+
+class Spike(TimedFrame):
+    direction: Direction
+    rates: Rates
+
+
+class Activity(Model):
+    period_s: float
+    cpus: tuple[int, ...]
+    cost_percent: float  # of one CPU, for the sampler itself
+    usual: Rates  # the median of the trial's periods
+    spikes: tuple[Spike, ...]
+
+
+def datapath_cpus(audit: Audit) -> list[int]:
+    """Where the kernel switches or routes, any CPU may be the one."""
+    pinned = {cpu for worker in audit.workers for cpu in worker.cpus}
+    in_kernel = audit.datapath == "kernel" or (audit.router, audit.runtime) == ("linux", "namespace")
+    return sorted(pinned if pinned and not in_kernel else {*pinned, *audit.host.allowed_cpus})
+
+
+def start(host: Host, survey: Survey, switch: RunningSwitch, audit: Audit, period_s: float, longest_s: float) -> None:
+    parts.begin(host, "sampler")
+    program = host.state_dir / "sampler" / "sample.py"
+    host.write(program, resource("roles/tester/files/sample.py").read_text())
+    options = [f"--period={period_s}", f"--longest={longest_s}", f"--switch={switch.run_dir}"]
+    options += ["--pmds"] * (audit.datapath == "dpdk") + ["--cpus", *map(str, datapath_cpus(audit))]
+    options += ["--threads", *(f"{worker.pid}/task/{worker.tid}" for worker in audit.workers)]
+    pinned = {worker.cpus[0] for worker in audit.workers if len(worker.cpus) == 1}
+    daemon = Daemon(
+        name=DAEMON,
+        argv=("python3", "-I", str(program), *options),
+        service=survey.uses_services,
+        cpus=tuple(cpu for cpu in survey.facts.allowed_cpus if cpu not in pinned) or survey.facts.allowed_cpus[:1],
+        ready=("grep", "-qs", "unix_ns", str(daemons.log_path(host.state_dir, DAEMON))),
+    )
+    daemons.start(host, "sampler", daemon)
+    daemons.await_ready(host, daemon, 30)
+
+
+def stop(host: Host, period_s: float) -> list[Sample]:
+    """After one more sample, which closes the trial's last period."""
+    log = words(daemons.log_path(host.state_dir, DAEMON))
+    alive = daemons.alive_test(host, DAEMON)
+    wait = f"n=$(wc -l <{log}); while [ $(wc -l <{log}) = $n ] && {alive}; do sleep 0.05; done"
+    *lines, _unfinished = host.output(f"{wait}; cat {log}", "read the samples", period_s + 300).split("\n")
+    daemons.require_alive(host, [DAEMON])
+    parts.clear(host, "sampler")
+    return [Sample.model_validate_json(line) for line in lines]
+
+
+def clock_lead_ns(host: Host) -> int:
+    """Over the control machine's, within half of the quickest round trip."""
+    readings = []
+    for _ in range(3):
+        before_ns, told_ns = time.time_ns(), int(host.output("date +%s%N", "read the clock"))
+        trip_ns = time.time_ns() - before_ns
+        readings.append((trip_ns, told_ns - before_ns - trip_ns // 2))
+    return min(readings)[1]
+
+
+def _rates(earlier: Sample, later: Sample) -> Rates:
+    seconds = max(1, later.unix_ns - earlier.unix_ns) / 1e9
+    both = [name for name in earlier.counts if name in later.counts]
+    return {name: round((later.counts[name] - earlier.counts[name]) / seconds, 1) for name in both}
+
+
+def find_activity(
+    samples: Sequence[Sample], seen: Measurement, lead_ns: int, period_s: float, cpus: Sequence[int]
+) -> Activity | None:
+    """`lead_ns` is how far the node's clock is ahead of the tester's."""
+    times = [sample.unix_ns - lead_ns for sample in samples]
+
+    def around(began_ns: int, lasted_ns: int) -> range:
+        return range(bisect.bisect_right(times, began_ns) - 1, bisect.bisect_left(times, began_ns + lasted_ns) + 1)
+
+    span = around(seen.started_unix_ns, sum(part.duration_ns for part in seen.intervals) or seen.duration_ns)
+    during = samples[max(0, span.start) : span.stop]
+    if len(during) < 2:
+        return None
+    periods = [_rates(*pair) for pair in itertools.pairwise(during)]
+    frames = sorted(((frame, it) for it in seen.streams for frame in it.worst), key=lambda pair: -pair[0].delay_ns)
+    spikes: dict[int, Spike] = {}
+    for frame, stream in frames:
+        flight = around(frame.sent_unix_ns, frame.delay_ns)
+        if flight.start >= 0 and flight.stop <= len(samples) and len(spikes) < _SPIKES_KEPT:
+            rates = _rates(samples[flight.start], samples[flight[-1]])
+            spikes.setdefault(flight.start, Spike(**dict(frame), direction=stream.direction, rates=rates))
+    first, last = during[0], during[-1]
+    return Activity(
+        period_s=period_s,
+        cpus=tuple(cpus),
+        cost_percent=round(100 * (last.own_cpu_ns - first.own_cpu_ns) / max(1, last.unix_ns - first.unix_ns), 3),
+        usual={name: statistics.median(it[name] for it in periods if name in it) for name in periods[0]},
+        spikes=tuple(spikes.values()),
+    )

@@ -1,0 +1,124 @@
+"""The tables that say why: gates, knobs, the published study, where frames were lost, and what came with a spike."""
+
+import statistics
+from collections.abc import Sequence
+
+from vcpe.analysis.findings import Judged, judge_findings
+from vcpe.analysis.summary import Summary
+from vcpe.measure.activity import Activity, Spike
+from vcpe.report.tables import CELL, Table
+from vcpe.report.verdicts import limit_text, value_text
+from vcpe.report.wording import MISSING, case, clock_time, interval, ratio, significant, span, topology_text, verdict
+from vcpe.store.folder import Run
+from vcpe.store.records import TrialRecord
+from vcpe.text import counted
+
+_SPIKES_SHOWN = 3
+_RATES = {
+    "interrupts": "Interrupts",
+    "context_switches": "Context switches",
+    "waited_us": "Waited for a CPU, µs",
+    "steal_ms": "Steal, ms",
+    "upcalls": "Upcalls",
+    "pmd_iterations": "PMD iterations",
+    "pmd_packets": "PMD packets",
+}
+
+
+def gates(summary: Summary) -> Table:
+    rows = [
+        (
+            *(str(it.gate), it.topology, case(it), it.profile, it.metric.replace("_", " "), limit_text(it)),
+            *(value_text(it), ratio(it.detectable) if it.detectable else "", it.state),
+        )
+        for it in summary.gates
+    ]
+    return Table(("Gate", *CELL, "Metric", "Limit", "Found", "Would catch", "State"), rows, range(7, 8))
+
+
+def knob_effects(summary: Summary) -> Table:
+    rows = [
+        (
+            *(it.topology, case(it), str(it.rank), it.knob + " (was not applied)" * (not it.applied)),
+            *(ratio(it.ratio), interval(it), verdict(it)),
+        )
+        for it in summary.knob_effects
+    ]
+    return Table(("Topology", "Frame", "Rank", "Without", "Mean latency ×", "95 %", "Verdict"), rows, range(4, 6))
+
+
+def _ours(judged: Judged) -> str:
+    ratios = [found.ratio for found in judged.comparisons]
+    if judged.finding.metric == "loss" and judged.cells:
+        lost = sum(cell.lost for cell in judged.cells)
+        return f"{lost:,} of {counted(sum(cell.sent for cell in judged.cells), 'frame')}" if lost else "none"
+    if not ratios:
+        return MISSING
+    if judged.finding.metric == "latency_mean" and max(ratios) < 1:
+        return f"{span([100 - 100 * each for each in ratios], '{:.0f}'.format, '–')} % lower"
+    if max(ratios) < 1:
+        return f"{span([1 / each for each in ratios], lambda factor: significant(factor, 2), '–')}× lower"
+    return f"{span(ratios, ratio, '–')}× as high"
+
+
+def published(run: Run, summary: Summary) -> Table:
+    rows = [
+        (it.finding.title, topology_text(it.finding.topology), it.finding.published, _ours(it), it.outcome)
+        for it in judge_findings(run.record.campaign, summary)
+    ]
+    return Table(("Finding", "Topology", "Published", "This run", "The finding"), rows)
+
+
+def losses(summary: Summary) -> Table:
+    rows: list[tuple[str, ...]] = []
+    for cell in (cell for cell in summary.cells if cell.lost):
+        place = (cell.topology, case(cell), cell.profile)
+        for loss in cell.losses:
+            drops = ", ".join(f"{reason} {count:,}" for reason, count in loss.drops.items())
+            rows.append((*place, loss.direction, f"{loss.frames:,}", loss.place, drops))
+        if (rest := cell.lost - sum(loss.frames for loss in cell.losses)) > 0:
+            rows.append((*place, MISSING, f"{rest:,}", "at no hop that counters show, or after the drain", ""))
+    return Table((*CELL, "Direction", "Frames", "Lost", "The device's own count"), rows, range(4, 5))
+
+
+def _sampled(run: Run) -> list[tuple[TrialRecord, Activity]]:
+    return [(trial, trial.activity) for trial in run.trials if trial.valid and trial.activity]
+
+
+def _beside_usual(name: str, spike: Spike, activity: Activity) -> str:
+    if name not in spike.rates or name not in activity.usual:
+        return MISSING
+    return f"{spike.rates[name]:,.0f} ({activity.usual[name]:,.0f})"
+
+
+def spikes(run: Run) -> Table:
+    sampled = _sampled(run)
+    names = [name for name in _RATES if any(name in activity.usual for _, activity in sampled)]
+    rows = []
+    for profile in run.record.campaign.profiles:
+        own = [(spike, trial, it) for trial, it in sampled if trial.profile == profile.name for spike in it.spikes]
+        rows += [
+            (
+                *(trial.topology, case(trial), trial.profile, clock_time(spike.sent_unix_ns)[11:]),
+                significant(spike.delay_ns / 1000),
+                *(_beside_usual(name, spike, activity) for name in names),
+            )
+            for spike, trial, activity in sorted(own, key=lambda found: -found[0].delay_ns)[:_SPIKES_SHOWN]
+        ]
+    return Table((*CELL, "Sent, UTC", "Latency µs", *map(_RATES.__getitem__, names)), rows, range(4, 5 + len(names)))
+
+
+def sampler_text(run: Run) -> str:
+    activities: Sequence[Activity] = [activity for _, activity in _sampled(run)]
+    period = span([it.period_s for it in activities], "{:g}".format)
+    cost = significant(statistics.median(it.cost_percent for it in activities), 2)
+    return f"The node was sampled every {period} s, which took {cost} % of a CPU, and the switch's time to answer."
+
+
+def sampling_costs(summary: Summary) -> Table:
+    rows = [
+        (it.topology, case(it), it.candidate, it.metric.replace("_", " "), ratio(it.ratio), interval(it), verdict(it))
+        for it in summary.sampling_costs
+        if it.metric in ("latency_mean", "latency_p99", "latency_max")
+    ]
+    return Table((*CELL, "Metric", "Sampled ÷ not", "95 %", "Verdict"), rows, range(4, 6))

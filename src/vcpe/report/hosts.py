@@ -1,0 +1,180 @@
+"""What really ran: the knobs and checks, how the profiles' nodes differ, what they cost, and their layout."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vcpe.analysis.caveats import audits_by_profile
+from vcpe.analysis.environment import load_text
+from vcpe.audit.records import Audit
+from vcpe.campaign.campaign import DIRECTIONS
+from vcpe.campaign.topology import parse_topology
+from vcpe.cpus.lists import cpu_list
+from vcpe.report.tables import Table
+from vcpe.report.wording import MISSING, topology_text
+from vcpe.store.folder import Run
+from vcpe.text import UNKNOWN
+
+_DATAPATHS = {"kernel": "kernel datapath", "userspace": "userspace datapath", "dpdk": "DPDK datapath"}
+_RUNTIMES = {"namespace": "in a namespace", "qemu": "QEMU guest", "openstack": "Nova server"}
+
+
+@dataclass(frozen=True)
+class Box:
+    title: str
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Diagram:
+    profile: str
+    node: Box
+    routers: Sequence[Box]
+    link: str  # between a router and the switch
+    switch: Box
+    cable: str
+    tester: Box
+
+
+def _audits(run: Run) -> list[tuple[str, list[Audit]]]:
+    """Each profile's, and then the tester's."""
+    testers = [trial.audit.tester for trial in run.trials if trial.audit.tester]
+    controls = [profile.name for profile in run.record.campaign.profiles if profile.is_control]
+    own = [(profile, audits) for profile, audits in audits_by_profile(run).items() if profile not in controls]
+    return [*own, *([("the tester's host", testers)] if testers else [])]
+
+
+def knobs(run: Run) -> Table:
+    """A knob has more than one row where it read differently, as CPUs do between topologies."""
+    rows = [
+        (
+            profile,
+            knob.name,
+            knob.wanted,
+            knob.found,
+            knob.state + (f": {knob.reason}" if knob.reason else ""),
+        )
+        for profile, audits in _audits(run)
+        for readings in zip(*(audit.knobs for audit in audits), strict=False)
+        for knob in sorted(set(readings), key=lambda reading: reading.found)
+    ]
+    return Table(("Profile", "Knob", "Wanted", "Read back", "State"), rows)
+
+
+def checks(run: Run) -> Table:
+    rows = [
+        (profile, check.name, check.state, " ".join(check.findings))
+        for profile, audits in _audits(run)
+        for audit in audits
+        for check in audit.checks
+    ]
+    return Table(("Profile", "Check", "State", "Findings"), list(dict.fromkeys(rows)))
+
+
+def platforms(run: Run) -> Table:
+    """A fact names the profiles that it held for, unless it held for all on its host."""
+    held: dict[tuple[str, str, str], dict[str, None]] = {}
+    on_host: dict[str, set[str]] = {}
+    for profile, audits in _audits(run):
+        for audit in audits:
+            on_host.setdefault(audit.node, set()).add(profile)
+            for fact, value in audit.platform.items():
+                held.setdefault((audit.node, fact, value), {})[profile] = None
+    rows = [
+        (host, fact if on_host[host] == set(profiles) else f"{fact} ({', '.join(profiles)})", value)
+        for (host, fact, value), profiles in held.items()
+    ]
+    return Table(("Host", "Fact", "Value"), sorted(rows, key=lambda row: row[0]))
+
+
+def environment(run: Run) -> Table:
+    record, campaign = run.record, run.record.campaign
+    rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.inventory)]
+    rows += [(direction.title(), load_text(campaign, campaign.load(direction))) for direction in DIRECTIONS]
+    rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
+    order = "grouped by boot" if campaign.grouped else "interleaved"
+    rows.append(("Rounds", f"{campaign.repetitions}, {order}, with seed {record.seed}"))
+    rows += [("Accepted run", record.accepted.name)] if record.accepted else []
+    versions = dict.fromkeys(record.versions.items())
+    for trial in run.trials:
+        host = trial.audit.host
+        machine = f"{host.cpu_model}, {len(host.cpus)} CPUs; {host.distribution}; kernel {host.kernel}"
+        rows += [
+            (f"Node {trial.audit.node}", machine if host.known else "unknown"),
+            ("Tester", f"{trial.backend}, {trial.clock}"),
+        ]
+        versions |= dict.fromkeys(trial.audit.versions.items())
+    rows.append(("Versions", ", ".join(f"{name} {version}" for name, version in versions)))
+    return Table(("Item", "Value"), list(dict.fromkeys(rows)))
+
+
+def _visited(run: Run) -> dict[str, dict[str, Audit]]:
+    """For each profile but a control, its newest audit in each topology, the shortest chain first."""
+    found: dict[str, dict[str, Audit]] = {each.name: {} for each in run.record.campaign.profiles if not each.is_control}
+    for trial in sorted(run.trials, key=lambda trial: parse_topology(trial.topology).routers):
+        found.get(trial.profile, {})[trial.topology] = trial.audit
+    return {profile: audits for profile, audits in found.items() if audits}
+
+
+def _listed(run: Run) -> dict[str, tuple[str, Audit]]:
+    """Those that the campaign lists, each with its longest chain."""
+    names = {profile.name for profile in run.record.campaign.profiles if not profile.varies}
+    return {profile: list(audits.items())[-1] for profile, audits in _visited(run).items() if profile in names}
+
+
+def audit_differences(run: Run) -> Table:
+    readings = {
+        profile: {
+            "node": audit.node,
+            **{knob.name: knob.found for knob in audit.knobs},
+            **{f"check {check.name}": check.state for check in audit.checks if check.state != "passed"},
+            **audit.versions,
+            **audit.platform,
+        }
+        for profile, (_, audit) in _listed(run).items()
+    }
+    names = dict.fromkeys(name for found in readings.values() for name in found)
+    rows = [(name, *(found.get(name, MISSING) for found in readings.values())) for name in names]
+    return Table(("Read back", *readings), [row for row in rows if len(set(row[1:])) > 1])
+
+
+def costs(run: Run) -> Table:
+    rows = [
+        (profile, topology, *(f"{value:,}" for _, value in audit.costs), str(len(audit.host.cpus)))
+        for profile, audits in _visited(run).items()
+        for topology, audit in audits.items()
+        if audit.costs
+    ]
+    headers = ("CPUs that poll", "Isolated CPUs", "Hugepages, MB", "Other memory, MB", "The node's CPUs")
+    return Table(("Profile", "Topology", *headers), rows, range(2, 7))
+
+
+def _diagram(profile: str, topology: str, audit: Audit, backend: str) -> Diagram:
+    def placed(name: str) -> list[str]:
+        workers = [worker for worker in audit.workers if worker.of == name]
+        pinned = all(len(worker.cpus) == 1 for worker in workers)
+        cpus = cpu_list({cpu for worker in workers for cpu in worker.cpus})
+        return [f"pinned to CPU {cpus}" if pinned else "not pinned"] if workers else []
+
+    kind = {"linux": "Linux", "dpdk": "DPDK"}.get(audit.router or "", audit.router or UNKNOWN)
+    runtime = _RUNTIMES.get(audit.runtime or "", UNKNOWN) + ", emulated" * audit.emulated
+    types = [*audit.port_types.values(), *(port.vif_type or "" for it in audit.servers for port in it.ports)]
+    names = [f"r{number}" for number in range(1, parse_topology(topology).routers + 1)]
+    return Diagram(
+        profile=profile,
+        node=Box(f"{audit.node}, {topology_text(topology)}", [f"kernel {audit.host.kernel}"]),
+        routers=[Box(name, [f"{kind} router, {runtime}", *placed(name)]) for name in names],
+        link="vhost-user" if any("vhost" in it for it in types) else "veth" if audit.runtime == "namespace" else "tap",
+        switch=Box("Open vSwitch", [_DATAPATHS.get(audit.datapath or "", UNKNOWN), *placed("switch")]),
+        cable="veth" if audit.local else "cable",
+        tester=Box("Tester", [backend, f"on {audit.tester.node}" if audit.tester else "on the same machine"]),
+    )
+
+
+def diagrams(run: Run) -> list[Diagram]:
+    return [_diagram(profile, *visit, run.trials[0].backend) for profile, visit in _listed(run).items()]
+
+
+def repeat_command(run: Run) -> str:
+    """A run folder stands for its campaign, so this needs no other file."""
+    return shlex.join(["vcpe", "run", f"./{run.name}", "-i", run.record.inventory])

@@ -1,0 +1,30 @@
+"""What a run starts from: its campaign, and the accepted run that its gates refer to."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.variations import fit_to_nodes
+from vcpe.errors import InputError
+from vcpe.resources import find_campaign
+from vcpe.store.folder import load_run, read_run_record
+from vcpe.store.records import Accepted
+
+
+def open_campaign(name_or_path: str, nodes: Sequence[Mapping[str, Any]] = ()) -> Campaign:
+    """A run folder stands for the campaign that it ran. Each node is its variables."""
+    path = find_campaign(name_or_path)
+    return fit_to_nodes(read_run_record(path).campaign if path.is_dir() else load_campaign(path), nodes)
+
+
+def open_accepted(folder: str, campaign: Campaign) -> Accepted | None:
+    if not folder:
+        return None
+    if not campaign.needs_accepted:
+        raise InputError(f"{campaign.name}: has no max_slowdown gate, so an accepted run has no use. Add such a gate.")
+    # Here, because SciPy takes a second to load.
+    from vcpe.analysis.two_runs import as_accepted
+
+    return as_accepted(load_run(Path(folder).expanduser()))
