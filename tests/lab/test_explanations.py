@@ -37,12 +37,12 @@ def test_a_night_that_is_half_as_slow_again_fails_its_gate(compile_c, tmp_path):
 def test_drops_in_the_switch_and_in_a_router_are_each_put_at_their_hop(tmp_path):
     """One of the ten flows each way: the switch drops it, or hands it to the router with its TTL spent."""
     campaign = campaign_file(tmp_path, profiles="tuned", flows=10, warmup=0, drain="0.3 s")
-    succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=r1-wan,udp_src=49187,actions=drop")
-    succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=wan,udp_src=49187,actions=mod_nw_ttl:1,normal")
+    succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=r1-wan,udp_src=49181,actions=drop")
+    succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=wan,udp_src=49181,actions=mod_nw_ttl:1,normal")
     try:
         printed = succeed(VCPE, "run", campaign, "-o", tmp_path / "run")
     finally:
-        succeed(*OFCTL, "del-flows", "br-vcpe", "udp,udp_src=49187")
+        succeed(*OFCTL, "del-flows", "br-vcpe", "udp,udp_src=49181")
     (trial,) = (trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid)
     up, down = (stream.lost for stream in trial.streams)
     assert (up, down) == pytest.approx((50, 50), abs=3)

@@ -1,5 +1,6 @@
 """What we need to know about a host, read without root, Python or any change."""
 
+import itertools
 import re
 import shlex
 
@@ -75,7 +76,8 @@ _SCRIPTS = {
 def parse_boot_parameters(cmdline: str) -> tuple[str, ...]:
     """Run folders are handed to others, and a network boot can carry a password."""
     secret = re.compile(r"[^=]*(passw|secret|token|key|netroot)[^=]*=(?=.)|[^=]*=(?=.*://.*@)", re.IGNORECASE)
-    found = re.findall(r'(?:[^\s"]|"[^"]*")+', cmdline)
+    # What follows "--" is for init, and not for the kernel.
+    found = itertools.takewhile("--".__ne__, re.findall(r'(?:[^\s"]|"[^"]*")+', cmdline))
     return tuple(f"{match[0]}(hidden)" if (match := secret.match(word)) else word for word in found)
 
 
