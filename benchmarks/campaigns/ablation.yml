@@ -1,5 +1,5 @@
 ---
-# Which knob bought what. A local lab can take four away, in about ten minutes.
+# Which knob bought what. A local lab can take four away.
 name: ablation
 profiles: tuned
 ablation: all

@@ -121,5 +121,5 @@ def test_memory_modules_are_read_without_their_serial_numbers():
 
 
 def test_secrets_in_boot_parameters_stay_out_of_the_run_folder():
-    found = parse_boot_parameters('ro iscsi_password=x url=http://me:pw@host/a a="b c" iommu.passthrough=1')
+    found = parse_boot_parameters('ro iscsi_password=x url=http://me:pw@host/a a="b c" iommu.passthrough=1 -- x')
     assert found == ("ro", "iscsi_password=(hidden)", "url=(hidden)", 'a="b c"', "iommu.passthrough=1")
