@@ -8,7 +8,7 @@ from vcpe.analysis.summary import Summary
 from vcpe.measure.activity import Activity, Spike
 from vcpe.report.tables import CELL, Table
 from vcpe.report.verdicts import limit_text, value_text
-from vcpe.report.wording import MISSING, case, clock_time, interval, ratio, significant, span, topology_text, verdict
+from vcpe.report.wording import MISSING, case, interval, ratio, significant, span, topology_text, verdict
 from vcpe.store.folder import Run
 from vcpe.store.records import TrialRecord
 from vcpe.text import counted
@@ -85,10 +85,14 @@ def _sampled(run: Run) -> list[tuple[TrialRecord, Activity]]:
     return [(trial, trial.activity) for trial in run.trials if trial.valid and trial.activity]
 
 
+def _brief(rate: float) -> str:
+    return f"{rate / 1e6:.2f}M" if rate >= 1e6 else f"{rate / 1e3:.0f}k" if rate >= 1e4 else f"{rate:.0f}"
+
+
 def _beside_usual(name: str, spike: Spike, activity: Activity) -> str:
     if name not in spike.rates or name not in activity.usual:
         return MISSING
-    return f"{spike.rates[name]:,.0f} ({activity.usual[name]:,.0f})"
+    return f"{_brief(spike.rates[name])} ({_brief(activity.usual[name])})"
 
 
 def spikes(run: Run) -> Table:
@@ -99,13 +103,12 @@ def spikes(run: Run) -> Table:
         own = [(spike, trial, it) for trial, it in sampled if trial.profile == profile.name for spike in it.spikes]
         rows += [
             (
-                *(trial.topology, case(trial), trial.profile, clock_time(spike.sent_unix_ns)[11:]),
-                significant(spike.delay_ns / 1000),
+                *(trial.profile, f"{trial.id}-{trial.attempt}", significant(spike.delay_ns / 1000)),
                 *(_beside_usual(name, spike, activity) for name in names),
             )
             for spike, trial, activity in sorted(own, key=lambda found: -found[0].delay_ns)[:_SPIKES_SHOWN]
         ]
-    return Table((*CELL, "Sent, UTC", "Latency µs", *map(_RATES.__getitem__, names)), rows, range(4, 5 + len(names)))
+    return Table(("Profile", "Attempt", "Latency µs", *map(_RATES.__getitem__, names)), rows, range(2, 3 + len(names)))
 
 
 def sampler_text(run: Run) -> str:

@@ -12,21 +12,24 @@ from vcpe.text import counted, listed
 
 
 def headlines(campaign: Campaign, summary: Summary) -> list[str]:
-    """One sentence on mean latency for each candidate that the campaign lists, and one on an ablation."""
-    means = [found for found in summary.comparisons if found.metric == "latency_mean"]
-    groups = [[it for it in means if it.candidate == each.name] for each in campaign.profiles if not each.varies]
-    lines = [*(_headline(group) for group in groups if group), *_ablation(summary)]
-    return lines or ["This run holds no two profiles to compare."]
+    """For each candidate that the campaign lists, and for an ablation. A better mean must not hide a worse tail."""
+    lines = []
+    for name in (profile.name for profile in campaign.profiles if not profile.varies):
+        own = [found for found in summary.comparisons if found.candidate == name]
+        if means := [found for found in own if found.metric == "latency_mean"]:
+            overloaded = sum("overloaded" in found.labels for found in means)
+            lines.append(
+                f"The mean latency of {name} was {span([it.ratio for it in means], ratio)} times that of "
+                f"{means[0].reference}: {_tally(means)}{f', with loss in {overloaded}' if overloaded else ''}."
+            )
+        if maxima := [found for found in own if found.metric == "latency_max"]:
+            lines[-1] += f" Its maximum was {span([it.ratio for it in maxima], ratio)} times as high: {_tally(maxima)}."
+    return [*lines, *_ablation(summary)] or ["This run holds no two profiles to compare."]
 
 
-def _headline(group: Sequence[Comparison]) -> str:
+def _tally(group: Sequence[Comparison]) -> str:
     verdicts = Counter(comparison.verdict for comparison in group).most_common()
-    overloaded = sum("overloaded" in comparison.labels for comparison in group)
-    return (
-        f"The mean latency of {group[0].candidate} was {span([it.ratio for it in group], ratio)} times that of "
-        f"{group[0].reference}: {listed(f'{word} in {count}' for word, count in verdicts)} of "
-        f"{counted(len(group), 'case')}{f', with loss in {overloaded}' if overloaded else ''}."
-    )
+    return f"{listed(f'{word} in {count}' for word, count in verdicts)} of {counted(len(group), 'case')}"
 
 
 def _ablation(summary: Summary) -> Iterator[str]:
@@ -68,9 +71,13 @@ def check_text(check: Check) -> str:
 
 
 def sensitivity(summary: Summary) -> Iterator[str]:
-    for metric, name in (("latency_mean", "mean latency"), ("latency_max", "maximum latency")):
-        if found := [it.detectable for it in summary.comparisons if it.metric == metric and it.detectable]:
-            yield f"Four times in five, this run would detect a factor of {span(found, ratio)} in {name}."
+    factors = [
+        f"{span(found, ratio)} in {name}"
+        for metric, name in (("latency_mean", "mean latency"), ("latency_max", "the maximum"))
+        if (found := [it.detectable for it in summary.comparisons if it.metric == metric and it.detectable])
+    ]
+    if factors:
+        yield f"Four times in five, this run would detect a factor of {', and of '.join(factors)}."
     if control := summary.control:
         yield (
             f"The A/A control gave a verdict in {control.false_verdicts:,} of "
