@@ -8,19 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frame.h"
+#include "fragments.h"
 
 #define SECONDS_MAX (31 * 86400.0)
 
 static const char usage[] =
 	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...] [-- EAL_OPTION...]\n"
-	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID][,gateway-mac=MAC]\n"
+	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID][,mac=MAC][,gateway-mac=MAC]\n"
 	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,KEY=VALUE...]\n"
 	"                      ports count from 0; sizes include the FCS\n"
 	"      dscp=N\n"
 	"      flows=N         source ports, used in turn\n"
 	"      spread=IPV4     each flow has its own destination, counting up from this\n"
 	"      at=NS[:NS...]   when each size is due, in a cycle that lasts sizes / pps\n"
+	"      fragments       send what exceeds an MTU of 1500 as IP fragments\n"
+	"  --stream copy=STREAM,to=PORT\n"
+	"                      also count an earlier stream at this port; spread= gives that one its group\n"
 	"  --backend NAME      af_packet, or dpdk with its EAL's options (af_packet)\n"
 	"  --duration SECONDS  the measured window\n"
 	"  --warmup SECONDS    send for this long first, unmeasured (0)\n"
@@ -86,6 +89,12 @@ parse_address(const char *what, const char *text, uint32_t *address)
 }
 
 static bool
+parse_mac(const char *what, const char *text, uint8_t mac[MAC_BYTES])
+{
+	return (text != NULL && ether_aton_r(text, (void *)mac) != NULL) || refuse(what, text, "a MAC address");
+}
+
+static bool
 parse_sizes(char *text, struct stream_config *stream)
 {
 	for (char *size; (size = strsep(&text, ":")) != NULL;) {
@@ -145,8 +154,8 @@ parse_writer_cpu(const char *text, struct config *config)
 static bool
 parse_port(char *text, struct config *config)
 {
-	enum { DEVICE, ADDRESS, GATEWAY, VLAN, GATEWAY_MAC };
-	static char *const keys[] = { "device", "address", "gateway", "vlan", "gateway-mac", NULL };
+	enum { DEVICE, ADDRESS, GATEWAY, VLAN, MAC, GATEWAY_MAC };
+	static char *const keys[] = { "device", "address", "gateway", "vlan", "mac", "gateway-mac", NULL };
 	bool ok = true;
 
 	if (config->port_count == PORTS_MAX)
@@ -168,24 +177,51 @@ parse_port(char *text, struct config *config)
 		case VLAN:
 			ok = parse_integer("vlan", value, 1, VLAN_ID_MASK - 1, &port->vlan);
 			break;
+		case MAC:
+			ok = port->has_mac = parse_mac("mac", value, port->mac);
+			break;
 		case GATEWAY_MAC:
-			ok = port->gateway_known = (value != NULL && ether_aton_r(value, (void *)port->gateway_mac) != NULL) ||
-						   refuse("gateway-mac", value, "a MAC address");
+			ok = port->gateway_known = parse_mac("gateway-mac", value, port->gateway_mac);
 			break;
 		default:
-			ok = refuse("--port", value, "device, address, gateway, vlan or gateway-mac");
+			ok = refuse("--port", value, "device, address, gateway, vlan, mac or gateway-mac");
 		}
 	}
 	return ok && ((port->device && port->address && port->gateway) ||
 		      refuse("--port", port->device, "all of device, address and gateway"));
 }
 
+static void
+enrol(struct config *config, unsigned int index, unsigned int original)
+{
+	enum { LARGEST_FRAGMENT = ETH_HEADER_BYTES + FRAGMENT_MTU + FCS_BYTES };
+	struct stream_config *stream = &config->streams[index], *sender = &config->streams[original];
+	const unsigned int to = stream->to;
+
+	if (stream->is_copy) {
+		*stream = *sender;
+		stream->is_copy = true;
+		stream->to = to;
+		sender->copies |= 1u << index;
+	}
+	memset(stream->counted_by, STREAMS_MAX, sizeof(stream->counted_by));
+	if (to < PORTS_MAX)
+		sender->counted_by[to] = (uint8_t)index;
+	for (unsigned int i = 0; i < stream->size_count; i++) {
+		unsigned int size = stream->fragments && stream->sizes[i] > LARGEST_FRAGMENT ? LARGEST_FRAGMENT : stream->sizes[i];
+
+		if (size > config->largest_size)
+			config->largest_size = size;
+	}
+}
+
 static bool
 parse_stream(char *text, struct config *config)
 {
-	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT };
-	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", NULL };
-	unsigned int dscp = 0;
+	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY };
+	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", "fragments",
+				      "copy", NULL };
+	unsigned int dscp = 0, original = config->stream_count;
 	bool ok = true;
 
 	if (config->stream_count == STREAMS_MAX)
@@ -221,14 +257,20 @@ parse_stream(char *text, struct config *config)
 		case AT:
 			ok = parse_offsets(value, stream);
 			break;
+		case FRAGMENTS:
+			stream->fragments = true;
+			break;
+		case COPY:
+			ok = stream->is_copy = parse_integer("copy", value, 0, STREAMS_MAX, &original) &&
+					       (original + 1 < config->stream_count || refuse("copy", value, "an earlier stream"));
+			break;
 		default:
-			ok = refuse("--stream", value, "from, to, pps, sizes, dscp, flows, spread or at");
+			ok = refuse("--stream", value, "one of the keys that --help lists");
 		}
 	}
 	stream->dscp = (uint8_t)dscp;
-	for (unsigned int i = 0; i < stream->size_count; i++)
-		if (stream->sizes[i] > config->largest_size)
-			config->largest_size = stream->sizes[i];
+	if (ok)
+		enrol(config, config->stream_count - 1, original);
 	return ok;
 }
 

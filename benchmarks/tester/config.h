@@ -18,12 +18,18 @@ struct port_config {
 	uint32_t gateway;
 	bool gateway_known; /* by its MAC address, so it need not answer ARP */
 	uint8_t gateway_mac[MAC_BYTES];
+	bool has_mac; /* in place of the device's */
+	uint8_t mac[MAC_BYTES];
 	unsigned int vlan; /* 0 for untagged frames */
 };
 
 struct stream_config {
 	unsigned int from;
 	unsigned int to;
+	bool is_copy; /* it sends nothing, and counts an earlier stream's frames at one more port */
+	uint32_t copies; /* a bit for each stream that is a copy of this one */
+	uint8_t counted_by[PORTS_MAX]; /* at each port: this stream, a copy, or STREAMS_MAX */
+	bool fragments;
 	double pps;
 	uint8_t dscp;
 	unsigned int flows;

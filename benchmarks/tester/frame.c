@@ -68,6 +68,12 @@ frame_build(struct frame *frame, const struct flows *flows, unsigned int size)
 	frame->udp_sum = be16toh(fold(sum_pseudo_header(ip, udp_bytes) + sum_bytes(udp, UDP_HEADER_BYTES)));
 }
 
+uint16_t
+frame_ip_checksum(const uint8_t *ip)
+{
+	return (uint16_t)~be16toh(fold(sum_bytes(ip, IP_HEADER_BYTES)));
+}
+
 void
 frame_copy(uint8_t *data, const struct frame *frame)
 {

@@ -67,6 +67,8 @@ void frame_copy(uint8_t *data, const struct frame *frame);
 void frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct signature *signature);
 /* Gives the headers a new length, and the start of a UDP checksum for the kernel to finish. */
 void frame_leave_to_offload(uint8_t *data, uint32_t length);
+/* Of a header without options: what its checksum field lacks, and so 0 for a sound one. */
+uint16_t frame_ip_checksum(const uint8_t *ip);
 enum frame_verdict frame_parse(const uint8_t *data, uint32_t length, uint32_t tag,
 			       struct parsed_frame *parsed);
 

@@ -26,9 +26,10 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 	int64_t arrived_ns)
 {
 	const struct signature *signature = &first->signature;
-	unsigned int index = signature->stream;
+	unsigned int index = signature->stream < trial->config->stream_count ?
+		trial->config->streams[signature->stream].counted_by[port] : STREAMS_MAX;
 
-	if (index >= trial->config->stream_count || trial->config->streams[index].to != port ||
+	if (index == STREAMS_MAX ||
 	    (!signature->warmup && signature->sequence + count > trial->streams[index].next_sequence)) {
 		trial->current->ports[port].foreign += count;
 		return;
@@ -46,6 +47,9 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 		.remarked = first->dscp != trial->config->streams[index].dscp,
 	};
 
+	if (tally->received == 0)
+		tally->first_arrival_ns = arrived_ns;
+	tally->last_arrival_ns = arrived_ns;
 	if (signature->sequence >= tally->first_sequence)
 		meter_add(meter, tally, &arrivals);
 	else if (trial->draining != NULL && signature->sequence >= trial->draining->tallies[index].first_sequence)
@@ -53,6 +57,34 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 	else
 		for (unsigned int i = 0; i < count; i++)
 			meter_add_late(meter, tally, signature->sequence + i);
+}
+
+/* To the port's own address, or to an IPv4 group's. */
+static inline bool
+is_for(const struct station *self, const uint8_t *data)
+{
+	return memcmp(data, self->mac, MAC_BYTES) == 0 || memcmp(data, "\x01\x00\x5e", 3) == 0;
+}
+
+/* A datagram arrives with its last fragment. */
+static void
+handle_fragment(struct trial *trial, unsigned int port, const struct received_frame *frame)
+{
+	struct parsed_frame parsed;
+	uint32_t length;
+	const uint8_t *whole = fragments_join(trial->endpoints[port].reassemblies, frame->data, &length);
+
+	if (whole == NULL)
+		return;
+
+	enum frame_verdict verdict = frame_parse(whole, length, trial->tag, &parsed);
+
+	if (verdict == FRAME_CORRUPT)
+		trial->current->ports[port].corrupt++;
+	else if (verdict == FRAME_FOREIGN || !is_for(&trial->endpoints[port].self, whole))
+		trial->current->ports[port].foreign++;
+	else
+		measure(trial, port, &parsed, 1, frame->arrived_ns);
 }
 
 static bool
@@ -78,7 +110,9 @@ handle_burst(struct trial *trial, unsigned int port, const struct received_frame
 
 		if (verdict == FRAME_CORRUPT) {
 			trial->current->ports[port].corrupt++;
-		} else if (verdict == FRAME_FOREIGN || memcmp(frame->data, self.mac, MAC_BYTES) != 0) {
+		} else if (verdict == FRAME_FOREIGN && is_fragment(frame->data, frame->length)) {
+			handle_fragment(trial, port, frame);
+		} else if (verdict == FRAME_FOREIGN || !is_for(&self, frame->data)) {
 			handle_unsigned(trial, port, frame);
 		} else if (alike > 0 && frame->arrived_ns == arrived_ns && follows(&parsed, &first, alike)) {
 			alike++;

@@ -1,4 +1,6 @@
 /* Putting a stream's frames on a port. */
+#include <netinet/in.h>
+
 #include "trial.h"
 
 #define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
@@ -27,6 +29,10 @@ sender_prepare(struct trial *trial, int64_t start_ns)
 
 		trial->streams[i].burst = total_pps >= config->backend->bursts_from_pps ? SEND_BURST_MAX : 1;
 		flows.destination.address = flows.spread ? wanted->spread : trial->endpoints[wanted->to].self.address;
+		if (IN_MULTICAST(flows.destination.address)) {
+			store_be16(flows.destination.mac, 0x0100);
+			store_be32(flows.destination.mac + 2, 0x5e000000 | (flows.destination.address & 0x7fffff));
+		}
 		for (unsigned int j = 0; j < wanted->size_count; j++)
 			frame_build(&trial->streams[i].frames[j], &flows, wanted->sizes[j]);
 		pacer_init(&trial->streams[i].pacer, pacing, start_ns + phase_ns, config->warmup_ns, config->duration_ns);
@@ -45,6 +51,52 @@ count_sent(struct stream *stream, struct tally *tally, unsigned int sent, int64_
 	tally->sent += sent;
 }
 
+/* A datagram is sent when all its fragments are. */
+static unsigned int
+send_fragments(struct trial *trial, unsigned int index, const struct slots *slots, struct signature *signature)
+{
+	static uint8_t whole[FRAME_SIZE_MAX];
+	const struct backend *backend = trial->config->backend;
+	const struct stream_config *wanted = &trial->config->streams[index];
+	struct port *port = trial->endpoints[wanted->from].port;
+	struct stream *stream = &trial->streams[index];
+	uint8_t *buffers[FRAGMENTS_MAX];
+	uint32_t lengths[FRAGMENTS_MAX];
+	unsigned int sent = 0;
+
+	for (; sent < slots->count; sent++, signature->sequence++) {
+		const struct frame *frame = &stream->frames[(slots->first + sent) % wanted->size_count];
+		unsigned int count = fragments_count(frame->length), left;
+
+		if (!backend->lend(port, buffers, count))
+			break;
+		frame_copy(whole, frame);
+		signature->sent_ns = backend->now_ns();
+		frame_sign(whole, frame, 0, signature);
+		fragments_cut(whole, frame->length, (uint16_t)(++stream->datagrams * REASSEMBLIES + index), buffers, lengths);
+		left = backend->send(port, lengths, count);
+		trial->current->ports[wanted->from].sent += left;
+		if (left < count)
+			break;
+	}
+	return sent;
+}
+
+static void
+update_copies(struct trial *trial, unsigned int index)
+{
+	const struct tally *own = &trial->current->tallies[index];
+
+	for (uint32_t copies = trial->config->streams[index].copies; copies != 0; copies &= copies - 1) {
+		struct tally *tally = &trial->current->tallies[__builtin_ctz(copies)];
+
+		trial->streams[__builtin_ctz(copies)].next_sequence = trial->streams[index].next_sequence;
+		tally->skipped = own->skipped;
+		tally->send_failures = own->send_failures;
+		tally->sent = own->sent;
+	}
+}
+
 void
 sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 {
@@ -61,7 +113,9 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 	uint32_t lengths[SEND_BURST_MAX];
 
 	tally->skipped += slots->skipped;
-	if (count > 0 && backend->lend(port, buffers, count)) {
+	if (wanted->fragments) {
+		sent = send_fragments(trial, index, slots, &signature);
+	} else if (count > 0 && backend->lend(port, buffers, count)) {
 		for (unsigned int i = 0, size = slots->first % size_count; i < count; i++) {
 			frames[i] = &stream->frames[size];
 			lengths[i] = frames[i]->length;
@@ -82,6 +136,7 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 	tally->send_failures += count - sent;
 	if (sent > 0)
 		count_sent(stream, tally, sent, signature.sent_ns);
+	update_copies(trial, index);
 }
 
 bool

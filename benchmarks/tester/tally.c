@@ -59,6 +59,7 @@ tally_write(const struct tally *tally, int64_t unix_offset_ns, FILE *out)
 		tally->skipped + tally->send_failures + tally->sent, tally->skipped, tally->send_failures,
 		tally->sent, tally->received, tally->duplicates, tally->reordered, tally->too_late,
 		tally->negative_delays, tally->remarked);
+	fprintf(out, ",\"arrival_span_ns\":%" PRId64, tally->last_arrival_ns - tally->first_arrival_ns);
 	if (tally->received > 0)
 		fprintf(out, ",\"hops\":[%d,%d]", FRAME_TTL - tally->ttl_max, FRAME_TTL - tally->ttl_min);
 	else

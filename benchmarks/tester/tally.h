@@ -28,6 +28,8 @@ struct tally {
 	uint64_t too_late;
 	uint64_t negative_delays; /* counted, never clamped into a histogram */
 	uint64_t remarked; /* arrived with another DSCP */
+	int64_t first_arrival_ns;
+	int64_t last_arrival_ns;
 	uint8_t ttl_min;
 	uint8_t ttl_max;
 

@@ -59,6 +59,10 @@ send_streams(struct trial *trial)
 		}
 		due_ns = INT64_MAX;
 		for (unsigned int i = 0; i < count; i++) {
+			if (trial->config->streams[i].is_copy) {
+				slots[i] = (struct slots){ 0 };
+				continue;
+			}
 			slots[i] = pacer_take(&trial->streams[i].pacer, now_ns, trial->streams[i].burst);
 
 			int64_t own_ns = pacer_due_ns(&trial->streams[i].pacer);
@@ -123,6 +127,8 @@ open_ports(struct trial *trial)
 		endpoint->port = config->backend->open(&wishes, endpoint->self.mac);
 		if (endpoint->port == NULL)
 			return false;
+		if (config->ports[i].has_mac)
+			memcpy(endpoint->self.mac, config->ports[i].mac, MAC_BYTES);
 	}
 	return true;
 }

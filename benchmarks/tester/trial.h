@@ -7,7 +7,7 @@
 
 #include "arp.h"
 #include "config.h"
-#include "frame.h"
+#include "fragments.h"
 #include "meter.h"
 #include "pacer.h"
 #include "waiter.h"
@@ -18,6 +18,7 @@ struct endpoint {
 	struct station gateway;
 	bool resolved;
 	uint64_t arp_requests;
+	struct reassembly reassemblies[REASSEMBLIES];
 };
 
 struct stream {
@@ -25,6 +26,7 @@ struct stream {
 	uint64_t next_sequence;
 	int64_t last_sent_ns;
 	uint32_t flow;
+	uint32_t datagrams; /* that were sent as fragments */
 	unsigned int burst;
 	struct frame frames[SIZES_MAX];
 	struct meter meter;

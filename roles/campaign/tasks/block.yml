@@ -7,6 +7,17 @@
     node_block: "{{ __campaign_block }}"
     node_host: "{{ lab_forecast.nodes[__campaign_block.profile.name] }}"
     node_run_folder: "{{ campaign_plan.folder }}"
+  when: __campaign_block.topology.routers > 0
+
+- name: Run the block's trials through the WAN
+  ansible.builtin.include_role:
+    name: vcpe.lab.wan
+    rolespec_validate: false
+  vars:
+    wan_plan: "{{ campaign_plan.campaign.wan }}"
+    wan_block: "{{ __campaign_block }}"
+    wan_run_folder: "{{ campaign_plan.folder }}"
+  when: campaign_plan.campaign.wan is truthy
 
 - name: Run the block's trials
   ansible.builtin.include_role:
@@ -15,7 +26,7 @@
   vars:
     tester_node: "{{ lab_forecast.nodes[__campaign_block.profile.name] }}"
     tester_run_folder: "{{ campaign_plan.folder }}"
-  loop: "{{ __campaign_block.trials }}"
+  loop: "{{ [] if campaign_plan.campaign.wan else __campaign_block.trials }}"
   loop_control:
     loop_var: tester_trial
     label: "{{ tester_trial.id }}"

@@ -25,3 +25,11 @@
   vars:
     packages_names: "{{ lab_packages.neighbours }}"
   when: campaign_plan.campaign.neighbours | reject('==', 'none') | length > 0 and inventory_hostname in lab_forecast.nodes.values()
+
+- name: Install what the WAN's flows and its simulation need
+  ansible.builtin.include_role:
+    name: vcpe.lab.packages
+    rolespec_validate: false
+  vars:
+    packages_names: "{{ lab_packages.tcp + lab_packages.simulator * campaign_plan.campaign.wan.simulate }}"
+  when: campaign_plan.campaign.wan is truthy

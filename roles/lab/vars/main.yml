@@ -25,6 +25,8 @@ lab_packages:
   images: [busybox | busybox-static, cpio, kmod, mtools, syslinux, xz-utils, zstd]
   guests: [genisoimage, qemu-system-x86]
   neighbours: [stress-ng]
+  tcp: [iperf3]
+  simulator: [ns2]
 
 # A cloud's images are built on the tester's host, the one that is always ours.
 __lab_builds_images: >-

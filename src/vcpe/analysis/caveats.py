@@ -14,6 +14,7 @@ from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
 from vcpe.store.records import Accepted, Environment
 from vcpe.text import UNKNOWN, counted, listed
+from vcpe.wan.summary import wan_caveats
 
 Audits = dict[str, list[Audit]]
 
@@ -45,7 +46,11 @@ def find_caveats(
         *(line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits)),
     ]
     about_figures = [*_trials(run), *_soaks(run), *_searches(searches), *_floor(cells)]
-    about_method = [*_method(run.record.campaign, control), *_gates(checks, run.record.accepted, environment)]
+    about_method = [
+        *(wan_caveats(wan) if (wan := run.record.campaign.wan) else ()),
+        *_method(run.record.campaign, control),
+        *_gates(checks, run.record.accepted, environment),
+    ]
     return list(dict.fromkeys([*_gaps(run), *about_hosts, *about_figures, *about_method]))
 
 
@@ -86,8 +91,7 @@ def _tester(audits: Audits) -> Iterator[str]:
 def _datapaths(audits: Audits) -> Iterator[str]:
     for profile, found in audits.items():
         for audit in found:
-            knob = next(knob for knob in audit.knobs if knob.name == "datapath")
-            if knob.state == "unavailable":
+            for knob in (it for it in audit.knobs if (it.name, it.state) == ("datapath", "unavailable")):
                 yield (
                     f"{profile} ran on Open vSwitch's userspace datapath, because {knob.reason}. That is slower "
                     "than the kernel datapath that it stands for, so these ratios do not reproduce the BT and "
@@ -150,7 +154,8 @@ def _differences(audits: Audits) -> Iterator[str]:
 def _trials(run: Run) -> Iterator[str]:
     if invalid := sum(not trial.valid for trial in run.trials):
         yield f"Invalid attempts: {invalid:,}. They are kept and listed, but not compared."
-    if lost := sum(it.lost for trial in run.trials if trial.valid and not trial.search for it in trial.streams):
+    lost = sum(it.lost for trial in run.trials if trial.valid and not trial.search for it in trial.streams)
+    if lost and (len(run.record.campaign.profiles) > 1 or not run.record.campaign.wan):
         yield f"The device lost {counted(lost, 'frame')}. Ratios from those cells are labelled “overloaded”."
     if run.record.campaign.repetitions < ROUNDS_FOR_INTERVAL and len(run.record.campaign.profiles) > 1:
         yield f"With fewer than {ROUNDS_FOR_INTERVAL} rounds, ratios are descriptive and have no interval."

@@ -24,13 +24,19 @@ class Difference(Model):
 
 
 def load_text(campaign: Campaign, load: Load) -> str:
+    if campaign.wan:
+        return "the WAN's flows"
     rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
     own_frame = f", frame {_frame_text(load.frame)}" if load.frame else ""
     return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}"
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
 def _frame_text(frame: Frame) -> str:
-    return f"{frame.name} ({hashlib.sha256(frame.replay.encode()).hexdigest()[:8]})" if frame.offsets_ns else frame.name
+    return f"{frame.name} ({_digest(frame.replay)})" if frame.offsets_ns else frame.name
 
 
 def _knobs_text(profile: Profile) -> str:
@@ -41,7 +47,7 @@ def _knobs_text(profile: Profile) -> str:
 
 def _campaign(campaign: Campaign) -> dict[str, str]:
     """What bears on the figures. A name, a gate, a seed or more rounds do not make another campaign."""
-    search = campaign.search
+    search, wan = campaign.search, campaign.wan and campaign.wan.model_dump_json(include={"network", "scenarios"})
     return {
         **{f"profile {profile.name}": _knobs_text(profile) for profile in campaign.profiles if not profile.is_control},
         "topologies": ", ".join(sorted(topology.name for topology in campaign.topologies)),
@@ -52,6 +58,7 @@ def _campaign(campaign: Campaign) -> dict[str, str]:
         "trial": f"{campaign.warmup_s:g} s of warm-up, {campaign.duration_s:g} s measured",
         "sampling": ", ".join(f"{period:g} s" if period else "off" for period in campaign.sampling_s),
         **({"search": f"up to {search.max}, loads {search.loads}"} if search else {}),
+        **({"WAN": _digest(wan)} if wan else {}),
     }
 
 

@@ -58,7 +58,7 @@ def judge_findings(campaign: Campaign, summary: Summary) -> Iterator[Judged]:
     """None, unless the run sets the shipped tuned profile against the shipped baseline."""
     reference, *others = campaign.profiles
     tuned = next((profile.name for profile in others if profile.knobs == shipped_profile("tuned").knobs), None)
-    if reference.as_found or reference.knobs != shipped_profile("baseline").knobs or tuned is None:
+    if reference.as_found or reference.knobs != shipped_profile("baseline").knobs or tuned is None or campaign.wan:
         return
     for finding in study().findings:
 

@@ -18,6 +18,7 @@ from vcpe.campaign.gates import METRICS
 from vcpe.model import Model
 from vcpe.store.folder import Run
 from vcpe.store.records import FORMAT, Environment, TrialRecord
+from vcpe.wan.summary import WanSummary, summarise_wan
 
 Pairing = tuple[Subject, Side, Side]
 
@@ -45,6 +46,7 @@ class Summary(Model):
     sampling_costs: tuple[Comparison, ...]
     gates: tuple[Check, ...]
     environment: Environment
+    wan: WanSummary | None = None
 
     @property
     def failed_checks(self) -> list[Check]:
@@ -107,4 +109,5 @@ def summarise(run: Run) -> Summary:
         sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing)),
         gates=tuple(checks),
         environment=environment,
+        wan=summarise_wan(campaign.wan, (attempts[key] for key in cells)) if campaign.wan else None,
     )

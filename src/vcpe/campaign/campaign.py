@@ -9,6 +9,7 @@ from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
 from vcpe.campaign.units import Frame, Rate
 from vcpe.model import Model
+from vcpe.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
 
 Direction = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
@@ -46,9 +47,17 @@ class Case(Model):
     sampling_s: float | None = None  # only where the campaign has more than one
     searches: bool = False
     load: float | None = None
+    scenario: Scenario | None = None  # of a WAN
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Case":
+        size = scenario.flows[0].payload + UDP_HEADERS_BYTES
+        return cls(frame=Frame(name=str(size), sizes=(size,)), scenario=scenario)
 
     @property
     def factors(self) -> dict[str, str]:
+        if self.scenario:
+            return self.scenario.factors
         factors = {
             "neighbour": self.neighbour,
             "sampling": NO_SAMPLING if self.sampling_s == 0 else self.sampling_s and f"{self.sampling_s:g} s",
@@ -80,10 +89,13 @@ class Campaign(Model):
     sampling_s: tuple[float, ...] = (0,)
     gates: tuple[Gate, ...] = ()
     knobs_left_out: dict[str, str] = {}  # of an ablation, each with the reason
+    wan: Wan | None = None
 
     @property
     def first_cases(self) -> list[Case]:
         """Those that wait for no search."""
+        if self.wan:
+            return [Case.of(scenario) for scenario in self.wan.scenarios]
         periods = self.sampling_s if len(self.sampling_s) > 1 else [None]
         return [
             Case(frame=frame, neighbour=neighbour, sampling_s=period_s, searches=self.search is not None)
@@ -102,6 +114,7 @@ class Campaign(Model):
     def trial_count(self) -> int:
         cases = len(self.frames) * max(1, len(self.neighbours)) * len(self.sampling_s)
         cases *= 1 + len(self.search.loads) if self.search else 1
+        cases = len(self.wan.scenarios) if self.wan else cases
         return len(self.profiles) * len(self.topologies) * cases * self.repetitions
 
     @property

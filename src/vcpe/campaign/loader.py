@@ -2,75 +2,108 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from vcpe.campaign import traffic, values
-from vcpe.campaign.campaign import DIRECTIONS, Campaign, Neighbour
+from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Load, Neighbour
 from vcpe.campaign.document import Node, read_document
 from vcpe.campaign.gates import read_gate
 from vcpe.campaign.profiles import Knobs, Profile, shipped_profile, shipped_profiles
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.campaign.units import Frame
 from vcpe.campaign.variations import read_variations
+from vcpe.wan import graph, reading
 
 TRIALS_MAX = 20_000
 SAMPLES_MAX = 200_000
 
 _REQUIRED = ("profiles", "topologies", "frames", "duration")
-_KEYS = (
-    *("name", *_REQUIRED, *traffic.KEYS, "neighbours", "warmup", "drain", "repetitions", "seed"),
-    *("order", "control", "ablation", "sampling", "gates"),
-)
+_COMMON = ("name", "warmup", "drain", "repetitions", "seed", "gates")
+_KEYS = (*_REQUIRED, *_COMMON, *traffic.KEYS, "neighbours", "order", "control", "ablation", "sampling")
+_WAN_REQUIRED = ("network", "flows", "duration")
+_WAN_KEYS = (*reading.KEYS, "duration", *_COMMON, "profiles")
 
+Keys = dict[str, Node]
 T = TypeVar("T")
 Named = TypeVar("Named", Profile, Topology, Frame)
 
 
 def load_campaign(path: Path) -> Campaign:
     root = read_document(path, "the campaign")
-    keys = root.mapping(_KEYS, _REQUIRED)
+    is_wan = isinstance(root.value, dict) and not root.value.keys().isdisjoint(("network", "paths"))
+    keys = root.mapping(_WAN_KEYS, _WAN_REQUIRED) if is_wan else root.mapping(_KEYS, _REQUIRED)
+    common: dict[str, Any] = {
+        "name": _optional(keys, "name", values.name, path.stem),
+        "warmup_s": _optional(keys, "warmup", values.seconds, 1.0),
+        "duration_s": keys["duration"].parsed(values.seconds),
+        "drain_s": _optional(keys, "drain", values.drain, 2.0),
+        "repetitions": _optional(keys, "repetitions", values.integer(1, TRIALS_MAX), 3),
+        "seed": _optional(keys, "seed", values.integer(0, 2**53), 1),
+    }
+    campaign = _through_wan(keys, common) if is_wan else _through_chains(root, keys, common)
+    if campaign.trial_count > TRIALS_MAX:
+        raise root.error(f"has {campaign.trial_count:,} trials; the limit is {TRIALS_MAX:,}. Split it.")
+    cells = (campaign.profiles, campaign.topologies, campaign.frames, campaign.repetitions)
+    gates = [read_gate(gate, *cells) for gate in keys["gates"].items()] if "gates" in keys else []
+    return campaign.model_copy(update={"gates": tuple(gates)})
 
-    def optional(key: str, parse: Callable[[str], T], default: T) -> T:
-        return keys[key].parsed(parse) if key in keys else default
 
-    def several(key: str, parse: Callable[[str], T]) -> tuple[T, ...]:
-        return tuple(dict.fromkeys(item.parsed(parse) for item in keys[key].items())) if key in keys else ()
+def _optional(keys: Keys, key: str, parse: Callable[[str], T], default: T) -> T:
+    return keys[key].parsed(parse) if key in keys else default
 
-    frames = _distinct(keys["frames"], traffic.read_frame)
-    duration_s = keys["duration"].parsed(values.seconds)
-    drain_s = optional("drain", values.drain, 2.0)
-    upstream, downstream = (traffic.read_load(root, keys, direction, frames, duration_s) for direction in DIRECTIONS)
+
+def _several(keys: Keys, key: str, parse: Callable[[str], T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(item.parsed(parse) for item in keys[key].items())) if key in keys else ()
+
+
+def _listed_profiles(node: Node) -> tuple[Profile, ...]:
     defined: dict[str, Profile] = {}
-    listed = _distinct(keys["profiles"], lambda node: _profile(node, defined))
+    return _distinct(node, lambda item: _profile(item, defined))
+
+
+def _through_chains(root: Node, keys: Keys, common: dict[str, Any]) -> Campaign:
+    frames, duration_s = _distinct(keys["frames"], traffic.read_frame), common["duration_s"]
+    upstream, downstream = (traffic.read_load(root, keys, direction, frames, duration_s) for direction in DIRECTIONS)
+    listed = _listed_profiles(keys["profiles"])
     profiles = (*listed, *read_variations(keys, listed))
-    topologies = _distinct(keys["topologies"], lambda node: node.parsed(parse_topology))
-    rounds = optional("repetitions", values.integer(1, TRIALS_MAX), 3)
-    gates = keys["gates"].items() if "gates" in keys else []
     is_ablation = any(profile.without for profile in profiles)
-    campaign = Campaign(
-        name=optional("name", values.name, path.stem),
+    periods_s = _several(keys, "sampling", values.sampling) or (0,)
+    if any(0 < period_s < duration_s / SAMPLES_MAX for period_s in periods_s):
+        raise keys["sampling"].error(f"would take over {SAMPLES_MAX:,} samples in a trial. Lengthen it.")
+    return Campaign(
+        **common,
         profiles=profiles,
-        topologies=topologies,
+        topologies=_distinct(keys["topologies"], lambda node: node.parsed(parse_topology)),
         frames=frames,
-        neighbours=several("neighbours", values.one_of({kind: kind for kind in get_args(Neighbour)})),
+        neighbours=_several(keys, "neighbours", values.one_of({kind: kind for kind in get_args(Neighbour)})),
         search=traffic.read_search(keys, frames, duration_s),
         upstream=upstream,
         downstream=downstream,
-        warmup_s=optional("warmup", values.seconds, 1.0),
-        duration_s=duration_s,
-        interval_s=traffic.read_interval(keys, duration_s, drain_s),
-        drain_s=drain_s,
-        repetitions=rounds,
-        seed=optional("seed", values.integer(0, 2**53), 1),
-        grouped=optional("order", values.one_of({"interleaved": False, "grouped": True}), is_ablation),
-        sampling_s=several("sampling", values.sampling) or (0,),
-        gates=tuple(read_gate(gate, profiles, topologies, frames, rounds) for gate in gates),
+        interval_s=traffic.read_interval(keys, duration_s, common["drain_s"]),
+        grouped=_optional(keys, "order", values.one_of({"interleaved": False, "grouped": True}), is_ablation),
+        sampling_s=periods_s,
     )
-    if any(0 < period_s < duration_s / SAMPLES_MAX for period_s in campaign.sampling_s):
-        raise keys["sampling"].error(f"would take over {SAMPLES_MAX:,} samples in a trial. Lengthen it.")
-    if campaign.trial_count > TRIALS_MAX:
-        raise root.error(f"has {campaign.trial_count:,} trials; the limit is {TRIALS_MAX:,}. Split it.")
-    return campaign
+
+
+def _through_wan(keys: Keys, common: dict[str, Any]) -> Campaign:
+    wan = reading.read_wan(keys)
+    if ("profiles" in keys) != bool(wan.network.vcpe):
+        raise keys.get("profiles", keys["network"]).error('needs both "profiles" and a network\'s "vcpe", or neither.')
+    slowest = min(flow.pps for scenario in wan.scenarios for flow in scenario.flows if flow.protocol == "udp")
+    if slowest * common["duration_s"] < traffic.FRAMES_PER_TRIAL_MIN:
+        raise keys["duration"].error("leaves a flow room for fewer than 10 datagrams. Lengthen it, or raise the rate.")
+    if wan.tcp_hosts and not (common["duration_s"].is_integer() and common["warmup_s"].is_integer()):
+        raise keys["duration"].error("and warmup must be whole seconds, as iperf3 takes no others. Round them.")
+    alone = shipped_profile("baseline").model_copy(update={"name": "no vCPE"})
+    return Campaign(
+        **common,
+        profiles=_listed_profiles(keys["profiles"]) if "profiles" in keys else (alone,),
+        topologies=(Topology(name=graph.TOPOLOGY, routers=int(bool(wan.network.vcpe))),),
+        frames=tuple(dict.fromkeys(Case.of(scenario).frame for scenario in wan.scenarios)),
+        upstream=Load(rate=None),
+        downstream=Load(rate=None),
+        wan=wan,
+    )
 
 
 def _distinct(node: Node, read: Callable[[Node], Named]) -> tuple[Named, ...]:

@@ -9,7 +9,9 @@ from typing import TypeVar
 from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
+from vcpe.campaign.units import FRAME_BYTES
 from vcpe.model import Model
+from vcpe.wan.graph import Scenario
 
 # Typical costs in the local lab, for estimates only.
 BLOCK_OVERHEAD_S = 7.0
@@ -65,6 +67,7 @@ class Trial(Model):
     sampling_s: float | None = None
     search: SearchPlan | None = None
     share: Share | None = None
+    scenario: Scenario | None = None  # of a WAN; the traffic's stream then only calibrates the tester
 
 
 class Block(Model):
@@ -102,7 +105,7 @@ def _trials(
 ) -> Iterator[Trial]:
     def trial(case: Case, **more: object) -> Trial:
         neighbour = None if case.neighbour == "none" else case.neighbour
-        own = {"frame": case.frame.name, "factors": case.factors, "neighbour": neighbour}
+        own = {"frame": case.frame.name, "factors": case.factors, "neighbour": neighbour, "scenario": case.scenario}
         sampling_s = campaign.sampling_s[0] if case.sampling_s is None else case.sampling_s
         more["sampling_s"] = None if case.searches else sampling_s or None
         return Trial.model_validate({"id": next(ids), "traffic": _traffic(campaign, case)} | place | own | more)
@@ -120,7 +123,7 @@ def _trials(
 
 
 def _trial_seconds(trial: Trial) -> float:
-    once_s = trial.traffic.warmup_s + trial.traffic.duration_s + TRIAL_OVERHEAD_S
+    once_s = trial.traffic.warmup_s + trial.traffic.duration_s + TRIAL_OVERHEAD_S * (4 if trial.scenario else 1)
     return SEARCH_STEPS_USUAL * (once_s + trial.traffic.drain_s / 2) if trial.search else once_s
 
 
@@ -145,8 +148,13 @@ def _stream(campaign: Campaign, case: Case, direction: Direction) -> Stream:
 
 def _traffic(campaign: Campaign, case: Case) -> Traffic:
     search = campaign.search if case.searches else None
+    if case.scenario:
+        sizes = (min(*case.frame.sizes, FRAME_BYTES[-1]),)
+        streams = [Stream(direction="upstream", pps=case.scenario.flows[0].pps, sizes=sizes)]
+    else:
+        streams = [_stream(campaign, case, direction) for direction in DIRECTIONS]
     return Traffic(
-        streams=tuple(_stream(campaign, case, direction) for direction in DIRECTIONS),
+        streams=tuple(streams),
         warmup_s=campaign.warmup_s,
         duration_s=search.duration_s if search else campaign.duration_s,
         drain_s=campaign.drain_s,

@@ -61,7 +61,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
     def _show_task(self, event: Event) -> None:
         if self._verbose:
             self._console.print(f"  {event['role'] or 'play'}: {event['name']}")
-        if event["role"] == "node" and self._measuring_since is None:
+        if event["role"] in ("node", "wan") and self._measuring_since is None:
             self._measuring_since = time.monotonic()
         self._count_finished()
         self._progress.start()

@@ -8,6 +8,7 @@ from vcpe.cli.views import print_table
 from vcpe.history.trend import Trend
 from vcpe.report import details, explanations, tables, trend_page, verdicts, wording
 from vcpe.store.folder import Run
+from vcpe.wan import tables as wan_tables
 
 _ROWS_OF_A_TREND = 20
 
@@ -24,7 +25,11 @@ def _print(console: Console, table: tables.Table, note: str = "", most: int | No
 
 def print_summary(console: Console, run: Run, summary: Summary) -> None:
     units = "Microseconds, worse direction. The ratio is of mean latency."
-    _print(console, tables.overview(summary), f"{units}\n{wording.floor_text(summary)}")
+    if (wan := run.record.campaign.wan) and summary.wan:
+        _print(console, wan_tables.flows(wan, summary.wan), "Means of the rounds; in brackets, a standard deviation.")
+        _print(console, wan_tables.findings(summary.wan))
+    else:
+        _print(console, tables.overview(summary), f"{units}\n{wording.floor_text(summary)}")
     _print(console, details.searches(summary), "Frames a second each way.")
     _print(console, explanations.knob_effects(summary))
     _print(console, explanations.losses(summary))

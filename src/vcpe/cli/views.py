@@ -15,6 +15,7 @@ from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
 from vcpe.lab.preflight import Finding
 from vcpe.text import counted, duration_text
+from vcpe.wan.graph import PLACED
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -53,6 +54,10 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
         f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
         f"about {duration_text(estimate_seconds(blocks))}."
     )
+    for scenario in campaign.wan.scenarios if campaign.wan else ():
+        ways = [f"{it.name}: {' → '.join(it.branches[0])}" for it in scenario.paths if it.name.startswith(PLACED)]
+        for line in [*ways, *(f"no room for {flow}" for flow in scenario.unplaced)]:
+            console.print(f"{case_name('Placement', scenario.factors)}: {line}")
     for node, count in reboots.items():
         console.print(
             f"{node}: {counted(count, 'reboot')} between its blocks, and one first unless it is in the first "

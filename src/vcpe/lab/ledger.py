@@ -7,7 +7,7 @@ from vcpe.lab.host import Host, words
 from vcpe.model import Model
 
 # Each part stands on those before it.
-Part = Literal["wiring", "memory", "switch", "chain", "neighbour", "sampler", "trial"]
+Part = Literal["wiring", "memory", "switch", "chain", "wan", "neighbour", "sampler", "trial"]
 PARTS: tuple[Part, ...] = get_args(Part)
 
 

@@ -2,7 +2,7 @@
 
 from vcpe.campaign.campaign import DIRECTIONS
 from vcpe.campaign.plan import Stream, Traffic
-from vcpe.lab.chain import Side
+from vcpe.lab.chain import SIDES, Side
 from vcpe.lab.host import Host
 from vcpe.lab.running import Running
 from vcpe.measure.counters import Counters
@@ -36,7 +36,7 @@ def require_frames(host: Host, chain: Running, measurement: Measurement, moved: 
 
 def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> list[str]:
     """`moved` is how far the node's counters rose during the probe. Empty when all is well."""
-    unanswered = [side for side, port in measurement.ports.items() if not port.resolved]
+    unanswered = [side for side in SIDES if not measurement.ports[side].resolved]
     if unanswered:
         return [_arp_fault(chain, side, measurement.ports[side].arp_requests, moved) for side in unanswered]
     faults = [_stream_fault(chain, stream, moved) for stream in measurement.streams]

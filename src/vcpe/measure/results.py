@@ -7,6 +7,7 @@ from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab.chain import SIDES, Side
 from vcpe.measure.distribution import Distribution, encode_buckets
 from vcpe.model import Model
+from vcpe.wan.results import Simulated, Transfer
 
 # The side that each direction leaves from, and the side that it arrives on.
 PATHS: dict[str, tuple[Side, Side]] = {"upstream": ("lan", "wan"), "downstream": ("wan", "lan")}
@@ -56,6 +57,9 @@ class StreamResult(Stream):
     send_gap: Distribution | None = None
     rtp_jitter: RtpJitter | None = None
     worst: tuple[TimedFrame, ...] = ()
+    arrival_span_ns: int = 0
+    flow: str | None = None  # these two in a WAN
+    receiver: str | None = None
 
 
 class IntervalStream(Model):
@@ -96,11 +100,18 @@ class Measurement(Model):
     started_unix_ns: int
     duration_ns: int = 0
     clock_step_ns: int
-    ports: dict[Side, PortResult]
+    ports: dict[str, PortResult]  # by side, or in a WAN by host
     streams: tuple[StreamResult, ...]
     intervals: tuple[Interval, ...] = ()
     search: SearchResult | None = None
     fault: str | None = None  # why it was not measured to its end
+    other_streams: tuple[StreamResult, ...] = ()  # of a WAN: those of every UDP flow but the first
+    transfers: tuple[Transfer, ...] = ()
+    simulated: tuple[Simulated, ...] = ()
+
+    @property
+    def every_stream(self) -> tuple[StreamResult, ...]:
+        return (*self.streams, *self.other_streams)
 
     @property
     def max_ns(self) -> int | None:
@@ -113,13 +124,13 @@ def parse_result(line: str, traffic: Traffic) -> Measurement:
     raw = json.loads(line)
     ends = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
     streams = [
-        _stream_result(stream, counts, ends[PATHS[stream.direction][1]])
+        stream_result(stream, counts, ends[PATHS[stream.direction][1]])
         for stream, counts in zip(traffic.streams, raw["streams"], strict=True)
     ]
     return Measurement(**raw | {"ports": ends, "streams": streams, "fault": None if raw["last"] else "was cut short"})
 
 
-def _stream_result(stream: Stream, counts: dict[str, Any], receiver: PortResult) -> StreamResult:
+def stream_result(stream: Stream, counts: dict[str, Any], receiver: PortResult) -> StreamResult:
     distributions = {
         name: Distribution(**found, histogram=encode_buckets(found["buckets"]))
         for name in DISTRIBUTIONS

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from vcpe.lab.chain import SIDES, Side
+from vcpe.lab.chain import SIDES
 from vcpe.measure.distribution import add_distributions
 from vcpe.measure.results import DISTRIBUTIONS, Interval, IntervalStream, Measurement, RtpJitter, StreamResult
 from vcpe.measure.validity import port_reasons, tester_reasons
@@ -20,7 +20,7 @@ class Soak:
         self.intervals: list[Interval] = []
         self._newest: Measurement | None = None
         self._valid: Measurement | None = None
-        self._totals: dict[Side, Counter[str]] = {side: Counter() for side in SIDES}
+        self._totals: dict[str, Counter[str]] = {side: Counter() for side in SIDES}
 
     def add(self, part: Measurement) -> None:
         # An interval in which nothing arrives is the device's outage, and so is valid.
@@ -74,6 +74,7 @@ def _add_streams(a: StreamResult, b: StreamResult) -> StreamResult:
             **{name: getattr(a, name) + getattr(b, name) for name in _COUNTS},
             **{name: add_distributions([getattr(a, name), getattr(b, name)]) for name in DISTRIBUTIONS},
             "hops": (min(hops), max(hops)) if hops else None,
+            "arrival_span_ns": a.arrival_span_ns + b.arrival_span_ns,
             "rtp_jitter": add_rtp_jitter([a, b]),
             "worst": tuple(sorted([*a.worst, *b.worst], key=lambda frame: -frame.delay_ns)[:WORST_FRAMES]),
         }

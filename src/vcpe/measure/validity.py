@@ -19,7 +19,7 @@ def invalid_reasons(measurement: Measurement) -> list[str]:
     invalid, every = [part for part in measurement.intervals if part.invalid_reasons], len(measurement.intervals)
     if invalid and 2 * len(invalid) >= every:
         return [f"{len(invalid):,} of {counted(every, 'interval')} failed, first as {invalid[0].invalid_reasons[0]}"]
-    empty = [f"{stream.direction}: nothing was received" for stream in measurement.streams if not stream.received]
+    empty = [f"{it.flow or it.direction}: nothing was received" for it in measurement.streams if not it.received]
     return tester_reasons(measurement) + empty
 
 
@@ -32,7 +32,7 @@ def unanswered(measurement: Measurement) -> list[str]:
 def tester_reasons(measurement: Measurement) -> list[str]:
     """Where the tester itself fell short."""
     return port_reasons(measurement) + [
-        f"{stream.direction}: {reason}" for stream in measurement.streams for reason in _stream_reasons(stream)
+        f"{it.flow or it.direction}: {reason}" for it in measurement.every_stream for reason in _stream_reasons(it)
     ]
 
 

@@ -71,7 +71,7 @@ def published(run: Run, summary: Summary) -> Table:
 
 def losses(summary: Summary) -> Table:
     rows: list[tuple[str, ...]] = []
-    for cell in (cell for cell in summary.cells if cell.lost):
+    for cell in (cell for cell in summary.cells if cell.lost and not summary.wan):
         place = (cell.topology, case(cell), cell.profile)
         for loss in cell.losses:
             drops = ", ".join(f"{reason} {count:,}" for reason, count in loss.drops.items())

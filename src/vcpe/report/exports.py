@@ -31,13 +31,14 @@ def _spreadsheet_text(value: object) -> object:
 def results_csv(summary: Summary) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow([*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values(), *_FACTORS])
+    factors = dict.fromkeys([*_FACTORS, *(factor for cell in summary.cells for factor in cell.factors)])
+    writer.writerow([*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values(), *factors])
     for cell in summary.cells:
         writer.writerow(
             [
                 *(_spreadsheet_text(getattr(cell, column)) for column in _PLAIN_COLUMNS),
                 *(getattr(getattr(cell, field), name, "") for field, name in _FIGURE_COLUMNS),
-                *(cell.factors.get(factor, "") for factor in _FACTORS),
+                *(_spreadsheet_text(cell.factors.get(factor, "")) for factor in factors),
             ]
         )
     return out.getvalue()

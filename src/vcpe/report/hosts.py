@@ -111,7 +111,8 @@ def environment(run: Run) -> Table:
 def _visited(run: Run) -> dict[str, dict[str, Audit]]:
     """For each profile but a control, its newest audit in each topology, the shortest chain first."""
     found: dict[str, dict[str, Audit]] = {each.name: {} for each in run.record.campaign.profiles if not each.is_control}
-    for trial in sorted(run.trials, key=lambda trial: parse_topology(trial.topology).routers):
+    routers = {topology.name: topology.routers for topology in run.record.campaign.topologies}
+    for trial in sorted(run.trials, key=lambda trial: routers.get(trial.topology, 0)):
         found.get(trial.profile, {})[trial.topology] = trial.audit
     return {profile: audits for profile, audits in found.items() if audits}
 
@@ -172,6 +173,8 @@ def _diagram(profile: str, topology: str, audit: Audit, backend: str) -> Diagram
 
 
 def diagrams(run: Run) -> list[Diagram]:
+    if run.record.campaign.wan:
+        return []
     return [_diagram(profile, *visit, run.trials[0].backend) for profile, visit in _listed(run).items()]
 
 

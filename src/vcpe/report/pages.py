@@ -5,6 +5,8 @@ from vcpe.analysis.summary import Summary
 from vcpe.report import charts, curves, details, drawing, explanations, hosts, ratios, tables, verdicts, wording
 from vcpe.report.rendering import render
 from vcpe.store.folder import Run
+from vcpe.wan.studies import load_study
+from vcpe.wan.tables import every_table
 
 
 def _render(template: str, run: Run, summary: Summary, **more: object) -> str:
@@ -14,7 +16,8 @@ def _render(template: str, run: Run, summary: Summary, **more: object) -> str:
         run=run,
         summary=summary,
         reference=campaign.profiles[0].name,
-        study=study(),
+        study=load_study(campaign.wan.study) if campaign.wan and campaign.wan.study else study(),
+        wan=every_table(campaign.wan, summary.wan) if campaign.wan and summary.wan else None,
         floor=wording.floor_text(summary),
         headlines=verdicts.headlines(campaign, summary),
         tables=tables,

@@ -9,11 +9,12 @@ from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import Campaign
 from vcpe.report.wording import case, ratio, significant, span, topology_text
 from vcpe.text import counted, listed
+from vcpe.wan import tables as wan_tables
 
 
 def headlines(campaign: Campaign, summary: Summary) -> list[str]:
     """For each candidate that the campaign lists, and for an ablation. A better mean must not hide a worse tail."""
-    lines = []
+    lines = [wan_tables.headline(summary.wan)] if summary.wan else []
     for name in (profile.name for profile in campaign.profiles if not profile.varies):
         own = [found for found in summary.comparisons if found.candidate == name]
         if means := [found for found in own if found.metric == "latency_mean"]:

@@ -11,6 +11,7 @@ from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import case_name
 from vcpe.campaign.topology import parse_topology
 from vcpe.text import counted
+from vcpe.wan import graph
 
 MISSING = "–"
 THIN_MARK, FLOOR_MARK = "*", "†"
@@ -75,4 +76,4 @@ def floor_text(summary: Summary) -> str:
 
 
 def topology_text(name: str) -> str:
-    return counted(parse_topology(name).routers, "router")
+    return "the WAN" if name == graph.TOPOLOGY else counted(parse_topology(name).routers, "router")

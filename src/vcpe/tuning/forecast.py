@@ -32,6 +32,9 @@ def steps_of(blocks: Sequence[Block] | None) -> list[Step] | None:
 def check_wishes(hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> None:
     """All that needs no look at a host."""
     check_testbed(hosts)
+    if any(trial.scenario for block in blocks or () for trial in block.trials):
+        for host in (host for host in hosts if not host.local or host.is_container):
+            raise InputError(f'{host.name}: a WAN is built only in the local lab. Run it with "-i local".')
     for node in (host for host in hosts if host.on_cloud):
         refusals.check_node(node, own_steps(node, hosts, steps_of(blocks)))
         refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])

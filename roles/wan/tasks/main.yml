@@ -1,0 +1,16 @@
+---
+- name: Build the WAN
+  vcpe.lab.wan_build:
+    wan: "{{ wan_plan }}"
+    survey: "{{ lab_host.survey }}"
+    tester: "{{ __wan_tester }}"
+
+- name: Run the block's trials
+  ansible.builtin.include_tasks: trial.yml
+  loop: "{{ wan_block.trials }}"
+  loop_control:
+    loop_var: __wan_trial
+    label: "{{ __wan_trial.id }}"
+
+- name: Remove the WAN
+  vcpe.lab.wan_remove:

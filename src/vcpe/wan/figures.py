@@ -1,0 +1,86 @@
+"""Each flow's figures at each receiver, round by round."""
+
+from collections.abc import Iterator, Sequence
+
+from vcpe.measure.results import StreamResult
+from vcpe.model import Model
+from vcpe.store.records import TrialRecord
+from vcpe.wan.graph import UDP_HEADERS_BYTES
+
+TOTAL = "all flows"
+
+Figures = dict[str, float]  # throughput_mbps, and for UDP loss_percent, delay_ms and jitter_ms
+
+
+class FlowCell(Model):
+    profile: str
+    factors: dict[str, str]
+    flow: str
+    receiver: str
+    source: str  # tester, iperf3 or ns-2
+    rounds: dict[int, Figures]
+
+    @property
+    def simulated(self) -> bool:
+        return self.source == "ns-2"
+
+    def values(self, metric: str) -> dict[int, float]:
+        return {number: figures[metric] for number, figures in self.rounds.items() if metric in figures}
+
+
+class QueueDrops(Model):
+    profile: str
+    factors: dict[str, str]
+    hop: tuple[str, str]
+    queue: str
+    sent: int
+    dropped: int
+
+
+def _of_stream(stream: StreamResult) -> Figures:
+    """Throughput is by the times of arrival, since a queue may still be emptying when the sender stops."""
+    bits = 8 * (stream.sizes[0] - UDP_HEADERS_BYTES) * (stream.received - 1)
+    return {
+        "throughput_mbps": 1000 * bits / stream.arrival_span_ns if stream.arrival_span_ns else 0,
+        **({"loss_percent": 100 * stream.lost / stream.sent} if stream.sent else {}),
+        **({"delay_ms": stream.latency.mean_ns / 1e6} if stream.latency else {}),
+        **({"jitter_ms": stream.jitter.mean_ns / 1e6} if stream.jitter else {}),
+    }
+
+
+def _of_trial(trial: TrialRecord) -> Iterator[tuple[str, str, str, Figures]]:
+    measured = [(it.flow or "", it.receiver or "", "tester", _of_stream(it)) for it in trial.every_stream]
+    measured += [(it.flow, it.receiver, "iperf3", {"throughput_mbps": it.bps / 1e6}) for it in trial.transfers]
+    yield from measured
+    if len({flow for flow, *_ in measured}) > 1:
+        yield TOTAL, "", "sum", {"throughput_mbps": sum(figures["throughput_mbps"] for *_, figures in measured)}
+    for it in (it for it in trial.simulated if it.sent):
+        figures = {"throughput_mbps": it.bps / 1e6, "loss_percent": 100 - 100 * it.received / it.sent}
+        timed = {name: value for name in ("delay_ms", "jitter_ms") if (value := getattr(it, name)) is not None}
+        yield it.flow, it.receiver, "ns-2", figures | timed
+
+
+def flow_cells(trials: Sequence[TrialRecord]) -> list[FlowCell]:
+    """Of one cell's valid trials."""
+    rounds: dict[tuple[str, str, str], dict[int, Figures]] = {}
+    for trial in trials:
+        for flow, receiver, source, figures in _of_trial(trial):
+            rounds.setdefault((flow, receiver, source), {})[trial.round] = figures
+    cell = trials[0].model_dump(include={"profile", "factors"})
+    return [
+        FlowCell(**cell, flow=key[0], receiver=key[1], source=key[2], rounds=found) for key, found in rounds.items()
+    ]
+
+
+def queue_drops(trials: Sequence[TrialRecord]) -> list[QueueDrops]:
+    def total(name: str) -> int:
+        return sum(trial.counters.get(name, 0) for trial in trials)
+
+    names = dict.fromkeys(name for trial in trials for name in trial.counters)
+    places = [name.removesuffix(".dropped") for name in names if name.startswith("wan.") and name.endswith(".dropped")]
+    cell = trials[0].model_dump(include={"profile", "factors"})
+    return [
+        QueueDrops(**cell, hop=(near, far), queue=queue, sent=total(f"{it}.sent"), dropped=total(f"{it}.dropped"))
+        for it in places
+        for _, near, far, queue in [it.split(".", 3)]
+    ]

@@ -1,0 +1,67 @@
+"""What the readers of a WAN's keys share: names, references to them, and amounts."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
+
+from vcpe.campaign import values
+from vcpe.campaign.document import Node
+from vcpe.campaign.units import parse_microseconds, parse_rate
+from vcpe.text import suggest
+
+T = TypeVar("T")
+
+
+def name(text: str) -> str:
+    """As a key of the file is read: in any letter case, and with a dash for an underscore."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", text):
+        raise ValueError(f'"{text}" is no name. Use up to 32 letters, digits, dashes and underscores.')
+    return text.lower().replace("-", "_")
+
+
+def reference(kind: str, known: Iterable[str]) -> Callable[[str], str]:
+    names = list(known)
+
+    def parse(text: str) -> str:
+        if name(text) not in names:
+            mend = suggest(name(text), names) if names else "Define it."
+            raise ValueError(f'names "{text}", which is no {kind}. {mend}')
+        return name(text)
+
+    return parse
+
+
+def members(node: Node | None, most: int) -> dict[str, Node]:
+    """Things by name. One that is set to off is left out, which lets a factor's level remove it."""
+    if node is None:
+        return {}
+    if not isinstance(node.value, dict):
+        raise node.error('must be lines of "name: ...". See docs/wan.md.')
+    if len(node.value) > most:
+        raise node.error(f"has {len(node.value)} entries; the limit is {most}. Remove some.")
+    for key, member in node.value.items():
+        Node(member.file, member.line, node.key, key).parsed(name)
+    return {key: member for key, member in node.value.items() if not is_off(member)}
+
+
+def is_off(node: Node) -> bool:
+    return isinstance(node.value, str) and values.BOOLEANS.get(node.value.lower()) is False
+
+
+def optional(keys: Mapping[str, Node], key: str, parse: Callable[[str], T]) -> T | None:
+    return keys[key].parsed(parse) if key in keys and not is_off(keys[key]) else None
+
+
+def bits_per_second(text: str) -> float:
+    rate = parse_rate(text)
+    if rate.unit != "bps" or not 1e4 <= rate.value <= 1e9:
+        raise ValueError(f'cannot be "{text}". Give 10 kbit/s to 1 Gbit/s.')
+    return rate.value
+
+
+def milliseconds(text: str) -> float:
+    return parse_microseconds(text) / 1000
+
+
+def payload_bytes(low: int, high: int) -> Callable[[str], int]:
+    return lambda text: values.integer(low, high)(re.sub(r"(?i)\s*(b|bytes?)$", "", text))

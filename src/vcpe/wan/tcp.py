@@ -1,0 +1,68 @@
+"""TCP flows, from iperf3 in the namespaces of their hosts."""
+
+import json
+import math
+
+from vcpe.campaign.plan import Traffic
+from vcpe.lab import daemons
+from vcpe.lab.daemons import Daemon
+from vcpe.lab.host import Host, in_namespace
+from vcpe.measure.tester import longest_s
+from vcpe.wan import addresses
+from vcpe.wan.graph import Flow, Network, Scenario
+from vcpe.wan.results import Transfer
+
+
+def _flows(scenario: Scenario) -> dict[str, Flow]:
+    return {f"iperf3-{index}": flow for index, flow in enumerate(scenario.flows) if flow.protocol == "tcp"}
+
+
+def start(host: Host, network: Network, scenario: Scenario, traffic: Traffic) -> None:
+    bounded, clients = ("timeout", "--foreground", "-s", "KILL", f"{longest_s(traffic):.0f}", "iperf3"), []
+    for name, flow in _flows(scenario).items():
+        port, far = addresses.port_number(scenario, flow), addresses.host_namespace(network, flow.receivers[0])
+        listens = ("sh", "-c", f"ss -Hltn sport = {port} | grep -q .")
+        argv = (*bounded, "--server", "--one-off", f"--port={port}", "--interval=0")
+        server = Daemon(name=f"{name}-server", argv=argv, namespace=far, ready=(*in_namespace(far), *listens))
+        daemons.start(host, "trial", server)
+        daemons.await_ready(host, server, 30)
+        options = [f"--client={addresses.address(network, flow.receivers[0])}", f"--port={port}", "--json"]
+        options += [f"--set-mss={flow.payload}", f"--congestion={flow.congestion}", f"--tos={flow.dscp << 2}"]
+        options += [f"--omit={math.ceil(traffic.warmup_s)}", f"--time={math.ceil(traffic.duration_s)}", "--interval=0"]
+        near = addresses.host_namespace(network, flow.source)
+        clients.append(Daemon(name=name, argv=(*bounded, *options), namespace=near))
+    for client in clients:
+        daemons.start(host, "trial", client)
+
+
+def parse_transfer(text: str, flow: str, receiver: str) -> Transfer:
+    try:
+        told = json.loads(text)
+        if "error" in told:
+            raise ValueError(told["error"])
+        begun, ended = told["start"], told["end"]
+        if begun["test_start"]["protocol"] != "TCP":
+            raise ValueError("it was no TCP test")
+        return Transfer(
+            flow=flow,
+            receiver=receiver,
+            bps=ended["sum_received"]["bits_per_second"],
+            retransmits=ended["sum_sent"].get("retransmits"),
+            mss=begun.get("tcp_mss", begun.get("tcp_mss_default")),
+            congestion=ended.get("sender_tcp_congestion"),
+        )
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise ValueError(f"its output is no result: {text[-300:].strip() or 'nothing'}") from None
+
+
+def finish(host: Host, scenario: Scenario, traffic: Traffic) -> list[Transfer]:
+    transfers = []
+    for name, flow in _flows(scenario).items():
+        daemons.await_exit(host, name, longest_s(traffic))
+        try:
+            transfers.append(
+                parse_transfer(host.read(daemons.log_path(host.state_dir, name)), flow.name, *flow.receivers)
+            )
+        except ValueError as error:
+            raise host.error(f"iperf3 failed for the flow {flow.name}: {error}") from None
+    return transfers

@@ -1,0 +1,70 @@
+"""A scenario's flows, all at once: UDP from the tester, with a port for each host, and TCP beside it."""
+
+import json
+
+from vcpe.campaign.plan import Stream, Traffic
+from vcpe.lab import chain, daemons, parts
+from vcpe.lab.daemons import Daemon
+from vcpe.lab.host import Host
+from vcpe.measure.results import Measurement, PortResult, stream_result
+from vcpe.measure.tester import DAEMON, RESOLVE_S, Tester, longest_s
+from vcpe.wan import addresses, tcp
+from vcpe.wan.graph import UDP_HEADERS_BYTES, Flow, Network, Scenario
+
+
+def _streams(scenario: Scenario) -> list[tuple[Flow, str]]:
+    """Those that send come first, in the order of their UDP ports. The rest count a further receiver."""
+    udp = [flow for flow in scenario.flows if flow.protocol == "udp"]
+    return [*((flow, flow.receivers[0]) for flow in udp), *((it, host) for it in udp for host in it.receivers[1:])]
+
+
+def _hosts(scenario: Scenario) -> list[str]:
+    return list(dict.fromkeys(host for flow, receiver in _streams(scenario) for host in (flow.source, receiver)))
+
+
+def _port_option(network: Network, tester: Tester, host: str) -> str:
+    own = f"address={addresses.address(network, host)}"
+    if host == network.vcpe:
+        return f"--port=device={tester.ports['lan']},{own},gateway={chain.endpoints(1)[0].gateway}"
+    device = f"device={addresses.cable(network, host)},mac={addresses.mac(network, host)}"
+    return f"--port={device},{own},gateway={addresses.GATEWAY}"
+
+
+def _stream_option(network: Network, scenario: Scenario, flow: Flow, receiver: str) -> str:
+    port = _hosts(scenario).index
+    if receiver != flow.receivers[0]:
+        return f"--stream=copy={_streams(scenario).index((flow, flow.receivers[0]))},to={port(receiver)}"
+    keys = [f"from={port(flow.source)}", f"to={port(receiver)}", f"pps={flow.pps!r}", f"dscp={flow.dscp}"]
+    keys += [f"sizes={flow.payload + UDP_HEADERS_BYTES}", *["fragments"] * (flow.fragments > 1)]
+    keys += [f"spread={addresses.destination(network, scenario, flow)}"] * flow.multicast
+    return f"--stream={','.join(keys)}"
+
+
+def _parse(line: str, scenario: Scenario) -> Measurement:
+    raw = json.loads(line)
+    ports = {host: PortResult(**port) for host, port in zip(_hosts(scenario), raw["ports"], strict=True)}
+    streams = [
+        stream_result(
+            Stream(direction="upstream", pps=flow.pps, sizes=(flow.payload + UDP_HEADERS_BYTES,), dscp=flow.dscp),
+            counts | {"flow": flow.name, "receiver": receiver},
+            ports[receiver],
+        )
+        for (flow, receiver), counts in zip(_streams(scenario), raw["streams"], strict=True)
+    ]
+    first = scenario.flows[0].name
+    own, others = ([it for it in streams if (it.flow == first) == wanted] for wanted in (True, False))
+    return Measurement(**raw | {"ports": ports, "streams": own, "other_streams": others})
+
+
+def measure(host: Host, tester: Tester, network: Network, scenario: Scenario, traffic: Traffic) -> Measurement:
+    output = host.state_dir / "trial" / "result.json"
+    argv = [tester.program, f"--output={output}", *(_port_option(network, tester, it) for it in _hosts(scenario))]
+    argv += [_stream_option(network, scenario, *stream) for stream in _streams(scenario)]
+    argv += [f"--resolve={RESOLVE_S}", f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}"]
+    argv += [f"--drain={traffic.drain_s}", *["--spin"] * tester.spins]
+    parts.begin(host, "trial")
+    tcp.start(host, network, scenario, traffic)
+    daemons.start(host, "trial", Daemon(name=DAEMON, argv=tuple(argv), namespace=tester.namespace, cpus=(tester.cpu,)))
+    if not (daemons.await_exit(host, DAEMON, longest_s(traffic)) and (line := host.read(output)).endswith("\n")):
+        raise host.error(f"the tester gave no result. {daemons.log_tail(host, DAEMON)}")
+    return _parse(line, scenario).model_copy(update={"transfers": tuple(tcp.finish(host, scenario, traffic))})
