@@ -51,22 +51,24 @@ fragments_join(struct reassembly slots[REASSEMBLIES], const uint8_t *data, uint3
 {
 	const uint8_t *ip = data + ETH_HEADER_BYTES;
 	const uint16_t id = load_be16(ip + 4), place = load_be16(ip + 6);
-	const uint32_t at = UDP_OFFSET + (place & OFFSET_BITS) * OFFSET_UNIT, bytes = load_be16(ip + 2) - IP_HEADER_BYTES;
+	const uint32_t offset = (place & OFFSET_BITS) * OFFSET_UNIT, bytes = load_be16(ip + 2) - IP_HEADER_BYTES;
 	struct reassembly *slot = &slots[id % REASSEMBLIES];
 
-	if (at == UDP_OFFSET) {
-		memcpy(slot->frame, data, UDP_OFFSET);
-		slot->id = id;
-		slot->length = UDP_OFFSET;
-	}
-	if (slot->id != id || slot->length != at || at + bytes > sizeof(slot->frame))
+	if (offset % FRAGMENT_DATA_BYTES != 0 || UDP_OFFSET + offset + bytes > sizeof(slot->frame) ||
+	    (place & MORE_FRAGMENTS ? bytes != FRAGMENT_DATA_BYTES : bytes > FRAGMENT_DATA_BYTES))
 		return NULL;
-	memcpy(slot->frame + at, data + UDP_OFFSET, bytes);
-	slot->length += bytes;
-	if (place & MORE_FRAGMENTS)
+	if (slot->id != id)
+		slot->arrived = slot->length = 0;
+	slot->id = id;
+	slot->arrived |= 1u << offset / FRAGMENT_DATA_BYTES;
+	if (!(place & MORE_FRAGMENTS))
+		slot->length = UDP_OFFSET + offset + bytes;
+	memcpy(slot->frame + UDP_OFFSET + offset, data + UDP_OFFSET, bytes);
+	if (slot->length == 0 || slot->arrived != (1u << fragments_count(slot->length)) - 1)
 		return NULL;
 	*length = slot->length;
-	slot->length = 0;
+	slot->arrived = slot->length = 0;
+	memcpy(slot->frame, data, UDP_OFFSET);
 	rewrite_header(slot->frame, *length, id, 0);
 	return slot->frame;
 }

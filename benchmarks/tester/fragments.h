@@ -7,12 +7,14 @@
 #define FRAGMENT_MTU 1500
 #define FRAGMENT_DATA_BYTES (FRAGMENT_MTU - IP_HEADER_BYTES)
 #define FRAGMENTS_MAX (FRAME_SIZE_MAX / FRAGMENT_DATA_BYTES + 1)
-#define REASSEMBLIES 16 /* a stream's number, in the identification's low bits, chooses one */
+/* Open vSwitch sends a batch's first fragments apart from its later ones, so several datagrams are open at once. */
+#define REASSEMBLIES 32
 
-/* A datagram's fragments must come in order. One that does not is lost. */
+/* Fragments may come in any order, but only as fragments_cut() made them. */
 struct reassembly {
 	uint16_t id;
-	uint32_t length; /* of the frame so far; 0 while none is begun */
+	uint32_t arrived; /* a bit for each fragment */
+	uint32_t length; /* of the whole frame; 0 until its last fragment has come */
 	uint8_t frame[FRAME_SIZE_MAX];
 };
 

@@ -73,7 +73,7 @@ send_fragments(struct trial *trial, unsigned int index, const struct slots *slot
 		frame_copy(whole, frame);
 		signature->sent_ns = backend->now_ns();
 		frame_sign(whole, frame, 0, signature);
-		fragments_cut(whole, frame->length, (uint16_t)(++stream->datagrams * REASSEMBLIES + index), buffers, lengths);
+		fragments_cut(whole, frame->length, ++trial->datagram_id, buffers, lengths);
 		left = backend->send(port, lengths, count);
 		trial->current->ports[wanted->from].sent += left;
 		if (left < count)

@@ -26,7 +26,6 @@ struct stream {
 	uint64_t next_sequence;
 	int64_t last_sent_ns;
 	uint32_t flow;
-	uint32_t datagrams; /* that were sent as fragments */
 	unsigned int burst;
 	struct frame frames[SIZES_MAX];
 	struct meter meter;
@@ -49,6 +48,7 @@ struct trial {
 	const struct config *config;
 	struct waiter waiter;
 	uint32_t tag;
+	uint16_t datagram_id; /* of the last that was sent as fragments */
 	bool measured; /* false when a gateway did not answer */
 	int64_t ends_ns;
 	struct endpoint endpoints[PORTS_MAX];

@@ -24,6 +24,12 @@ def test_the_testers_parsers(compile_c):
     assert min(json.loads(succeed(program, 1, 500_000, env=SETTINGS))) > 10_000
 
 
+def test_the_testers_reassembly(compile_c):
+    sources = [ROOT / f"benchmarks/tester/{name}.c" for name in ("fragments", "frame")]
+    program = compile_c("fuzz_fragments", HERE / "fuzz_fragments.c", *sources, flags=SANITIZERS)
+    assert min(json.loads(succeed(program, 1, 50_000, env=SETTINGS))) > 10_000
+
+
 def seed(to, payload, **fields):
     ends = {"src": socket.inet_aton("198.18.0.1"), "dst": socket.inet_aton(to)}
     return Ethernet(data=IP(**ends, p=1 if isinstance(payload, ICMP) else 17, data=payload, **fields))

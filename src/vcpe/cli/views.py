@@ -57,7 +57,7 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
     for scenario in campaign.wan.scenarios if campaign.wan else ():
         ways = [f"{it.name}: {' → '.join(it.branches[0])}" for it in scenario.paths if it.name.startswith(PLACED)]
         for line in [*ways, *(f"no room for {flow}" for flow in scenario.unplaced)]:
-            console.print(f"{case_name('Placement', scenario.factors)}: {line}")
+            console.print(f"{case_name(campaign.name, scenario.factors)}: {line}")
     for node, count in reboots.items():
         console.print(
             f"{node}: {counted(count, 'reboot')} between its blocks, and one first unless it is in the first "

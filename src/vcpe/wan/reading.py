@@ -116,7 +116,7 @@ def _check_together(place: Node, nodes: Keys, flows: Sequence[Flow]) -> None:
 
 def _room(keys: Keys, network: Network, paths: Sequence[Path]) -> dict[Hop, float]:
     room = {hop: link.bps for hop, link in network.hops.items()}
-    for path, hop in ((path, hop) for path in paths for hop in path.hops):
+    for path, hop in [(each, hop) for each in paths for hop in each.hops]:
         room[hop] -= path.reserve_bps or 0
         if room[hop] < -1:
             raise members(keys["paths"], PATHS_MAX)[path.name].error(

@@ -1,7 +1,7 @@
 """TCP flows, from iperf3 in the namespaces of their hosts."""
 
 import json
-import math
+from typing import Any
 
 from vcpe.campaign.plan import Traffic
 from vcpe.lab import daemons
@@ -22,20 +22,30 @@ def start(host: Host, network: Network, scenario: Scenario, traffic: Traffic) ->
     for name, flow in _flows(scenario).items():
         port, far = addresses.port_number(scenario, flow), addresses.host_namespace(network, flow.receivers[0])
         listens = ("sh", "-c", f"ss -Hltn sport = {port} | grep -q .")
-        argv = (*bounded, "--server", "--one-off", f"--port={port}", "--interval=0")
+        argv = (*bounded, "--server", "--one-off", f"--port={port}", "--json")
         server = Daemon(name=f"{name}-server", argv=argv, namespace=far, ready=(*in_namespace(far), *listens))
         daemons.start(host, "trial", server)
         daemons.await_ready(host, server, 30)
         options = [f"--client={addresses.address(network, flow.receivers[0])}", f"--port={port}", "--json"]
         options += [f"--set-mss={flow.payload}", f"--congestion={flow.congestion}", f"--tos={flow.dscp << 2}"]
-        options += [f"--omit={math.ceil(traffic.warmup_s)}", f"--time={math.ceil(traffic.duration_s)}", "--interval=0"]
+        options += [f"--time={traffic.warmup_s + traffic.duration_s:.0f}", "--get-server-output"]
         near = addresses.host_namespace(network, flow.source)
         clients.append(Daemon(name=name, argv=(*bounded, *options), namespace=near))
     for client in clients:
         daemons.start(host, "trial", client)
 
 
-def parse_transfer(text: str, flow: str, receiver: str) -> Transfer:
+def _received_bps(told: dict[str, Any], warmup_s: float) -> float:
+    """From the receiver's own seconds, because with --omit iperf3 now and then counts the warm-up's bytes."""
+    if not warmup_s:
+        return float(told["end"]["sum_received"]["bits_per_second"])
+    seconds = [interval["sum"] for interval in told["server_output_json"]["intervals"]]
+    ends_s = told["start"]["test_start"]["duration"]
+    within = [it for it in seconds if warmup_s < (it["start"] + it["end"]) / 2 < ends_s]
+    return float(8 * sum(it["bytes"] for it in within) / sum(it["seconds"] for it in within))
+
+
+def parse_transfer(text: str, flow: str, receiver: str, warmup_s: float = 0) -> Transfer:
     try:
         told = json.loads(text)
         if "error" in told:
@@ -46,12 +56,12 @@ def parse_transfer(text: str, flow: str, receiver: str) -> Transfer:
         return Transfer(
             flow=flow,
             receiver=receiver,
-            bps=ended["sum_received"]["bits_per_second"],
+            bps=_received_bps(told, warmup_s),
             retransmits=ended["sum_sent"].get("retransmits"),
             mss=begun.get("tcp_mss", begun.get("tcp_mss_default")),
             congestion=ended.get("sender_tcp_congestion"),
         )
-    except (json.JSONDecodeError, KeyError, TypeError):
+    except (json.JSONDecodeError, KeyError, TypeError, ZeroDivisionError):
         raise ValueError(f"its output is no result: {text[-300:].strip() or 'nothing'}") from None
 
 
@@ -59,10 +69,9 @@ def finish(host: Host, scenario: Scenario, traffic: Traffic) -> list[Transfer]:
     transfers = []
     for name, flow in _flows(scenario).items():
         daemons.await_exit(host, name, longest_s(traffic))
+        text = host.read(daemons.log_path(host.state_dir, name))
         try:
-            transfers.append(
-                parse_transfer(host.read(daemons.log_path(host.state_dir, name)), flow.name, *flow.receivers)
-            )
+            transfers.append(parse_transfer(text, flow.name, flow.receivers[0], traffic.warmup_s))
         except ValueError as error:
             raise host.error(f"iperf3 failed for the flow {flow.name}: {error}") from None
     return transfers

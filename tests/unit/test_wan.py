@@ -1,0 +1,160 @@
+import json
+
+import pytest
+
+from support import outside_data
+from support.hosts import declared
+from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.plan import plan_blocks
+from vcpe.errors import InputError
+from vcpe.resources import find_campaign
+from vcpe.tuning.forecast import check_wishes
+from vcpe.wan import readback, rules
+from vcpe.wan.figures import FlowCell
+from vcpe.wan.studies import Finding, judge, load_study
+from vcpe.wan.tcp import parse_transfer
+
+SMALL = """\
+network:
+  routers: [a, b, c, island]
+  hosts: {near: a, far: c, alone: island}
+  links:
+    - {ends: [a, b], rate: 10 Mbps, delay: 5 ms}
+    - {ends: [b, c], rate: 5 Mbps, delay: 5 ms}
+paths:
+  lsp: {via: [a, b, c]}
+flows:
+  probe: {from: near, to: far, rate: 3 Mbps, payload: 256, path: lsp}
+duration: 2 s
+"""
+
+
+def load(folder, text):
+    (folder / "wan.yml").write_text(text)
+    return load_campaign(folder / "wan.yml")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("ends: [b, c]", "ends: [b, islnd]", ':6: ends names "islnd", which is no router. Did you mean "island"?'),
+        ("to: far", "to: fra", ':10: to names "fra", which is no host'),
+        ("via: [a, b, c]", "via: [a, c]", ":8: via of lsp is broken: no link joins a to c"),
+        ("via: [a, b, c]", "via: [a, b]", ":10: probe takes lsp, which does not end at c"),
+        ("via: [a, b, c]", "via: [a, b, a]", "reaches a twice"),
+        (
+            "via: [a, b, c]",
+            "via: [a, b, c], reserve: 6 Mbps",
+            ":8: lsp reserves 1 Mbit/s more than is left from b to c",
+        ),
+        ("to: far", "to: alone", ":10: probe cannot reach alone: no links lead from a to island"),
+        ("path: lsp", "path: auto, max_delay: 9 ms", '"probe" needs 3.82 Mbit/s with its headers from a to c within 9'),
+        ("3 Mbps, payload: 256, path: lsp", "4 Mbps, payload: 256, path: auto", ':10: the flow "probe" needs 5.094'),
+        ("path: lsp", "multicast: true", "probe is multicast, which takes UDP and a path"),
+        ("path: lsp", "class: ef", 'names "ef", which is no class'),
+        ("rate: 3 Mbps, payload: 256", "protocol: tcp, mss: 512", "must begin with a UDP flow"),
+        ("rate: 3 Mbps", "rate: 3", 'has no unit. Write "3 Mbps"'),
+        ("duration", "profiles: tuned\nduration", 'needs both "profiles" and'),
+        ("duration", "factors: {x: [{name: 1, flows: {probe: {payload: 9}}}]}\nduration", ":11: payload cannot be"),
+        ("256, path: lsp}", "8192}\nsimulate: true", ":11: simulate takes no fragments"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(tmp_path, old, new, words):
+    with pytest.raises(InputError) as refusal:
+        load(tmp_path, SMALL.replace(old, new))
+    assert words in str(refusal.value)
+
+
+def test_names_may_have_any_letter_case(tmp_path):
+    assert load(tmp_path, SMALL.upper().replace("MBPS", "Mbps")).wan == load(tmp_path, SMALL).wan
+
+
+def test_a_wan_is_refused_outside_the_local_lab(tmp_path):
+    with pytest.raises(InputError, match="only in the local lab"):
+        check_wishes([declared("timer", is_node=False, is_tester=True)], plan_blocks(load(tmp_path, SMALL)))
+
+
+@pytest.mark.parametrize(
+    ("name", "cases"), [("ip-vs-mpls", 12), ("diffserv", 10), ("mpls-multicast", 16), ("traffic-trunks", 20)]
+)
+def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, cases):
+    wan = load_campaign(find_campaign(name)).wan
+    figures = dict.fromkeys(["throughput_mbps", "loss_percent", "delay_ms"], 1)
+    cells = [
+        FlowCell(profile="", factors=it.factors, flow=flow, receiver=host, source=source, rounds={1: figures})
+        for it in wan.scenarios
+        for flow, host in [("all flows", ""), *((flow.name, host) for flow in it.flows for host in flow.receivers)]
+        for source in ("tester", "ns-2")
+        if host or len(it.flows) > 1
+    ]
+    study = load_study(wan.study)
+    assert len(wan.scenarios) == cases
+    assert all(any(map(row.of.covers, cells)) for row in study.rows)
+    for finding, claim in [(each, claim) for each in study.findings for claim in each.claims]:
+        assert judge(finding.model_copy(update={"claims": [claim]}), cells).outcome != "not run"
+
+
+def test_routers_of_ip_vs_mpls_hold_8835_routes_besides_their_own():
+    network = load_campaign(find_campaign("ip-vs-mpls")).wan.network
+    assert len({rule for rule in rules.standing_rules(network, "core") if "198.19." in rule}) == 8835
+
+
+@pytest.mark.parametrize(
+    ("mpls", "outcome"),
+    [([50, 51, 52], "held"), ([150, 151, 152], "did not hold"), ([50, 90, 130], "inconclusive"), ([], "not run")],
+)
+def test_a_finding_holds_only_by_its_interval(mpls, outcome):
+    def cell(forwarding, values):
+        rounds = {number: {"delay_ms": value} for number, value in enumerate(values)}
+        return FlowCell(profile="", factors={"way": forwarding}, flow="f", receiver="r", source="tester", rounds=rounds)
+
+    claim = {"metric": "delay_ms", "of": {"way": "MPLS"}, "against": {"way": "IP"}, "between": [0, 1]}
+    finding = Finding(title="", test="", claims=[claim])
+    assert judge(finding, [cell("IP", [100] * 3), cell("MPLS", mpls)]).outcome == outcome
+
+
+def sound_readings():
+    classes = "class htb 1:10 parent 1:1 leaf 10: prio 4 rate {0}Mbit overhead 24 ceil {0}Mbit burst 4100b"
+    devices = {"link0a": 10, "link0b": 10, "link1a": 5, "link1b": 5}
+    counts = {"a": 4, "b": 3, "c": 5, "island": 2}
+    return {
+        **{f"rules {router}": f"packet_count=0 flow_count={count}" for router, count in counts.items()},
+        **{f"classes {device}": classes.format(rate) for device, rate in devices.items()},
+        "queues": json.dumps(
+            [{"kind": "pfifo", "handle": "10:", "dev": it, "options": {"limit": 100}} for it in devices]
+        ),
+        "probes": "",
+        "cache": "flows : (current 0) (avg 0) (max 0) (limit 10000)",
+    }
+
+
+@pytest.mark.parametrize(
+    ("check", "key", "old", "new", "words"),
+    [
+        (readback.wan_rules, "rules b", "=3", "=2", "b has 2 rules, and should have 3."),
+        (readback.wan_queues, "classes link1b", "rate 5M", "rate 50M", "from b to c lacks its rate"),
+        (readback.wan_queues, "queues", "100", "1000", "from a to b lacks its rate or its length"),
+        (readback.wan_probes, "probes", "", "---- link0a ----\n up", "probes from a to b are not as planned"),
+        (readback.wan_flow_cache, "cache", "limit 10000", "limit 0", "should be on"),
+    ],
+)
+def test_each_check_of_the_wan_can_fail(tmp_path, check, key, old, new, words):
+    wan, found = load(tmp_path, SMALL).wan, sound_readings()
+    assert not list(check(wan.network, wan.scenarios[0], found))
+    assert words in next(check(wan.network, wan.scenarios[0], found | {key: found[key].replace(old, new)}))
+
+
+def test_tcp_throughput_leaves_the_warm_up_out_and_an_error_is_told():
+    seconds = [(0, 1, 9_000_000), (1, 2, 1_000_000), (2, 3, 1_500_000), (3, 3.01, 70_000)]
+    server = {"intervals": [{"sum": {"start": a, "end": b, "seconds": b - a, "bytes": n}} for a, b, n in seconds]}
+    told = {"start": {"test_start": {"protocol": "TCP", "duration": 3}}, "end": {"sum_sent": {}}}
+    assert parse_transfer(json.dumps(told | {"server_output_json": server}), "f", "r", 1).bps == 10e6
+    with pytest.raises(ValueError, match="no such algorithm"):
+        parse_transfer('{"error": "no such algorithm"}', "f", "r")
+
+
+def test_iperf3s_real_output():
+    found = parse_transfer(outside_data("iperf3/tcp.json").read_text(), "f", "r")
+    assert (found.bps, found.retransmits, found.mss, found.congestion) == (934_268_000, 0, 1448, None)
+    with pytest.raises(ValueError, match="no TCP test"):
+        parse_transfer(outside_data("iperf3/udp-3.0.7.json").read_text(), "f", "r")
