@@ -55,6 +55,9 @@ main(int argc, char **argv)
 		}
 		assert(fate == DAMAGED || done == (fate == SOUND));
 		outcomes[done == 0]++;
+		/* A damaged identification may be that of a datagram to come. */
+		for (int i = 0; fate == DAMAGED && i < REASSEMBLIES; i++)
+			slots[i].arrived = slots[i].length = 0;
 	}
 	printf("[%ld,%ld]\n", outcomes[0], outcomes[1]);
 	return 0;

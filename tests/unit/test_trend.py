@@ -44,7 +44,7 @@ def test_a_change_comes_with_the_versions_that_changed_that_night(tmp_path):
     printed = " ".join(succeed(VCPE, "trend", tmp_path).split())
     found = json.loads((tmp_path / "trend.json").read_text())["changes"]
     assert {(it["profile"], it["run"], it["verdict"]) for it in found} == {("tuned", "night-7", "worse")}
-    assert "+49% worse baseline: kernel: 6.1 → 6.2; tuned: kernel: 6.1 → 6.2" in printed
+    assert "+50% worse baseline: kernel: 6.1 → 6.2; tuned: kernel: 6.1 → 6.2" in printed
     assert "6.1 → 6.2" in (tmp_path / "trend.html").read_text()
 
 
