@@ -1,7 +1,7 @@
 /* Sorting what arrives into our frames, ARP and the rest. */
 #include "trial.h"
 
-static void
+static __attribute__((noinline)) void
 handle_unsigned(struct trial *trial, unsigned int port, const struct received_frame *frame)
 {
 	struct endpoint *endpoint = &trial->endpoints[port];
@@ -21,7 +21,7 @@ handle_unsigned(struct trial *trial, unsigned int port, const struct received_fr
 }
 
 /* Frames that left together are of one interval. */
-static void
+static __attribute__((noinline)) void
 measure(struct trial *trial, unsigned int port, const struct parsed_frame *first, unsigned int count,
 	int64_t arrived_ns)
 {
@@ -67,7 +67,7 @@ is_for(const struct station *self, const uint8_t *data)
 }
 
 /* A datagram arrives with its last fragment. */
-static void
+static __attribute__((noinline)) void
 handle_fragment(struct trial *trial, unsigned int port, const struct received_frame *frame)
 {
 	struct parsed_frame parsed;
@@ -87,16 +87,18 @@ handle_fragment(struct trial *trial, unsigned int port, const struct received_fr
 		measure(trial, port, &parsed, 1, frame->arrived_ns);
 }
 
-static bool
+/* Not with ==, which the compiler joins into one wide load that then waits for the narrow stores before it. */
+static inline bool
 follows(const struct parsed_frame *frame, const struct parsed_frame *first, unsigned int distance)
 {
-	return frame->signature.sequence == first->signature.sequence + distance &&
-	       frame->signature.sent_ns == first->signature.sent_ns && frame->signature.stream == first->signature.stream &&
-	       frame->signature.warmup == first->signature.warmup && frame->ttl == first->ttl && frame->dscp == first->dscp;
+	const struct signature *a = &frame->signature, *b = &first->signature;
+
+	return a->sequence == b->sequence + distance && a->sent_ns == b->sent_ns &&
+	       ((a->stream ^ b->stream) | (a->warmup ^ b->warmup) | (frame->ttl ^ first->ttl) | (frame->dscp ^ first->dscp)) == 0;
 }
 
 /* Each frame is read and checked. Those that differ only in their number are then counted in one step. */
-static void
+static __attribute__((flatten)) void
 handle_burst(struct trial *trial, unsigned int port, const struct received_frame *frames, unsigned int count)
 {
 	const struct station self = trial->endpoints[port].self;

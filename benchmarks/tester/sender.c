@@ -52,7 +52,7 @@ count_sent(struct stream *stream, struct tally *tally, unsigned int sent, int64_
 }
 
 /* A datagram is sent when all its fragments are. */
-static unsigned int
+static __attribute__((noinline)) unsigned int
 send_fragments(struct trial *trial, unsigned int index, const struct slots *slots, struct signature *signature)
 {
 	static uint8_t whole[FRAME_SIZE_MAX];
@@ -97,7 +97,7 @@ update_copies(struct trial *trial, unsigned int index)
 	}
 }
 
-void
+__attribute__((flatten)) void
 sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 {
 	const struct backend *backend = trial->config->backend;
