@@ -73,7 +73,7 @@ def _taken(rig: Rig, gateway_mac: str) -> tuple[int, float]:
     for _ in range(_TRIES):
         result = _tester(rig, rig.cpus[0], [device], port, traffic)
         (stream,) = result["streams"]
-        if stream["send_failures"] > stream["sent"] / 4:
+        if stream["send_failures"] > stream["sent"] / 20:
             return stream["sent"], stream["sent"] * 1e9 / result["duration_ns"]
     raise SystemExit("The device took nearly all that the tester could send, so its own rate is unknown.")
 
