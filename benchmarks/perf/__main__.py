@@ -15,6 +15,7 @@ from perf import dpdk, kernel, reports
 from perf.rig import Rig, output
 
 ROOT = Path(__file__).parents[2]
+REPORT = ROOT / "reports/bench.json"
 ROUNDS, SECONDS = 5, 2
 
 Measure = Callable[[Rig], float]
@@ -88,16 +89,15 @@ def main(keys: list[str]) -> None:
             seconds=SECONDS,
         )
         results = {key: _hold(rig, key, CONTESTS[key]) for key in keys or CONTESTS}
-    if keys:
-        return
+    earlier = json.loads(REPORT.read_text()) if keys and REPORT.exists() else {}
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    report = {
+    report = earlier | {
         **{key: ratio for key, (ratio, _) in results.items()},
         "machine": f"{next(iter(processor), os.uname().machine)}, {len(cpus)} CPUs",
         "dpdk": output("pkg-config", "--modversion", "libdpdk").strip(),
-        "details": {key: details for key, (_, details) in results.items()},
+        "details": earlier.get("details", {}) | {key: details for key, (_, details) in results.items()},
     }
-    (ROOT / "reports/bench.json").write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
+    REPORT.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
 
 
 main(sys.argv[1:])

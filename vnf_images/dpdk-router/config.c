@@ -57,7 +57,8 @@ add_port(struct router *router, char *prefix)
 	uint16_t id = router->port_count++;
 
 	router->ports[id].address = address;
-	router->special_endings[address & 0xff] = router->special_endings[(address | ~mask_of(length)) & 0xff] = true;
+	router->special_endings[address % ENDINGS] = true;
+	router->special_endings[(address | ~mask_of(length)) % ENDINGS] = true;
 	router->ports[id].mask = mask_of(length);
 	return route_add(router, address & mask_of(length), length, (struct next_hop){ .port = id });
 }

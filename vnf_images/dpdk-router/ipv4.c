@@ -101,12 +101,12 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 static __rte_always_inline bool
 is_ordinary(const struct router *router, const struct rte_ipv4_hdr *ip, uint32_t available)
 {
-	const uint8_t *source = (const uint8_t *)&ip->src_addr, *destination = (const uint8_t *)&ip->dst_addr;
+	const uint32_t source = rte_be_to_cpu_32(ip->src_addr), destination = rte_be_to_cpu_32(ip->dst_addr);
 
 	return available >= sizeof(*ip) && ip->version_ihl == RTE_IPV4_VHL_DEF && ip->time_to_live > 1 &&
 	       rte_be_to_cpu_16(ip->total_length) - sizeof(*ip) <= available - sizeof(*ip) &&
-	       !(reserved_starts[source[0]] | reserved_starts[destination[0]] | router->special_endings[source[3]] |
-		 router->special_endings[destination[3]]) &&
+	       !(reserved_starts[source >> 24] | reserved_starts[destination >> 24] |
+		 router->special_endings[source % ENDINGS] | router->special_endings[destination % ENDINGS]) &&
 	       has_sound_checksum(ip, sizeof(*ip));
 }
 

@@ -13,6 +13,7 @@
 
 #define PORTS_MAX 8
 #define BURST 32
+#define ENDINGS 4096 /* more than a byte's, since so many addresses end in .1 */
 #define ROUTES_MAX 65536
 #define NEXT_HOPS_MAX 256
 #define NEIGHBOURS_MAX 1024
@@ -60,7 +61,7 @@ struct router {
 	struct rte_mempool *pool;
 	uint16_t port_count;
 	struct port ports[PORTS_MAX];
-	bool special_endings[256]; /* the last bytes of the ports' own and broadcast addresses */
+	bool special_endings[ENDINGS]; /* the last bits of the ports' own and broadcast addresses */
 
 	struct rte_lpm *lpm;
 	const struct next_hop *default_route; /* rte_lpm has no prefix of length 0 */
