@@ -5,9 +5,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.samples import steady, stored_run
+from support.samples import measurement, steady, stored_run, stream
+from vcpe.analysis.soaks import soak_maxima
 from vcpe.errors import LabError
+from vcpe.measure.soak import Soak
 from vcpe.report import build
+from vcpe.store.inputs import open_campaign
 
 DELAYS = {"baseline": 200_000, "tuned": 24_000}
 NAMES = ["<script>alert(1)</script>", "{{ 7*7 }}", "=1+1", "a|b $x^$"]
@@ -59,3 +62,31 @@ def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):
 
 def test_a_run_with_no_trial_still_reports(tmp_path):
     assert "0 of 2 trials gave a valid result" in files(stored_run(tmp_path, lambda _: []))["report.html"]
+
+
+def test_a_worse_maximum_is_in_the_verdict_and_the_studys_findings_are_judged(tmp_path):
+    def attempts(trial):
+        delays = {"baseline": [200_000] * 99 + [300_000], "tuned": [20_000] * 99 + [900_000 + trial.round]}
+        return [measurement(stream("upstream", delays[trial.profile]), stream("downstream", [10_000]))]
+
+    page = files(stored_run(tmp_path, attempts, repetitions=3))["report.md"]
+    assert "better in 1 of 1 case. Its maximum was 3.00 times as high: worse in 1 of 1 case." in page
+    assert "| Mean latency | 1 router | 38–74 % lower | 86 % lower | held |" in page
+    assert "| Maximum latency at 256 bytes | 1 router | 6× lower | 3.00× as high | did not hold |" in page
+    assert "| Mean latency | 2 routers | 34–66 % lower | – | not run |" in page
+
+
+def test_a_soak_is_set_against_its_own_first_five_minutes(tmp_path):
+    soak = Soak()
+    for minute in range(60):
+        soak.add(steady({3: 400_000, 40: 9_000_000}.get(minute, 50_000)))
+    run = stored_run(tmp_path, lambda _: [soak.so_far()], profiles="tuned", duration="1 h")
+    (found,) = soak_maxima(run)
+    assert (found.short_s, found.short_ns, found.whole_ns) == (300, 400_000, 9_000_000)
+    assert 'alt="Maximum latency, 1 router, 256"' in files(run)["report.html"]
+
+
+def test_a_run_folder_stands_for_its_campaign(tmp_path):
+    run = stored_run(tmp_path, control=True, seed=7)
+    assert f"vcpe run ./{run.path.name} -i local" in files(run)["report.html"]
+    assert open_campaign(str(run.path)) == run.record.campaign

@@ -1,6 +1,8 @@
 """The charts of cells: a panel for each topology, and in it a group of marks for each frame profile."""
 
-from collections.abc import Callable
+import itertools
+import textwrap
+from collections.abc import Callable, Iterator
 
 from matplotlib.axes import Axes
 
@@ -49,30 +51,36 @@ _CHARTS: dict[str, tuple[str, Mark]] = {
 
 
 def draw_cells(summary: Summary, colours: dict[str, str]) -> dict[str, list[Chart]]:
-    cells = [cell for cell in summary.cells if cell.latency_us]
-    topologies = list(dict.fromkeys(cell.topology for cell in cells))[: PANELS_MAX // 2]
+    groups = dict(itertools.islice(_groups(summary, max(1, min(6, _MARKS_MAX // len(colours)))), PANELS_MAX))
     return {
         kind: finish(
-            {
-                f"{title}, {topology_text(topology)}": _panel(
-                    [cell for cell in cells if cell.topology == topology], colours, mark, kind != "mean"
-                )
-                for topology in topologies
-            }
+            {f"{title}, {name}": _panel(cells, colours, mark, kind != "mean") for name, cells in groups.items()}
         )
         for kind, (title, mark) in _CHARTS.items()
     }
 
 
+def _groups(summary: Summary, most: int) -> Iterator[tuple[str, list[Cell]]]:
+    """A panel's name and its cells. A topology with more cases than fit gets several."""
+    measured = [cell for cell in summary.cells if cell.latency_us]
+    for topology, cells in itertools.groupby(measured, lambda cell: cell.topology):
+        cases = [list(alike) for _, alike in itertools.groupby(cells, case)]
+        starts = range(0, len(cases), most)
+        for number, start in enumerate(starts, 1):
+            part = f" ({number} of {len(starts)})" * (len(starts) > 1)
+            yield topology_text(topology) + part, [cell for alike in cases[start : start + most] for cell in alike]
+
+
 def _panel(cells: list[Cell], colours: dict[str, str], mark: Mark, logarithmic: bool) -> Axes:
-    every, profiles = list(dict.fromkeys(map(case, cells))), list(colours)
-    shown = every[: max(1, min(8, _MARKS_MAX // len(profiles)))]
-    label = "Frame profile" + f" (the first {len(shown)} of {len(every)})" * (shown != every)
-    axes, width = new_panel(label, logarithmic, 1 + len(cells[0].factors)), 0.8 / len(profiles)
-    for cell in (cell for cell in cells if case(cell) in shown):
+    lines = {
+        case(cell): [line for word in (cell.frame, *cell.factors.values()) for line in textwrap.wrap(word, 11)]
+        for cell in cells
+    }
+    shown, profiles, width = list(lines), list(colours), 0.8 / len(colours)
+    axes = new_panel(", ".join(["Frame profile", *cells[0].factors]), logarithmic, max(map(len, lines.values())))
+    for cell in cells:
         x = shown.index(case(cell)) + (profiles.index(cell.profile) - (len(profiles) - 1) / 2) * width
         mark(axes, cell, x, width, colours[cell.profile])
-    labels = [name.replace(", ", "\n") for name in shown]
-    axes.set_xticks(range(len(shown)), labels, fontsize=7 if cells[0].factors and len(shown) > 3 else 10)
+    axes.set_xticks(range(len(shown)), ["\n".join(it) for it in lines.values()], fontsize=8 if len(shown) > 4 else 10)
     axes.set_xlim(-0.6, len(shown) - 0.4)
     return axes

@@ -51,7 +51,7 @@ def new_panel(xlabel: str, logarithmic: bool = False, tick_lines: int = 1) -> Ax
     """With fixed margins, because Matplotlib's own layout takes longer than the drawing."""
     below = 0.42 + 0.16 * tick_lines
     figure = Figure(figsize=(5.2, 2.6 + below))
-    axes = figure.add_axes((0.15, below / (2.6 + below), 0.8, 2.25 / (2.6 + below)))
+    axes = figure.add_axes((0.175, below / (2.6 + below), 0.78, 2.25 / (2.6 + below)))
     if logarithmic:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
