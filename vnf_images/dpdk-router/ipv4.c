@@ -101,9 +101,12 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 static __rte_always_inline bool
 is_ordinary(const struct router *router, const struct rte_ipv4_hdr *ip, uint32_t available)
 {
+	if (available < sizeof(*ip))
+		return false;
+
 	const uint32_t source = rte_be_to_cpu_32(ip->src_addr), destination = rte_be_to_cpu_32(ip->dst_addr);
 
-	return available >= sizeof(*ip) && ip->version_ihl == RTE_IPV4_VHL_DEF && ip->time_to_live > 1 &&
+	return ip->version_ihl == RTE_IPV4_VHL_DEF && ip->time_to_live > 1 &&
 	       rte_be_to_cpu_16(ip->total_length) - sizeof(*ip) <= available - sizeof(*ip) &&
 	       !(reserved_starts[source >> 24] | reserved_starts[destination >> 24] |
 		 router->special_endings[source % ENDINGS] | router->special_endings[destination % ENDINGS]) &&
