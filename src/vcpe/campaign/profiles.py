@@ -28,6 +28,11 @@ class Knobs(Model):
     mitigations_off: bool = False
     security_modules_off: bool = False
 
+    @property
+    def tuned(self) -> dict[str, object]:
+        """Those that differ from their default."""
+        return self.model_dump(exclude_defaults=True)
+
 
 DATAPATH_KNOBS = ("datapath", "router", "pinning", "hugepages")  # all that a local lab sets
 BOOT_KNOBS = (

@@ -24,7 +24,7 @@ def read_variations(keys: Mapping[str, Node], listed: Sequence[Profile]) -> list
 
 
 def _knobs_to_take(node: Node, reference: Profile) -> list[str]:
-    tuned = [knob for knob, value in reference.knobs if value != getattr(Knobs(), knob)]
+    tuned = list(reference.knobs.tuned)
     word = node.value.lower() if isinstance(node.value, str) else ""
     if values.BOOLEANS.get(word) is False:
         return []
