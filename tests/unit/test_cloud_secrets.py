@@ -1,8 +1,9 @@
 import pytest
 import yaml
 
-from support.hosts import ON_CLOUD, declared
+from support.hosts import EXISTING, ON_CLOUD, declared
 from vcpe.cloud import secrets, services
+from vcpe.cloud.access import access_to
 from vcpe.cloud.services import Services
 from vcpe.errors import InputError, LabError
 from vcpe.lab.host import Host, Result
@@ -35,6 +36,31 @@ def test_a_file_that_others_may_read_is_refused_unless_it_is_in_vault(node, tmp_
         secrets.load(node, read_yaml)
     path.write_text("$ANSIBLE_VAULT;1.1;AES256\n")
     assert secrets.load(node, lambda _: known.passwords) == known
+
+
+def test_a_relative_folder_is_not_left_for_ansible_to_seek_beside_the_playbook(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    node, asked = declared(**ON_CLOUD, secrets_dir="my secrets"), []
+    secrets.ensure(node, read_yaml)
+    secrets.load(node, lambda path: asked.append(path) or read_yaml(path))
+    assert asked == [tmp_path / "my secrets/secrets.yml"]
+    assert access_to(node).environment["OS_CLIENT_CONFIG_FILE"] == str(tmp_path / "my secrets/clouds.yaml")
+
+
+def test_an_existing_clouds_files_in_the_current_folder_are_named_in_full_for_the_modules(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("OS_CLIENT_CONFIG_FILE", "OS_CLIENT_SECURE_FILE"):
+        monkeypatch.delenv(variable, raising=False)
+    node = declared(**EXISTING)
+    assert access_to(node).environment == {}
+    for name in ("clouds.yaml", "secure.yml", "other.yaml"):
+        (tmp_path / name).touch()
+    assert access_to(node).environment == {
+        "OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml"),
+        "OS_CLIENT_SECURE_FILE": str(tmp_path / "secure.yml"),
+    }
+    monkeypatch.setenv("OS_CLIENT_CONFIG_FILE", "other.yaml")
+    assert access_to(node).environment["OS_CLIENT_CONFIG_FILE"] == str(tmp_path / "other.yaml")
 
 
 def test_a_password_that_would_need_quoting_is_refused_and_not_shown(node):

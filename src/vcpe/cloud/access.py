@@ -17,17 +17,28 @@ class Access(Model):
 
 
 def secrets_folder(declared: Declared) -> Path:
+    """In full, because Ansible takes a relative path from the playbook's folder."""
     assert declared.controller
-    return Path(declared.secrets_dir or f"~/.local/state/vcpe/{declared.controller.address}").expanduser()
+    return Path(declared.secrets_dir or f"~/.local/state/vcpe/{declared.controller.address}").expanduser().absolute()
 
 
 def own_clouds_file(declared: Declared) -> Path:
     return secrets_folder(declared) / "clouds.yaml"
 
 
+def _files_found_from_here() -> dict[str, str]:
+    """openstacksdk also looks in the current folder, but Ansible runs its modules in the playbook's."""
+    found = {}
+    for variable, stem in (("OS_CLIENT_CONFIG_FILE", "clouds"), ("OS_CLIENT_SECURE_FILE", "secure")):
+        places = (os.environ.get(variable, ""), f"{stem}.yaml", f"{stem}.yml", f"{stem}.json")
+        if place := next((place for place in places if os.access(place, os.R_OK)), None):
+            found[variable] = str(Path(place).absolute())
+    return found
+
+
 def access_to(declared: Declared) -> Access:
     if declared.cloud:
-        return Access(entry=declared.cloud)
+        return Access(entry=declared.cloud, environment=_files_found_from_here())
     assert declared.controller
     # Our cloud speaks plain HTTP, so its password must not go through a proxy.
     direct = ",".join(filter(None, [os.environ.get("no_proxy"), declared.controller.public_address]))
