@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import yaml
 
 from support.hosts import PORTS, declared, server, server_facts
 from vcpe.campaign.profiles import shipped_profile
@@ -204,6 +205,7 @@ def test_hosts_that_make_no_lab_are_refused(hosts, cause):
         ({"cpus": {"pdm": "2"}}, 'lab_cpus.pdm: .*Did you mean "pmd"'),
         ({"ports": {"lan": "a"}}, "lab_ports.wan"),
         ({"ports": {"lan": "a", "wan": "b,c"}}, '"b,c" is no port'),
+        ({"ports": yaml.safe_load("{lan: 0000:01:00.0, wan: b}")}, "lab_ports.lan: .*Put it in quotes"),
         ({"reboot_ok": "maybe"}, "lab_reboot_ok"),
     ],
 )

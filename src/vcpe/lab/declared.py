@@ -117,6 +117,8 @@ def declare(variables: Mapping[str, Any]) -> Declared:
             cause = f"is no key. {suggest(str(problem['loc'][-1]), _keys(problem['loc'][:-1])).rstrip('.')}"
         if problem["type"] == "model_type":
             cause = f"takes a mapping, with keys from: {', '.join(_keys(problem['loc']))}"
+        if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+            cause = f"takes text, and YAML read it as {problem['input']}. Put it in quotes"
         if problem["type"] == "string_pattern_mismatch":
             is_port = "ports" in str(problem["loc"][0])
             mend = "port. Give an interface's name or a PCI address" if is_port else f"name. {_PLAIN_NAME}"
