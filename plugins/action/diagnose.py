@@ -12,9 +12,12 @@ from vcpe.tuning.forecast import check_wishes, forecast, own_steps
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool) -> Outcome:
+    def perform(
+        self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool, misspellings: tuple[str, ...] = ()
+    ) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
         findings = [self._profile(survey, hosts)]
+        findings += [Finding(subject="inventory", state="limited", detail=doubt) for doubt in misspellings]
         if not survey.declared.is_foreign:
             findings[:0] = [
                 preflight.check_distribution(survey.facts),

@@ -31,6 +31,7 @@
         hosts: "{{ lab_host.hosts }}"
         refusal: "{{ __preflight_root.msg | default('') }}"
         sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"
+        misspellings: "{{ lab_host.misspellings }}"
       register: __preflight_diagnosis
 
     - name: Show the findings

@@ -1,7 +1,8 @@
 """What an inventory says about a host, which the library checks so that an error can say how to mend it."""
 
+import difflib
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
@@ -89,6 +90,21 @@ class Declared(Model):
     @classmethod
     def _topology(cls, given: object) -> object:
         return given if isinstance(given, dict) else parse_topology(str(given))
+
+
+_FIELDS = list(Declared.model_fields)
+# What follows "lab_" in each variable that a user may set. The last two are the controller's.
+SETTINGS = (*_FIELDS[_FIELDS.index("local") :], "address", "public_address")
+
+
+def misspellings(names: Iterable[str]) -> list[str]:
+    """Only near misses, because the roles and a user's own playbooks have other names that begin with "lab_"."""
+    given = sorted({name.removeprefix("lab_") for name in names if name.startswith("lab_")} - set(SETTINGS))
+    return [
+        f'lab_{name} is no variable of vcpe, and is ignored. Did you mean "lab_{meant}"?'
+        for name in given
+        for meant in difflib.get_close_matches(name.lower(), SETTINGS, n=1, cutoff=0.8)
+    ]
 
 
 def for_tester(profile: Profile, dpdk: bool) -> Profile:
