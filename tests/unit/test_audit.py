@@ -110,6 +110,10 @@ def test_a_sound_server_passes_every_rule():
     assert set(states(SOUND)) == {*Knobs.model_fields, *(check.find.__name__ for check in CHECKS)}
 
 
+def test_a_server_spends_the_pools_of_all_its_nodes_and_a_local_lab_only_what_it_maps():
+    assert [judge(evidence, {}).costs.hugepages_mb for evidence in (SOUND, local_evidence())] == [4096, 4]
+
+
 def test_every_rule_has_a_fault_that_fails_it():
     rules = [*knobs.DATAPATH_RULES, *knobs.HOST_RULES, *(check.find for check in CHECKS)]
     assert {rule.__name__ for rule in rules} == {name for name, _, _ in FAULTS}

@@ -1,11 +1,8 @@
 """What a node spends on its switch and routers."""
 
-import re
-
 from vcpe.audit.evidence import Evidence
 from vcpe.audit.records import Costs
-
-_POOL = re.compile(r".*/hugepages-(\d+)kB/nr_hugepages")
+from vcpe.lab.hugepages import pooled_kb
 
 
 def find_costs(evidence: Evidence) -> Costs | None:
@@ -18,11 +15,10 @@ def find_costs(evidence: Evidence) -> Costs | None:
         *(task for router in seen.routers if router.kind == "dpdk" for task in evidence.workers.get(router.name, ())),
     ]
     # This machine's pool may be someone else's. A server's is lost to all else, used or not.
-    pools_kb = sum(int(size[1]) * int(count) for path, count in system.files.items() if (size := _POOL.match(path)))
-    mapped_kb = sum(map(system.hugepage_kb, pids))
+    hugepages_kb = sum(map(system.hugepage_kb, pids)) if evidence.survey.local else pooled_kb(system.files)
     return Costs(
         polled_cpus=min(len(pollers), len({cpu for task in pollers for cpu in task.cpus})),
         isolated_cpus=len(evidence.isolated),
-        hugepages_mb=(mapped_kb if evidence.survey.local else pools_kb) // 1024,
+        hugepages_mb=hugepages_kb // 1024,
         resident_mb=sum(task.resident_kb for pid in pids for task in system.threads(pid)[:1]) // 1024,
     )

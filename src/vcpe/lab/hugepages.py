@@ -12,6 +12,7 @@ from vcpe.lab.ledger import Entry
 
 PAGE_MB = 2
 POOLS = "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages"
+_POOL = re.compile(r".*/node(?P<node>\d+)/hugepages/hugepages-(?P<kb>\d+)kB/nr_hugepages")
 
 
 def boot_page_mb(facts: Facts) -> int:
@@ -19,13 +20,16 @@ def boot_page_mb(facts: Facts) -> int:
     return 1024 if facts.gigantic_pages else PAGE_MB
 
 
+def pooled_kb(files: Mapping[str, str], node: int | None = None) -> int:
+    """Of every page size, on one NUMA node or on all. `files` holds those of POOLS."""
+    pools = [(pool, count) for path, count in files.items() if (pool := _POOL.match(path))]
+    return sum(int(pool["kb"]) * int(count) for pool, count in pools if node in (None, int(pool["node"])))
+
+
 def missing_reserve(files: Mapping[str, str], wanted_mb: Mapping[int, int]) -> list[str]:
-    """`files` holds those of POOLS."""
     findings = []
     for node, megabytes in wanted_mb.items():
-        pattern = re.compile(rf".*/node{node}/hugepages/hugepages-(\d+)kB/nr_hugepages")
-        kb = sum(int(size[1]) * int(count) for path, count in files.items() if (size := pattern.match(path)))
-        if kb < megabytes * 1024:
+        if (kb := pooled_kb(files, node)) < megabytes * 1024:
             findings.append(
                 f"NUMA node {node} has {kb // 1024:,} MB of hugepages, and the plan needs {megabytes:,}. "
                 "If the kernel found no room for them at boot, add memory to that node."
