@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import api, catalog, secrets, services
+from vcpe.cloud import api, catalog, readiness, secrets, services
 from vcpe.errors import LabError
 from vcpe.lab.declared import Declared
 
@@ -13,11 +13,11 @@ class ActionModule(LabAction):
         known = secrets.load(node, self.read_yaml)
         assert known
         try:
-            cloud = api.connect(node, catalog.START_TIMEOUT_S if goal == "catalog" else 0)
+            cloud = api.connect(node, readiness.START_TIMEOUT_S if goal == "catalog" else 0)
             if goal == "catalog":
                 catalog.register(cloud, known)
             else:
-                (catalog.await_apis if goal == "apis" else catalog.await_node)(cloud)
+                (readiness.await_apis if goal == "apis" else readiness.await_node)(cloud)
         except LabError as error:
             raise LabError(f"{error}{services.log_tails(self.host, units, known)}") from None
         return {"changed": goal == "catalog"}

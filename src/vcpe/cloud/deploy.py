@@ -5,7 +5,7 @@ import contextlib
 import ipaddress
 from typing import Any
 
-from vcpe.cloud import lookup, owned
+from vcpe.cloud import lookup, owned, readiness
 from vcpe.cloud.api import FAILURES, Cloud
 from vcpe.cloud.chain_plan import ChainPlan, Server
 from vcpe.cloud.networks import Segment
@@ -119,10 +119,9 @@ def _shortage(cloud: Cloud, server: Any) -> str:
     specs = [f"{key}={value}" for key, value in (flavor.extra_specs or {}).items() if key.startswith("hw:")]
     asked = ", ".join([f"{flavor.vcpus} vCPUs", f"{flavor.ram} MB", f"{flavor.disk} GB", *specs])
     text = f" Its flavor asks for {asked}."
-    with contextlib.suppress(*FAILURES, KeyError, StopIteration):
-        node = next(
-            each for each in cloud.sdk.compute.hypervisors(details=True) if each.service_details["host"] == host
-        )
+    with contextlib.suppress(*FAILURES, KeyError):
+        if (node := readiness.hypervisor(cloud)) is None:
+            return text
         stock, used = (cloud.sdk.placement.get(f"/resource_providers/{node.id}/{part}").json()[part] for part in _PARTS)
         free = {
             kind: min(it["max_unit"], int((it["total"] - it["reserved"]) * it["allocation_ratio"]) - used[kind])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from vcpe.cloud import catalog
+from vcpe.cloud import readiness
 from vcpe.cloud.api import Cloud
 from vcpe.cloud.chain_plan import ChainPlan, Flavor
 from vcpe.cloud.refusals import NEEDS_HUGEPAGES
@@ -64,7 +64,7 @@ def check_plan(cloud: Cloud, plan: ChainPlan) -> None:
 def _check_host(cloud: Cloud) -> None:
     name, host = cloud.node.name, cloud.node.cloud_host
     with cloud.doing("list Nova's compute nodes"):
-        service = catalog.compute_service(cloud)
+        service = readiness.compute_service(cloud)
         if service is None:
             hosts = sorted(each.host for each in cloud.sdk.compute.services(binary="nova-compute"))
             raise InputError(f'{name}: Nova has no host "{host}". Set lab_cloud_host. {suggest(host, hosts[:50])}')
@@ -75,7 +75,7 @@ def _check_host(cloud: Cloud) -> None:
 def _binds_vhost_user(cloud: Cloud) -> bool:
     """By the rule of Neutron's own driver."""
     with cloud.doing("list Neutron's agents"):
-        agent = catalog.switch_agent(cloud)
+        agent = readiness.switch_agent(cloud)
     settings = agent.configuration if agent else {}
     port_types = settings.get("ovs_capabilities", {}).get("iface_types", [])
     return settings.get("datapath_type") == "netdev" and any("vhostuser" in kind for kind in port_types)
