@@ -6,7 +6,7 @@ from vcpe.cloud import api, lookup
 from vcpe.cloud.chain_plan import plan_chain
 from vcpe.lab.declared import Declared
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import own_steps, steps_of
+from vcpe.tuning.forecast import own_steps
 
 
 class ActionModule(LabAction):
@@ -14,6 +14,6 @@ class ActionModule(LabAction):
 
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
         cloud = api.connect(survey.declared)
-        for profile, topology in dict.fromkeys(own_steps(survey.declared, hosts, steps_of(blocks))):
+        for profile, topology in dict.fromkeys(own_steps(survey.declared, hosts, blocks)):
             lookup.check_plan(cloud, plan_chain(survey, profile, topology, {}))
         return {}

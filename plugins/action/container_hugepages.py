@@ -8,13 +8,13 @@ from vcpe.lab import hugepages
 from vcpe.lab.declared import Declared
 from vcpe.lab.placement import place
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import own_steps, steps_of
+from vcpe.tuning.forecast import own_steps
 
 
 class ActionModule(LabAction):
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
         nodes = [host for host in hosts if host.is_node]
-        megabytes = sum(container_hugepages_mb(node, own_steps(node, hosts, steps_of(blocks))) for node in nodes)
+        megabytes = sum(container_hugepages_mb(node, own_steps(node, hosts, blocks)) for node in nodes)
         pages = hugepages.shortfall_pages(self.host, megabytes)
         pool = hugepages.pool_path(place(survey.facts.usable_cpus).numa_node)
         if pages and (refusal := hugepages.borrow(self.host, pool, pages)):

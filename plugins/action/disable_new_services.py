@@ -9,4 +9,4 @@ class ActionModule(LabAction):
         added = sorted(set(boot_links.list_links(self.host)) - set(earlier))
         if added:
             self.host.output(boot_links.disable_script(added), "disable the new services")
-        return {"changed": bool(added), "disabled": added}
+        return {"changed": bool(added)}

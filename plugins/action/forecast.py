@@ -7,7 +7,7 @@ from vcpe.lab.declared import Declared
 from vcpe.lab.survey import Survey
 from vcpe.lab.testbed import node_for
 from vcpe.text import counted
-from vcpe.tuning.forecast import check_wishes, forecast, own_steps, steps_of
+from vcpe.tuning.forecast import check_wishes, forecast, own_steps
 from vcpe.tuning.plan import reboot_refusal
 
 
@@ -17,9 +17,8 @@ class ActionModule(LabAction):
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
         check_wishes(hosts, blocks)
         refusals.check_shared_controller(survey, hosts)
-        steps = steps_of(blocks)
-        nodes = {profile.name: node_for(profile, hosts).name for profile, _ in steps or ()}
-        reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, steps))
+        nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
+        reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, blocks))
         if reboots and not (survey.declared.reboot_ok or self.check_mode):
             raise reboot_refusal(self.host.name, reboots)
         notice = self.announce(f"{self.host.name}: this takes {counted(reboots, 'reboot')}.") if reboots else {}

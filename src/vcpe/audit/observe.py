@@ -55,7 +55,7 @@ def observe_node(host: Host, strangers: bool) -> Observation:
     elif strangers:
         qemus = [task.pid for task in seen.tasks if task.tid == task.pid and task.name.startswith("qemu-system")]
         routers = [Router(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
-        switch = next((observe_switch(host, int(pid), ours=False) for pid in found["switches"].split()), None)
+        switch = _any_switch(host, found["switches"])
     else:
         return Observation(seen)
     return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
@@ -71,8 +71,11 @@ def observe_cloud_node(host: Host, servers: Sequence[ServerView], asks_guests: b
         routers.append(
             Router(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
         )
-    switch = next((observe_switch(host, int(pid), ours=False) for pid in found["switches"].split()), None)
-    return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
+    return Observation(seen, _any_switch(host, found["switches"]), tuple(routers), _qemu_version(host, routers))
+
+
+def _any_switch(host: Host, pids: str) -> Switch | None:
+    return next((observe_switch(host, int(pid), ours=False) for pid in pids.split()), None)
 
 
 def _ask_guest(host: Host, name: str, agent: guests.Agent) -> System:

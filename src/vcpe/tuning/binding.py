@@ -7,6 +7,7 @@ from collections.abc import Collection
 from vcpe.lab import nics, parts
 from vcpe.lab.host import Host, words
 from vcpe.lab.nics import BOUND_RECORD, DPDK_DRIVER, Bound, Nic
+from vcpe.text import UNKNOWN
 
 
 def differences(found: list[Nic], wanted: Collection[str]) -> dict[str, tuple[str, str]]:
@@ -47,7 +48,7 @@ def apply(host: Host, found: list[Nic], wanted: Collection[str]) -> None:
 def _describe(host: Host, nic: Nic) -> Bound:
     shown = host.attempt(words("ethtool", "--driver", nic.name)).stdout if nic.name else ""
     firmware = re.search(r"firmware-version: (\S.*)", shown)
-    return Bound(name=nic.name or "", firmware=firmware[1] if firmware else "unknown")
+    return Bound(name=nic.name or "", firmware=firmware[1] if firmware else UNKNOWN)
 
 
 def _save(host: Host, record: dict[str, Bound]) -> None:

@@ -18,15 +18,11 @@ from vcpe.tuning import boot, plan
 Step = tuple[Profile, Topology]
 
 
-def own_steps(declared: Declared, hosts: Sequence[Declared], blocks: Sequence[Step] | None) -> list[Step]:
+def own_steps(declared: Declared, hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> list[Step]:
     """What a host goes through in a campaign, or else what its inventory asks for."""
     if blocks is None or not declared.is_node:
         return [(declared.profile, declared.topology)]
-    return [(profile, topology) for profile, topology in blocks if node_for(profile, hosts) == declared]
-
-
-def steps_of(blocks: Sequence[Block] | None) -> list[Step] | None:
-    return None if blocks is None else [(block.profile, block.topology) for block in blocks]
+    return [(block.profile, block.topology) for block in blocks if node_for(block.profile, hosts) == declared]
 
 
 def check_wishes(hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> None:
@@ -36,7 +32,7 @@ def check_wishes(hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> N
         for host in (host for host in hosts if not host.local or host.is_container):
             raise InputError(f'{host.name}: a WAN is built only in the local lab. Run it with "-i local".')
     for node in (host for host in hosts if host.on_cloud):
-        refusals.check_node(node, own_steps(node, hosts, steps_of(blocks)))
+        refusals.check_node(node, own_steps(node, hosts, blocks))
         refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])
 
 
