@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign, Load
-from vcpe.campaign.profiles import Knobs, Profile
+from vcpe.campaign.profiles import Profile
 from vcpe.campaign.units import Frame
 from vcpe.model import Model
 from vcpe.store.folder import Run
 from vcpe.store.records import Environment
 from vcpe.text import counted
 
-_HARDWARE = ("processor", "machine", "board", "memory modules", "model", "speed", "NUMA node", "PCIe")
-_VERSIONS = ("system", "firmware", "microcode")
+_HARDWARE = ("machine", "board", "memory modules", "model", "speed", "NUMA node", "PCIe")
+_VERSIONS = ("firmware", "microcode")
 
 
 class Difference(Model):
@@ -40,8 +40,7 @@ def _frame_text(frame: Frame) -> str:
 
 
 def _knobs_text(profile: Profile) -> str:
-    tuned = [(name, value) for name, value in profile.knobs if value != getattr(Knobs(), name)]
-    words = [name if value is True else f"{name} {value}" for name, value in tuned]
+    words = [name if value is True else f"{name} {value}" for name, value in profile.knobs.tuned.items()]
     return "as found" if profile.as_found else ", ".join(words) or "no knob"
 
 

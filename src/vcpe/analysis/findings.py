@@ -3,19 +3,20 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import yaml
 
 from vcpe.analysis.cells import Cell
-from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.comparisons import Comparison, Verdict
+from vcpe.analysis.outcomes import Outcome, overall
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.profiles import shipped_profile
 from vcpe.model import Model
 from vcpe.resources import resource
 
-Outcome = Literal["held", "did not hold", "inconclusive", "not run"]
+# A finding is that tuning lowers the figure. Its size depends on the hardware, and is not judged.
+_OUTCOMES: dict[Verdict, Outcome] = {"better": "held", "inconclusive": "inconclusive", "worse": "did not hold"}
 
 
 class Finding(Model):
@@ -46,14 +47,6 @@ def study() -> Study:
     return Study(**yaml.safe_load(resource("benchmarks/published/bt-intel.yml").read_bytes()))
 
 
-def _outcome(comparisons: Sequence[Comparison]) -> Outcome:
-    """A finding is that tuning lowers the figure. Its size depends on the hardware, and is not judged."""
-    verdicts = {found.verdict for found in comparisons}
-    if not verdicts:
-        return "not run"
-    return "did not hold" if "worse" in verdicts else "held" if verdicts == {"better"} else "inconclusive"
-
-
 def judge_findings(campaign: Campaign, summary: Summary) -> Iterator[Judged]:
     """None, unless the run sets the shipped tuned profile against the shipped baseline."""
     reference, *others = campaign.profiles
@@ -68,10 +61,9 @@ def judge_findings(campaign: Campaign, summary: Summary) -> Iterator[Judged]:
 
         cells = [it for it in summary.cells if covers(it) and it.valid_trials and it.profile in (reference.name, tuned)]
         if finding.metric == "loss":
-            lossless: Outcome = "did not hold" if any(cell.lost for cell in cells) else "held"
-            yield Judged(finding, lossless if cells else "not run", cells=cells)
+            yield Judged(finding, overall(["did not hold" if it.lost else "held" for it in cells]), cells=cells)
         else:
             ours = [
                 it for it in summary.comparisons if covers(it) and (it.candidate, it.metric) == (tuned, finding.metric)
             ]
-            yield Judged(finding, _outcome(ours), ours, cells)
+            yield Judged(finding, overall([_OUTCOMES[it.verdict] for it in ours]), ours, cells)

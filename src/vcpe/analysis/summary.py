@@ -60,9 +60,9 @@ def attempts_by_cell(run: Run) -> dict[Key, list[TrialRecord]]:
     return attempts
 
 
-def _planned(campaign: Campaign) -> Iterator[tuple[Key, Case]]:
-    for topology, case, profile in itertools.product(campaign.topologies, campaign.cases, campaign.profiles):
-        yield (topology.name, case.name, profile.name), case
+def planned_cells(campaign: Campaign) -> dict[Key, Case]:
+    every = itertools.product(campaign.topologies, campaign.cases, campaign.profiles)
+    return {(topology.name, case.name, profile.name): case for topology, case, profile in every}
 
 
 def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: Key) -> Iterator[Pairing]:
@@ -75,7 +75,7 @@ def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: K
 def summarise(run: Run) -> Summary:
     campaign, attempts = run.record.campaign, attempts_by_cell(run)
     floor_us = worse_direction(run.calibrations, "latency")
-    tried = [(key, case) for key, case in _planned(campaign) if key in attempts]
+    tried = [(key, case) for key, case in planned_cells(campaign).items() if key in attempts]
     searches = [build_search_cell(attempts[key]) for key, case in tried if case.searches]
     sides = {key: Side.of(attempts[key]) for key, case in tried if not case.searches}
     cells = {

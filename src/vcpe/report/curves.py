@@ -10,7 +10,7 @@ from vcpe.analysis.cells import latency_pools
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.analysis.summary import Summary, attempts_by_cell
 from vcpe.report.charts import labelled_bar
-from vcpe.report.drawing import PANELS_MAX, Chart, finish, new_panel
+from vcpe.report.drawing import PANELS_MAX, Chart, by_panel, finish, new_panel
 from vcpe.report.wording import case, topology_text
 from vcpe.store.folder import Run
 from vcpe.store.records import TrialRecord
@@ -22,17 +22,15 @@ _NINES = ("0", "90", "99", "99.9", "99.99", "99.999", "99.9999", "99.99999", "99
 def draw_percentiles(run: Run, summary: Summary, colours: dict[str, str]) -> list[Chart]:
     attempts = attempts_by_cell(run)
     panels: dict[str, Axes] = {}
-    for cell in (cell for cell in summary.cells if cell.latency_us):
-        title = f"Percentiles, {topology_text(cell.topology)}, {case(cell)}"
-        if title not in panels and len(panels) < PANELS_MAX:
-            panels[title] = new_panel("Percentile", logarithmic=True)
-        if title in panels:
+    measured = [cell for cell in summary.cells if cell.latency_us]
+    for title, cells in by_panel(measured, lambda it: f"Percentiles, {topology_text(it.topology)}, {case(it)}").items():
+        axes = panels[title] = new_panel("Percentile", logarithmic=True)
+        for cell in cells:
             pools = [pool for pool, _ in latency_pools([trial for trial in attempts[cell.key] if trial.valid])]
             nines = np.linspace(0, math.log10(max(pool.count for pool in pools)), 80)
             worse_ns = np.max([pool.percentiles_ns(100 - 100 * 10**-nines) for pool in pools], axis=0)
             worse_ns[-1] = max(pool.max_ns for pool in pools)
-            panels[title].plot(nines, worse_ns / 1000, color=colours[cell.profile])
-    for axes in panels.values():
+            axes.plot(nines, worse_ns / 1000, color=colours[cell.profile])
         ticks = _NINES[: int(axes.get_xlim()[1]) + 1]
         axes.set_xticks(range(len(ticks)), ticks, fontsize=10 if len(ticks) < 7 else 7)
     return finish(panels)
@@ -71,14 +69,14 @@ def draw_timeline(run: Run, colours: dict[str, str]) -> list[Chart]:
 def draw_soaks(run: Run, colours: dict[str, str]) -> list[Chart]:
     panels: dict[str, Axes] = {}
     profiles, width = list(colours), 0.8 / len(colours)
-    for soak in soak_maxima(run):
-        title = f"Maximum latency, {topology_text(soak.topology)}, {soak.case}"
-        if title not in panels and len(panels) < PANELS_MAX:
-            panels[title] = new_panel("Measured for")
-            labels = [f"the first {duration_text(soak.short_s)}", duration_text(run.record.campaign.duration_s)]
-            panels[title].set_xticks([0, 1], labels)
-        for group, value_ns in enumerate((soak.short_ns, soak.whole_ns) if title in panels else ()):
-            x = group + (profiles.index(soak.profile) - (len(profiles) - 1) / 2) * width
-            if value_ns:
-                labelled_bar(panels[title], value_ns / 1000, x, width, colours[soak.profile])
+    groups = by_panel(soak_maxima(run), lambda it: f"Maximum latency, {topology_text(it.topology)}, {it.case}")
+    for title, soaks in groups.items():
+        axes = panels[title] = new_panel("Measured for")
+        labels = [f"the first {duration_text(soaks[0].short_s)}", duration_text(run.record.campaign.duration_s)]
+        axes.set_xticks([0, 1], labels)
+        for soak in soaks:
+            shift = (profiles.index(soak.profile) - (len(profiles) - 1) / 2) * width
+            for group, value_ns in enumerate((soak.short_ns, soak.whole_ns)):
+                if value_ns:
+                    labelled_bar(axes, value_ns / 1000, group + shift, width, colours[soak.profile])
     return finish(panels)

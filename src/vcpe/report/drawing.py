@@ -2,14 +2,16 @@
 
 import contextlib
 import io
+import itertools
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 # Okabe and Ito's palette, which readers with colour blindness can tell apart, and then Tol's.
 _COLOURS = (
@@ -27,6 +29,8 @@ _STYLE = {
     "figure.facecolor": "white",
 }
 PANELS_MAX = 8  # of one kind; the tables hold every cell
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,14 @@ def styled() -> Iterator[None]:
         yield
 
 
+def by_panel(items: Iterable[T], title: Callable[[T], str]) -> dict[str, list[T]]:
+    """What each panel shows, for as many as are drawn."""
+    groups: dict[str, list[T]] = {}
+    for item in items:
+        groups.setdefault(title(item), []).append(item)
+    return dict(itertools.islice(groups.items(), PANELS_MAX))
+
+
 def new_panel(xlabel: str, logarithmic: bool = False, tick_lines: int = 1) -> Axes:
     """With fixed margins, because Matplotlib's own layout takes longer than the drawing."""
     below = 0.42 + 0.16 * tick_lines
@@ -56,7 +68,6 @@ def new_panel(xlabel: str, logarithmic: bool = False, tick_lines: int = 1) -> Ax
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 3)))
         axes.yaxis.set_minor_locator(NullLocator())
-        axes.yaxis.set_minor_formatter(NullFormatter())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axes.set(xlabel=xlabel, ylabel="µs")
     axes.margins(y=0.1)

@@ -2,12 +2,12 @@
 
 import csv
 import io
-import itertools
 from collections import Counter
 from xml.etree import ElementTree
 
 from vcpe.analysis.cells import FIGURES, Cell, Variation
-from vcpe.analysis.summary import Summary
+from vcpe.analysis.rounds import Key
+from vcpe.analysis.summary import Summary, planned_cells
 from vcpe.analysis.voice import Voice
 from vcpe.campaign.campaign import Campaign
 from vcpe.report.verdicts import check_text
@@ -44,18 +44,11 @@ def results_csv(summary: Summary) -> str:
     return out.getvalue()
 
 
-def unmeasured_cells(campaign: Campaign, summary: Summary) -> list[tuple[str, str, str]]:
-    """Topology, frame and profile of each planned cell that has no valid trial."""
-    measured = {(cell.topology, case(cell), cell.profile) for cell in summary.cells if cell.valid_trials}
+def unmeasured_cells(campaign: Campaign, summary: Summary) -> list[Key]:
+    """The planned ones that have no valid trial."""
+    measured = {cell.key for cell in summary.cells if cell.valid_trials}
     measured |= {(cell.topology, case(cell), cell.profile) for cell in summary.searches}
-    return [cell for cell in _planned_cells(campaign) if cell not in measured]
-
-
-def _planned_cells(campaign: Campaign) -> list[tuple[str, str, str]]:
-    return [
-        (topology.name, planned.name, profile.name)
-        for topology, planned, profile in itertools.product(campaign.topologies, campaign.cases, campaign.profiles)
-    ]
+    return [cell for cell in planned_cells(campaign) if cell not in measured]
 
 
 def _add_gates(root: ElementTree.Element, summary: Summary) -> None:
@@ -71,7 +64,7 @@ def _add_gates(root: ElementTree.Element, summary: Summary) -> None:
 
 def junit_xml(campaign: Campaign, summary: Summary) -> str:
     """A test for each planned cell, which fails when the cell has no valid trial, and one for each gate's check."""
-    planned, unmeasured = _planned_cells(campaign), set(unmeasured_cells(campaign, summary))
+    planned, unmeasured = planned_cells(campaign), set(unmeasured_cells(campaign, summary))
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
         root, "testsuite", name=campaign.name, tests=str(len(planned)), failures=str(len(unmeasured))

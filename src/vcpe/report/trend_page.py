@@ -93,12 +93,12 @@ def _new_panel(trend: Trend) -> Axes:
 
 def _draw(trend: Trend, metric: str, colours: dict[str, str]) -> list[drawing.Chart]:
     panels: dict[str, Axes] = {}
-    for series in (series for series in trend.series if series.metric == metric):
-        title = f"{_NAMES[metric]}, {topology_text(series.topology)}, {case(series)}"
-        if title not in panels and len(panels) < drawing.PANELS_MAX:
-            panels[title] = _new_panel(trend)
-        if title in panels:
-            _draw_series(panels[title], series, colours[series.profile])
+    own = [series for series in trend.series if series.metric == metric]
+    groups = drawing.by_panel(own, lambda it: f"{_NAMES[metric]}, {topology_text(it.topology)}, {case(it)}")
+    for title, alike in groups.items():
+        axes = panels[title] = _new_panel(trend)
+        for series in alike:
+            _draw_series(axes, series, colours[series.profile])
     return drawing.finish(panels)
 
 

@@ -3,17 +3,15 @@
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal
 
 import yaml
 from pydantic import ConfigDict
 
 from vcpe.analysis.estimates import Estimate, exp
+from vcpe.analysis.outcomes import BEST_FIRST, Outcome, overall
 from vcpe.model import Model
 from vcpe.resources import resource
 from vcpe.wan.figures import FlowCell
-
-Outcome = Literal["held", "did not hold", "inconclusive", "not run"]
 
 
 class Choice(Model):
@@ -109,14 +107,12 @@ def _judge_claim(claim: Claim, cells: Sequence[FlowCell]) -> Iterator[tuple[floa
 
 
 def judge(finding: Finding, cells: Sequence[FlowCell]) -> Judged:
-    """It holds when every case does, and does not when one does not."""
     results = [result for claim in finding.claims for result in _judge_claim(claim, cells)]
     outcomes = [outcome for _, outcome in results]
-    order: tuple[Outcome, ...] = ("did not hold", "inconclusive", "held")
     return Judged(
         title=finding.title,
         test=finding.test,
-        outcome=next((outcome for outcome in order if outcome in outcomes), "not run"),
-        cases={outcome: outcomes.count(outcome) for outcome in reversed(order) if outcome in outcomes},
+        outcome=overall(outcomes),
+        cases={outcome: outcomes.count(outcome) for outcome in BEST_FIRST if outcome in outcomes},
         values=tuple(value for value, _ in results),
     )
