@@ -16,6 +16,7 @@ from vcpe.analysis.rounds import Round, Side
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.two_runs import as_accepted
 from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
 from vcpe.store.records import Accepted, CellRounds
 
@@ -74,6 +75,14 @@ def test_a_check_that_has_nothing_to_judge_fails(tmp_path):
         "fewer than 3 valid rounds",
         "no valid trial",
     ]
+
+
+def test_a_gate_on_a_profile_that_the_inventory_left_out_is_skipped(tmp_path):
+    gate = {"metric": "loss", "max": "1 %", "profiles": "without isolation"}
+    campaign = load_campaign(campaign_file(tmp_path, profiles="tuned", ablation="all", gates=gate))
+    (check,) = judge_gates(fit_to_nodes(campaign, [{"lab_local": True}]), {}, {}, None)
+    assert (check.profile, check.state) == ("without isolation", "skipped")
+    assert check.reason == "the ablation leaves that profile out on this inventory"
 
 
 def test_a_failed_gate_sets_the_exit_code_and_a_junit_failure(tmp_path):

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,7 +37,7 @@ class Check(Model):
 
 @dataclass(frozen=True)
 class Results:
-    reference: str
+    profiles: Sequence[str]  # the reference first
     cells: Mapping[Key, Cell]
     sides: Mapping[Key, Side]
     accepted: Mapping[Key, CellRounds] | None
@@ -57,11 +57,13 @@ def _absolute(check: Check, cell: Cell | None) -> tuple[Check, None]:
 
 def _measure(check: Check, key: Key, results: Results) -> tuple[Check, Estimate | None]:
     """A ratio comes with its estimate, since all of a run's are judged together."""
+    if check.profile not in results.profiles:
+        return _unjudged(check, "skipped", "the ablation leaves that profile out on this inventory")
     side = results.sides.get(key, _NO_SIDE)
     if check.kind == "max":
         return _absolute(check, results.cells.get(key))
     if check.kind == "max_ratio":
-        reference = results.sides.get((*key[:2], results.reference), _NO_SIDE)
+        reference = results.sides.get((*key[:2], results.profiles[0]), _NO_SIDE)
         ratios = reference.log_ratios(side, check.metric)
         if reference.hides_tail(side, check.metric) and len(ratios) >= ROUNDS_FOR_INTERVAL:
             return _unjudged(check, "skipped", "one side's retries hide its worst delays")
@@ -80,15 +82,15 @@ def _measure(check: Check, key: Key, results: Results) -> tuple[Check, Estimate 
 
 def _covered(campaign: Campaign, gate: Gate) -> list[tuple[str, Case, str]]:
     cases = [case for case in campaign.cases if case.frame.name in gate.frames and not case.searches]
-    profiles = [profile.name for profile in campaign.profiles if profile.name in gate.profiles]
-    return list(itertools.product(gate.topologies, cases, profiles))
+    planned = [profile.name for profile in campaign.profiles if profile.name in gate.profiles]
+    return list(itertools.product(gate.topologies, cases, dict.fromkeys([*planned, *gate.profiles])))
 
 
 def judge_gates(
     campaign: Campaign, cells: Mapping[Key, Cell], sides: Mapping[Key, Side], accepted: Accepted | None
 ) -> list[Check]:
     earlier = {cell.key: cell for cell in accepted.cells} if accepted else None
-    results = Results(campaign.profiles[0].name, cells, sides, earlier)
+    results = Results([profile.name for profile in campaign.profiles], cells, sides, earlier)
     measured = []
     for number, gate in enumerate(campaign.gates, 1):
         for topology, case, profile in _covered(campaign, gate):
