@@ -81,6 +81,16 @@ def test_a_stored_summary_is_used_only_while_it_is_up_to_date(tmp_path):
     assert find_trend(tmp_path).nights[0].started == START
 
 
+def test_a_night_of_a_newer_format_is_left_out_although_it_has_a_summary(tmp_path):
+    night(tmp_path, 0)
+    newer = vcpe.load_run(night(tmp_path, 1))
+    for name, stored in (("summary.json", summarise(newer)), ("run.json", newer.record)):
+        (newer.path / name).write_text(json.dumps(stored.plain() | {"format": 99}))
+    trend = find_trend(tmp_path)
+    assert [it.run for it in trend.nights] == ["night-0"]
+    assert "night-1/run.json: format 99 is newer than this vcpe's" in trend.unreadable[0]
+
+
 def test_a_folder_without_runs_is_refused(tmp_path):
     for folder, words in ((tmp_path / "none", "holds no run"), (night(tmp_path, 0), "is one run")):
         with pytest.raises(InputError, match=words):

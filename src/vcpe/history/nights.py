@@ -15,6 +15,7 @@ from vcpe.errors import InputError
 from vcpe.history.folder import Note, read_notes
 from vcpe.model import Model
 from vcpe.store.folder import load_run
+from vcpe.store.records import FORMAT
 from vcpe.text import counted
 
 
@@ -32,10 +33,10 @@ class Entry:
 
 
 def _summary(folder: Path) -> Summary:
-    """The stored one, unless it is behind its trials: a year of trial files would take minutes."""
+    """The stored one, unless it is behind its trials or of a newer format: a year of trial files would take minutes."""
     with contextlib.suppress(OSError, ValidationError):
         stored = Summary.model_validate_json((folder / "summary.json").read_bytes())
-        if stored.trial_files == sum(1 for _ in folder.glob("trials/[!.]*.json")):
+        if stored.format <= FORMAT and stored.trial_files == sum(1 for _ in folder.glob("trials/[!.]*.json")):
             return stored
     return summarise(load_run(folder))
 
