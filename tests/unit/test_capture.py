@@ -12,6 +12,7 @@ from support import outside_data
 from support.captures import LINKS, call, pcap, pcapng, rtp, udp
 from support.lab import VCPE, run, succeed
 from vcpe.capture.analysis import analyze
+from vcpe.capture.replay import replay_frame
 from vcpe.errors import InputError
 
 MS = 1_000_000
@@ -129,3 +130,17 @@ def test_no_damage_gives_a_crash_or_more_packets_than_there_are(read, write, lin
     for at, value in damage:
         data[at] = value
     assert sum(stream.received + stream.duplicates for stream in read(data).streams) <= 4
+
+
+def test_a_replay_survives_an_ipv6_header_with_the_wrong_version(tmp_path):
+    data = bytearray(pcap(call(range(3), address="2001:2::1")))
+    data[24 + 16 + 14] = 0x40
+    (tmp_path / "call.pcap").write_bytes(data)
+    assert replay_frame(tmp_path / "call.pcap").sizes == (238,) * 3
+
+
+def test_a_replay_refuses_an_offloaded_packet_whose_header_has_no_length(tmp_path):
+    large = udp(bytes(4000))
+    (tmp_path / "tso.pcap").write_bytes(pcap([(n * MS, large[:2] + bytes(2) + large[4:]) for n in range(3)]))
+    with pytest.raises(ValueError, match="holds a frame of 4,046 bytes"):
+        replay_frame(tmp_path / "tso.pcap")

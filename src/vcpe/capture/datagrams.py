@@ -52,6 +52,13 @@ def ip_in(packet: Packet) -> Any:
     return ip if isinstance(ip, dpkt.ip.IP | dpkt.ip6.IP6) else None
 
 
+def ip_bytes(ip: Any) -> int:
+    """By its header, because a capture may keep only the start of each packet. TSO can leave a zero there."""
+    if isinstance(ip, dpkt.ip6.IP6):
+        return int(40 + (ip.plen or len(ip.data)))
+    return int(ip.len or len(ip))
+
+
 def datagram_in(packet: Packet) -> Datagram | None:
     if (ip := ip_in(packet)) is None or not isinstance(udp := ip.data, dpkt.udp.UDP):
         return None

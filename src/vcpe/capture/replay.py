@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from vcpe.campaign.units import FRAME_BYTES, Frame
-from vcpe.capture.datagrams import ip_in
+from vcpe.capture.datagrams import ip_bytes, ip_in
 from vcpe.capture.files import Capture
 from vcpe.errors import InputError
 
@@ -21,9 +21,7 @@ def replay_frame(path: Path) -> Frame:
     try:
         for packet, _ in zip(capture, range(_PACKETS_READ_MAX), strict=False):
             if (ip := ip_in(packet)) is not None:
-                # By its header, because a capture may keep only the start of each packet.
-                ip_bytes = ip.len if ip.v == 4 else 40 + getattr(ip, "plen", 0)
-                flows[ip.src, ip.dst].append((packet.time_ns, max(ip_bytes + _ETHERNET_BYTES, FRAME_BYTES[0])))
+                flows[ip.src, ip.dst].append((packet.time_ns, max(ip_bytes(ip) + _ETHERNET_BYTES, FRAME_BYTES[0])))
     except InputError as error:
         raise ValueError(str(error)) from None
     if capture.warnings:
