@@ -57,6 +57,17 @@ def load(folder, text):
         ("duration", "profiles: tuned\nduration", 'needs both "profiles" and'),
         ("duration", "factors: {x: [{name: 1, flows: {probe: {payload: 9}}}]}\nduration", ":11: payload cannot be"),
         ("256, path: lsp}", "8192}\nsimulate: true", ":11: simulate takes no fragments"),
+        ("rate: 3 Mbps, payload: 256", "protocol: tcp, mss: off", ':10: mss cannot be "off". Give a whole number'),
+        ("rate: 3 Mbps", "rate: off", ':10: rate "off" is not a plain positive number and a unit. Write it like'),
+        ("rate: 5 Mbps", "rate: 5 Mbps, queue: off", ':6: queue cannot be "off". Give a whole number'),
+        ("path: lsp", "protocol: off", ':10: protocol cannot be "off"'),
+        ("rate: 3 Mbps, payload: 256", "protocol: tcp, mss: 512, congestion: off", ':10: congestion "off" is no name'),
+        ("duration", "placement: off\nduration", ':11: placement cannot be "off"'),
+        ("to: far", "to: [far, alone], multicast: false", ":10: multicast cannot be off with several receivers"),
+        ("c, island]", "c, island, NO]", ':2: routers "NO" is no name, since it turns a thing off'),
+        ("lsp: {via", "no: {via", ':8: paths "no" is no name'),
+        ("lsp: {via", "auto: {via", ":8: auto is the word that asks for a placement"),
+        ("5 Mbps, delay: 5 ms", f"5 Mbps, delay: {'9' * 400} ms", ":6: delay is too long"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, old, new, words):

@@ -9,6 +9,8 @@ from vcpe.campaign.document import Node
 from vcpe.campaign.units import parse_microseconds, parse_rate
 from vcpe.text import suggest
 
+AUTO = "auto"  # as a flow's path
+
 T = TypeVar("T")
 
 
@@ -16,6 +18,8 @@ def name(text: str) -> str:
     """As a key of the file is read: in any letter case, and with a dash for an underscore."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", text):
         raise ValueError(f'"{text}" is no name. Use up to 32 letters, digits, dashes and underscores.')
+    if _means_off(text):
+        raise ValueError(f'"{text}" is no name, since it turns a thing off. Choose another.')
     return text.lower().replace("-", "_")
 
 
@@ -41,15 +45,25 @@ def members(node: Node | None, most: int) -> dict[str, Node]:
         raise node.error(f"has {len(node.value)} entries; the limit is {most}. Remove some.")
     for key, member in node.value.items():
         Node(member.file, member.line, node.key, key).parsed(name)
-    return {key: member for key, member in node.value.items() if not is_off(member)}
+    return {key: member for key, member in node.value.items() if not _is_off(member)}
 
 
-def is_off(node: Node) -> bool:
-    return isinstance(node.value, str) and values.BOOLEANS.get(node.value.lower()) is False
+def _means_off(text: str) -> bool:
+    return values.BOOLEANS.get(text.lower()) is False
+
+
+def _is_off(node: Node) -> bool:
+    return isinstance(node.value, str) and _means_off(node.value)
 
 
 def optional(keys: Mapping[str, Node], key: str, parse: Callable[[str], T]) -> T | None:
-    return keys[key].parsed(parse) if key in keys and not is_off(keys[key]) else None
+    """For what one can do without, so that a factor's level can take it back by setting it to off."""
+    return keys[key].parsed(parse) if key in keys and not _is_off(keys[key]) else None
+
+
+def setting(keys: Mapping[str, Node], key: str, parse: Callable[[str], T], default: T) -> T:
+    """For what always has a value, where off must not pass for the default."""
+    return keys[key].parsed(parse) if key in keys else default
 
 
 def bits_per_second(text: str) -> float:
@@ -60,7 +74,9 @@ def bits_per_second(text: str) -> float:
 
 
 def milliseconds(text: str) -> float:
-    return parse_microseconds(text) / 1000
+    if (value := parse_microseconds(text) / 1000) > 1000 * values.SECONDS_MAX:
+        raise ValueError('is too long. Write it like "5 ms".')
+    return value
 
 
 def payload_bytes(low: int, high: int) -> Callable[[str], int]:

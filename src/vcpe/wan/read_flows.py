@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from vcpe.campaign import values
 from vcpe.campaign.document import Node
 from vcpe.wan.graph import Flow, Network, Path, TrafficClass
-from vcpe.wan.names import bits_per_second, milliseconds, name, optional, payload_bytes, reference
+from vcpe.wan.names import AUTO, bits_per_second, milliseconds, name, optional, payload_bytes, reference, setting
 from vcpe.wan.routing import ip_route
 
-AUTO = "auto"
 _COMMON = ("from", "to", "protocol", "class", "path")
 _OWN = {"udp": ("rate", "payload", "multicast", "priority", "max_delay"), "tcp": ("mss", "congestion")}
 _REQUIRED = {"udp": ("rate", "payload"), "tcp": ("mss",)}
@@ -16,19 +15,19 @@ _REQUIRED = {"udp": ("rate", "payload"), "tcp": ("mss",)}
 
 def read_flow(node: Node, network: Network, classes: Sequence[TrafficClass], paths: Mapping[str, Path]) -> Flow:
     every = node.mapping((*_COMMON, *_OWN["udp"], *_OWN["tcp"]))
-    protocol = optional(every, "protocol", values.one_of({word: word for word in _OWN})) or "udp"
+    protocol = setting(every, "protocol", values.one_of({word: word for word in _OWN}), "udp")
     keys = node.mapping((*_COMMON, *_OWN[protocol]), ("from", "to", *_REQUIRED[protocol]))
     host, by_name = reference("host", network.hosts), {each.name: each for each in classes}
     receivers = tuple(dict.fromkeys(item.parsed(host) for item in keys["to"].items()))
+    multicast = setting(keys, "multicast", values.boolean, len(receivers) > 1)
+    if len(receivers) > 1 and not multicast:
+        raise keys["multicast"].error("cannot be off with several receivers. Give each of them a flow of its own.")
     own_class = by_name.get(optional(keys, "class", reference("class", by_name)) or "")
     flow = Flow.model_validate(
         {
             **{"name": node.key, "protocol": protocol, "source": keys["from"].parsed(host), "receivers": receivers},
-            "multicast": len(receivers) > 1 or bool(optional(keys, "multicast", values.boolean)),
-            "payload": optional(keys, "mss", payload_bytes(88, 1460))
-            or keys["payload"].parsed(payload_bytes(18, 8972)),
-            "bps": optional(keys, "rate", bits_per_second) or 0,
-            "congestion": optional(keys, "congestion", name) or ("reno" if protocol == "tcp" else None),
+            "multicast": multicast,
+            **_load(keys, protocol),
             **(own_class.model_dump(include={"dscp", "traffic_class"}) if own_class else {}),
             "path": optional(keys, "path", reference("path", [*paths, AUTO])),
             "priority": optional(keys, "priority", values.integer(0, 7)) or 0,
@@ -38,6 +37,13 @@ def read_flow(node: Node, network: Network, classes: Sequence[TrafficClass], pat
     if problem := _problem(flow, network) or _unreachable(flow, network, paths.get(flow.path or "")):
         raise node.error(problem)
     return flow
+
+
+def _load(keys: Mapping[str, Node], protocol: str) -> dict[str, object]:
+    if protocol == "tcp":
+        mss = keys["mss"].parsed(payload_bytes(88, 1460))
+        return {"payload": mss, "congestion": setting(keys, "congestion", name, "reno")}
+    return {"payload": keys["payload"].parsed(payload_bytes(18, 8972)), "bps": keys["rate"].parsed(bits_per_second)}
 
 
 def _problem(flow: Flow, network: Network) -> str | None:

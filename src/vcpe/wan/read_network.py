@@ -5,7 +5,7 @@ import itertools
 from vcpe.campaign import values
 from vcpe.campaign.document import Node
 from vcpe.wan.graph import Link, Network, Path, TrafficClass
-from vcpe.wan.names import bits_per_second, members, milliseconds, name, optional, reference
+from vcpe.wan.names import AUTO, bits_per_second, members, milliseconds, name, optional, reference, setting
 
 ROUTERS_MAX, LINKS_MAX, HOSTS_MAX, PATHS_MAX, ROUTES_MAX = 32, 64, 16, 32, 16_000
 _queue = values.integer(1, 100_000)
@@ -26,7 +26,7 @@ def read_network(node: Node) -> Network:
         links[frozenset(ends)] = Link(
             ends=(ends[0], ends[1]),
             bps=own["rate"].parsed(bits_per_second),
-            queue=optional(own, "queue", _queue) or 100,
+            queue=setting(own, "queue", _queue, 100),
             delay_ms=optional(own, "delay", milliseconds) or 0,
         )
     return Network(
@@ -34,7 +34,7 @@ def read_network(node: Node) -> Network:
         hosts=hosts,
         links=tuple(links.values()),
         routes=optional(keys, "routes", values.integer(0, ROUTES_MAX)) or 0,
-        flow_cache=keys["flow_cache"].parsed(values.boolean) if "flow_cache" in keys else True,
+        flow_cache=setting(keys, "flow_cache", values.boolean, True),
         vcpe=optional(keys, "vcpe", reference("host", hosts)),
     )
 
@@ -49,8 +49,8 @@ def read_classes(node: Node | None) -> tuple[TrafficClass, ...]:
             dscp=own["dscp"].parsed(values.integer(0, 63)),
             traffic_class=own["traffic_class"].parsed(values.integer(0, 7)),
             share=own["share"].parsed(values.share(1, 100)),
-            priority=own["priority"].parsed(values.integer(0, 7)) if "priority" in own else 4,
-            borrow=own["borrow"].parsed(values.boolean) if "borrow" in own else True,
+            priority=setting(own, "priority", values.integer(0, 7), 4),
+            borrow=setting(own, "borrow", values.boolean, True),
             queue=optional(own, "queue", _queue),
         )
         for other in (it for it in classes if found.dscp == it.dscp or found.traffic_class == it.traffic_class):
@@ -66,6 +66,8 @@ def read_paths(node: Node | None, network: Network) -> dict[str, Path]:
 
 
 def _path(key: str, node: Node, network: Network) -> Path:
+    if key == AUTO:
+        raise node.error("is the word that asks for a placement. Give the path another name.")
     own = node.mapping(("via", "reserve", "borrow"), ["via"])
     items = own["via"].items()
     lists = items if all(isinstance(item.value, list) for item in items) else [own["via"]]
@@ -83,5 +85,5 @@ def _path(key: str, node: Node, network: Network) -> Path:
         name=key,
         branches=branches,
         reserve_bps=optional(own, "reserve", bits_per_second),
-        borrow=optional(own, "borrow", values.boolean) or False,
+        borrow=setting(own, "borrow", values.boolean, False),
     )

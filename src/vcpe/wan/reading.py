@@ -10,9 +10,9 @@ from vcpe.campaign import values
 from vcpe.campaign.document import Node
 from vcpe.resources import resource
 from vcpe.wan.graph import PLACED, Flow, Hop, Network, Path, Scenario, Wan
-from vcpe.wan.names import members, milliseconds, optional
+from vcpe.wan.names import AUTO, members, milliseconds, optional, setting
 from vcpe.wan.placement import Demand, candidates, place_greedily, place_optimally
-from vcpe.wan.read_flows import AUTO, read_flow
+from vcpe.wan.read_flows import read_flow
 from vcpe.wan.read_network import PATHS_MAX, read_classes, read_network, read_paths
 
 SCENARIO_KEYS = ("flows", "classes", "paths", "probes", "placement")
@@ -29,7 +29,7 @@ def read_wan(keys: Keys) -> Wan:
     wan = Wan(
         network=network,
         scenarios=tuple(_scenario(factors, own, network) for factors, own in _combinations(keys)),
-        simulate=optional(keys, "simulate", values.boolean) or False,
+        simulate=setting(keys, "simulate", values.boolean, False),
         study=optional(keys, "study", values.one_of(studies)),
         assumptions=tuple(" ".join(it.text().split()) for it in keys["assumptions"].items())
         if "assumptions" in keys
@@ -126,7 +126,9 @@ def _room(keys: Keys, network: Network, paths: Sequence[Path]) -> dict[Hop, floa
 
 
 def _place(keys: Keys, nodes: Keys, network: Network, flows: Sequence[Flow], room: dict[Hop, float]) -> dict[str, Path]:
-    method = optional(keys, "placement", values.one_of({"optimal": place_optimally, "greedy": place_greedily}))
+    method = setting(
+        keys, "placement", values.one_of({"optimal": place_optimally, "greedy": place_greedily}), place_optimally
+    )
     demands = []
     for flow in (flow for flow in flows if flow.path == AUTO):
         ends = network.hosts[flow.source], network.hosts[flow.receivers[0]]
@@ -136,7 +138,7 @@ def _place(keys: Keys, nodes: Keys, network: Network, flows: Sequence[Flow], roo
         except ValueError as error:
             raise dataclasses.replace(nodes[flow.name], key="the flow").error(str(error)) from None
     try:
-        routes = (method or place_optimally)(network, demands, room) if demands else {}
+        routes = method(network, demands, room) if demands else {}
     except ValueError as error:
         raise dataclasses.replace(keys["flows"], key="the placement").error(str(error)) from None
     return {flow: Path(name=PLACED + flow, branches=(route,)) for flow, route in routes.items()}
