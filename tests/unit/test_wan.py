@@ -1,16 +1,20 @@
+import itertools
 import json
 
 import pytest
+import yaml
 
 from support import outside_data
 from support.hosts import declared
+from vcpe.campaign.document import read_document
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import InputError
 from vcpe.resources import find_campaign
 from vcpe.tuning.forecast import check_wishes
-from vcpe.wan import readback, rules
+from vcpe.wan import readback, reading, rules
 from vcpe.wan.figures import FlowCell
+from vcpe.wan.read_factors import count_cases
 from vcpe.wan.studies import Finding, judge, load_study
 from vcpe.wan.tcp import parse_transfer
 
@@ -76,6 +80,46 @@ def test_a_mistake_is_named_with_its_line(tmp_path, old, new, words):
     assert words in str(refusal.value)
 
 
+def mesh(routers, *limits_ms):
+    """Every router joined to every other, and a case for each limit on the delay of a flow that is to be placed."""
+    names = [f"r{number}" for number in range(routers)]
+    links = [{"ends": list(ends), "rate": "10 Mbps", "delay": "1 ms"} for ends in itertools.combinations(names, 2)]
+    levels = [{"name": name, "flows": {"probe": {"max_delay": f"{ms} ms"}}} for name, ms in enumerate(limits_ms)]
+    return yaml.safe_dump(
+        {
+            "network": {"routers": names, "hosts": {"near": "r0", "far": "r1"}, "links": links},
+            "flows": {"probe": {"from": "near", "to": "far", "rate": "1 Mbps", "payload": 256, "path": "auto"}},
+            "factors": {"limit": levels},
+            "placement": "greedy",
+            "duration": "2 s",
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (mesh(2, *[1] * 501), "factors combine to 501 cases; the limit is 500"),
+        (mesh(10, 1, 2, 99), '"probe" has too many possible paths'),
+        (mesh(9, *range(10, 40)), '"probe" and those before it have too many possible paths'),
+    ],
+    ids=["cases", "one search", "all searches"],
+)
+def test_a_file_over_a_limit_is_refused_before_any_placement(tmp_path, monkeypatch, text, words):
+    monkeypatch.setitem(reading._PLACEMENTS, "greedy", lambda *_: pytest.fail("a case was placed"))
+    with pytest.raises(InputError, match=words):
+        load(tmp_path, text)
+
+
+def test_a_search_that_cases_repeat_counts_once(tmp_path):
+    assert len(load(tmp_path, mesh(9, *[10] * 30)).wan.scenarios) == 30
+
+
+def test_cases_are_counted_without_a_search(tmp_path):
+    (tmp_path / "wan.yml").write_text(mesh(10, 98, 99))
+    assert count_cases(read_document(tmp_path / "wan.yml", "the campaign").value) == 2
+
+
 def test_names_may_have_any_letter_case(tmp_path):
     assert load(tmp_path, SMALL.upper().replace("MBPS", "Mbps")).wan == load(tmp_path, SMALL).wan
 
@@ -108,6 +152,15 @@ def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, case
 def test_routers_of_ip_vs_mpls_hold_8835_routes_besides_their_own():
     network = load_campaign(find_campaign("ip-vs-mpls")).wan.network
     assert len({rule for rule in rules.standing_rules(network, "core") if "198.19." in rule}) == 8835
+
+
+def test_the_audit_expects_as_many_rules_as_a_router_is_given():
+    wan = load_campaign(find_campaign("ip-vs-mpls")).wan
+    for router in wan.network.routers:
+        standing = rules.standing_rules(wan.network, router)
+        for scenario in wan.scenarios:
+            given = standing + rules.scenario_rules(wan.network, scenario, router)
+            assert rules.rule_count(wan.network, scenario, router) == len(given)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from vcpe.wan.graph import Link, Network
-from vcpe.wan.placement import Demand, place_greedily, place_optimally
+from vcpe.wan.placement import Demand, RouteFinder, place_greedily, place_optimally
 from vcpe.wan.routing import ip_route
 
 ROUTERS = ("a", "b", "c", "d", "e")
@@ -49,7 +49,10 @@ def test_the_optimiser_matches_brute_force_and_the_greedy_one_never_beats_it(lin
     best = max(filter(None, (worth(network, demands, placed) for placed in every)))
 
     room = {hop: link.bps for hop, link in network.hops.items()}
-    optimal, greedy = (place(network, demands, room) for place in (place_optimally, place_greedily))
+    finder = RouteFinder(network)
+    found = {demand: finder.candidates(demand, room) for demand in demands}
+    assert {demand.name: sorted(it) for demand, it in found.items()} == {key: sorted(it) for key, it in options.items()}
+    optimal, greedy = (place(found, room) for place in (place_optimally, place_greedily))
     assert worth(network, demands, optimal) == best >= worth(network, demands, greedy)
     assert all(route in options[name] for placed in (optimal, greedy) for name, route in placed.items())
 

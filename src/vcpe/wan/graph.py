@@ -1,5 +1,6 @@
 """A WAN and what flows through it, as run.json stores them. docs/wan.md describes each key."""
 
+import functools
 import itertools
 from typing import Literal
 
@@ -31,9 +32,13 @@ class Network(Model):
     flow_cache: bool = True
     vcpe: str | None = None  # the host that is behind one
 
-    @property
+    @functools.cached_property
     def hops(self) -> dict[Hop, Link]:
         return {hop: link for link in self.links for hop in (link.ends, (link.ends[1], link.ends[0]))}
+
+    def __hash__(self) -> int:
+        """For caches. Pydantic's own would fail on the hosts."""
+        return hash(self.routers)
 
 
 class TrafficClass(Model):

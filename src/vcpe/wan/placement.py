@@ -1,6 +1,7 @@
 """Traffic engineering: one path for each demand, or none, within the links' rates and its own delay limit."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ from vcpe.wan.graph import Hop, Network
 Route = tuple[str, ...]
 Placement = dict[str, Route]  # by demand; one that found no room is left out
 
-_STEPS_MAX = 50_000
+_STEPS_MAX = 50_000  # for one demand
+_STEPS_IN_ALL_MAX = 500_000  # for a campaign; about a second
 _SOLVER_S = 20
 
 
@@ -23,35 +25,64 @@ class Demand:
     max_delay_ms: float | None = None
 
 
-def candidates(network: Network, demand: Demand, room: Mapping[Hop, float]) -> list[Route]:
-    """Every route without a loop that the demand could have alone, the shortest first."""
-    links, steps = network.hops, itertools.count()
-
-    def extend(route: Route, delay_ms: float) -> Iterator[Route]:
-        if next(steps) > _STEPS_MAX:
-            raise ValueError(f'"{demand.name}" has too many possible paths. Lower its max_delay, or give it a path.')
-        if route[-1] == demand.destination:
-            yield route
-            return
-        for hop, link in links.items():
-            in_time = demand.max_delay_ms is None or delay_ms + link.delay_ms <= demand.max_delay_ms + 1e-9
-            if hop[0] == route[-1] and hop[1] not in route and room[hop] >= demand.bps and in_time:
-                yield from extend((*route, hop[1]), delay_ms + link.delay_ms)
-
-    if not (routes := sorted(extend((demand.source,), 0), key=len)):
-        limit = "" if demand.max_delay_ms is None else f" within {demand.max_delay_ms:g} ms"
-        raise ValueError(
-            f'"{demand.name}" needs {demand.bps / 1e6:.4g} Mbit/s with its headers from {demand.source} to '
-            f"{demand.destination}{limit}, which no path has even for it alone. Ask for less, or add a link."
-        )
-    return routes
+Options = Mapping[Demand, Sequence[Route]]
 
 
-def place_greedily(network: Network, demands: Sequence[Demand], room: Mapping[Hop, float]) -> Placement:
+class RouteFinder:
+    """For all of a campaign's cases, which mostly repeat each other's searches."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._found: dict[tuple[object, ...], list[Route]] = {}
+        self._steps = 0
+
+    def candidates(self, demand: Demand, room: Mapping[Hop, float]) -> list[Route]:
+        """Every route without a loop that the demand could have alone, the shortest first."""
+        usable = tuple(hop for hop in self._network.hops if room[hop] >= demand.bps)
+        search = (demand.source, demand.destination, demand.max_delay_ms, usable)
+        if not (routes := self._found.get(search) or sorted(self._search(demand, usable), key=len)):
+            limit = "" if demand.max_delay_ms is None else f" within {demand.max_delay_ms:g} ms"
+            raise ValueError(
+                f'"{demand.name}" needs {demand.bps / 1e6:.4g} Mbit/s with its headers from {demand.source} to '
+                f"{demand.destination}{limit}, which no path has even for it alone. Ask for less, or add a link."
+            )
+        self._found[search] = routes
+        return routes
+
+    def _search(self, demand: Demand, usable: Sequence[Hop]) -> Iterator[Route]:
+        onward: dict[str, list[tuple[str, float]]] = {router: [] for router in self._network.routers}
+        # Reversed, so that they leave the stack in the links' order, which breaks ties between routes.
+        for hop in reversed(usable):
+            onward[hop[0]].append((hop[1], self._network.hops[hop].delay_ms))
+        most_ms = math.inf if demand.max_delay_ms is None else demand.max_delay_ms + 1e-9
+        stack: list[tuple[Route, float]] = [((demand.source,), 0)]
+        steps = 0
+        while stack:
+            if steps > _STEPS_MAX:
+                raise ValueError(
+                    f'"{demand.name}" has too many possible paths. Lower its max_delay, or give it a path.'
+                )
+            steps += 1
+            route, delay_ms = stack.pop()
+            if route[-1] == demand.destination:
+                yield route
+                continue
+            for far, link_ms in onward[route[-1]]:
+                if far not in route and delay_ms + link_ms <= most_ms:
+                    stack.append(((*route, far), delay_ms + link_ms))
+        self._steps += steps
+        if self._steps > _STEPS_IN_ALL_MAX:
+            raise ValueError(
+                f'"{demand.name}" and those before it have too many possible paths, over all cases. '
+                "Lower their max_delay, or split the campaign."
+            )
+
+
+def place_greedily(demands: Options, room: Mapping[Hop, float]) -> Placement:
     """By priority and then the largest first, each on the shortest path that still has room."""
     left, placed = dict(room), {}
     for demand in sorted(demands, key=lambda demand: (demand.priority, -demand.bps)):
-        for route in candidates(network, demand, room):
+        for route in demands[demand]:
             if all(left[hop] >= demand.bps for hop in itertools.pairwise(route)):
                 left |= {hop: left[hop] - demand.bps for hop in itertools.pairwise(route)}
                 placed[demand.name] = route
@@ -59,13 +90,13 @@ def place_greedily(network: Network, demands: Sequence[Demand], room: Mapping[Ho
     return placed
 
 
-def place_optimally(network: Network, demands: Sequence[Demand], room: Mapping[Hop, float]) -> Placement:
+def place_optimally(demands: Options, room: Mapping[Hop, float]) -> Placement:
     """The most throughput at each priority in turn, and then the fewest hops. A higher one may still move aside."""
     # Here, because SciPy takes a second to load.
     import numpy as np
     from scipy.optimize import Bounds, LinearConstraint, milp
 
-    choices = [(demand, route) for demand in demands for route in candidates(network, demand, room)]
+    choices = [(demand, route) for demand, routes in demands.items() for route in routes]
     unit = max(demand.bps for demand in demands) / 1000
     sizes = np.array([demand.bps / unit for demand, _ in choices])
     crosses = np.array([[hop in itertools.pairwise(route) for _, route in choices] for hop in room])

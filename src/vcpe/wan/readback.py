@@ -42,7 +42,7 @@ def read_counters(host: Host, network: Network, scenario: Scenario) -> Counters:
 
 def wan_rules(network: Network, scenario: Scenario, found: Readings) -> Iterator[str]:
     for router in network.routers:
-        planned = len(rules.standing_rules(network, router)) + len(rules.scenario_rules(network, scenario, router))
+        planned = rules.rule_count(network, scenario, router)
         if (count := sum(map(int, re.findall(r"flow_count=(\d+)", found[f"rules {router}"])))) != planned:
             yield f"{router} has {count:,} rules, and should have {planned:,}."
 

@@ -1,40 +1,51 @@
 """From a campaign file's keys to a Wan, with a scenario for each combination of its factors."""
 
 import dataclasses
-import itertools
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 
 from vcpe.campaign import values
 from vcpe.campaign.document import Node
 from vcpe.resources import resource
-from vcpe.wan.graph import PLACED, Flow, Hop, Network, Path, Scenario, Wan
+from vcpe.wan.graph import PLACED, Flow, Hop, Network, Path, Scenario, TrafficClass, Wan
 from vcpe.wan.names import AUTO, members, milliseconds, optional, setting
-from vcpe.wan.placement import Demand, candidates, place_greedily, place_optimally
+from vcpe.wan.placement import Demand, Options, RouteFinder, place_greedily, place_optimally
+from vcpe.wan.read_factors import SCENARIO_KEYS, Keys, combinations
 from vcpe.wan.read_flows import read_flow
 from vcpe.wan.read_network import PATHS_MAX, read_classes, read_network, read_paths
 
-SCENARIO_KEYS = ("flows", "classes", "paths", "probes", "placement")
 KEYS = ("network", *SCENARIO_KEYS, "factors", "simulate", "study", "assumptions")
-SCENARIOS_MAX = 500
 STREAMS_MAX, UDP_HOSTS_MAX = 16, 8  # the tester's
+_FLOWS_MAX = 32
+_PLACEMENTS = {"optimal": place_optimally, "greedy": place_greedily}
 
-Keys = Mapping[str, Node]
+
+@dataclasses.dataclass(frozen=True)
+class _Draft:
+    """A scenario before its placement. That can take seconds, so all are read and checked before any is placed."""
+
+    factors: dict[str, str]
+    place: Node  # of its flows
+    classes: tuple[TrafficClass, ...]
+    paths: list[Path]
+    flows: list[Flow]
+    probes_ms: int | None
+    placement: str
+    demands: Options
+    room: dict[Hop, float]
 
 
 def read_wan(keys: Keys) -> Wan:
     network = read_network(keys["network"])
     studies = {path.stem: path.stem for path in resource("benchmarks/published/wan").glob("*.yml")}
-    wan = Wan(
-        network=network,
-        scenarios=tuple(_scenario(factors, own, network) for factors, own in _combinations(keys)),
-        simulate=setting(keys, "simulate", values.boolean, False),
-        study=optional(keys, "study", values.one_of(studies)),
-        assumptions=tuple(" ".join(it.text().split()) for it in keys["assumptions"].items())
-        if "assumptions" in keys
-        else (),
-    )
+    simulate = setting(keys, "simulate", values.boolean, False)
+    study = optional(keys, "study", values.one_of(studies))
+    sentences = keys["assumptions"].items() if "assumptions" in keys else []
+    assumptions = tuple(" ".join(it.text().split()) for it in sentences)
+    finder = RouteFinder(network)
+    drafts = [_draft(factors, own, network, finder) for factors, own in combinations(keys)]
+    scenarios = tuple(map(_scenario, drafts))
+    wan = Wan(network=network, scenarios=scenarios, simulate=simulate, study=study, assumptions=assumptions)
     udp = [flow for scenario in wan.scenarios for flow in scenario.flows if flow.protocol == "udp"]
     udp_hosts = {host for flow in udp for host in (flow.source, *flow.receivers)}
     for host in sorted(udp_hosts.intersection(wan.tcp_hosts)):
@@ -58,52 +69,53 @@ def _not_simulated(scenario: Scenario) -> str | None:
     return next((cause for cause, holds in causes.items() if holds), None)
 
 
-def _merged(base: Node | None, change: Node) -> Node:
-    if base is None or not (isinstance(base.value, dict) and isinstance(change.value, dict)):
-        return change
-    changed = {key: _merged(base.value.get(key), member) for key, member in change.value.items()}
-    return dataclasses.replace(base, value=base.value | changed)
-
-
-def _combinations(keys: Keys) -> Iterator[tuple[dict[str, str], Keys]]:
-    factors: dict[str, dict[str, Keys]] = {}
-    for factor, node in members(keys.get("factors"), 8).items():
-        levels = factors.setdefault(factor, {})
-        for level in (item.mapping(("name", *SCENARIO_KEYS), ["name"]) for item in node.items()):
-            if levels.setdefault(level["name"].parsed(values.name), level) is not level:
-                raise level["name"].error(f"is that of another level of {factor}. Give each its own.")
-    if (count := math.prod(map(len, factors.values()))) > SCENARIOS_MAX:
-        raise keys["factors"].error(f"combine to {count:,} cases; the limit is {SCENARIOS_MAX}. Split the campaign.")
-    for chosen in itertools.product(*(levels.items() for levels in factors.values())):
-        own = dict(keys)
-        for key, change in (change for _, level in chosen for change in level.items()):
-            own[key] = _merged(own.get(key), change)
-        yield dict(zip(factors, (label for label, _ in chosen), strict=True)), own
-
-
-def _scenario(factors: dict[str, str], keys: Keys, network: Network) -> Scenario:
+def _draft(factors: dict[str, str], keys: Keys, network: Network, finder: RouteFinder) -> _Draft:
     classes, paths = read_classes(keys.get("classes")), read_paths(keys.get("paths"), network)
-    nodes = members(keys["flows"], 32)
+    nodes = members(keys["flows"], _FLOWS_MAX)
     flows = [read_flow(node, network, classes, paths) for node in nodes.values()]
     taken = [path for path in paths.values() if any(flow.path == path.name for flow in flows)]
-    placed = _place(keys, nodes, network, flows, _room(keys, network, taken))
-    unplaced = [flow.name for flow in flows if flow.path == AUTO and flow.name not in placed]
-    flows = [
-        flow.model_copy(update={"path": placed[flow.name].name}) if flow.name in placed else flow
-        for flow in flows
+    room, demands = _room(keys, network, taken), {}
+    for flow in (flow for flow in flows if flow.path == AUTO):
+        ends = network.hosts[flow.source], network.hosts[flow.receivers[0]]
+        demand = Demand(flow.name, *ends, flow.labelled_bps, flow.priority, flow.max_delay_ms)
+        try:
+            demands[demand] = finder.candidates(demand, room)
+        except ValueError as error:
+            raise dataclasses.replace(nodes[flow.name], key="the flow").error(str(error)) from None
+    probes_ms = optional(keys, "probes", _probe_period_ms)
+    placement = setting(keys, "placement", values.one_of({word: word for word in _PLACEMENTS}), "optimal")
+    return _Draft(factors, keys["flows"], classes, taken, flows, probes_ms, placement, demands, room)
+
+
+def _probe_period_ms(text: str) -> int:
+    if not ((period_ms := milliseconds(text)).is_integer() and 1 <= period_ms <= 1000):
+        raise ValueError("must be whole milliseconds, from 1 ms to 1 s. Change it, or turn it off.")
+    return int(period_ms)
+
+
+def _scenario(draft: _Draft) -> Scenario:
+    try:
+        routes = _PLACEMENTS[draft.placement](draft.demands, draft.room) if draft.demands else {}
+    except ValueError as error:
+        raise dataclasses.replace(draft.place, key="the placement").error(str(error)) from None
+    unplaced = tuple(demand.name for demand in draft.demands if demand.name not in routes)
+    flows = tuple(
+        flow.model_copy(update={"path": PLACED + flow.name}) if flow.name in routes else flow
+        for flow in draft.flows
         if flow.name not in unplaced
-    ]
-    _check_together(keys["flows"], nodes, flows)
-    probes_ms = optional(keys, "probes", milliseconds)
-    if probes_ms is not None and not (probes_ms.is_integer() and 1 <= probes_ms <= 1000):
-        raise keys["probes"].error("must be whole milliseconds, from 1 ms to 1 s. Change it, or turn it off.")
-    return Scenario.model_validate(
-        {"factors": factors, "classes": classes, "paths": [*taken, *placed.values()], "flows": flows}
-        | {"probes_ms": probes_ms, "unplaced": unplaced}
+    )
+    _check_together(draft.place, flows)
+    return Scenario(
+        factors=draft.factors,
+        classes=draft.classes,
+        paths=(*draft.paths, *(Path(name=PLACED + flow, branches=(route,)) for flow, route in routes.items())),
+        flows=flows,
+        probes_ms=draft.probes_ms,
+        unplaced=unplaced,
     )
 
 
-def _check_together(place: Node, nodes: Keys, flows: Sequence[Flow]) -> None:
+def _check_together(place: Node, flows: Sequence[Flow]) -> None:
     if not flows or flows[0].protocol != "udp":
         raise place.error("must begin with a UDP flow, whose delay the report gives. Put one first.")
     if (streams := sum(len(flow.receivers) for flow in flows if flow.protocol == "udp")) > STREAMS_MAX:
@@ -111,7 +123,8 @@ def _check_together(place: Node, nodes: Keys, flows: Sequence[Flow]) -> None:
     # Only the first fragment has a port, so a router can tell such a flow from others by its addresses alone.
     pairs = Counter((flow.source, flow.receivers) for flow in flows if not flow.multicast)
     for flow in (flow for flow in flows if flow.fragments > 1 and pairs[flow.source, flow.receivers] > 1):
-        raise nodes[flow.name].error("is sent as fragments, and so needs a pair of hosts to itself. Add a host.")
+        node = members(place, _FLOWS_MAX)[flow.name]
+        raise node.error("is sent as fragments, and so needs a pair of hosts to itself. Add a host.")
 
 
 def _room(keys: Keys, network: Network, paths: Sequence[Path]) -> dict[Hop, float]:
@@ -123,22 +136,3 @@ def _room(keys: Keys, network: Network, paths: Sequence[Path]) -> dict[Hop, floa
                 f"reserves {-room[hop] / 1e6:g} Mbit/s more than is left from {hop[0]} to {hop[1]}. Reserve less."
             )
     return room
-
-
-def _place(keys: Keys, nodes: Keys, network: Network, flows: Sequence[Flow], room: dict[Hop, float]) -> dict[str, Path]:
-    method = setting(
-        keys, "placement", values.one_of({"optimal": place_optimally, "greedy": place_greedily}), place_optimally
-    )
-    demands = []
-    for flow in (flow for flow in flows if flow.path == AUTO):
-        ends = network.hosts[flow.source], network.hosts[flow.receivers[0]]
-        demands.append(Demand(flow.name, *ends, flow.labelled_bps, flow.priority, flow.max_delay_ms))
-        try:
-            candidates(network, demands[-1], room)
-        except ValueError as error:
-            raise dataclasses.replace(nodes[flow.name], key="the flow").error(str(error)) from None
-    try:
-        routes = method(network, demands, room) if demands else {}
-    except ValueError as error:
-        raise dataclasses.replace(keys["flows"], key="the placement").error(str(error)) from None
-    return {flow: Path(name=PLACED + flow, branches=(route,)) for flow, route in routes.items()}

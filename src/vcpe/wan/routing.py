@@ -1,11 +1,14 @@
 """Plain IP routing: the shortest way, with a link's cost the inverse of its rate, as in OSPF."""
 
+import functools
 import heapq
+from collections.abc import Mapping
 
 from vcpe.wan.graph import Network
 
 
-def next_hops(network: Network, destination: str) -> dict[str, str]:
+@functools.lru_cache
+def next_hops(network: Network, destination: str) -> Mapping[str, str]:
     """For each router that can reach the destination router. Ties go to the router that is listed first."""
     found: dict[str, str] = {}
     hops, order = network.hops, network.routers.index

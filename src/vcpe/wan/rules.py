@@ -20,7 +20,7 @@ def _address_to(network: Network, host: str) -> str:
     return f"set_field:{addresses.mac(network, host)}->eth_dst"
 
 
-def standing_rules(network: Network, router: str) -> list[str]:
+def _host_rules(network: Network, router: str) -> list[str]:
     rules = []
     for host, attached in network.hosts.items():
         match = f"priority=32,ip,nw_dst={addresses.address(network, host)}"
@@ -31,6 +31,11 @@ def standing_rules(network: Network, router: str) -> list[str]:
             rules.append(f"{match},actions=dec_ttl,{_address_to(network, host)},output:{port}")
         elif towards := next_hops(network, attached).get(router):
             rules.append(f"{match},actions=dec_ttl,output:{link_port(network, (router, towards))[1]}")
+    return rules
+
+
+def standing_rules(network: Network, router: str) -> list[str]:
+    rules = _host_rules(network, router)
     # Of three lengths, since the switch looks each length up by itself. No frame takes these.
     for index in range(network.routes):
         length = 30 + index % 3
@@ -82,3 +87,8 @@ def scenario_rules(network: Network, scenario: Scenario, router: str) -> list[st
             rules += [_push(network, scenario, flow, path)] if path.head == router else []
             rules += _deliver(network, scenario, flow, router)
     return [f"{SCENARIO_COOKIE},priority=1000,{rule}" for rule in dict.fromkeys(rules)]
+
+
+def rule_count(network: Network, scenario: Scenario, router: str) -> int:
+    """Without writing out the further routes, of which there may be thousands."""
+    return len(_host_rules(network, router)) + network.routes + len(scenario_rules(network, scenario, router))
