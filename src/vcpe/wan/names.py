@@ -1,5 +1,6 @@
 """What the readers of a WAN's keys share: names, references to them, and amounts."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
@@ -14,6 +15,7 @@ AUTO = "auto"  # as a flow's path
 T = TypeVar("T")
 
 
+@functools.cache
 def name(text: str) -> str:
     """As a key of the file is read: in any letter case, and with a dash for an underscore."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}", text):
@@ -27,10 +29,10 @@ def reference(kind: str, known: Iterable[str]) -> Callable[[str], str]:
     names = list(known)
 
     def parse(text: str) -> str:
-        if name(text) not in names:
-            mend = suggest(name(text), names) if names else "Define it."
+        if (found := name(text)) not in names:
+            mend = suggest(found, names) if names else "Define it."
             raise ValueError(f'names "{text}", which is no {kind}. {mend}')
-        return name(text)
+        return found
 
     return parse
 
