@@ -2,25 +2,14 @@ from collections import Counter
 
 import pytest
 
+from support.campaigns import EXAMPLE, SPELLINGS
 from support.samples import campaign_file
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import estimate_seconds, plan_blocks
 from vcpe.errors import InputError
 from vcpe.resources import find_campaign
 
-EXAMPLE = """\
-name: example
-profiles:
-  - baseline
-  - tuned
-  - {name: unpinned, base: tuned, pinning: false}
-topologies: [single, chain]
-frames: [64, 256, imix, 1500]
-rate: 10 Mbps
-warmup: 20 s
-duration: 5 min
-repetitions: 5
-"""
+ALIAS_BOMB = "[&a0 x" + "".join(f", &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(12)) + "]"
 
 
 @pytest.fixture
@@ -42,15 +31,31 @@ def test_a_profile_changes_only_the_knobs_that_it_names(load):
     assert tuned.knobs.pinning
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 def test_a_file_from_windows_reads_the_same(load, encoding):
-    assert load(EXAMPLE.replace("\n", "\r\n").replace("rate", "Rate"), encoding) == load(EXAMPLE)
+    mark = "\N{BYTE ORDER MARK}" * encoding.endswith("be")
+    assert load(mark + EXAMPLE.replace("\n", "\r\n"), encoding) == load(EXAMPLE)
+
+
+@pytest.mark.parametrize(("old", "new"), SPELLINGS)
+def test_another_spelling_gives_the_same_plan(load, old, new):
+    assert old in EXAMPLE
+    assert plan_blocks(load(EXAMPLE.replace(old, new))) == plan_blocks(load(EXAMPLE))
+
+
+def test_a_single_value_stands_for_a_list(load):
+    assert load(EXAMPLE.replace("[single, chain]", "chain")) == load(EXAMPLE.replace("single, ", ""))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("10 Mbps", "100", r'c.yml:8: rate "100" has no unit. Write "100 Mbps" or "100 pps"'),
+        ("10 Mbps", "100 MB/s", r'c.yml:8: rate "100 MB/s" may mean bytes or bits. .* "100 Mbit/s"'),
+        ("10 Mbps", "2.000 pps", r"c.yml:8: rate .* a decimal point or a thousands mark"),
+        ("[single, chain]", "single, chain", r"c.yml:6: topologies .* in brackets: \[single, chain\]"),
+        ("rate: ", "rate:", r"not valid YAML.* space after the colon on line 8"),
+        ("  - tuned", "\t- tuned", r"c.yml:4: not valid YAML.* not tabs, on line 4"),
         ("warmup", "warmpu", r'c.yml:9: warmpu is not a key .* Did you mean "warmup"'),
         ("warmup: 20 s", "rate: 1 Mbps", r"c.yml:9: rate is also set on line 8"),
         ("rate: 10 Mbps\n", "", r'c.yml:1: the campaign has no "rate"'),
@@ -68,10 +73,12 @@ def test_a_file_from_windows_reads_the_same(load, encoding):
         ("5 min", "9999 h", r"c.yml:10: duration .* too long"),
         ("warmup: 20 s", "drain: 0 s", r"c.yml:9: drain .* 50 ms or more"),
         ("repetitions: 5", "repetitions: 2.5", r"c.yml:11: repetitions .* whole number"),
-        ("repetitions: 5", "repetitions: 9000", r"216,000 trials; the limit is 20,000"),
+        ("repetitions: 5", "repetitions: 9000", r"c.yml:11: the campaign has 216,000 trials; the limit is 20,000"),
         ("example", '"a\\0b"', r"c.yml:1: name must be one line"),
         ("example", "[" * 2000 + "]" * 2000, r"nested more than 16 deep"),
         ("example", "&a [*a]", r"Remove its aliases"),
+        ("example", "[" * 17 + "]" * 17, r"c.yml:1: nested more than 16 deep"),
+        ("example", ALIAS_BOMB, r"expands to over 20,000 values"),
         ("example", "x" * 70_000, r"larger than 64 KiB"),
         (EXAMPLE, "", r"the file is empty"),
         (EXAMPLE, "\x00\x01", r"not text"),
@@ -81,6 +88,11 @@ def test_a_file_from_windows_reads_the_same(load, encoding):
 def test_an_error_gives_place_and_cause(load, old, new, message):
     with pytest.raises(InputError, match=message):
         load(EXAMPLE.replace(old, new))
+
+
+def test_text_in_another_encoding_is_refused_at_its_line(load):
+    with pytest.raises(InputError, match=r"c\.yml:9: not text in UTF-8 or UTF-16"):
+        load(EXAMPLE.replace("20 s", "20 s  # café"), "cp1252")
 
 
 def test_each_round_visits_each_cell_once_in_its_own_order(load):

@@ -3,6 +3,7 @@
 No scalar is converted here. YAML's own guesses (`no` is false, `1:30` is 90) would change what was typed.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,14 @@ from vcpe.text import suggest
 BYTES_MAX = 64 * 1024
 DEPTH_MAX = 16
 VALUES_MAX = 20_000  # with every alias expanded
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_SLIPS = {
+    "\N{NO-BREAK SPACE}": "Retype the non-breaking spaces",
+    r"^ *\t": "Indent with spaces, not tabs,",
+    r"^[ -]*\w+:\S": "Put a space after the colon",
+    r"^[ -]*\w+ *=": 'Write "key: value"',
+}
+_MERGE = "<<"
 
 T = TypeVar("T")
 
@@ -69,34 +78,48 @@ def read_document(path: Path, title: str) -> Node:
         if len(content) > BYTES_MAX:
             raise InputError(f"{path}: larger than {BYTES_MAX // 1024} KiB. Is it the right file?")
         _check_depth(path, content)
-        root = yaml.compose(content, Loader=yaml.BaseLoader)
+        root = yaml.compose(content, Loader=_LOADER)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        pasted = "\N{NO-BREAK SPACE}".encode() in content
-        mend = "Retype its non-breaking spaces" if pasted else "Check brackets and quotes; indent with spaces"
-        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}. {mend}.") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path}: not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
+        # libyaml reads ahead, and so may reach its own limit before we see ours.
+        if "nesting depth" in str(error.problem):
+            raise _too_deep(path, line) from None
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}. {_mend(content, line)}.") from None
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise InputError(f"{path}:{line}: not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
     if root is None:
-        raise InputError(f"{path}:1: the file is empty. Start from a copy of a shipped one.")
+        raise InputError(f'{path}:1: the file is empty. "vcpe init" writes one to start from.')
     return _convert(root, Node(str(path), root.start_mark.line + 1, title, ""), 0, iter(range(VALUES_MAX)))
+
+
+def _mend(content: bytes, line: int) -> str:
+    """The parser notices some mistakes a line late."""
+    for number, text in list(enumerate(content.splitlines(), 1))[max(0, line - 2) : line]:
+        for pattern, mend in _SLIPS.items():
+            if re.search(pattern.encode(), text):
+                return f"{mend} on line {number}"
+    return "Check brackets and quotes; indent with spaces"
 
 
 def _check_depth(path: Path, content: bytes) -> None:
     """Before composing, which recurses."""
     depth = 0
-    for event in yaml.parse(content, Loader=yaml.BaseLoader):
+    for event in yaml.parse(content, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEPTH_MAX:
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise InputError(f"{path}:{line}: nested more than {DEPTH_MAX} deep. Check the brackets.")
+            raise _too_deep(path, event.start_mark.line + 1 if event.start_mark else 1)
+
+
+def _too_deep(path: Path, line: int) -> InputError:
+    return InputError(f"{path}:{line}: nested more than {DEPTH_MAX} deep. Check the brackets.")
 
 
 def _convert(node: yaml.Node, place: Node, depth: int, budget: Iterator[int]) -> Node:
     if depth > DEPTH_MAX or next(budget, None) is None:
-        raise place.error(f"expands to over {VALUES_MAX:,} values or {DEPTH_MAX} levels. Remove its aliases.")
+        raise place.error(f"expands to over {VALUES_MAX:,} values or {DEPTH_MAX} levels. Remove its aliases, or parts.")
 
     def child(of: yaml.Node, key: str, at: yaml.Node) -> Node:
         return _convert(of, Node(place.file, at.start_mark.line + 1, key, ""), depth + 1, budget)
@@ -112,4 +135,9 @@ def _convert(node: yaml.Node, place: Node, depth: int, budget: Iterator[int]) ->
         if key in members:
             raise member.error(f"is also set on line {members[key].line}. Keep one of the two.")
         members[key] = member
+    if merged := members.pop(_MERGE, None):
+        for source in merged.items():
+            if not isinstance(source.value, dict):
+                raise source.error('takes the keys of an alias. Write "<<: *name".')
+            members |= {key: member for key, member in source.value.items() if key not in members}
     return Node(place.file, place.line, place.key, members)

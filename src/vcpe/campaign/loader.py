@@ -1,5 +1,6 @@
 """From a campaign file to a Campaign. docs/campaigns.md describes the keys."""
 
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -12,7 +13,9 @@ from vcpe.campaign.profiles import Knobs, Profile, shipped_profile, shipped_prof
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.campaign.units import Frame
 from vcpe.campaign.variations import read_variations
+from vcpe.capture import replay
 from vcpe.wan import graph, reading
+from vcpe.wan.read_factors import count_cases
 
 TRIALS_MAX = 20_000
 SAMPLES_MAX = 200_000
@@ -40,12 +43,17 @@ def load_campaign(path: Path) -> Campaign:
         "repetitions": _optional(keys, "repetitions", values.integer(1, TRIALS_MAX), 3),
         "seed": _optional(keys, "seed", values.integer(0, 2**53), 1),
     }
-    campaign = _through_wan(keys, common) if is_wan else _through_chains(root, keys, common)
-    if campaign.trial_count > TRIALS_MAX:
-        raise root.error(f"has {campaign.trial_count:,} trials; the limit is {TRIALS_MAX:,}. Split it.")
+    campaign = (_through_wan if is_wan else _through_chains)(root, keys, common)
+    _limit_trials(root, keys, campaign.trial_count)
     cells = (campaign.profiles, campaign.topologies, campaign.frames, campaign.repetitions)
     gates = [read_gate(gate, *cells) for gate in keys["gates"].items()] if "gates" in keys else []
     return campaign.model_copy(update={"gates": tuple(gates)})
+
+
+def _limit_trials(root: Node, keys: Keys, count: int) -> None:
+    if count > TRIALS_MAX:
+        place = dataclasses.replace(root, line=keys.get("repetitions", root).line)
+        raise place.error(f"has {count:,} trials; the limit is {TRIALS_MAX:,}. Split it.")
 
 
 def _optional(keys: Keys, key: str, parse: Callable[[str], T], default: T) -> T:
@@ -85,7 +93,11 @@ def _through_chains(root: Node, keys: Keys, common: dict[str, Any]) -> Campaign:
     )
 
 
-def _through_wan(keys: Keys, common: dict[str, Any]) -> Campaign:
+def _through_wan(root: Node, keys: Keys, common: dict[str, Any]) -> Campaign:
+    alone = shipped_profile("baseline").model_copy(update={"name": "no vCPE"})
+    profiles = _listed_profiles(keys["profiles"]) if "profiles" in keys else (alone,)
+    # Before any path is placed, which can take seconds.
+    _limit_trials(root, keys, count_cases(keys) * len(profiles) * common["repetitions"])
     wan = reading.read_wan(keys)
     if ("profiles" in keys) != bool(wan.network.vcpe):
         raise keys.get("profiles", keys["network"]).error('needs both "profiles" and a network\'s "vcpe", or neither.')
@@ -94,10 +106,9 @@ def _through_wan(keys: Keys, common: dict[str, Any]) -> Campaign:
         raise keys["duration"].error("leaves a flow room for fewer than 10 datagrams. Lengthen it, or raise the rate.")
     if wan.tcp_hosts and not (common["duration_s"].is_integer() and common["warmup_s"].is_integer()):
         raise keys["duration"].error("and warmup must be whole seconds, as iperf3 takes no others. Round them.")
-    alone = shipped_profile("baseline").model_copy(update={"name": "no vCPE"})
     return Campaign(
         **common,
-        profiles=_listed_profiles(keys["profiles"]) if "profiles" in keys else (alone,),
+        profiles=profiles,
         topologies=(Topology(name=graph.TOPOLOGY, routers=int(bool(wan.network.vcpe))),),
         frames=tuple(dict.fromkeys(Case.of(scenario).frame for scenario in wan.scenarios)),
         upstream=Load(rate=None),
@@ -108,6 +119,8 @@ def _through_wan(keys: Keys, common: dict[str, Any]) -> Campaign:
 
 def _distinct(node: Node, read: Callable[[Node], Named]) -> tuple[Named, ...]:
     found: dict[str, Named] = {}
+    if isinstance(node.value, str) and "," in node.value and not node.value.lower().endswith(replay.SUFFIXES):
+        raise node.error(f'"{node.value}" reads as one value. Put a list in brackets: [{node.value}].')
     for item in node.items():
         value = read(item)
         if value.name.lower() in found:

@@ -16,14 +16,16 @@ G711_BYTES, CALL_PPS = 160 + 12 + 8 + 20 + 18, 50
 # Spread out, so that the large frames do not come as a burst.
 _IMIX = (64, 594, 64, 64, 594, 64, 1518, 64, 594, 64, 594, 64)
 _GENOME = dict(zip("abcdefg", (64, 128, 256, 512, 1024, 1280, 1518), strict=True))
-_SECONDS = {
+SECONDS = {
     **dict.fromkeys(["ms", "msec", "millisecond", "milliseconds"], 0.001),
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1),
     **dict.fromkeys(["m", "min", "mins", "minute", "minutes"], 60),
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
 }
-_MICROSECONDS = {"ns": 1e-3, "us": 1, "usec": 1, "ms": 1e3, "msec": 1e3, "s": 1e6}
-_PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
+MICROSECONDS = {"ns": 1e-3, "us": 1, "usec": 1, "ms": 1e3, "msec": 1e3, "s": 1e6}
+BYTE_RATE = r"[kKmMgG]?B(ps|/s|/S|/sec)"
+RATE_UNIT = r"(k|m|g)?(?:(bps|b/s|b/sec|bits?(?:/s|/sec|ps)?)|pps|fps|frames/s)"
+_PREFIXES = {None: 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 
 class Rate(Model):
@@ -71,18 +73,18 @@ def parse_seconds(text: str) -> float:
         return 0.0
     if not unit:
         raise ValueError(f'"{text}" has no unit. Write "{text} s" or "{text} min".')
-    if unit.lower() not in _SECONDS:
+    if unit.lower() not in SECONDS:
         raise ValueError(f'"{text}" has an unknown unit. Use ms, s, min or h.')
-    return value * _SECONDS[unit.lower()]
+    return value * SECONDS[unit.lower()]
 
 
 def parse_microseconds(text: str) -> float:
     value, unit = _split(re.sub("[\N{MICRO SIGN}\N{GREEK SMALL LETTER MU}]", "u", text), "500 us")
     if not unit:
         raise ValueError(f'"{text}" has no unit. Write "{text} us" or "{text} ms".')
-    if unit.lower() not in _MICROSECONDS:
+    if unit.lower() not in MICROSECONDS:
         raise ValueError(f'"{text}" has an unknown unit. Use ns, us, ms or s.')
-    return value * _MICROSECONDS[unit.lower()]
+    return value * MICROSECONDS[unit.lower()]
 
 
 def parse_rate(text: str) -> Rate:
@@ -91,11 +93,13 @@ def parse_rate(text: str) -> Rate:
         raise ValueError(f'"{text}" has no unit. Write "{text} Mbps" or "{text} pps".')
     if value == 0:
         raise ValueError(f'"{text}" sends nothing. Give a rate above zero.')
-    if re.fullmatch(r"[kKmMgG]?B(ps|/s|/S)", unit):
+    if re.fullmatch(BYTE_RATE, unit):
         raise ValueError(f'"{text}" may mean bytes or bits. Write it in bits, like "{value:g} Mbit/s".')
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.[0-9]{3}\s*(pps|fps|frames/s)", text.strip().lower()):
+        raise ValueError(f'"{text}" may have a decimal point or a thousands mark. Leave the mark out, or add a zero.')
     if unit.lower() in ("call", "calls") and value.is_integer():
         return Rate(value=value, unit="calls")
-    match = re.fullmatch(r"([kmg]?)(?:(bps|b/s|bits?(?:/s|/sec)?)|pps|fps|frames/s)", unit.lower())
+    match = re.fullmatch(RATE_UNIT, unit.lower())
     if not match:
         raise ValueError(f'"{text}" has an unknown unit. Use kbps, Mbps, Gbps, pps, kpps, Mpps or whole calls.')
     return Rate(value=value * _PREFIXES[match[1]], unit="bps" if match[2] else "pps")
