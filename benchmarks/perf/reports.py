@@ -34,7 +34,7 @@ def _grown_run(parent: Path, count: int) -> Path:
         laps = number // len(valid)
         place = {"id": f"{number:05d}", "round": trial.round + laps * campaign.repetitions}
         moved = trial.model_copy(update=place | {"started_unix_ns": trial.started_unix_ns + laps * 10**12})
-        (folder / f"trials/{moved.id}-1.json").write_text(moved.model_dump_json(indent=1))
+        (folder / "trials" / moved.file_name).write_text(moved.model_dump_json(indent=1))
     longer = campaign.model_copy(update={"repetitions": campaign.repetitions * -(-count // len(valid)), "gates": ()})
     (folder / "run.json").write_text(sample.record.model_copy(update={"campaign": longer}).model_dump_json())
     return folder

@@ -10,7 +10,6 @@
 #define ETH_HEADER_BYTES 14
 #define ETH_TYPE_OFFSET 12
 #define ETH_TYPE_IPV4 0x0800
-#define ETH_TYPE_ARP 0x0806
 #define ETH_TYPE_VLAN 0x8100
 #define VLAN_TAG_BYTES 4
 #define VLAN_ID_MASK 0x0fff

@@ -1,5 +1,5 @@
 ---
-# Two nodes, and a tester with a pair of ports for each. Copy this folder, and see docs/real-lab.md.
+# Two nodes, and a tester with a pair of ports for each. Put in your addresses and ports.
 # For one node that plays both parts, delete baseline-1.
 all:
   vars:
@@ -7,6 +7,7 @@ all:
     ansible_python_interpreter: /usr/bin/python3
     lab_runtime: openstack  # or qemu, for no cloud
     lab_reboot_ok: false  # set it once the servers may reboot
+    campaign_file: quick
   children:
     compute:
       hosts:

@@ -41,6 +41,7 @@ all:
         ansible_user: root
         ansible_become: false
         ansible_port: 2222
-        ansible_ssh_private_key_file: "{{ lab_secrets_dir }}/key"
+        ansible_ssh_private_key_file: "{{ lab_secrets_dir | expanduser }}/key"
         ansible_ssh_common_args: >-
-          -F none -o IdentitiesOnly=yes -o UserKnownHostsFile={{ (lab_secrets_dir ~ '/known_hosts') | quote }}
+          -F none -o IdentitiesOnly=yes -o
+          {{ ('UserKnownHostsFile="' ~ lab_secrets_dir | expanduser ~ '/known_hosts"') | quote }}

@@ -15,3 +15,4 @@ all:
       lab_local: true
       lab_profile: tuned
       lab_topology: chain
+      campaign_file: quick

@@ -5,10 +5,12 @@ from pathlib import Path
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.campaign import Campaign
 from vcpe.store import recorder
-from vcpe.store.inputs import open_accepted
+from vcpe.store.records import Accepted
 
 
 class ActionModule(LabAction):
-    def perform(self, folder: Path, campaign: Campaign, inventory: str, accepted: str) -> Outcome:
-        recorder.begin_run(folder, campaign, inventory, open_accepted(accepted, campaign))
+    def perform(
+        self, folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None, resume: bool
+    ) -> Outcome:
+        recorder.begin_run(folder, campaign, inventory, accepted, resume)
         return {"changed": True}

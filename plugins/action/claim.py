@@ -10,4 +10,6 @@ class ActionModule(LabAction):
         owner = lock.Owner.of_process(pid or self.playbook_pid)
         if owner is None:
             raise self.host.error("the command that started this playbook has ended.")
-        return {"changed": lock.claim(self.host, owner, transient)}
+        if not lock.claim(self.host, owner, transient):
+            return {}
+        return {"changed": True, **self.announce(f"{self.host.name}: an earlier run was killed. Its lab is removed.")}

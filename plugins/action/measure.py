@@ -11,19 +11,33 @@ from vcpe.measure import probe
 from vcpe.measure.activity import clock_lead_ns
 from vcpe.measure.results import Measurement
 from vcpe.measure.search import search
-from vcpe.measure.tester import Tester, measure
+from vcpe.measure.tester import Tester, follow_soak, measure, start
+from vcpe.model import Model
 from vcpe.store import recorder
+
+
+class Pause(Model):
+    """Of a soak, whose tester goes on meanwhile."""
+
+    attempt: int
+    intervals: int
 
 
 class ActionModule(LabAction):
     def perform(
-        self, tester: Tester, endpoints: list[Endpoint], trial: Trial | None, folder: Path | None, audit: Audit | None
+        self,
+        tester: Tester,
+        endpoints: list[Endpoint],
+        trial: Trial | None,
+        folder: Path | None,
+        audit: Audit | None,
+        pause: Pause | None,
     ) -> Outcome:
         """A soak comes with its audit, because it is stored as it grows."""
         send = functools.partial(measure, self.host, tester, endpoints)
         if trial is None or folder is None:
             return {"measurement": send(probe.TRAFFIC).plain()}
-        attempt, traffic = recorder.next_attempt(folder, trial.id), trial.traffic
+        attempt, traffic = pause.attempt if pause else recorder.next_attempt(folder, trial.id), trial.traffic
 
         def outcome(seen: Measurement) -> Outcome:
             lead_ns = clock_lead_ns(self.host) if trial.sampling_s else 0
@@ -37,4 +51,10 @@ class ActionModule(LabAction):
                 nothing = {"streams": (), "search": None, "fault": "its search found no rate without loss"}
                 return outcome(Measurement(**dict(searched) | nothing))
             traffic = traffic.at(trial.share.load * ndr_pps)
-        return outcome(send(traffic, lambda seen: audit and recorder.save_attempt(folder, trial, seen, audit, attempt)))
+        if audit is None:
+            return outcome(send(traffic))
+        if not pause:
+            start(self.host, tester, endpoints, traffic)
+        keep = functools.partial(recorder.save_attempt, folder, trial, audit=audit, attempt=attempt)
+        seen = follow_soak(self.host, traffic, keep, pause.intervals if pause else 0)
+        return {"pause": Pause(attempt=attempt, intervals=len(seen.intervals)).plain()} if seen.fault else outcome(seen)

@@ -3,21 +3,32 @@
 from pathlib import Path
 from typing import Any
 
+from ansible import constants
+
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.store import recorder
+from vcpe.campaign.variations import fit_to_nodes
+from vcpe.store.admission import due_blocks
 from vcpe.store.inputs import open_accepted, open_campaign
+from vcpe.store.recorder import default_folder
+
+_QUIET_POLL_S = 0.05
+_RESTLESS = (
+    "Ansible wakes so often while it waits that the latency on this machine will show it. "
+    f'Set internal_poll_interval = {_QUIET_POLL_S} in ansible.cfg, as "vcpe init" does.'
+)
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
     def perform(self, campaign: str, output: str, resume: bool, accepted: str, nodes: list[dict[str, Any]]) -> Outcome:
-        loaded = open_campaign(campaign, nodes)
-        open_accepted(accepted, loaded)
-        folder = (Path(output).expanduser() if output else recorder.default_folder(loaded)).absolute()
-        blocks = recorder.due_blocks(folder, loaded, resume)
+        loaded = fit_to_nodes(open_campaign(campaign), nodes)
+        earlier = open_accepted(accepted, loaded)
+        folder = (Path(output).expanduser() if output else default_folder(loaded)).absolute()
         return {
             "campaign": loaded.plain(),
+            "accepted": earlier and earlier.plain(),
             "folder": str(folder),
-            "blocks": [block.plain() for block in blocks],
+            "blocks": [block.plain() for block in due_blocks(folder, loaded, resume, nodes)],
+            **(self.announce(_RESTLESS) if constants.DEFAULT_INTERNAL_POLL_INTERVAL < _QUIET_POLL_S else {}),
         }

@@ -44,7 +44,7 @@ class CallbackModule(CallbackBase):
         self._needs_hosts = "tester" in str(play.hosts)
 
     def v2_playbook_on_no_hosts_matched(self) -> None:
-        message = "The inventory has no host in the groups compute and tester. Start from inventories/local."
+        message = 'The inventory has no host in the groups compute and tester. "vcpe init" writes one to start from.'
         if self._needs_hosts:
             _emit("failure", kind="input", message=message)
 

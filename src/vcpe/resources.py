@@ -11,9 +11,16 @@ def resource(relative: str) -> Path:
     return (COLLECTION / relative).resolve()
 
 
+def shipped_campaigns() -> dict[str, Path]:
+    return {path.stem: path for path in resource("benchmarks/campaigns").glob("*.yml")}
+
+
+def shipped_inventories() -> dict[str, Path]:
+    return {path.name: path for path in resource("inventories").iterdir() if path.is_dir()}
+
+
 def find_campaign(name_or_path: str) -> Path:
-    shipped = {path.stem: path for path in resource("benchmarks/campaigns").glob("*.yml")}
-    path = Path(name_or_path).expanduser()
+    shipped, path = shipped_campaigns(), Path(name_or_path).expanduser()
     if path.is_file() or (name_or_path and (path / "run.json").is_file()):
         return path
     if name_or_path.lower() in shipped:
@@ -23,8 +30,7 @@ def find_campaign(name_or_path: str) -> Path:
 
 def find_inventory(name_or_path: str) -> Path:
     """A shipped name wins over a folder of that name: `local` means the same in every folder."""
-    shipped = {path.name: path for path in resource("inventories").iterdir() if path.is_dir()}
-    path = Path(name_or_path).expanduser()
+    shipped, path = shipped_inventories(), Path(name_or_path).expanduser()
     if name_or_path in shipped:
         return shipped[name_or_path]
     if name_or_path and path.exists():

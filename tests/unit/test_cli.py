@@ -1,6 +1,7 @@
 import io
 import itertools
 import json
+from pathlib import Path
 
 import pytest
 from rich.console import Console
@@ -8,7 +9,9 @@ from rich.console import Console
 from support.lab import VCPE, run, succeed, summary
 from support.samples import campaign_file, measurement, stored_run
 from vcpe.campaign.plan import plan_blocks
+from vcpe.cli.inventory import default_campaign
 from vcpe.cli.progress import Display
+from vcpe.store.inputs import open_campaign
 
 
 def test_plan_lists_the_trials_and_their_time():
@@ -36,6 +39,10 @@ def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
         (["up", "-i", "/dev/null"], "inventory"),
         (["run", "--resume"], "Add -o RUN_DIR"),
         (["run", "-o", "."], "never overwritten"),
+        (["init", "."], ".: already has campaign.yml, and nothing is overwritten."),
+        (["init", "new", "-i", "local-vm"], 'Did you mean "local-vms"?'),
+        (["init", "new", "--campaign", "quik"], 'Did you mean "quick"?'),
+        (["init", "campaign.yml/new"], "not a folder"),
         (["report", "."], "not a run folder"),
     ],
 )
@@ -45,6 +52,27 @@ def test_bad_input_exits_2_and_changes_nothing(tmp_path, arguments, cause):
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert cause in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["campaign.yml"]
+
+
+@pytest.mark.parametrize(("inventory", "campaign"), [("example-lab", "quick"), ("local-openstack", "emulated")])
+def test_init_writes_an_inventory_that_names_its_campaign(tmp_path, inventory, campaign):
+    succeed(VCPE, "init", tmp_path / "my lab", "-i", inventory)
+    named = default_campaign(tmp_path / "my lab/inventory")
+    assert Path(named).resolve() == tmp_path / "my lab/campaign.yml"
+    assert open_campaign(named) == open_campaign(campaign)
+
+
+def test_a_newer_format_is_refused_by_each_command(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 2}')
+    refusal = "run.json: format 2 is newer than this vcpe's (1). Upgrade vcpe.\n"
+    for arguments in (["report", "."], ["compare", ".", "."], ["run", "-o", ".", "--resume"]):
+        done = run(VCPE, *arguments, cwd=tmp_path)
+        assert (done.returncode, done.stderr) == (2, refusal)
+
+
+def test_output_to_a_full_disk_is_an_error_with_a_cause():
+    done = run("sh", "-c", '"$0" schema >/dev/full', VCPE)
+    assert (done.returncode, done.stderr) == (3, "This machine: No space left on device.\n")
 
 
 def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path):

@@ -1,17 +1,22 @@
 import os
+import re
 
 import pytest
 
 import vcpe
 from support.samples import measurement, steady, stored_run
+from vcpe.analysis.summary import summarise
+from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import InputError, LabError
+from vcpe.measure.results import Interval
 from vcpe.store import files, recorder
+from vcpe.store.admission import due_blocks
 
 INVALID = steady(1000, skipped=500)
 
 
 def due(run, campaign=None):
-    blocks = recorder.due_blocks(run.path, campaign or run.record.campaign, resume=True)
+    blocks = due_blocks(run.path, campaign or run.record.campaign, resume=True)
     return [trial.id for block in blocks for trial in block.trials]
 
 
@@ -25,18 +30,58 @@ def test_resuming_runs_what_is_neither_valid_nor_out_of_attempts(tmp_path):
 def test_a_run_is_neither_overwritten_nor_resumed_with_another_campaign(tmp_path):
     run = stored_run(tmp_path)
     with pytest.raises(InputError, match="never overwritten"):
-        recorder.due_blocks(run.path, run.record.campaign, resume=False)
+        due_blocks(run.path, run.record.campaign, resume=False)
     with pytest.raises(InputError, match="differs in duration_s"):
         due(run, run.record.campaign.model_copy(update={"duration_s": 9}))
     with pytest.raises(InputError, match="not a folder"):
-        recorder.due_blocks(run.path / "run.json" / "x", run.record.campaign, resume=False)
+        due_blocks(run.path / "run.json" / "x", run.record.campaign, resume=False)
 
 
-def test_a_damaged_trial_is_named_and_the_rest_load(tmp_path):
-    folder = stored_run(tmp_path).path
-    (folder / "trials/00001-1.json").write_text('{"id": ')
-    run = vcpe.load_run(folder)
+def test_a_folder_that_was_taken_meanwhile_is_not_joined(tmp_path):
+    run = stored_run(tmp_path)
+    with pytest.raises(InputError, match="never overwritten"):
+        recorder.begin_run(run.path, run.record.campaign, "local")
+
+
+def test_a_folder_with_only_a_half_written_file_is_free(tmp_path):
+    campaign = stored_run(tmp_path / "other").record.campaign
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/.run.json.partial").touch()
+    assert due_blocks(tmp_path / "run", campaign, resume=True) == plan_blocks(campaign)
+
+
+@pytest.mark.parametrize(("name", "runtime"), [("tuned-1", None), ("node", "qemu")])
+def test_a_run_is_not_resumed_in_another_lab(tmp_path, name, runtime):
+    run = stored_run(tmp_path)
+    assert due_blocks(run.path, run.record.campaign, True, [{"name": "node", "lab_runtime": None}]) == []
+    with pytest.raises(InputError, match="began on node with lab_runtime namespace, which this inventory lacks"):
+        due_blocks(run.path, run.record.campaign, True, [{"name": name, "lab_runtime": runtime}])
+
+
+def test_a_soak_that_was_cut_short_three_times_is_still_due(tmp_path):
+    interval = Interval(started_unix_ns=0, duration_ns=1, invalid_reasons=(), streams=())
+    cut = measurement().model_copy(update={"fault": "it was cut short", "intervals": (interval,)})
+    assert due(stored_run(tmp_path, lambda trial: [cut] * 3, profiles="tuned")) == ["00001"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (r"(?s).{200}$", ""),
+        (r"(?s).*", ""),
+        (r"(HISTF.{14})..", r"\1zz"),
+        (r'"sent": 1000', '"sent": 0'),
+        (r'"max_ns": 30000', '"max_ns": 3000'),
+        (r'"id": "00001"', '"id": "00002"'),
+    ],
+)
+def test_a_damaged_trial_is_named_and_is_due_and_the_rest_report(tmp_path, old, new):
+    path = stored_run(tmp_path).path / "trials/00001-1.json"
+    path.write_text(re.sub(old, new, path.read_text()))
+    run = vcpe.load_run(tmp_path / "run")
     assert (run.damaged, [trial.id for trial in run.trials]) == (("trials/00001-1.json",), ["00002"])
+    assert due(run) == ["00001"]
+    assert "Damaged, and so left out: trials/00001-1.json." in summarise(run).caveats
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@
     accepted: "{{ campaign_accepted }}"
     nodes: "{{ groups.compute | default([]) | map('extract', hostvars) | map('vcpe.lab.pick', __campaign_asks) }}"
   vars:
-    __campaign_asks: {lab_local: lab_local, lab_cloud: lab_cloud, lab_runtime: lab_runtime}
+    __campaign_asks: {name: inventory_hostname, lab_local: lab_local, lab_cloud: lab_cloud, lab_runtime: lab_runtime}
   register: campaign_plan
   run_once: true
 

@@ -4,7 +4,8 @@
     folder: "{{ campaign_plan.folder }}"
     campaign: "{{ campaign_plan.campaign }}"
     inventory: "{{ ansible_inventory_sources | map('basename') | join(', ') }}"
-    accepted: "{{ campaign_accepted }}"
+    accepted: "{{ campaign_plan.accepted }}"
+    resume: "{{ campaign_resume }}"
   run_once: true
 
 - name: Calibrate the tester

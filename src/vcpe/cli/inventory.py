@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block
+from vcpe.campaign.variations import fit_to_nodes
 from vcpe.cli.playbook import environment
 from vcpe.errors import InputError
 from vcpe.lab.declared import Declared, declare
@@ -36,8 +38,14 @@ def _hosts(inventory: Path, group: str) -> dict[str, dict[str, Any]]:
     return {name: listing["_meta"]["hostvars"].get(name, {}) for name in _members(listing, group)}
 
 
-def nodes(inventory: Path) -> list[dict[str, Any]]:
+def _nodes(inventory: Path) -> list[dict[str, Any]]:
     return list(_hosts(inventory, "compute").values())
+
+
+def fitted(campaign: Campaign, inventory: Path) -> Campaign:
+    """Listing an inventory takes a second, which only an ablation or a grouped order needs."""
+    depends = campaign.grouped or any(profile.without for profile in campaign.profiles)
+    return fit_to_nodes(campaign, _nodes(inventory)) if depends else campaign
 
 
 def names_this_machine(inventory: Path) -> bool:
@@ -45,7 +53,7 @@ def names_this_machine(inventory: Path) -> bool:
 
 
 def default_campaign(inventory: Path) -> str:
-    named = next((host["campaign_file"] for host in nodes(inventory) if "campaign_file" in host), "quick")
+    named = next((host["campaign_file"] for host in _nodes(inventory) if "campaign_file" in host), "quick")
     folder = inventory if inventory.is_dir() else inventory.parent
     return str(named).replace("{{ inventory_dir }}", str(folder))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from vcpe.cli import sudo
 from vcpe.cli.playbook import Event, Playbooks, handling_stop_signals
 from vcpe.errors import BusyError, LabError, VcpeError
+from vcpe.lab import parts
 
 
 class Lab:
@@ -66,7 +67,8 @@ class Lab:
                 raise
         except VcpeError as error:
             earlier = f"{cause}\n" if isinstance(cause, VcpeError) else ""
-            raise LabError(f"{earlier}Cleaning up failed: {error}") from None
+            mend = "" if parts.MEND in str(error) else f"\n{parts.MEND}"
+            raise LabError(f"{earlier}Cleaning up failed: {error}{mend}") from None
 
     def _on_event(self, event: Event) -> None:
         self._touched |= event.get("role") == "lab_state"

@@ -19,13 +19,14 @@ from vcpe.resources import COLLECTION, resource
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Tasks with this tag finish before a first Ctrl-C takes effect: apt, cut short, leaves dpkg broken.
 _UNINTERRUPTIBLE = "uninterruptible"
+_MEMORY = "/dev/shm"
 
 Event = dict[str, Any]
 
 
 class Interrupted(Exception):
     def __init__(self, number: int) -> None:
-        super().__init__(signal.Signals(number).name)
+        super().__init__(f"Stopped by {signal.Signals(number).name}.")
         self.exit_code = 128 + number
 
 
@@ -52,6 +53,16 @@ def environment() -> dict[str, str]:
     return os.environ | settings
 
 
+@contextlib.contextmanager
+def _scratch_in_memory() -> Iterator[dict[str, str]]:
+    """Variables with which Ansible can clean up although the disk is full. Builds would not fit there."""
+    if not os.access(_MEMORY, os.W_OK):
+        yield {}
+        return
+    with tempfile.TemporaryDirectory(prefix="vcpe-", dir=_MEMORY) as folder:
+        yield {"ANSIBLE_LOCAL_TEMP": folder, "TMPDIR": folder}
+
+
 def _as_data(value: object) -> object:
     """Marks text so that Ansible does not read a `{{` in it as a template."""
     return {"__ansible_unsafe": value} if isinstance(value, str) else value
@@ -75,8 +86,12 @@ class Playbooks:
     _stopping: bool = False
 
     def run(self) -> None:
-        with tempfile.TemporaryFile("w+") as errors, handling_stop_signals(self._on_signal):
-            with self._start(errors) as process:
+        with (
+            os.fdopen(os.memfd_create("errors"), "w+") as errors,
+            contextlib.nullcontext({}) if self.interruptible else _scratch_in_memory() as scratch,
+            handling_stop_signals(self._on_signal),
+        ):
+            with self._start(errors, scratch) as process:
                 self._process = process
                 failure = self._follow(process)
             if self._signals:
@@ -92,7 +107,7 @@ class Playbooks:
             return InputError(f"{self.inventory}: Ansible cannot read this inventory:\n{output}")
         return LabError(f"ansible-playbook ended with code {code}:\n{output}")
 
-    def _start(self, errors: IO[str]) -> "subprocess.Popen[str]":
+    def _start(self, errors: IO[str], scratch: dict[str, str]) -> "subprocess.Popen[str]":
         variables = json.dumps({name: _as_data(value) for name, value in self.variables.items()})
         command = [sys.executable, "-m", "ansible", "playbook", "-i", str(self.inventory), "-e", variables]
         command += [*self.options, *(["--become-password-file=-"] if self.password else [])]
@@ -101,7 +116,7 @@ class Playbooks:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=errors,
-            env=environment(),
+            env=environment() | scratch,
             text=True,
             # Ctrl-C reaches us alone, and we decide when Ansible hears of it.
             start_new_session=True,

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.plan import estimate_seconds
 from vcpe.cli import inventory as inventories
 from vcpe.cli import results
 from vcpe.cli.lab import Lab
@@ -16,42 +17,49 @@ from vcpe.cli.options import InventoryName, Verbose
 from vcpe.cli.playbook import Interrupted
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err
-from vcpe.errors import GateError, InputError, VcpeError
+from vcpe.errors import AuditError, GateError, InputError, LabError, VcpeError
 from vcpe.history import folder as history
 from vcpe.resources import find_campaign, find_inventory
-from vcpe.store.inputs import open_accepted, open_campaign
-from vcpe.store.recorder import default_folder, due_blocks
+from vcpe.store.admission import due_blocks
+from vcpe.store.inputs import open_campaign
+from vcpe.store.recorder import default_folder
+from vcpe.text import counted, duration_text
 
 _CAMPAIGN = "A name, a file, or a run folder to repeat."
 
 
-def campaign_for(name: str, inventory: Path) -> Campaign:
-    """Listing an inventory takes a second, which only an ablation or a grouped order needs."""
-    campaign = open_campaign(name)
-    depends = campaign.grouped or any(profile.without for profile in campaign.profiles)
-    return open_campaign(name, inventories.nodes(inventory)) if depends else campaign
-
-
-def _measure(name: str, inventory: str, folder: Path, verbose: bool, resume: bool = False, **more: object) -> None:
-    hosts = find_inventory(inventory)
-    if not (blocks := due_blocks(folder, campaign_for(name, hosts), resume)):
+def _measure(
+    name: str,
+    campaign: Campaign,
+    inventory: str,
+    folder: Path,
+    verbose: bool,
+    resume: bool = False,
+    accepted: Path | None = None,
+    ignore_audit: bool = False,
+) -> None:
+    if not (blocks := due_blocks(folder, campaign, resume)):
         return
+    optional = {"campaign_accepted": accepted and str(accepted.absolute()), "audit_ignore_failure": ignore_audit}
     variables = {
         "campaign_file": str(find_campaign(name).absolute()),
         "campaign_output": str(folder),
         "campaign_resume": resume,
         # One that is not given may be set in the inventory.
-        **{variable: value for variable, value in more.items() if value},
+        **{variable: value for variable, value in optional.items() if value},
     }
+    trials = counted(sum(len(block.trials) for block in blocks), "trial")
+    err.print(f"{campaign.name} on {inventory}: {trials}, about {duration_text(estimate_seconds(blocks))}.")
     try:
         with Display(err, verbose, folder, blocks) as display:
             # The report is ours to write and show.
-            Lab(hosts, display.tell).play_then_clean_up(["campaign"], variables, ["--skip-tags=report"])
-    except (VcpeError, Interrupted):
+            lab = Lab(find_inventory(inventory), display.tell)
+            lab.play_then_clean_up(["campaign"], variables, ["--skip-tags=report"])
+    except (LabError, AuditError, Interrupted):
         if any(folder.glob("trials/*.json")):
-            again = shlex.join(["vcpe", "run", name, "-i", inventory, "-o", str(folder), "--resume"])
+            again = ["vcpe", "run", "-i", inventory, "-o", str(folder), "--resume", *["--ignore-audit"] * ignore_audit]
             with contextlib.suppress(OSError):
-                err.print(f"The finished trials are kept. To go on: {again}")
+                err.print(f"The finished trials are kept. To go on: {shlex.join(again)}")
         raise
 
 
@@ -64,7 +72,9 @@ def run(
         Path | None,
         typer.Option("-o", "--output", metavar="RUN_DIR", help="Default: a new one in reports/runs."),
     ] = None,
-    resume: Annotated[bool, typer.Option("--resume", help="Run only the trials that RUN_DIR lacks.")] = False,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Run the trials that RUN_DIR lacks, of its own campaign.")
+    ] = False,
     accepted: Annotated[
         Path | None, typer.Option(metavar="RUN_DIR", help="The earlier run that max_slowdown gates refer to.")
     ] = None,
@@ -75,14 +85,14 @@ def run(
 ) -> None:
     """Build the lab, run a campaign, write its report and clean up."""
     hosts = find_inventory(inventory)
-    name = inventories.default_campaign(hosts) if name is None else name
-    campaign = open_campaign(name)
     if resume and output is None:
         raise InputError("--resume needs the run to continue. Add -o RUN_DIR.")
-    earlier = str(accepted.absolute()) if accepted else ""
-    open_accepted(earlier, campaign)
+    if name is None:
+        begun = resume and output and (output / "run.json").exists()
+        name = str(output) if begun else inventories.default_campaign(hosts)
+    campaign = inventories.fitted(open_campaign(name), hosts)
     folder = (output or default_folder(campaign)).absolute()
-    _measure(name, inventory, folder, verbose, resume, campaign_accepted=earlier, audit_ignore_failure=ignore_audit)
+    _measure(name, campaign, inventory, folder, verbose, resume, accepted, ignore_audit)
     results.write_report(folder, require_complete=True)
 
 
@@ -97,7 +107,7 @@ def nightly(
     verbose: Verbose = False,
 ) -> None:
     """Run a campaign, add it to the history, write the trend page, and judge the gates."""
-    campaign = campaign_for(name, find_inventory(inventory))
+    campaign = inventories.fitted(open_campaign(name), find_inventory(inventory))
     kept = (folder or history.default_history()).expanduser().absolute()
     history.prepare(kept)
     accepted, tonight = history.accepted_run(kept), default_folder(campaign, kept)
@@ -106,13 +116,11 @@ def nightly(
     history.begin_night(tonight, note)
     try:
         history.require_room(kept, min_free_mb)
-        earlier = str(accepted) if accepted and campaign.needs_accepted else ""
-        _measure(name, inventory, tonight, verbose, campaign_accepted=earlier)
+        _measure(name, campaign, inventory, tonight, verbose, accepted=accepted if campaign.needs_accepted else None)
         results.write_report(tonight, require_complete=True)
     except (VcpeError, Interrupted) as error:
-        cause = f"Stopped by {error}." if isinstance(error, Interrupted) else str(error)
         with contextlib.suppress(VcpeError, OSError):
-            _end_night(tonight, note, None if isinstance(error, GateError) else cause)
+            _end_night(tonight, note, None if isinstance(error, GateError) else str(error))
         raise
     _end_night(tonight, note, None)
     if campaign.needs_accepted and not accepted:

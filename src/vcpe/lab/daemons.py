@@ -122,7 +122,7 @@ def log_tail(host: Host, name: str) -> str:
     """Without Open vSwitch's INFO lines, which bury the cause."""
     log = words(log_path(host.state_dir, name))
     lines = host.attempt(f"grep -avF '|INFO|' {log} | tail -n {_LOG_LINES}").stdout.splitlines()
-    return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log gives no cause."
+    return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log gives no cause; was it killed? See dmesg."
 
 
 def remove(host: Host, entry: Entry) -> None:

@@ -9,6 +9,7 @@ from vcpe.lab import daemons, hugepages, ledger, namespaces, ovs
 from vcpe.lab.host import Host, words
 from vcpe.lab.ledger import PARTS, Entry, Part
 
+MEND = 'Mend that, then run "vcpe down".'
 _REMOVERS = {
     "namespace_mount": namespaces.remove_mount,
     "namespace": namespaces.remove,
@@ -67,6 +68,6 @@ def clear(host: Host, first: Part = PARTS[0]) -> bool:
     if doomed:
         ledger.rewrite(host, [entry for entry in known if entry.part not in parts or entry in stuck])
     if stuck:
-        raise LabError("\n".join([*map(str, stuck.values()), 'Mend that, then run "vcpe down".']))
+        raise LabError("\n".join([*map(str, stuck.values()), MEND]))
     host.output(words("rm", "-rf", *(host.state_dir / part for part in parts)), "update the lab's state")
     return bool(doomed)

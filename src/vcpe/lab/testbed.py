@@ -39,12 +39,12 @@ def _check_parts(host: Declared, hosts: Sequence[Declared]) -> None:
         if not (host.local and (on_own_cloud if host.is_node else not host.is_container)):
             raise InputError(
                 f"{host.name}: with the group containers, every host needs lab_local: true, and every node must be "
-                "in that group and in our own cloud. Start from inventories/local-openstack."
+                'in that group and in our own cloud. Start from "vcpe init -i local-openstack".'
             )
     elif host.local and not (len(hosts) == 1 and host.is_node and host.is_tester and not host.on_cloud):
         raise InputError(
             f"{host.name}: lab_local needs the groups compute and tester to hold this host alone, and routers in "
-            "namespaces or in qemu. For OpenStack, start from inventories/local-openstack."
+            'namespaces or in qemu. For OpenStack, start from "vcpe init -i local-openstack".'
         )
     elif not host.local and host.is_node and host.is_tester:
         raise InputError(

@@ -24,7 +24,7 @@ def read_counters(host: Host, chain: Running) -> Counters:
     """Fails if the switch or a router has died, which would otherwise pass for a device's loss."""
     if (switch := chain.switch) is None:
         return {}
-    _require_alive(host, chain)
+    require_alive(host, chain)
     routers = [router for router in chain.routers if router.kind]
     dump = ("--names", "--protocols=OpenFlow10,OpenFlow13", "dump-ports")
     scripts = {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
@@ -42,7 +42,7 @@ def read_counters(host: Host, chain: Running) -> Counters:
     }
 
 
-def _require_alive(host: Host, chain: Running) -> None:
+def require_alive(host: Host, chain: Running) -> None:
     if chain.daemons:
         daemons.require_alive(host, list(chain.daemons))
     script = [f"[ -d /proc/{pid} ] || echo {words(name)}" for name, pid in chain.processes.items()]

@@ -1,15 +1,19 @@
 """Distributions of nanoseconds: exact count, minimum, mean and maximum, and an HdrHistogram."""
 
+import base64
+import zlib
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from hdrh.histogram import HdrHistogram
+from pydantic import model_validator
 
 from vcpe.model import Model
 
 # The tester's buckets are those of this histogram (benchmarks/tester/histogram.h).
 _HIGHEST_NS = 2**42
 _SIGNIFICANT_DIGITS = 2
+_HEADER_BYTES = 8  # before an encoding's compressed part
 
 
 def new_histogram() -> Any:
@@ -29,6 +33,17 @@ class Distribution(Model):
     mean_ns: float
     max_ns: int
     histogram: str  # HdrHistogram's V2 encoding, compressed, in base64
+
+    @model_validator(mode="after")
+    def _is_intact(self) -> Self:
+        """By zlib's checksum, which costs a small part of what decoding does."""
+        try:
+            zlib.decompress(base64.b64decode(self.histogram, validate=True)[_HEADER_BYTES:])
+        except zlib.error as error:
+            raise ValueError(f"the histogram is damaged: {error}") from None
+        if self.count < 1 or not self.min_ns <= round(self.mean_ns) <= self.max_ns:
+            raise ValueError("the count, minimum, mean and maximum contradict each other")
+        return self
 
 
 def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:

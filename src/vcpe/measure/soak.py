@@ -42,6 +42,11 @@ class Soak:
         if not reasons:
             self._valid = _add_measurements(self._valid, part) if self._valid else part
 
+    @property
+    def is_silent(self) -> bool:
+        """Whether a direction was sent frames in the newest interval, and gave none back."""
+        return any(stream.sent and not stream.latency_ns for stream in self.intervals[-1].streams)
+
     def so_far(self) -> Measurement:
         assert self._newest
         fault = self._newest.fault and f"it {self._newest.fault} after {counted(len(self.intervals), 'interval')}"

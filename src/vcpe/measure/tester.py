@@ -1,10 +1,13 @@
 """Running the tester on its host."""
 
+import json
 import re
 import time
 from collections.abc import Callable, Iterator
+from pathlib import PurePosixPath
 
 from vcpe.campaign.plan import Stream, Traffic
+from vcpe.errors import LabError
 from vcpe.lab import daemons, parts, ports
 from vcpe.lab.chain import SIDES, Endpoint, Side
 from vcpe.lab.daemons import Daemon
@@ -84,17 +87,23 @@ def _stream_option(tester: Tester, stream: Stream) -> str:
     return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}"
 
 
+def trial_options(tester: Tester, traffic: Traffic, output: object) -> list[str]:
+    """All but the ports and the streams."""
+    options = [f"--output={output}", f"--resolve={RESOLVE_S}", *["--spin"] * tester.spins]
+    options += [f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}", f"--drain={traffic.drain_s}"]
+    if traffic.interval_s:
+        options += [f"--interval={traffic.interval_s}", *(f"--writer-cpu={cpu}" for cpu in tester.writer_cpus)]
+    return options
+
+
 def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic, output: object) -> list[str]:
     ends = {endpoint.side: endpoint for endpoint in endpoints}
-    argv = [*tester.enter, tester.program, f"--backend={tester.backend}", f"--output={output}"]
+    argv = [*tester.enter, tester.program, f"--backend={tester.backend}"]
     for side in SIDES:
         end, vlan = ends[side], f",vlan={ends[side].vlan}" if ends[side].vlan else ""
         argv.append(f"--port=device={_device(tester, side)[0]},address={end.address},gateway={end.gateway}{vlan}")
     argv += [_stream_option(tester, stream) for stream in traffic.streams]
-    argv += [f"--resolve={RESOLVE_S}", f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}"]
-    argv += [f"--drain={traffic.drain_s}", *(["--spin"] if tester.spins else [])]
-    if traffic.interval_s:
-        argv += [f"--interval={traffic.interval_s}", *(f"--writer-cpu={cpu}" for cpu in tester.writer_cpus)]
+    argv += trial_options(tester, traffic, output)
     return [*argv, "--", *_eal_options(tester)] if tester.backend == "dpdk" else argv
 
 
@@ -102,16 +111,23 @@ def longest_s(traffic: Traffic) -> float:
     return RESOLVE_S + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
 
 
-def _results(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> Iterator[list[Measurement]]:
-    """The tester runs detached and stops by itself. Meanwhile this blocks on a lock, and uses no CPU."""
-    output = host.state_dir / "trial" / "result.json"
-    argv = tuple(arguments(tester, endpoints, traffic, output))
+def output_path(host: Host) -> PurePosixPath:
+    return host.state_dir / "trial" / "result.json"
+
+
+def start(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> None:
+    """The tester runs detached, and stops by itself."""
+    argv = tuple(arguments(tester, endpoints, traffic, output_path(host)))
     parts.begin(host, "trial")
     if tester.namespace is None and not (tester.enter or tester.loops_back or tester.drives_cards):
         ports.await_carrier(host, list(tester.ports.values()))
     daemon = Daemon(name=DAEMON, argv=argv, namespace=tester.namespace, service=tester.service, cpus=(tester.cpu,))
     daemons.start(host, "trial", daemon)
-    deadline, taken, ended = time.monotonic() + longest_s(traffic), 0, False
+
+
+def _batches(host: Host, traffic: Traffic) -> Iterator[list[str]]:
+    """The running tester's results, from its first. Between them this blocks on a lock, and uses no CPU."""
+    output, deadline, taken, ended = output_path(host), time.monotonic() + longest_s(traffic), 0, False
 
     def wait_and_read() -> tuple[bool, str]:
         wait_s = max(1, min(deadline - time.monotonic(), traffic.interval_s or float("inf")))
@@ -123,29 +139,44 @@ def _results(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Tra
         ended, text = host.despite_lost_connections(wait_and_read, deadline)
         *lines, _unfinished = text.split("\n")
         taken += len(lines)
-        yield [parse_result(line, traffic) for line in lines]
+        if lines:
+            yield lines
         if not ended and time.monotonic() > deadline:
-            raise host.error(
-                f"the tester has not ended in {longest_s(traffic):.0f} s. {daemons.log_tail(host, DAEMON)}"
-            )
+            raise _failure(host, f"has not ended in {longest_s(traffic):.0f} s")
 
 
-def measure(
-    host: Host,
-    tester: Tester,
-    endpoints: list[Endpoint],
-    traffic: Traffic,
-    keep: Callable[[Measurement], object] = lambda _: None,
-) -> Measurement:
-    """`keep` is given a soak as it grows."""
-    soak, seen = Soak(), None
-    for batch in _results(host, tester, endpoints, traffic):
-        for seen in batch:
-            if traffic.interval_s:
-                soak.add(seen)
-        if batch and traffic.interval_s and (seen := soak.so_far()).fault:
-            keep(seen)
-    if seen is None or seen.fault:
-        how = "ended too early" if seen else "ended without a result"
-        raise host.error(f"the tester {how}. {daemons.log_tail(host, DAEMON)}")
-    return seen
+def _failure(host: Host, how: str) -> LabError:
+    return host.error(f"the tester {how}. {daemons.log_tail(host, DAEMON)}")
+
+
+def await_result(host: Host, traffic: Traffic) -> str:
+    """The line of JSON of a trial that has no intervals."""
+    if not (lines := [line for batch in _batches(host, traffic) for line in batch]):
+        raise _failure(host, "ended without a result")
+    if not json.loads(lines[-1])["last"]:
+        raise _failure(host, "ended too early")
+    return lines[-1]
+
+
+def measure(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> Measurement:
+    start(host, tester, endpoints, traffic)
+    return parse_result(await_result(host, traffic), traffic)
+
+
+def follow_soak(host: Host, traffic: Traffic, keep: Callable[[Measurement], object], paused_at: int) -> Measurement:
+    """`keep` is given the soak as it grows.
+
+    When nothing arrives in an interval, this pauses: it returns the soak so far, with its `fault`, so that the caller
+    can look whether the node is dead. `paused_at` is the number of intervals at the last pause. The next waits for
+    twice as many, since a living device may be silent for hours.
+    """
+    soak = Soak()
+    for batch in _batches(host, traffic):
+        for line in batch:
+            soak.add(parse_result(line, traffic))
+        if not (seen := soak.so_far()).fault:
+            return seen
+        keep(seen)
+        if soak.is_silent and len(soak.intervals) >= 2 * paused_at:
+            return seen
+    raise _failure(host, "ended too early" if soak.intervals else "ended without a result")

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from vcpe.errors import LabError
+from vcpe.errors import InputError, LabError
 
 
 def _hand_over(path: Path) -> None:
@@ -14,11 +14,25 @@ def _hand_over(path: Path) -> None:
             os.chown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
 
 
+def require_writable(folder: Path) -> None:
+    """The folder need not exist yet."""
+    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: not a folder, so nothing can be stored there. Choose another.")
+    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
+        raise InputError(f"{nearest}: you may not write here. Choose another folder.")
+
+
 def make_folder(path: Path) -> None:
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
         _hand_over(path)
+
+
+def is_partial(path: Path) -> bool:
+    """What a writer that was killed leaves."""
+    return path.match(".*.partial")
 
 
 def write_atomically(path: Path, text: str) -> None:

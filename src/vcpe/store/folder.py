@@ -32,7 +32,8 @@ class Run:
         return self.path.resolve().name
 
     def finished_ids(self) -> set[str]:
-        attempts = Counter(trial.id for trial in self.trials)
+        """A soak that was cut short has not used up an attempt."""
+        attempts = Counter(trial.id for trial in self.trials if not (trial.fault and trial.intervals))
         return {trial.id for trial in self.trials if trial.valid or attempts[trial.id] >= ATTEMPTS_MAX}
 
 
@@ -60,9 +61,14 @@ def load_run(path: str | Path) -> Run:
     def read_all(model: type[Record], part: str) -> Iterator[Record]:
         for file in sorted(folder.glob(f"{part}/[!.]*.json")):
             try:
-                yield model.model_validate_json(file.read_bytes())
+                found = model.model_validate_json(file.read_bytes())
             except (OSError, ValidationError):
+                found = None
+            # A copy under another name would count its frames twice.
+            if found is None or (isinstance(found, TrialRecord) and found.file_name != file.name):
                 damaged.append(f"{part}/{file.name}")
+            else:
+                yield found
 
     trials, calibrations = tuple(read_all(TrialRecord, "trials")), tuple(read_all(Calibration, "calibrations"))
     return Run(folder, record, trials, tuple(damaged), calibrations)

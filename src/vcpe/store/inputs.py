@@ -1,22 +1,19 @@
 """What a run starts from: its campaign, and the accepted run that its gates refer to."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
 from vcpe.resources import find_campaign
 from vcpe.store.folder import load_run, read_run_record
 from vcpe.store.records import Accepted
 
 
-def open_campaign(name_or_path: str, nodes: Sequence[Mapping[str, Any]] = ()) -> Campaign:
-    """A run folder stands for the campaign that it ran. Each node is its variables."""
+def open_campaign(name_or_path: str) -> Campaign:
+    """A run folder stands for the campaign that it ran."""
     path = find_campaign(name_or_path)
-    return fit_to_nodes(read_run_record(path).campaign if path.is_dir() else load_campaign(path), nodes)
+    return read_run_record(path).campaign if path.is_dir() else load_campaign(path)
 
 
 def open_accepted(folder: str, campaign: Campaign) -> Accepted | None:

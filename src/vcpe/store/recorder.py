@@ -1,6 +1,5 @@
 """Adding to a run folder as a campaign goes."""
 
-import os
 import platform
 import re
 from datetime import UTC, datetime
@@ -11,14 +10,14 @@ from pydantic import ValidationError
 
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Block, Trial, plan_blocks
-from vcpe.errors import InputError, LabError
+from vcpe.campaign.plan import Trial
+from vcpe.errors import LabError
 from vcpe.measure.calibration import Calibration
 from vcpe.measure.results import Measurement
 from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
 from vcpe.model import Model
+from vcpe.store.admission import begun_run
 from vcpe.store.files import write_atomically
-from vcpe.store.folder import load_run
 from vcpe.store.records import Accepted, NodeView, RunRecord, TrialRecord
 
 RUNS_FOLDER = Path("reports/runs")
@@ -29,32 +28,15 @@ def default_folder(campaign: Campaign, parent: Path = RUNS_FOLDER) -> Path:
     return parent / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{slug}"
 
 
-def due_blocks(folder: Path, campaign: Campaign, resume: bool) -> list[Block]:
-    """What is left to run in this folder. It changes nothing, so it can refuse before the lab is touched."""
-    nearest = next(path for path in (folder.absolute(), *folder.absolute().parents) if os.path.lexists(path))
-    if not nearest.is_dir():
-        raise InputError(f"{nearest}: not a folder, so the run cannot be stored there. Choose another.")
-    if not os.access(nearest, os.R_OK | os.W_OK | os.X_OK):
-        raise InputError(f"{nearest}: you may not write here. Choose another folder for the run.")
-    if not folder.is_dir() or not any(folder.iterdir()):
-        return plan_blocks(campaign)
-    if not resume:
-        raise InputError(f"{folder}: not empty, and a run is never overwritten. Choose a new folder, or resume.")
-    run = load_run(folder)
-    if changed := [key for key, value in run.record.campaign if getattr(campaign, key) != value]:
-        raise InputError(
-            f"{folder}: began with another campaign (it differs in {', '.join(changed)}). "
-            "Resume with the campaign as it was, or choose a new folder."
-        )
-    return plan_blocks(campaign, run.finished_ids())
-
-
 def _save(path: Path, record: Model) -> None:
     write_atomically(path, record.model_dump_json(indent=1) + "\n")
 
 
-def begin_run(folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None = None) -> None:
-    if (folder / "run.json").exists():
+def begin_run(
+    folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None = None, resume: bool = False
+) -> None:
+    # Again, since another run may have taken the folder while this one's hosts were prepared.
+    if begun_run(folder, campaign, resume):
         return
     versions = {name: metadata.version(name) for name in ("vcpe", "ansible-core")}
     record = RunRecord(
@@ -102,7 +84,7 @@ def save_attempt(
         invalid_reasons=tuple(reasons),
         audit=audit,
     )
-    _save(folder / "trials" / f"{record.id}-{record.attempt}.json", record)
+    _save(folder / "trials" / record.file_name, record)
     return record
 
 

@@ -1,7 +1,9 @@
 """The records of a run folder. docs/run-folder.md describes each field."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign, case_name
@@ -74,3 +76,15 @@ class TrialRecord(NodeView, Measurement):
     valid: bool
     invalid_reasons: tuple[str, ...]
     audit: Audit
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}-{self.attempt}.json"
+
+    @model_validator(mode="after")
+    def _can_be_analysed(self) -> Self:
+        if self.kind == "search" and self.search is None:
+            raise ValueError("a search has no result")
+        if self.valid and self.kind == "latency" and not (self.streams and all(it.sent > 0 for it in self.streams)):
+            raise ValueError("a valid trial sent nothing")
+        return self

@@ -7,7 +7,7 @@ from vcpe.lab import chain, daemons, parts
 from vcpe.lab.daemons import Daemon
 from vcpe.lab.host import Host
 from vcpe.measure.results import Measurement, PortResult, stream_result
-from vcpe.measure.tester import DAEMON, RESOLVE_S, Tester, longest_s
+from vcpe.measure.tester import DAEMON, Tester, await_result, output_path, trial_options
 from vcpe.wan import addresses, tcp
 from vcpe.wan.graph import UDP_HEADERS_BYTES, Flow, Network, Scenario
 
@@ -57,14 +57,11 @@ def _parse(line: str, scenario: Scenario) -> Measurement:
 
 
 def measure(host: Host, tester: Tester, network: Network, scenario: Scenario, traffic: Traffic) -> Measurement:
-    output = host.state_dir / "trial" / "result.json"
-    argv = [tester.program, f"--output={output}", *(_port_option(network, tester, it) for it in _hosts(scenario))]
+    argv = [tester.program, *(_port_option(network, tester, it) for it in _hosts(scenario))]
     argv += [_stream_option(network, scenario, *stream) for stream in _streams(scenario)]
-    argv += [f"--resolve={RESOLVE_S}", f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}"]
-    argv += [f"--drain={traffic.drain_s}", *["--spin"] * tester.spins]
+    argv += trial_options(tester, traffic, output_path(host))
     parts.begin(host, "trial")
     tcp.start(host, network, scenario, traffic)
     daemons.start(host, "trial", Daemon(name=DAEMON, argv=tuple(argv), namespace=tester.namespace, cpus=(tester.cpu,)))
-    if not (daemons.await_exit(host, DAEMON, longest_s(traffic)) and (line := host.read(output)).endswith("\n")):
-        raise host.error(f"the tester gave no result. {daemons.log_tail(host, DAEMON)}")
-    return _parse(line, scenario).model_copy(update={"transfers": tuple(tcp.finish(host, scenario, traffic))})
+    seen = _parse(await_result(host, traffic), scenario)
+    return seen.model_copy(update={"transfers": tuple(tcp.finish(host, scenario, traffic))})

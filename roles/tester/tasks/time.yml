@@ -1,0 +1,15 @@
+---
+- name: Time the frames
+  vcpe.lab.measure:
+    tester: "{{ __tester_setup }}"
+    endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
+    trial: "{{ tester_trial | default(none) }}"
+    folder: "{{ tester_run_folder | default(none) }}"
+    audit: "{{ hostvars[tester_node].audit_verdict.accepted if tester_trial.traffic.interval_s | default(none) else none }}"
+    pause: "{{ __tester_measured.pause if __tester_goes_on | default(false) else none }}"
+  register: __tester_measured
+  when: inventory_hostname == __tester_host
+
+- name: Look into a soak's outage
+  ansible.builtin.include_tasks: outage.yml
+  when: hostvars[__tester_host].__tester_measured.pause is defined

@@ -1,0 +1,63 @@
+"""The commands that act on an inventory's hosts, and measure nothing."""
+
+import json
+
+from vcpe.audit.records import Audit
+from vcpe.cli import sudo, views
+from vcpe.cli.lab import Lab
+from vcpe.cli.options import AsJson, InventoryName, Verbose
+from vcpe.cli.playbook import Event, Playbooks
+from vcpe.cli.progress import Display
+from vcpe.cli.views import err, out
+from vcpe.errors import LabError
+from vcpe.lab.preflight import Finding
+from vcpe.resources import find_inventory
+
+
+def up(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
+    """Build the lab, prove that it forwards, and leave it running."""
+    with Display(err, verbose) as display:
+        Lab(find_inventory(inventory), display.tell).play_then_clean_up(["site"], keep=True)
+    out.print('The lab is up, and frames pass both ways. "vcpe down" removes it.')
+
+
+def down(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
+    """Remove every process, namespace, mount and hugepage that the lab made."""
+    with Display(err, verbose) as display:
+        Lab(find_inventory(inventory), display.tell).play(["teardown"], interruptible=False)
+    out.print("The lab is down.")
+
+
+def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
+    """Read each host's tuning back from the running system, and judge it by its profile. Changes nothing."""
+    audits: list[Audit] = []
+
+    def collect(event: Event) -> None:
+        if event["event"] == "audit":
+            audits.append(Audit(**event["audit"]))
+
+    try:
+        Lab(find_inventory(inventory), collect).play(["audit"])
+    finally:
+        audits.sort(key=lambda found: found.node)
+        if as_json and audits:
+            print(json.dumps([found.plain() for found in audits], indent=1))
+        for found in [] if as_json else audits:
+            views.print_audit(out, found)
+
+
+def doctor(inventory: InventoryName = "local") -> None:
+    """Say what can run here, and how to mend what cannot. Changes nothing."""
+    hosts = find_inventory(inventory)
+    findings: list[Finding] = []
+
+    def show(event: Event) -> None:
+        if event["event"] == "findings":
+            found = [Finding(**finding) for finding in event["findings"]]
+            views.print_findings(out, event["host"], found)
+            findings.extend(found)
+
+    variables = {"__preflight_sudo_asks": sudo.needs_password(hosts)}
+    Playbooks(hosts, ["doctor"], variables, show).run()
+    if any(finding.state == "blocked" for finding in findings):
+        raise LabError("No campaign can run until what is blocked is mended.")

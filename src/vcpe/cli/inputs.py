@@ -1,0 +1,111 @@
+"""The commands for the files that users bring: campaigns, CPU listings and captures. None touches a host."""
+
+import json
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from vcpe import starter
+from vcpe.campaign.plan import estimate_seconds, plan_blocks
+from vcpe.campaign.schema import schema_text
+from vcpe.capture import analysis as capture_analysis
+from vcpe.cli import inventory as inventories
+from vcpe.cli import views
+from vcpe.cli.options import AsJson
+from vcpe.cli.views import err, out
+from vcpe.cpus import lscpu
+from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
+from vcpe.errors import InputError
+from vcpe.resources import find_inventory
+from vcpe.store.inputs import open_campaign
+from vcpe.text import listed
+
+CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="A shipped name, a file, or a run folder.")]
+CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Set these yourself, as in 2-5,18.")]
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it does not exist.")],
+    inventory: Annotated[
+        str, typer.Option("-i", "--inventory", help="To start from: local, local-vms, local-openstack or example-lab.")
+    ] = "local",
+    campaign: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The shipped one to start from. Default: the inventory's.")
+    ] = None,
+) -> None:
+    """Write an inventory and a campaign to edit, and an ansible.cfg for them."""
+    out.print(f"Wrote {listed(starter.write_starter(folder, inventory, campaign))}. Edit them, and then:\n")
+    out.print(f"  cd {shlex.quote(str(folder))}")
+    out.print(f"  vcpe doctor -i {starter.INVENTORY}")
+    out.print(f"  vcpe run {starter.CAMPAIGN} -i {starter.INVENTORY}")
+
+
+def schema() -> None:
+    """Print the JSON Schema of campaign files, for an editor."""
+    print(schema_text(), end="")
+
+
+def plan(
+    campaign_name: CampaignName,
+    inventory: Annotated[
+        str | None, typer.Option("-i", "--inventory", help="Fit an ablation to it, and count its reboots.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check a campaign, and list its trials and the time that they will take."""
+    hosts = None if inventory is None else find_inventory(inventory)
+    campaign = inventories.fitted(open_campaign(campaign_name), hosts) if hosts else open_campaign(campaign_name)
+    blocks = plan_blocks(campaign)
+    reboots = inventories.reboots(hosts, blocks) if hosts else {}
+    if not as_json:
+        views.print_plan(out, campaign, blocks, reboots)
+        return
+    trials = [trial.plain() for block in blocks for trial in block.trials]
+    planned = {"campaign": campaign.plain(), "trials": trials, "estimated_seconds": estimate_seconds(blocks)}
+    print(json.dumps(planned | {"reboots": reboots}, indent=1))
+
+
+def cpu_plan(
+    file: Annotated[str, typer.Argument(metavar="LSCPU_FILE", help="From lscpu -p, -e or -e -J; - for stdin.")],
+    nic_node: Annotated[int | None, typer.Option(min=0, metavar="N", help="The NICs' NUMA node.")] = None,
+    routers: Annotated[int | None, typer.Option(min=0, metavar="N", help="Default: 2, or 1 if 2 do not fit.")] = None,
+    housekeeping: CpuList = None,
+    pmd: CpuList = None,
+    vnf: CpuList = None,
+    isolated: CpuList = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose a server's housekeeping, PMD and router CPUs and its hugepages, as the roles do."""
+    given = {"housekeeping": housekeeping, "pmd": pmd, "vnf": vnf, "isolated": isolated}
+    try:
+        wishes = Wishes.model_validate({"routers": routers, **given})
+        planned = plan_cpus(lscpu.read_lscpu(file), nic_node, wishes)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
+    except DoesNotFit as refusal:
+        raise InputError(f"{file}: {refusal}") from None
+    if as_json:
+        print(planned.model_dump_json(indent=1))
+    else:
+        views.print_cpu_plan(out, planned)
+
+
+def analyze(
+    file: Annotated[Path, typer.Argument(metavar="CAPTURE", help="A pcap or pcapng file, which may be gzipped.")],
+    clock_rate: Annotated[
+        int | None, typer.Option(min=1, metavar="HZ", help="Of dynamic payload types. Default: estimated.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Give the loss and jitter of each RTP stream in a capture."""
+    found = capture_analysis.analyze(file, clock_rate)
+    for warning in found.warnings:
+        err.print(f"{file}: {warning}")
+    if as_json:
+        print(found.model_dump_json(indent=1))
+    else:
+        views.print_capture(out, found)

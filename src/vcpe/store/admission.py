@@ -1,0 +1,49 @@
+"""Whether a folder may take a run, and what is left of it. Nothing here writes, so it can refuse before any change."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.plan import Block, plan_blocks
+from vcpe.errors import InputError
+from vcpe.store.files import is_partial, require_writable
+from vcpe.store.folder import Run, load_run
+
+
+def begun_run(folder: Path, campaign: Campaign, resume: bool) -> Run | None:
+    """The run to go on with, or None where the folder is free."""
+    require_writable(folder)
+    if not folder.is_dir() or all(map(is_partial, folder.iterdir())):
+        return None
+    if not resume:
+        raise InputError(f"{folder}: not empty, and a run is never overwritten. Choose a new folder, or resume.")
+    run = load_run(folder)
+    if changed := [key for key, value in run.record.campaign if getattr(campaign, key) != value]:
+        raise InputError(
+            f"{folder}: began with another campaign (it differs in {', '.join(changed)}). "
+            "Resume with the campaign as it was, or choose a new folder."
+        )
+    return run
+
+
+def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[Mapping[str, Any]] = ()) -> list[Block]:
+    """Each node is its name and its variables."""
+    if (run := begun_run(folder, campaign, resume)) is None:
+        return plan_blocks(campaign)
+    if nodes:
+        _require_same_nodes(run, {node["name"]: node["lab_runtime"] or "namespace" for node in nodes})
+    return plan_blocks(campaign, run.finished_ids())
+
+
+def _require_same_nodes(run: Run, runtimes: Mapping[str, str]) -> None:
+    """A forgotten -i would pool the frames of two labs in one cell."""
+    for trial in run.trials:
+        node, runtime = trial.audit.node, trial.audit.runtime
+        # A WAN without a vCPE has no routers of the runtime's.
+        has_routers = any(it.routers for it in run.record.campaign.topologies if it.name == trial.topology)
+        if node not in runtimes or (has_routers and runtime not in (None, runtimes[node])):
+            raise InputError(
+                f"{run.path}: began on {node} with lab_runtime {runtime}, which this inventory lacks. "
+                f"Resume with the inventory that it had ({run.record.inventory}), or choose a new folder."
+            )
