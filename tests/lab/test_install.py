@@ -1,0 +1,79 @@
+"""The main job with no checkout, from a wheel and from a git URL. Every path has a space in it."""
+
+import re
+import shutil
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from support import ROOT
+from support.lab import footprint, succeed, summary
+from support.samples import campaign_file
+
+pytestmark = pytest.mark.lab
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    """The wheel is built from the source archive, as `python -m build` does it."""
+    folder = tmp_path_factory.mktemp("packages")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "runs")
+    repository = shutil.copytree(ROOT, folder / "repository", symlinks=True, ignore=ignored)
+    shutil.copy(ROOT / ".gitignore", repository)
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m all"):
+        succeed("git", *command.split(), cwd=repository)
+    build = (sys.executable, "-m", "hatchling", "build", "--directory", folder, "--target")
+    succeed(*build, "sdist", cwd=repository)
+    succeed("tar", "-xf", *folder.glob("*.tar.gz"), "--one-top-level=unpacked", "--strip-components=1", cwd=folder)
+    succeed(*build, "wheel", cwd=folder / "unpacked")
+    shutil.rmtree(folder / "unpacked")
+    return SimpleNamespace(wheel=next(folder.glob("*.whl")), url=f"git+file://{repository}")
+
+
+@pytest.fixture(scope="module")
+def venv(packages, tmp_path_factory):
+    """It has what the wheel asks for and no more, in the locked versions."""
+    folder = tmp_path_factory.mktemp("home") / "my tools"
+    succeed(sys.executable, "-m", "venv", folder)
+    versions = folder / "versions.txt"
+    versions.write_text("\n".join(re.findall(r"(?m)^(\w.*) \\$", (ROOT / "requirements/run.lock").read_text())))
+    succeed(folder / "bin/pip", "install", "--no-compile", "--constraint", versions, packages.wheel, timeout=900)
+    return folder
+
+
+def install(venv, package):
+    """Returns the content of each installed file."""
+    succeed(venv / "bin/pip", "install", "--force-reinstall", "--no-deps", "--no-compile", package)
+    (site,) = venv.glob("lib/*/site-packages")
+    paths = [path for part in ("vcpe", "ansible_collections/vcpe") for path in (site / part).rglob("*")]
+    return {path: path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc"}
+
+
+def assert_compares_both_profiles(folder):
+    (run,) = folder.glob("reports/runs/*")
+    found = summary(run)
+    assert [(cell["profile"], cell["valid_trials"]) for cell in found["cells"]] == [("baseline", 1), ("tuned", 1)]
+    assert found["comparisons"]
+    assert (run / "report.html").stat().st_size
+
+
+def test_a_wheel_and_a_git_url_install_the_same_files(packages, venv):
+    assert install(venv, packages.wheel) == install(venv, packages.url)
+
+
+def test_the_wheels_command_runs_from_any_folder(no_lab, packages, venv, tmp_path):
+    install(venv, packages.wheel)
+    (folder := tmp_path / "my results").mkdir()
+    succeed(venv / "bin/vcpe", "run", campaign_file(folder, rate="200 pps").name, cwd=folder)
+    assert_compares_both_profiles(folder)
+    assert footprint() == no_lab
+
+
+def test_the_git_urls_playbooks_run_from_a_new_lab_folder(no_lab, packages, venv, tmp_path):
+    install(venv, packages.url)
+    succeed(venv / "bin/vcpe", "init", folder := tmp_path / "my lab")
+    campaign_file(folder, rate="200 pps")
+    succeed(venv / "bin/ansible-playbook", "vcpe.lab.site", "vcpe.lab.campaign", "vcpe.lab.teardown", cwd=folder)
+    assert_compares_both_profiles(folder)
+    assert footprint() == no_lab
