@@ -5,10 +5,10 @@ import pytest
 from hypothesis import settings
 
 from support import ROOT
+from support.lab import VCPE, footprint, succeed
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
-pytest.register_assert_rewrite("support.lab")
 
 
 def pytest_runtest_setup(item):
@@ -25,3 +25,36 @@ def compile_c(tmp_path_factory):
         return program
 
     return build
+
+
+@pytest.fixture(scope="session")
+def pristine():
+    """The machine with no lab on it. A lab that is up is someone's work, so the tests stop and leave it."""
+    found = footprint()
+    if "/run/vcpe" in found["folders"]:
+        pytest.fail('a lab is up on this machine. Run "vcpe down" first.')
+    return found
+
+
+def take_down(pristine):
+    if footprint() != pristine:
+        succeed(VCPE, "down")
+    assert footprint() == pristine
+
+
+@pytest.fixture
+def no_lab(pristine):
+    """For a test that starts without a lab."""
+    yield pristine
+    take_down(pristine)
+
+
+@pytest.fixture(scope="module")
+def shared_lab(pristine, tmp_path_factory):
+    """For a module whose tests share a lab, to save building one each."""
+    # One router, because each more takes a share of the core that Ansible runs on.
+    inventory = tmp_path_factory.mktemp("shared") / "hosts.yml"
+    inventory.write_text((ROOT / "inventories/local/hosts.yml").read_text().replace(": chain", ": single"))
+    succeed(VCPE, "up", "-i", inventory)
+    yield
+    take_down(pristine)

@@ -11,7 +11,7 @@
          + ['chromium', 'procps', 'sudo', 'tshark'] }}
     for_node_tests: >-
       {{ lab_packages.server + lab_packages.images + lab_packages.guests
-         + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client'] }}
+         + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client', 'openssh-server'] }}
     for_cloud_tests: "{{ lab_packages.server + lab_packages.images + ['qemu-utils'] }}"
   vars_files:
     - ../roles/lab/vars/main.yml

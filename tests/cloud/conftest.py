@@ -5,11 +5,8 @@ from support.lab import VCPE, footprint, succeed
 
 
 @pytest.fixture(scope="session")
-def first_run(tmp_path_factory):
+def first_run(pristine, tmp_path_factory):
     """The run folder of the run that builds the cloud. Its containers boot beforehand, so that it leaves them up."""
-    pristine = footprint()
-    if "/run/vcpe" in pristine["folders"]:
-        pytest.fail('a lab is up on this machine. Run "vcpe down" first.')
     folder = tmp_path_factory.mktemp("first") / "run"
     try:
         play("compute")

@@ -66,6 +66,19 @@ def test_a_soak_leaves_out_a_frozen_interval_and_a_crash_loses_only_its_own(tmp_
     assert frozen.streams[0].sent == frozen.streams[0].latency.count == sum(it.streams[0].sent for it in valid) > 0
 
 
+def test_a_soak_goes_on_through_the_outage_of_a_living_router(tmp_path):
+    campaign = campaign_file(tmp_path, **BASELINE, rate="100 pps", duration="8 s", interval="1 s")
+    with background(VCPE, "run", campaign, "-o", tmp_path / "run", "-v") as command:
+        wait_for(lambda: running_tester(8))
+        for forwards, wait_s in ((1, 1), (0, 3), (1, 0)):
+            succeed("ip", "netns", "exec", "vcpe-r1", "sysctl", f"net.ipv4.ip_forward={forwards}")
+            time.sleep(wait_s)
+        assert (command.wait(120), "Check that the switch and the routers" in command.stderr.read()) == (0, True)
+    first = vcpe.load_run(tmp_path / "run").trials[0]
+    assert (first.fault, len(first.intervals)) == (None, 8)
+    assert sum(part.streams[0].lost for part in first.intervals) == pytest.approx(300, abs=40)
+
+
 def test_a_search_finds_the_rate_of_a_shaped_link(tmp_path):
     measured(tmp_path, rate="100 pps")
     (tmp_path / "search").mkdir()

@@ -4,8 +4,7 @@ import signal
 
 import pytest
 
-import vcpe
-from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
+from support.lab import VCPE, background, footprint, run, running_tester, succeed, wait_for
 from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
@@ -34,15 +33,6 @@ def test_a_second_run_is_refused_and_ctrl_c_leaves_nothing(no_lab, tmp_path):
     assert footprint() == no_lab
 
 
-def test_a_router_that_dies_is_named_and_is_no_devices_loss(no_lab, tmp_path):
-    with mid_trial(tmp_path, 2, drain="0.1 s") as command:
-        os.kill(daemon_pid("r1"), signal.SIGKILL)
-        assert command.wait(60) == 3
-        assert "local: r1 is no longer running" in command.stderr.read()
-    assert footprint() == no_lab
-    assert vcpe.load_run(tmp_path / "run").trials == ()
-
-
 def test_down_clears_what_kill_9_left(no_lab, tmp_path):
     with mid_trial(tmp_path, 90) as command:
         command.kill()
@@ -50,18 +40,6 @@ def test_down_clears_what_kill_9_left(no_lab, tmp_path):
     assert "a killed run left its lab" in succeed(VCPE, "doctor")
     succeed(VCPE, "down")
     assert footprint() == no_lab
-
-
-def test_the_next_run_clears_what_kill_9_left_and_can_resume(no_lab, tmp_path):
-    first_trial = tmp_path / "run/trials/00001-1.json"
-    with mid_trial(tmp_path, 1, "baseline", frames=[64, 256], rate="200 pps") as command:
-        saved = wait_for(lambda: first_trial.exists() and first_trial.read_text())
-        command.kill()
-    succeed(VCPE, "run", tmp_path / "campaign.yml", "-o", tmp_path / "run", "--resume")
-
-    assert footprint() == no_lab
-    assert first_trial.read_text() == saved
-    assert [trial.id for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid] == ["00001", "00002"]
 
 
 def test_a_strangers_namespace_of_the_same_name_is_refused_and_survives(no_lab, tmp_path):

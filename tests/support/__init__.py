@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("support.lab", "support.faults")
+
 ROOT = Path(__file__).parents[2]
 SANITIZERS = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-no-pie")
 

@@ -30,9 +30,9 @@ def playbook(name, **variables):
 
 
 @contextlib.contextmanager
-def background(*argv):
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*map(str, argv)], text=True, start_new_session=True, cwd=ROOT, **pipes) as process:
+def background(*argv, **options):
+    options |= {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*map(str, argv)], text=True, start_new_session=True, cwd=ROOT, **options) as process:
         try:
             yield process
         finally:

@@ -1,0 +1,88 @@
+"""Each fault ends the run with its cause, keeps the finished trials, and leaves no lab."""
+
+import contextlib
+import os
+import signal
+
+import pytest
+
+import vcpe
+from support.faults import assert_only_the_second_was_added, finished, in_second_trial, resume_as_told
+from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
+from support.samples import campaign_file
+from vcpe.lab.ovs import SWITCH_DAEMON
+
+pytestmark = pytest.mark.lab
+
+
+@pytest.mark.parametrize(
+    ("daemon", "profile", "cause"),
+    [
+        (SWITCH_DAEMON, "tuned", f"local: {SWITCH_DAEMON} is no longer running"),
+        ("r1", "tuned", "local: r1 is no longer running"),
+        ("tester", "baseline", "local: the tester ended without a result"),
+    ],
+)
+def test_a_process_that_dies_is_named_and_is_no_devices_loss(no_lab, tmp_path, daemon, profile, cause):
+    with in_second_trial(tmp_path, tmp_path / "run", profile=profile) as (command, kept):
+        os.kill(daemon_pid(daemon), signal.SIGKILL)
+        assert (command.wait(60), cause in command.stderr.read()) == (3, True)
+    assert footprint() == no_lab
+    assert finished(tmp_path / "run") == kept
+    assert "The run is incomplete: 1 of 2 trials" in succeed(VCPE, "report", tmp_path / "run")
+
+
+def test_a_soak_does_not_wait_out_a_dead_switch(no_lab, tmp_path):
+    keys = {"profiles": "baseline", "rate": "100 pps", "duration": "600 s", "interval": "1 s", "drain": "0.1 s"}
+    with background(VCPE, "run", campaign_file(tmp_path, **keys), "-o", tmp_path / "run") as command:
+        wait_for(lambda: running_tester(600) and (tmp_path / "run/trials/00001-1.json").exists())
+        os.kill(daemon_pid(SWITCH_DAEMON), signal.SIGKILL)
+        assert (command.wait(120), f"{SWITCH_DAEMON} is no longer running" in command.stderr.read()) == (3, True)
+    assert footprint() == no_lab
+    (soak,) = vcpe.load_run(tmp_path / "run").trials
+    assert (soak.valid, soak.intervals[0].streams[0].lost) == (False, 0)
+
+
+def test_after_kill_9_the_next_run_says_so_and_resumes(no_lab, tmp_path):
+    with in_second_trial(tmp_path, tmp_path / "run") as (command, kept):
+        command.kill()
+    changed = run(VCPE, "run", campaign_file(tmp_path), "-o", tmp_path / "run", "--resume")
+    assert (changed.returncode, "began with another campaign" in changed.stderr) == (2, True)
+    elsewhere = run(VCPE, "run", "-i", "local-vms", "-o", tmp_path / "run", "--resume")
+    assert (elsewhere.returncode, "Resume with the inventory that it had (local)" in elsewhere.stderr) == (2, True)
+    done = run(VCPE, "run", "-o", tmp_path / "run", "--resume")
+    assert (done.returncode, "local: an earlier run was killed" in done.stderr) == (0, True)
+    assert footprint() == no_lab
+    assert_only_the_second_was_added(tmp_path / "run", kept)
+
+
+@pytest.fixture
+def disk(no_lab, tmp_path):
+    """With few inodes, since on a real disk that is full no folder can be made either."""
+    folder = tmp_path / "disk"
+    succeed("mount", "--mkdir", "-t", "tmpfs", "-o", "size=8m,nr_inodes=200", "none", folder)
+    yield folder
+    succeed("umount", "--lazy", folder)
+
+
+def test_a_full_disk_is_named_and_the_lab_is_still_removed(no_lab, tmp_path, disk):
+    ballast = disk / "ballast"
+    ballast.mkdir()
+
+    def fill():
+        with contextlib.suppress(OSError):
+            (ballast / "large").write_bytes(bytes(9_000_000))
+        with contextlib.suppress(OSError):
+            for _ in range(200):
+                (ballast / os.urandom(8).hex()).touch()
+        return command.poll() is not None
+
+    at_home = os.environ | {"HOME": str(disk), "TMPDIR": str(disk)}
+    with in_second_trial(tmp_path, disk / "run", env=at_home) as (command, kept):
+        wait_for(fill)
+        told = command.stderr.read()
+    assert command.returncode == 3
+    assert "00002-1.json: cannot be written: No space left on device" in told.splitlines()[-1], told
+    assert footprint() | {"mounts": None} == no_lab | {"mounts": None}
+    succeed("rm", "-r", ballast)
+    resume_as_told(told, disk / "run", kept)
