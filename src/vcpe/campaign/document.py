@@ -4,7 +4,7 @@ No scalar is converted here. YAML's own guesses (`no` is false, `1:30` is 90) wo
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -69,6 +69,13 @@ class Node:
             if key not in self.value:
                 raise self.error(f'has no "{key}". Add it.')
         return self.value
+
+
+Keys = Mapping[str, Node]
+
+
+def setting(keys: Keys, key: str, parse: Callable[[str], T], default: T) -> T:
+    return keys[key].parsed(parse) if key in keys else default
 
 
 def read_document(path: Path, title: str) -> Node:

@@ -1,11 +1,11 @@
 """Gates: the limits that a campaign file sets on its results."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, get_args
 
 from vcpe.campaign import values
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.campaign.units import Frame, parse_frame, parse_microseconds
@@ -58,7 +58,7 @@ def read_gate(
     )
 
 
-def _choose(keys: Mapping[str, Node], key: str, names: list[str], usual_name: Callable[[str], str]) -> list[str]:
+def _choose(keys: Keys, key: str, names: list[str], usual_name: Callable[[str], str]) -> list[str]:
     """`usual_name` turns another spelling, such as 256B, into the campaign's."""
     known = {name.lower(): name for name in names}
 

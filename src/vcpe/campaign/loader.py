@@ -7,7 +7,7 @@ from typing import Any, TypeVar, get_args
 
 from vcpe.campaign import traffic, values
 from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Load, Neighbour
-from vcpe.campaign.document import Node, read_document
+from vcpe.campaign.document import Keys, Node, read_document, setting
 from vcpe.campaign.gates import read_gate
 from vcpe.campaign.profiles import Knobs, Profile, shipped_profile, shipped_profiles
 from vcpe.campaign.topology import Topology, parse_topology
@@ -26,7 +26,6 @@ _KEYS = (*_REQUIRED, *_COMMON, *traffic.KEYS, "neighbours", "order", "control", 
 _WAN_REQUIRED = ("network", "flows", "duration")
 _WAN_KEYS = (*reading.KEYS, "duration", *_COMMON, "profiles")
 
-Keys = dict[str, Node]
 T = TypeVar("T")
 Named = TypeVar("Named", Profile, Topology, Frame)
 
@@ -36,12 +35,12 @@ def load_campaign(path: Path) -> Campaign:
     is_wan = isinstance(root.value, dict) and not root.value.keys().isdisjoint(("network", "paths"))
     keys = root.mapping(_WAN_KEYS, _WAN_REQUIRED) if is_wan else root.mapping(_KEYS, _REQUIRED)
     common: dict[str, Any] = {
-        "name": _optional(keys, "name", values.name, path.stem),
-        "warmup_s": _optional(keys, "warmup", values.seconds, 1.0),
+        "name": setting(keys, "name", values.name, path.stem),
+        "warmup_s": setting(keys, "warmup", values.seconds, 1.0),
         "duration_s": keys["duration"].parsed(values.seconds),
-        "drain_s": _optional(keys, "drain", values.drain, 2.0),
-        "repetitions": _optional(keys, "repetitions", values.integer(1, TRIALS_MAX), 3),
-        "seed": _optional(keys, "seed", values.integer(0, 2**53), 1),
+        "drain_s": setting(keys, "drain", values.drain, 2.0),
+        "repetitions": setting(keys, "repetitions", values.integer(1, TRIALS_MAX), 3),
+        "seed": setting(keys, "seed", values.integer(0, 2**53), 1),
     }
     campaign = (_through_wan if is_wan else _through_chains)(root, keys, common)
     _limit_trials(root, keys, campaign.trial_count)
@@ -54,10 +53,6 @@ def _limit_trials(root: Node, keys: Keys, count: int) -> None:
     if count > TRIALS_MAX:
         place = dataclasses.replace(root, line=keys.get("repetitions", root).line)
         raise place.error(f"has {count:,} trials; the limit is {TRIALS_MAX:,}. Split it.")
-
-
-def _optional(keys: Keys, key: str, parse: Callable[[str], T], default: T) -> T:
-    return keys[key].parsed(parse) if key in keys else default
 
 
 def _several(keys: Keys, key: str, parse: Callable[[str], T]) -> tuple[T, ...]:
@@ -88,7 +83,7 @@ def _through_chains(root: Node, keys: Keys, common: dict[str, Any]) -> Campaign:
         upstream=upstream,
         downstream=downstream,
         interval_s=traffic.read_interval(keys, duration_s, common["drain_s"]),
-        grouped=_optional(keys, "order", values.one_of({"interleaved": False, "grouped": True}), is_ablation),
+        grouped=setting(keys, "order", values.one_of({"interleaved": False, "grouped": True}), is_ablation),
         sampling_s=periods_s,
     )
 

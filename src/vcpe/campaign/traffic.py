@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vcpe.campaign import values
 from vcpe.campaign.campaign import DIRECTIONS, Load, Search
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node, setting
 from vcpe.campaign.units import Frame, Rate, parse_frame, parse_rate
 from vcpe.capture import replay
 
@@ -14,8 +14,6 @@ FRAMES_PER_TRIAL_MIN = 10
 FLOWS_MAX = 48_000  # the tester's
 INTERVALS_MAX = 2000
 SOAK_FROM_S, USUAL_INTERVAL_S = 600, 60
-
-Keys = dict[str, Node]
 
 
 def read_frame(node: Node) -> Frame:
@@ -71,10 +69,10 @@ def read_search(keys: Keys, frames: tuple[Frame, ...], duration_s: float) -> Sea
     loads = [item.parsed(values.share(1, 100)) for item in own["loads"].items()] if "loads" in own else [0.1, 0.5, 0.9]
     search = Search(
         max=highest,
-        min=own["min"].parsed(parse_rate) if "min" in own else Rate(value=highest.value / 1000, unit=highest.unit),
-        duration_s=own["duration"].parsed(values.seconds) if "duration" in own else min(duration_s, 10),
-        width=own["width"].parsed(values.share(0.1, 50)) if "width" in own else 0.01,
-        trials=own["trials"].parsed(values.integer(1, 9)) if "trials" in own else 3,
+        min=setting(own, "min", parse_rate, Rate(value=highest.value / 1000, unit=highest.unit)),
+        duration_s=setting(own, "duration", values.seconds, min(duration_s, 10)),
+        width=setting(own, "width", values.share(0.1, 50), 0.01),
+        trials=setting(own, "trials", values.integer(1, 9), 3),
         loads=tuple(dict.fromkeys(loads)),
     )
     lowest = own.get("min", own["max"])

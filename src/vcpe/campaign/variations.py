@@ -5,12 +5,12 @@ from typing import Any
 
 from vcpe.campaign import values
 from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node
 from vcpe.campaign.profiles import DATAPATH_KNOBS, Knobs, Profile
 from vcpe.errors import InputError
 
 
-def read_variations(keys: Mapping[str, Node], listed: Sequence[Profile]) -> list[Profile]:
+def read_variations(keys: Keys, listed: Sequence[Profile]) -> list[Profile]:
     reference, found = listed[0], []
     if "control" in keys and keys["control"].parsed(values.boolean):
         found.append((keys["control"], reference.model_copy(update={"name": f"{reference.name} again"})))

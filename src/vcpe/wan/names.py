@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from vcpe.campaign import values
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node
 from vcpe.campaign.units import parse_microseconds, parse_rate
 from vcpe.text import suggest
 
@@ -58,14 +58,9 @@ def _is_off(node: Node) -> bool:
     return isinstance(node.value, str) and _means_off(node.value)
 
 
-def optional(keys: Mapping[str, Node], key: str, parse: Callable[[str], T]) -> T | None:
+def optional(keys: Keys, key: str, parse: Callable[[str], T]) -> T | None:
     """For what one can do without, so that a factor's level can take it back by setting it to off."""
     return keys[key].parsed(parse) if key in keys and not _is_off(keys[key]) else None
-
-
-def setting(keys: Mapping[str, Node], key: str, parse: Callable[[str], T], default: T) -> T:
-    """For what always has a value, where off must not pass for the default."""
-    return keys[key].parsed(parse) if key in keys else default
 
 
 def bits_per_second(text: str) -> float:

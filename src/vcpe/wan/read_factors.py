@@ -3,16 +3,14 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from vcpe.campaign import values
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node
 from vcpe.wan.names import members
 
 SCENARIO_KEYS = ("flows", "classes", "paths", "probes", "placement")
 SCENARIOS_MAX = 500
-
-Keys = Mapping[str, Node]
 
 
 def _levels(keys: Keys) -> dict[str, dict[str, Keys]]:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from vcpe.campaign import values
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node, setting
 from vcpe.wan.graph import Flow, Network, Path, TrafficClass
-from vcpe.wan.names import AUTO, bits_per_second, milliseconds, name, optional, payload_bytes, reference, setting
+from vcpe.wan.names import AUTO, bits_per_second, milliseconds, name, optional, payload_bytes, reference
 from vcpe.wan.routing import ip_route
 
 _COMMON = ("from", "to", "protocol", "class", "path")
@@ -39,7 +39,7 @@ def read_flow(node: Node, network: Network, classes: Sequence[TrafficClass], pat
     return flow
 
 
-def _load(keys: Mapping[str, Node], protocol: str) -> dict[str, object]:
+def _load(keys: Keys, protocol: str) -> dict[str, object]:
     if protocol == "tcp":
         mss = keys["mss"].parsed(payload_bytes(88, 1460))
         return {"payload": mss, "congestion": setting(keys, "congestion", name, "reno")}

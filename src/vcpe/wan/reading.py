@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vcpe.campaign import values
-from vcpe.campaign.document import Node
+from vcpe.campaign.document import Keys, Node, setting
 from vcpe.resources import resource
 from vcpe.wan.graph import PLACED, Flow, Hop, Network, Path, Scenario, TrafficClass, Wan
-from vcpe.wan.names import AUTO, members, milliseconds, optional, setting
+from vcpe.wan.names import AUTO, members, milliseconds, optional
 from vcpe.wan.placement import Demand, Options, RouteFinder, place_greedily, place_optimally
-from vcpe.wan.read_factors import SCENARIO_KEYS, Keys, combinations
+from vcpe.wan.read_factors import SCENARIO_KEYS, combinations
 from vcpe.wan.read_flows import read_flow
 from vcpe.wan.read_network import PATHS_MAX, read_classes, read_network, read_paths
 
