@@ -1,1 +1,1 @@
-"""The tester and the router against their peers. docs/results.md gives the method."""
+"""The tester and the router against their peers. docs/performance.md gives the method."""

@@ -1,4 +1,4 @@
-"""Real runs that a release stored, with their campaign files. They are never edited: each must open, whole, for good."""
+"""Real runs that a release stored, with their campaign files. Each must open, whole and unedited, for good."""
 
 import csv
 import json

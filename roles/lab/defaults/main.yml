@@ -1,5 +1,5 @@
 ---
-# What an inventory says about each host. docs/commands.md has examples.
+# What an inventory says about each host. docs/variables.md has examples.
 
 # The host is this machine or a container on it, and is not tuned.
 lab_local: false
