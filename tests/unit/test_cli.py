@@ -70,6 +70,11 @@ def test_a_newer_format_is_refused_by_each_command(tmp_path):
         assert (done.returncode, done.stderr) == (2, refusal)
 
 
+def test_a_terminal_without_unicode_still_gets_its_output():
+    shown = succeed("env", "PYTHONIOENCODING=ascii", VCPE, "plan", "traffic-engineering")
+    assert "west ? east" in shown
+
+
 def test_output_to_a_full_disk_is_an_error_with_a_cause():
     done = run("sh", "-c", '"$0" schema >/dev/full', VCPE)
     assert (done.returncode, done.stderr) == (3, "This machine: No space left on device.\n")

@@ -72,6 +72,7 @@ def test_a_soak_that_was_cut_short_three_times_is_still_due(tmp_path):
         (r"(HISTF.{14})..", r"\1zz"),
         (r'"sent": 1000', '"sent": 0'),
         (r'"max_ns": 30000', '"max_ns": 3000'),
+        (r'"sizes": \[[^]]*', '"sizes": ['),
         (r'"id": "00001"', '"id": "00002"'),
     ],
 )

@@ -6,6 +6,8 @@ import statistics
 from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
+from pydantic import Field
+
 from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
@@ -25,7 +27,7 @@ Named = TypeVar("Named", Profile, Topology, Case)
 class Stream(Model):
     direction: Direction
     pps: float
-    sizes: tuple[int, ...]  # of a replay, its mean size
+    sizes: tuple[int, ...] = Field(min_length=1)  # of a replay, its mean size
     dscp: int = 0
     flows: int = 1
     replay: str | None = None  # as the tester takes it: Ansible would crawl through so many numbers

@@ -62,7 +62,7 @@ def reboots(inventory: Path, blocks: list[Block]) -> dict[str, int]:
     """For each server, those between its blocks."""
     compute, testers = _hosts(inventory, "compute"), _hosts(inventory, "tester")
     if not compute:
-        raise InputError(f"{inventory}: cannot be read, or has no host in the group compute.")
+        raise InputError(f'{inventory}: cannot be read, or has no host in the group compute. "vcpe doctor" says more.')
     hosts = [
         _declared(name, variables, name in compute, name in testers) for name, variables in (compute | testers).items()
     ]

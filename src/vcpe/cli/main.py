@@ -1,6 +1,7 @@
 """The `vcpe` command."""
 
 import contextlib
+import io
 import sys
 from importlib import metadata
 from typing import Annotated, NoReturn
@@ -50,6 +51,9 @@ def _fail(message: str, code: int) -> NoReturn:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # In a locale without µ or →.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (VcpeError, Interrupted) as error:
