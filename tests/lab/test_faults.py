@@ -9,7 +9,8 @@ import pytest
 import vcpe
 from support.faults import assert_only_the_second_was_added, finished, in_second_trial, resume_as_told
 from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
-from support.samples import campaign_file
+from support.samples import campaign_file, shell_host
+from vcpe.lab import daemons
 from vcpe.lab.ovs import SWITCH_DAEMON
 
 pytestmark = pytest.mark.lab
@@ -86,3 +87,11 @@ def test_a_full_disk_is_named_and_the_lab_is_still_removed(no_lab, tmp_path, dis
     assert footprint() | {"mounts": None} == no_lab | {"mounts": None}
     succeed("rm", "-r", ballast)
     resume_as_told(told, disk / "run", kept)
+
+
+def test_a_host_without_room_for_its_state_says_so_in_place_of_a_log(disk):
+    assert "Its log gives no cause" in daemons.log_tail(shell_host(disk), "tester")
+    run("sh", "-c", 'head -c 9M /dev/zero >"$0"/ballast', disk)
+    assert daemons.log_tail(shell_host(disk), "tester") == f"No space is left for {disk}: free some."
+    with pytest.raises(vcpe.VcpeError, match="Is a disk full"):
+        shell_host(disk).write(disk / "lock", "text")

@@ -65,6 +65,7 @@ def test_a_wheel_and_a_git_url_install_the_same_files(packages, venv):
 def test_the_wheels_command_runs_from_any_folder(no_lab, packages, venv, tmp_path):
     install(venv, packages.wheel)
     (folder := tmp_path / "my results").mkdir()
+    (folder / "yaml.py").write_text("raise SystemExit")
     succeed(venv / "bin/vcpe", "run", campaign_file(folder, rate="200 pps").name, cwd=folder)
     assert_compares_both_profiles(folder)
     assert footprint() == no_lab

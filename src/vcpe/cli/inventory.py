@@ -3,14 +3,13 @@
 import functools
 import json
 import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block
 from vcpe.campaign.variations import fit_to_nodes
-from vcpe.cli.playbook import environment
+from vcpe.cli.playbook import ANSIBLE, environment
 from vcpe.errors import InputError
 from vcpe.lab.declared import Declared, declare
 from vcpe.lab.testbed import node_for
@@ -20,7 +19,7 @@ from vcpe.tuning.plan import reboots_between
 @functools.cache
 def _listing(inventory: Path) -> dict[str, Any]:
     """An inventory that cannot be read names no host; the playbook will say what is wrong with it."""
-    command = [sys.executable, "-m", "ansible", "inventory", "-i", str(inventory), "--list"]
+    command = [*ANSIBLE, "inventory", "-i", str(inventory), "--list"]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment(), check=False)
     return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
 

@@ -16,6 +16,8 @@ from vcpe.errors import InputError, LabError, VcpeError, error_of_kind
 from vcpe.lifetime import end_with_parent
 from vcpe.resources import COLLECTION, resource
 
+# -P keeps a yaml.py in the user's folder from standing in for the library.
+ANSIBLE = (sys.executable, "-P", "-m", "ansible")
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # Tasks with this tag finish before a first Ctrl-C takes effect: apt, cut short, leaves dpkg broken.
 _UNINTERRUPTIBLE = "uninterruptible"
@@ -109,7 +111,7 @@ class Playbooks:
 
     def _start(self, errors: IO[str], scratch: dict[str, str]) -> "subprocess.Popen[str]":
         variables = json.dumps({name: _as_data(value) for name, value in self.variables.items()})
-        command = [sys.executable, "-m", "ansible", "playbook", "-i", str(self.inventory), "-e", variables]
+        command = [*ANSIBLE, "playbook", "-i", str(self.inventory), "-e", variables]
         command += [*self.options, *(["--become-password-file=-"] if self.password else [])]
         return subprocess.Popen(
             [*command, *(f"vcpe.lab.{name}" for name in self.names)],

@@ -122,7 +122,11 @@ def log_tail(host: Host, name: str) -> str:
     """Without Open vSwitch's INFO lines, which bury the cause."""
     log = words(log_path(host.state_dir, name))
     lines = host.attempt(f"grep -avF '|INFO|' {log} | tail -n {_LOG_LINES}").stdout.splitlines()
-    return "\n    ".join(["Its log ends:", *lines]) if lines else "Its log gives no cause; was it killed? See dmesg."
+    told = "\n    ".join(["Its log ends:", *lines]) if lines else ""
+    # A full disk keeps itself out of the log.
+    if host.succeeds(f'[ "$(df --output=avail {words(host.state_dir)} | tail -n 1)" -eq 0 ]'):
+        return f"No space is left for {host.state_dir}: free some. {told}".rstrip()
+    return told or "Its log gives no cause; was it killed? See dmesg."
 
 
 def remove(host: Host, entry: Entry) -> None:

@@ -69,7 +69,9 @@ class Host:
             raise self.error(f"cannot {purpose}: no answer in {timeout_s:.0f} s.")
         if result.code != 0:
             cause = (result.stderr or result.stdout).strip() or f"exit code {result.code}"
-            raise self.error(f"cannot {purpose}: {cause}")
+            # dash has no other word for a write that failed.
+            hint = f". Is a disk full, or {self.state_dir.parent}?" * cause.endswith("printf: I/O error")
+            raise self.error(f"cannot {purpose}: {cause}{hint}")
         return result.stdout
 
     def sections(self, scripts: dict[str, str], purpose: str) -> dict[str, str]:
