@@ -56,9 +56,9 @@ def environment() -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _scratch_in_memory() -> Iterator[dict[str, str]]:
+def _scratch_in_memory(cleans_up: bool) -> Iterator[dict[str, str]]:
     """Variables with which Ansible can clean up although the disk is full. Builds would not fit there."""
-    if not os.access(_MEMORY, os.W_OK):
+    if not (cleans_up and os.access(_MEMORY, os.W_OK)):
         yield {}
         return
     with tempfile.TemporaryDirectory(prefix="vcpe-", dir=_MEMORY) as folder:
@@ -90,7 +90,7 @@ class Playbooks:
     def run(self) -> None:
         with (
             os.fdopen(os.memfd_create("errors"), "w+") as errors,
-            contextlib.nullcontext({}) if self.interruptible else _scratch_in_memory() as scratch,
+            _scratch_in_memory(cleans_up=not self.interruptible) as scratch,
             handling_stop_signals(self._on_signal),
         ):
             with self._start(errors, scratch) as process:
