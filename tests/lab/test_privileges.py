@@ -54,7 +54,8 @@ def converse(argv):
     """Runs on a terminal, and answers each prompt for a password."""
     terminal, far_end = pty.openpty()
     screen = ""
-    with subprocess.Popen(["setsid", "--ctty", *argv], stdin=far_end, stdout=far_end, stderr=far_end) as process:
+    command = ["env", "TERM=xterm", "setsid", "--ctty", *argv]
+    with subprocess.Popen(command, stdin=far_end, stdout=far_end, stderr=far_end) as process:
         os.close(far_end)
         try:
             while select.select([terminal], [], [], 120)[0]:

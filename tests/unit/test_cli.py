@@ -89,6 +89,14 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
     assert "1/2 about 10 min left Time the frames" in screen.getvalue()
 
 
+def test_a_terminal_that_cannot_draw_the_bar_gets_lines(tmp_path):
+    stored, screen = stored_run(tmp_path), io.StringIO()
+    console = Console(file=screen, force_terminal=True, _environ={"TERM": "dumb"})
+    with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+    assert "[2/2]" in screen.getvalue()
+
+
 def test_plan_tells_the_reboots_of_one_node_that_plays_both_parts(tmp_path):
     planned = json.loads(succeed(VCPE, "plan", "quick", "-i", "example-lab", "--json"))
     assert planned["reboots"] == {"baseline-1": 0, "tuned-1": 0}

@@ -39,7 +39,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
             auto_refresh=False,
             transient=True,
             expand=True,
-            disable=not console.is_terminal,
+            disable=not console.is_interactive,
         )
         self._task = self._progress.add_task("", total=self._total, left="")
 
@@ -51,7 +51,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
     def tell(self, event: Event) -> None:
         # A terminal that has gone, or a closed pipe, must not keep us from cleaning up.
         with contextlib.suppress(OSError, SystemExit):
-            if event["event"] == "play" and not self._console.is_terminal:
+            if event["event"] == "play" and not self._console.is_interactive:
                 self._console.print(event["name"])
             elif event["event"] == "notice":
                 self._console.print(event["notice"])
@@ -77,7 +77,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
             if len(block.trials) > 1:
                 self._pending.insert(0, block.model_copy(update={"trials": block.trials[1:]}))
             self._done += 1
-            if not self._console.is_terminal or not record.valid:
+            if not self._console.is_interactive or not record.valid:
                 outcome = "" if record.valid else f" is invalid: {'; '.join(record.invalid_reasons)}"
                 cell = f"{record.profile} {record.topology} {case_name(record.frame, record.factors)}"
                 self._console.print(f"[{self._done}/{self._total}] {cell}{outcome}, {self._left()}")
