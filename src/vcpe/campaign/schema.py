@@ -12,9 +12,9 @@ from vcpe.campaign.loader import TRIALS_MAX
 from vcpe.campaign.profiles import Knobs, shipped_profiles
 from vcpe.campaign.traffic import FLOWS_MAX
 from vcpe.capture.replay import SUFFIXES
+from vcpe.wan.read_network import QUEUE_MAX, ROUTES_MAX
 
 Schema = dict[str, Any]
-_NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*"
 
 
 def _any_case(pattern: str) -> str:
@@ -56,17 +56,20 @@ def _by_name(item: Schema) -> Schema:
 
 
 def _amount(known: Iterable[str], *examples: str) -> Schema:
-    return _either(_text(_NUMBER + f"({_any_case('|'.join(known))})", *examples), {"enum": [0, "0"]})
+    return _either(_text(units.NUMBER + f"({_any_case('|'.join(known))})", *examples), {"enum": [0, "0"]})
 
 
 _NAME = {"type": ["string", "number"]}
-_OFF = _either({"const": False}, _text(_any_case("false|no|off")))
+_OFF = _either({"const": False}, _text(_any_case("|".join(word for word, on in values.BOOLEANS.items() if not on))))
 _BOOLEAN = _either({"type": "boolean"}, _text(_any_case("|".join(values.BOOLEANS))))
 _TIME = _amount(units.SECONDS, "20 s", "5 min")
 _DELAY = _amount([*units.MICROSECONDS, "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s"], "500 us", "5 ms")
 _PERCENT = _amount(["%"], "1 %")
 _RATE = _text(
-    _NUMBER + f"(?!{units.BYTE_RATE}$)" + _any_case(f"({units.RATE_UNIT}|calls?)"), "10 Mbps", "2000 pps", "30 calls"
+    units.NUMBER + f"(?!{units.BYTE_RATE}$)" + _any_case(f"({units.RATE_UNIT}|calls?)"),
+    "10 Mbps",
+    "2000 pps",
+    "30 calls",
 )
 _BYTES = _either({"type": "integer"}, _text(_any_case(r"[0-9]+\s*(b|bytes?)?")))
 _FRAME = _either(
@@ -75,7 +78,7 @@ _FRAME = _either(
     _text(f".*({_any_case('|'.join(map(re.escape, SUFFIXES)))})", "call.pcap"),
 )
 _TOPOLOGY = _either(_words(["single", "chain"]), _text(_any_case("chain(-|_| )?[0-9]+"), "chain-4"))
-_QUEUE = _integer(1, 100_000)
+_QUEUE = _integer(1, QUEUE_MAX)
 _DSCP = (_integer(0, 63), "The frames' DSCP.")
 _LOAD = {
     "rate": (_RATE, "For each direction: frames a second, bits at layer 1, or voice calls."),
@@ -100,7 +103,7 @@ def _common() -> dict[str, tuple[Schema, str]]:
         ["metric"],
         metric=(_either({"enum": metrics}, _text(_any_case("|".join(metrics)).replace("_", "[-_ ]"))), "The figure."),
         max=(_either(_DELAY, _PERCENT), "A limit on the figure: a time, or for loss a percentage."),
-        max_ratio=(_either({"type": "number"}, _text(_NUMBER)), "A limit on the ratio to the reference."),
+        max_ratio=(_either({"type": "number"}, _text(units.NUMBER)), "A limit on the ratio to the reference."),
         max_slowdown=(_PERCENT, "A limit on the rise since the accepted run."),
         profiles=(_several(_NAME), "The profiles that it covers."),
         topologies=(_several(_NAME), "The topologies that it covers."),
@@ -198,7 +201,7 @@ def _through_wan() -> Schema:
         routers=(_several(_NAME), "Their names."),
         hosts=(_by_name(_NAME), "Each with its router."),
         links=(_several(link), "Between the routers."),
-        routes=(_integer(0, 16_000), "Further routes in each router, which no frame takes."),
+        routes=(_integer(0, ROUTES_MAX), "Further routes in each router, which no frame takes."),
         flow_cache=(_BOOLEAN, "false makes the switch look every packet up anew."),
         vcpe=(_NAME, "A host that is behind a vCPE."),
     )

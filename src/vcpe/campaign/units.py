@@ -23,6 +23,7 @@ SECONDS = {
     **dict.fromkeys(["h", "hr", "hrs", "hour", "hours"], 3600),
 }
 MICROSECONDS = {"ns": 1e-3, "us": 1, "usec": 1, "ms": 1e3, "msec": 1e3, "s": 1e6}
+NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*"
 BYTE_RATE = r"[kKmMgG]?B(ps|/s|/S|/sec)"
 RATE_UNIT = r"(k|m|g)?(?:(bps|b/s|b/sec|bits?(?:/s|/sec|ps)?)|pps|fps|frames/s)"
 _PREFIXES = {None: 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
@@ -61,7 +62,7 @@ class Frame(Model):
 
 
 def _split(text: str, example: str) -> tuple[float, str]:
-    match = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*([a-zA-Z/]*)", text.strip())
+    match = re.fullmatch(NUMBER + "([a-zA-Z/]*)", text.strip())
     if not match:
         raise ValueError(f'"{text}" is not a plain positive number and a unit. Write it like "{example}".')
     return float(match[1]), match[2]

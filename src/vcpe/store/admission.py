@@ -38,10 +38,10 @@ def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[M
 
 def _require_same_nodes(run: Run, runtimes: Mapping[str, str]) -> None:
     """A forgotten -i would pool the frames of two labs in one cell."""
+    # A WAN without a vCPE has no routers of the runtime's.
+    has_routers = any(topology.routers for topology in run.record.campaign.topologies)
     for trial in run.trials:
         node, runtime = trial.audit.node, trial.audit.runtime
-        # A WAN without a vCPE has no routers of the runtime's.
-        has_routers = any(it.routers for it in run.record.campaign.topologies if it.name == trial.topology)
         if node not in runtimes or (has_routers and runtime not in (None, runtimes[node])):
             raise InputError(
                 f"{run.path}: began on {node} with lab_runtime {runtime}, which this inventory lacks. "

@@ -8,7 +8,8 @@ from vcpe.wan.graph import Link, Network, Path, TrafficClass
 from vcpe.wan.names import AUTO, bits_per_second, members, milliseconds, name, optional, reference
 
 ROUTERS_MAX, LINKS_MAX, HOSTS_MAX, PATHS_MAX, ROUTES_MAX = 32, 64, 16, 32, 16_000
-_queue = values.integer(1, 100_000)
+QUEUE_MAX = 100_000
+_queue = values.integer(1, QUEUE_MAX)
 
 
 def read_network(node: Node) -> Network:
