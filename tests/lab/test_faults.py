@@ -30,6 +30,7 @@ def test_a_process_that_dies_is_named_and_is_no_devices_loss(no_lab, tmp_path, d
         assert (command.wait(60), cause in command.stderr.read()) == (3, True)
     assert footprint() == no_lab
     assert finished(tmp_path / "run") == kept
+    assert {trial.id for trial in vcpe.load_run(tmp_path / "run").trials} == {"00001"}
     assert "The run is incomplete: 1 of 2 trials" in succeed(VCPE, "report", tmp_path / "run")
 
 
