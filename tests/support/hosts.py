@@ -91,7 +91,7 @@ def local_evidence(profile="tuned", host=None):
         seen = Observation(system, Switch(SWITCH, True, "userspace"), (Router("r1", "linux", 0),))
     else:
         tasks = (task(SWITCH, "ovs", [0]), task(SWITCH, "pmd-c01/id:8", [1], 101), task(ROUTER, "router", [0]))
-        switch = Switch(SWITCH, True, "dpdk", pollers=[], activity=[])
+        switch = Switch(SWITCH, True, "dpdk", pollers=[], polling={})
         seen = Observation(System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (Router("r1", "dpdk", 0, ROUTER),))
     return Evidence(local(host), shipped_profile(profile), seen)
 
@@ -133,7 +133,7 @@ def tuned_server_evidence():
         "dpdk",
         ports={"lan": Port("dpdk", 1), "r1-lan": Port("dpdkvhostuserclient", 1, "/r1.sock", 0o755, True)},
         pollers=[poller(4, "lan"), poller(12, "r1-lan")],
-        activity=[pmd.Activity(1, cpu, True, 0, 0) for cpu in (4, 12)],
+        polling={4: True, 12: True},
     )
     system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), Irq(31, "nvme0q5", (4,))))
     host = server_facts(realtime=True, boot_parameters=("idle=poll", "clocksource=tsc", "hugepages=0:1,1:3"))
@@ -142,7 +142,7 @@ def tuned_server_evidence():
 
 
 def poller(cpu, port, numa_node=1, isolated=True):
-    return pmd.Poller(numa_node, cpu, isolated, (pmd.Queue(port, 0, True, 0),))
+    return pmd.Poller(numa_node, cpu, isolated, (pmd.Queue(port, 0),))
 
 
 def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=(), guest=(), **fields):

@@ -14,7 +14,7 @@ from support.hosts import (
     task,
     tuned_server_evidence,
 )
-from vcpe.audit import knobs, pmd
+from vcpe.audit import knobs
 from vcpe.audit.checks import CHECKS
 from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.switch import Port
@@ -77,7 +77,7 @@ FAULTS = [
         "NUMA node 1 has 2,048 MB of hugepages, and the plan needs 3,072",
     ),
     ("queues_polled", {"switch": {"pollers": [poller(4, "lan")]}}, "No PMD polls r1-lan"),
-    ("queues_polled", {"switch": {"activity": [pmd.Activity(1, 4, False, None, None)]}}, "No PMD polls lan"),
+    ("queues_polled", {"switch": {"polling": {4: False}}}, "No PMD polls lan"),
     ("queue_numa", vhost(numa_node=0), "r1-lan is on NUMA node 0, but CPU 12 polls it from node 1"),
     ("queue_pinning", {"switch": {"pollers": [poller(4, "lan", isolated=False)]}}, "Queue 0 of lan is not pinned"),
     ("vhost_sockets", vhost(connected=False), "r1-lan has no guest"),

@@ -13,43 +13,41 @@ from vcpe.lab.nics import Bound, Nic
 
 POLLERS = {
     "pmd-rxq-show-2018.txt": [
-        (0, 4, False, {"dpdkphy1": 70, "dpdkvhost0": 0}),
-        (0, 6, False, {"dpdkphy0": 64, "dpdkvhost1": 0}),
+        (0, 4, False, ["dpdkphy1", "dpdkvhost0"]),
+        (0, 6, False, ["dpdkphy0", "dpdkvhost1"]),
     ],
     "pmd-rxq-show-2019.txt": [
-        (0, 1, True, {"dpdk0": 0}),
-        (0, 2, True, {"vhost1": 0, "vhost3": 0}),
-        (0, 15, True, {"dpdk1": 0}),
-        (0, 16, True, {"vhost0": 0, "vhost2": 0}),
+        (0, 1, True, ["dpdk0"]),
+        (0, 2, True, ["vhost1", "vhost3"]),
+        (0, 15, True, ["dpdk1"]),
+        (0, 16, True, ["vhost0", "vhost2"]),
     ],
     "pmd-rxq-show-2021.txt": [
-        (1, 3, True, {"dpdk0": 90}),
-        (1, 5, False, {"vhost0": 0, "vhost1": 93, "vhost2": 0, "vhost6": 0}),
-        (1, 31, True, {"dpdk1": 86}),
-        (1, 33, False, {"vhost3": 0, "vhost4": 0, "vhost5": 92, "vhost7": 0}),
+        (1, 3, True, ["dpdk0"]),
+        (1, 5, False, ["vhost0", "vhost1", "vhost2", "vhost6"]),
+        (1, 31, True, ["dpdk1"]),
+        (1, 33, False, ["vhost3", "vhost4", "vhost5", "vhost7"]),
     ],
-    "pmd-rxq-show-2022.txt": [(0, 4, False, {"dpdk0": 95})],
+    "pmd-rxq-show-2022.txt": [(0, 4, False, ["dpdk0"])],
 }
-ACTIVITY = {
-    "pmd-perf-show-2023-nan.txt": [(1, 9, False, None, None)],
-    "pmd-perf-show-man-2026-06.txt": [(0, 1, True, 2399607, 84.1)],
-    "pmd-perf-show-man-v2.17.0.txt": [(0, 1, True, 2399607, 84.1)],
-    "pmd-stats-show-netcontrold.txt": [(0, 1, True, 1000, 6.05), (0, 13, True, 3000, 12.17)],
-    "pmd-stats-show-old-polling.txt": [(0, 22, True, 17461158, 74.19), (0, 2, True, 14874381, 70.9)],
+POLLING = {
+    "pmd-perf-show-2023-nan.txt": {9: False},
+    "pmd-perf-show-man-2026-06.txt": {1: True},
+    "pmd-perf-show-man-v2.17.0.txt": {1: True},
+    "pmd-stats-show-netcontrold.txt": {1: True, 13: True},
+    "pmd-stats-show-old-polling.txt": {22: True, 2: True},
 }
 REFUSAL = "pmd-rxq-show-no-datapath-error.txt"
 
 
 def test_all_real_pmd_output_is_read():
     texts = {path.name: path.read_text() for path in outside_data("ovs").iterdir()}
-    assert set(texts) == {*POLLERS, *ACTIVITY, REFUSAL}
+    assert set(texts) == {*POLLERS, *POLLING, REFUSAL}
     for name, expected in POLLERS.items():
         found = pmd.parse_pollers(texts[name])
-        assert [
-            (p.numa_node, p.cpu, p.isolated, {q.port: q.usage_percent for q in p.queues}) for p in found
-        ] == expected
-    for name, expected in ACTIVITY.items():
-        assert pmd.parse_activity(texts[name]) == [pmd.Activity(*values) for values in expected]
+        assert [(p.numa_node, p.cpu, p.isolated, [q.port for q in p.queues]) for p in found] == expected
+    for name, expected in POLLING.items():
+        assert pmd.parse_polling(texts[name]) == expected
     with pytest.raises(pmd.Refused, match="please specify an existing datapath"):
         pmd.parse_pollers(texts[REFUSAL])
 
@@ -57,11 +55,11 @@ def test_all_real_pmd_output_is_read():
 def test_a_new_switchs_output_is_read():
     heading = "pmd thread numa_id 1 core_id 7:\n"
     queues = "  isolated : true\n  port: a  queue-id:  2 (disabled)  pmd usage: NOT AVAIL\n"
-    assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.Queue("a", 2, False, None),))]
+    assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.Queue("a", 2),))]
     idle = "  Iterations: 0  (-nan us/it)\n  - busy iterations: 0  ( -nan % of used cycles)\n"
-    assert pmd.parse_activity(heading + idle) == [pmd.Activity(1, 7, False, None, None)]
+    assert pmd.parse_polling(heading + idle) == {7: False}
     with pytest.raises(pmd.Refused):
-        pmd.parse_activity("ovs-appctl: cannot connect")
+        pmd.parse_polling("ovs-appctl: cannot connect")
 
 
 @pytest.mark.parametrize(

@@ -60,9 +60,9 @@ def queue_pinning(evidence: Evidence) -> Findings:
 
 def queues_polled(evidence: Evidence) -> Findings:
     switch = evidence.seen.switch
-    if switch is None or switch.pollers is None or switch.activity is None:
+    if switch is None or switch.pollers is None or switch.polling is None:
         return None
-    working = {activity.cpu for activity in switch.activity if activity.polls}
+    working = {cpu for cpu, polls in switch.polling.items() if polls}
     polled = {queue.port for poller in switch.pollers if poller.cpu in working for queue in poller.queues}
     # A vhost-user port has no queues until its guest comes, which the check of its socket reports.
     ports = [name for name, port in switch.ports.items() if port.type == "dpdk" or port.connected]

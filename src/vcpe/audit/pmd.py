@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_QUEUE = re.compile(r"port:\s*(\S+)\s+queue-id:\s*(\d+)")
+_WORK = re.compile(r"(?:Iterations|(?:idle|polling|processing) cycles):\s*(\d+)")
+
 
 class Refused(ValueError):
     """The switch answered with an error."""
@@ -13,8 +16,6 @@ class Refused(ValueError):
 class Queue:
     port: str
     number: int
-    enabled: bool
-    usage_percent: int | None
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,6 @@ class Poller:
     cpu: int
     isolated: bool  # it polls only the queues that are pinned to it
     queues: tuple[Queue, ...]
-
-
-@dataclass(frozen=True)
-class Activity:
-    numa_node: int
-    cpu: int
-    polls: bool
-    packets: int | None
-    busy_percent: float | None
 
 
 def _threads(text: str) -> Iterator[tuple[int, int, str]]:
@@ -43,35 +35,17 @@ def _threads(text: str) -> Iterator[tuple[int, int, str]]:
 
 
 def parse_pollers(rxq_show: str) -> list[Poller]:
-    pattern = r"port:\s*(\S+)\s+queue-id:\s*(\d+)(?: +\((enabled|disabled)\))?(?:\s+pmd usage:\s*(\d+) %)?"
     return [
         Poller(
             numa_node=numa_node,
             cpu=cpu,
             isolated=bool(re.search(r"isolated\s*:\s*true", section)),
-            queues=tuple(
-                Queue(port, int(number), state != "disabled", int(usage) if usage else None)
-                for port, number, state, usage in re.findall(pattern, section)
-            ),
+            queues=tuple(Queue(port, int(number)) for port, number in _QUEUE.findall(section)),
         )
         for numa_node, cpu, section in _threads(rxq_show)
     ]
 
 
-def parse_activity(text: str) -> list[Activity]:
-    """From pmd-perf-show, or from pmd-stats-show, which Open vSwitch 4.0 drops. An idle thread's shares are -nan."""
-    found = []
-    for numa_node, cpu, section in _threads(text):
-        work = re.findall(r"(?:Iterations|(?:idle|polling|processing) cycles):\s*(\d+)", section)
-        packets = re.search(r"(?:Rx packets|packets received):\s*(\d+)|avg cycles per packet:.*/(\d+)\)", section)
-        busy = re.search(r"(?:busy iterations|processing cycles):\s*\d+\s*\(\s*([\d.]+) ?%", section)
-        found.append(
-            Activity(
-                numa_node=numa_node,
-                cpu=cpu,
-                polls=any(map(int, work)),
-                packets=int(packets[1] or packets[2]) if packets else None,
-                busy_percent=float(busy[1]) if busy else None,
-            )
-        )
-    return found
+def parse_polling(text: str) -> dict[int, bool]:
+    """Whether each CPU's thread has polled. From pmd-perf-show, or pmd-stats-show, which Open vSwitch 4.0 drops."""
+    return {cpu: any(map(int, _WORK.findall(section))) for _, cpu, section in _threads(text)}

@@ -30,7 +30,7 @@ class Switch:
     datapath: Datapath | None  # None, here and below, for what the switch did not tell
     ports: dict[str, Port] = field(default_factory=dict)
     pollers: list[pmd.Poller] | None = None
-    activity: list[pmd.Activity] | None = None
+    polling: dict[int, bool] | None = None  # by CPU
     versions: dict[str, str] = field(default_factory=dict)
 
 
@@ -46,7 +46,7 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
         "version": f"{locate}/proc/{pid}/exe --version 2>/dev/null || true",
         "datapath": "ask dpif/show || true",
         "pollers": "ask dpif-netdev/pmd-rxq-show || true",
-        "activity": "ask dpif-netdev/pmd-perf-show || true",
+        "polling": "ask dpif-netdev/pmd-perf-show || true",
         "ports": f'ovs-vsctl --timeout=20 --db="unix:${{db:-$run/db.sock}}" {listing} 2>/dev/null || true',
     }
     found = host.sections(scripts, "read the state of the switch")
@@ -61,7 +61,7 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
         datapath=datapath,
         ports={name: _port(kind, statuses.get(name, {}), pins.get(name, ""), modes) for name, kind in types.items()},
         pollers=_unless_refused(pmd.parse_pollers, found["pollers"]),
-        activity=_unless_refused(pmd.parse_activity, found["activity"]),
+        polling=_unless_refused(pmd.parse_polling, found["polling"]),
         versions=dict(re.findall(r"(Open vSwitch|DPDK)\)? (\d\S*)", found["version"])),
     )
 
