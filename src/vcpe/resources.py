@@ -11,6 +11,10 @@ def resource(relative: str) -> Path:
     return (COLLECTION / relative).resolve()
 
 
+def manual(page: str) -> Path:
+    return resource(f"docs/{page}.md")
+
+
 def shipped_campaigns() -> dict[str, Path]:
     return {path.stem: path for path in resource("benchmarks/campaigns").glob("*.yml")}
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -60,6 +61,13 @@ def assert_compares_both_profiles(folder):
 
 def test_a_wheel_and_a_git_url_install_the_same_files(packages, venv):
     assert install(venv, packages.wheel) == install(venv, packages.url)
+
+
+def test_the_help_names_the_installed_manual(packages, venv):
+    install(venv, packages.wheel)
+    manual = Path(succeed(venv / "bin/vcpe", "--help").partition("The manual: ")[2].strip())
+    assert manual.is_relative_to(venv)
+    assert {page.name for page in manual.iterdir()} == {page.name for page in (ROOT / "docs").iterdir()}
 
 
 def test_the_wheels_command_runs_from_any_folder(no_lab, packages, venv, tmp_path):

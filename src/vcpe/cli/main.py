@@ -12,6 +12,7 @@ from vcpe.cli import hosts, inputs, results, runs
 from vcpe.cli.playbook import Interrupted
 from vcpe.cli.views import err, out
 from vcpe.errors import LabError, VcpeError
+from vcpe.resources import resource
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -19,7 +20,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 done; 1 a gate or an audit failed; 2 bad input; 3 the testbed failed.",
+    epilog="Exit codes: 0 done; 1 a gate or an audit failed; 2 bad input; 3 the testbed failed."
+    # Click wraps no paragraph that begins with a backspace.
+    f"\n\n\b\nThe manual: {resource('docs')}",
 )
 
 

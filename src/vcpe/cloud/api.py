@@ -16,6 +16,7 @@ from openstack import exceptions as sdk_errors
 from vcpe.cloud.access import access_to, own_clouds_file
 from vcpe.errors import InputError, LabError
 from vcpe.lab.declared import Declared
+from vcpe.resources import manual
 
 T = TypeVar("T")
 
@@ -49,7 +50,7 @@ class Cloud:
             if "quota" in text.lower():
                 text += ". Raise the project's quota, or free some of it"
             elif isinstance(error, sdk_errors.ForbiddenException):
-                text += ". docs/existing-cloud.md lists the rights that are needed"
+                text += f". The rights that are needed are in {manual('existing-cloud')}"
             raise self.error(f"cannot {purpose}: {text}.") from None
 
     def wait(self, found: Callable[[], T], timeout_s: float, what: str) -> T:

@@ -20,7 +20,7 @@ from vcpe.lab.declared import Declared
 from vcpe.lab.router_plan import LOCAL_GUEST_MB
 from vcpe.lab.survey import Survey
 from vcpe.model import Model
-from vcpe.resources import resource
+from vcpe.resources import manual, resource
 
 AGGREGATE_KEY = "vcpe_profile"
 
@@ -111,7 +111,8 @@ def user_data(node: Declared, router: chain.Router) -> str:
         raise InputError(f"{node.name}: lab_router.template: {error}. Give the path of a UTF-8 file.") from None
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
         place = f"{path}:{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else path
-        raise InputError(f"{place}: {str(error).rstrip('.')}. docs/own-router.md lists what a template gets.") from None
+        mend = f"What a template gets is in {manual('own-router')}."
+        raise InputError(f"{place}: {str(error).rstrip('.')}. {mend}") from None
 
 
 def vcpus_each(survey: Survey, knobs: Knobs, router_count: int) -> int:

@@ -13,6 +13,7 @@ from vcpe.lab import chain
 from vcpe.lab.declared import Declared
 from vcpe.lab.facts import Facts
 from vcpe.lab.survey import Survey
+from vcpe.resources import manual
 
 # Each way: a tenth of a gigabit link, and little work for a kernel switch.
 HARMLESS_PPS = 10_000
@@ -75,7 +76,7 @@ def _check_router(node: Declared) -> None:
     if router.image and not (router.template and (router.flavor or router.size)):
         raise InputError(
             f"{node.name}: lab_router.image also needs a template for the router's first configuration, and a "
-            "flavor or a size. See docs/own-router.md."
+            f"flavor or a size. See {manual('own-router')}."
         )
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from vcpe.campaign import values
 from vcpe.campaign.document import Keys, Node
 from vcpe.campaign.units import parse_microseconds, parse_rate
+from vcpe.resources import manual
 from vcpe.text import suggest
 
 AUTO = "auto"  # as a flow's path
@@ -42,7 +43,7 @@ def members(node: Node | None, most: int) -> dict[str, Node]:
     if node is None:
         return {}
     if not isinstance(node.value, dict):
-        raise node.error('must be lines of "name: ...". See docs/wan.md.')
+        raise node.error(f'must be lines of "name: ...". See {manual("wan")}.')
     if len(node.value) > most:
         raise node.error(f"has {len(node.value)} entries; the limit is {most}. Remove some.")
     for key, member in node.value.items():
