@@ -39,6 +39,8 @@ def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
         (["up", "-i", "/dev/null"], "inventory"),
         (["run", "--resume"], "Add -o RUN_DIR"),
         (["run", "-o", "."], "never overwritten"),
+        (["run", "--accepted", "."], "quick: has no max_slowdown gate"),
+        (["run", "nightly", "--accepted", "."], "not a run folder"),
         (["init", "."], ".: already has campaign.yml, and nothing is overwritten."),
         (["init", "new", "-i", "local-vm"], 'Did you mean "local-vms"?'),
         (["init", "new", "--campaign", "quik"], 'Did you mean "quick"?'),

@@ -21,7 +21,7 @@ from vcpe.errors import AuditError, GateError, InputError, LabError, VcpeError
 from vcpe.history import folder as history
 from vcpe.resources import find_campaign, find_inventory
 from vcpe.store.admission import due_blocks
-from vcpe.store.inputs import open_campaign
+from vcpe.store.inputs import open_accepted, open_campaign
 from vcpe.store.recorder import default_folder
 from vcpe.text import counted, duration_text
 
@@ -91,6 +91,9 @@ def run(
         begun = resume and output and (output / "run.json").exists()
         name = str(output) if begun else inventories.default_campaign(hosts)
     campaign = inventories.fitted(open_campaign(name), hosts)
+    if accepted:
+        # The playbook would refuse it too, but only after sudo's prompt.
+        open_accepted(str(accepted), campaign)
     folder = (output or default_folder(campaign)).absolute()
     _measure(name, campaign, inventory, folder, verbose, resume, accepted, ignore_audit)
     results.write_report(folder, require_complete=True)
