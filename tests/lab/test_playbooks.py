@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import vcpe
+from support import ROOT
 from support.lab import BIN, VCPE, background, footprint, playbook, run, succeed, summary, wait_for
 from support.samples import campaign_file
 
@@ -95,3 +96,10 @@ def test_the_probe_names_the_router_that_lacks_a_route(no_lab, tmp_path):
     assert "downstream frames stop in router r2, which does not send them on (its drops:" in done.stderr
     assert "no_route" in done.stderr
     assert "vcpe-r2" in footprint()["namespaces"], "a lab that was up before the run stays up"
+
+
+def test_an_audit_warns_of_a_misspelt_variable(no_lab, tmp_path):
+    hosts = (ROOT / "inventories/local/hosts.yml").read_text()
+    (tmp_path / "hosts.yml").write_text(hosts.replace("lab_topology", "lab_topolgy"))
+    done = run(VCPE, "audit", "-i", tmp_path / "hosts.yml")
+    assert 'lab_topolgy is no variable of vcpe, and is ignored. Did you mean "lab_topology"?' in done.stderr

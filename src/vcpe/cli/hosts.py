@@ -35,6 +35,8 @@ def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
     def collect(event: Event) -> None:
         if event["event"] == "audit":
             audits.append(Audit(**event["audit"]))
+        elif event["event"] == "notice":
+            err.print(event["notice"])
 
     try:
         Lab(find_inventory(inventory), collect).play(["audit"])
