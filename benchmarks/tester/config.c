@@ -327,6 +327,8 @@ parse_option(struct config *config, int option)
 	case 'o':
 		config->output = optarg;
 		return true;
+	case 'h':
+		exit(fputs(usage, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS);
 	default:
 		fputs(usage, stderr);
 		return false;

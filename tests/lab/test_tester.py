@@ -122,6 +122,10 @@ def test_refusals(bench, argument, code, cause):
     assert (done.returncode, cause in done.stderr) == (code, True), done.stderr
 
 
+def test_help_is_no_error(program):
+    assert succeed(program, "--help").startswith("usage: vcpe-tester")
+
+
 def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
     tester, router = bench
     # A queue that fills and empties, so that the delays range over milliseconds.
