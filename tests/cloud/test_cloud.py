@@ -117,9 +117,12 @@ def test_the_audit_sees_a_vcpu_that_was_moved_behind_novas_back(site_log):
     assert f"Nova has vCPU 0 of r1 on CPU {pins}, but libvirt has it on 0-1" in " ".join(done.stdout.split())
 
 
-def test_a_queue_that_neutron_unpinned_is_still_polled_and_gets_pinned_again(site_log):
+def test_a_queue_that_neutron_unpinned_and_a_tap_that_the_switch_put_down_are_mended(site_log):
+    tap = on("baseline-1", "ovs-vsctl list-ports br-int | grep -m 1 ^tap").strip()
+    on("baseline-1", f"ip link set dev {tap} down")
     port = on("tuned-1", "ovs-vsctl list-ports br-int | grep -m 1 ^vhu").strip()
     on("tuned-1", f"ovs-vsctl clear Interface {port} other_config")
     assert port in on("tuned-1", "ovs-appctl dpif-netdev/pmd-rxq-show")
     play("vnfs")
     assert "pmd-rxq-affinity" in on("tuned-1", f"ovs-vsctl get Interface {port} other_config")
+    assert tap in on("baseline-1", "ip link show up")

@@ -48,6 +48,9 @@ def emptied(admin, tmp_path_factory):
 def project(emptied, admin):
     """The operator's part."""
     on("baseline-1", "ovs-vsctl add-port br-lan lan -- add-port br-wan wan")
+    # The userspace datapath can put a new tap down, and vcpe changes nothing on the hosts of another's cloud.
+    raise_taps = "cd /sys/class/net; while sleep 3; do ls | grep ^tap | xargs -I TAP ip link set dev TAP up; done"
+    on("baseline-1", f"systemd-run --property=RuntimeMaxSec=3600 sh -c '{raise_taps}'")
     lab = admin.identity.create_project(name="lab", domain_id="default")
     user = admin.identity.create_user(name=LOGIN["username"], password=LOGIN["password"], domain_id="default")
     admin.identity.assign_project_role_to_user(lab, user, admin.identity.find_role("admin"))

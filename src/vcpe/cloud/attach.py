@@ -1,7 +1,7 @@
 """Joining a chain of servers to the tester's cables, and describing it as every runtime does."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from vcpe.audit.records import ServerView
 from vcpe.cloud.chain_plan import ChainPlan
@@ -10,7 +10,7 @@ from vcpe.cloud.node_plan import INTEGRATION_BRIDGE, RUN_DIR, SWITCH_PID, as_nod
 from vcpe.lab import chain, ledger, ovs, parts
 from vcpe.lab.chain import SIDES
 from vcpe.lab.declared import Declared
-from vcpe.lab.host import Host
+from vcpe.lab.host import Host, words
 from vcpe.lab.ledger import Entry
 from vcpe.lab.running import Running, RunningRouter, RunningSwitch
 from vcpe.lab.survey import Survey
@@ -49,6 +49,15 @@ def _pin_queues(host: Host, wanted: dict[str, dict[str, str]]) -> bool:
     return bool(arguments)
 
 
+def _raise_taps(host: Host, ports: Collection[str]) -> bool:
+    """The userspace datapath opens a tap as it appears, and may write back the flags from before libvirt raised it."""
+    links = json.loads(host.output("ip -json link show", "list the links"))
+    down = [link["ifname"] for link in links if link["ifname"] in ports and "UP" not in link["flags"]]
+    for name in down:
+        host.output(words("ip", "link", "set", "dev", name, "up"), f"raise the tap {name}")
+    return bool(down)
+
+
 def attach(host: Host, survey: Survey, plan: ChainPlan, servers: Sequence[ServerView]) -> tuple[Running, bool]:
     """The cabled ports come and go with the chain, because a PMD that has no port sleeps."""
     node = as_node(survey)
@@ -69,6 +78,7 @@ def attach(host: Host, survey: Survey, plan: ChainPlan, servers: Sequence[Server
         if knobs.datapath == "dpdk" and not knobs.pinning:
             ovs.free_pmds(host, str(switch_pid), survey.facts.allowed_cpus)
         parts.mark_built(host, "chain", wanted)
+    changed |= _raise_taps(host, names)
     numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
     changed |= _pin_queues(host, {name: planner.queue_affinity(numa_nodes[ours]) for name, ours in names.items()})
 
