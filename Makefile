@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test|site-packages/ansible_collections)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-core test-node test-openstack bench lint unit venv lock clean
+.PHONY: run test test-all test-core test-node test-openstack bench lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
@@ -25,6 +25,9 @@ test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers 
 
 test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, as ours and as another's; needs root
 	$(SUDO) tests/run $(or $(ARGS),tests/cloud)
+
+test-all: test ## Those three, as CI runs them; needs root
+	$(SUDO) tests/run tests/node tests/cloud
 
 bench: venv ## The tester and the router against their peers, or those that ARGS names; needs root and a quiet machine
 	$(SUDO) $(BIN)/ansible-playbook benchmarks/perf/packages.yml </dev/null | tail -n 3

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from support import ROOT
+from support import ROOT, roots
 from support.lab import VCPE, footprint, succeed
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -25,6 +25,16 @@ def compile_c(tmp_path_factory):
         return program
 
     return build
+
+
+@pytest.fixture(scope="session", autouse=True)
+def roots_ahead(request):
+    """A root takes minutes of one core. With both suites to run, both are built while the first tests do."""
+    if not {"node", "cloud"} <= {item.path.parent.name for item in request.session.items}:
+        yield {}
+        return
+    with roots.idle_builder() as builder:
+        yield {"server": builder.submit(roots.server_root), "cloud": builder.submit(roots.cloud_root)}
 
 
 @pytest.fixture(scope="session")

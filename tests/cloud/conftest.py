@@ -5,11 +5,13 @@ from support.lab import VCPE, footprint, succeed
 
 
 @pytest.fixture(scope="session")
-def first_run(pristine, tmp_path_factory):
+def first_run(pristine, roots_ahead, tmp_path_factory):
     """The run folder of the run that builds the cloud. Its containers boot beforehand, so that it leaves them up."""
     folder = tmp_path_factory.mktemp("first") / "run"
+    root = roots_ahead["cloud"].result() if roots_ahead else None
     try:
         play("compute")
+        assert not root or root.exists(), "the role replaced the root that was built ahead: mend support/roots.py"
         succeed(VCPE, "run", "-i", "local-openstack", "-o", folder, timeout=1500)
         yield folder
     finally:

@@ -1,13 +1,13 @@
 """One server's life over SSH, under the production roles. The tests are its steps, in order."""
 
 import json
-import os
 import re
 
 import pytest
 
 import vcpe
 from support.lab import BIN, VCPE, run, summary
+from support.roots import server_root
 from support.samples import campaign_file
 from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
 
@@ -23,8 +23,9 @@ FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_ke
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with running_server(os.environ.get("VCPE_TEST_RELEASE", "13"), tmp_path_factory.mktemp("server")) as running:
+def server(roots_ahead, tmp_path_factory):
+    root = roots_ahead["server"].result() if roots_ahead else server_root()
+    with running_server(root, tmp_path_factory.mktemp("server")) as running:
         yield running
         run(*IN_RACK, VCPE, "down")
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import hashlib
 import os
 import platform
 import re
@@ -14,17 +13,14 @@ from pathlib import Path
 
 import yaml
 
-from support import ROOT
 from support.lab import run, succeed
 from vcpe.lab import sources
 from vcpe.lab.host import Host, Result
 
-CACHE = Path("/var/cache/vcpe/test-node")
 NAMESPACE = "vcpe-test-rack"
 IN_RACK = ("ip", "netns", "exec", NAMESPACE)
 ADDRESS, GATEWAY = "192.0.2.2", "192.0.2.1"
 WAN_PCI = "0000:82:00.0"
-SUITES = {"12": "bookworm", "13": "trixie"}
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
 # Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
@@ -65,25 +61,6 @@ def chroot_host(root):
         return Result(done.returncode, done.stdout, done.stderr)
 
     return Host("the server's root", execute)
-
-
-def _packages():
-    sets = yaml.safe_load((ROOT / "roles/lab/vars/main.yml").read_text())["lab_packages"]
-    return [name.split(" | ")[0] for names in sets.values() for name in names] + ["tuned", "driverctl"]
-
-
-def server_root(release):
-    """Kept from run to run, for as long as its recipe stays the same."""
-    recipe = ROOT / "tests/node/make-root"
-    digest = hashlib.sha256(recipe.read_bytes() + repr(_packages()).encode()).hexdigest()[:12]
-    root = CACHE / f"{release}-{digest}"
-    if not root.exists():
-        for old in CACHE.glob(f"{release}-*"):
-            shutil.rmtree(old)
-        CACHE.mkdir(parents=True, exist_ok=True)
-        succeed(recipe, SUITES[release], f"{root}.partial", *_packages(), timeout=1200)
-        Path(f"{root}.partial").rename(root)
-    return root
 
 
 def make_disk(root, folder):
@@ -179,8 +156,7 @@ class Server:
 
 
 @contextlib.contextmanager
-def running_server(release, folder, lifetime_s=3600):
-    root = server_root(release)
+def running_server(root, folder, lifetime_s=3600):
     make_disk(root, folder)
     taps = "; ".join(f"ip tuntap add {name} mode tap vnet_hdr" for name in ("manage", "lan0", "wan0"))
     succeed("ip", "netns", "add", NAMESPACE)

@@ -1,0 +1,51 @@
+"""The Debian roots that the node and cloud tests boot. Each is kept for as long as its recipe stays the same."""
+
+import hashlib
+import os
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import yaml
+
+from support import ROOT
+from support.lab import succeed
+from support.samples import shell_host
+from vcpe.lab import containers
+from vcpe.lab.host import STATE_DIR
+
+CACHE = Path("/var/cache/vcpe/test-node")
+SUITES = {"12": "bookworm", "13": "trixie"}
+
+
+def _variable(role, name):
+    return yaml.safe_load((ROOT / f"roles/{role}/vars/main.yml").read_text())[name]
+
+
+def server_root():
+    sets = _variable("lab", "lab_packages")
+    packages = [name.split(" | ")[0] for names in sets.values() for name in names] + ["tuned", "driverctl"]
+    recipe, release = ROOT / "tests/node/make-root", os.environ.get("VCPE_TEST_RELEASE", "13")
+    digest = hashlib.sha256(recipe.read_bytes() + repr(packages).encode()).hexdigest()[:12]
+    root = CACHE / f"{release}-{digest}"
+    if not root.exists():
+        for old in CACHE.glob(f"{release}-*"):
+            shutil.rmtree(old)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        succeed(recipe, SUITES[release], f"{root}.partial", *packages, timeout=1200)
+        Path(f"{root}.partial").rename(root)
+    return root
+
+
+def cloud_root():
+    """The one that the containers role would build."""
+    sets = _variable("lab", "lab_packages")
+    services = _variable("controller", "controller_packages") + _variable("nova_node", "nova_node_packages")
+    folder, _ = containers.ensure_root(shell_host(STATE_DIR), sets["any_host"] + sets["neighbours"] + services, True)
+    return Path(folder)
+
+
+def idle_builder():
+    """One build at a time, on the CPU time that the tests leave."""
+    return ThreadPoolExecutor(1, initializer=lambda: os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19))
