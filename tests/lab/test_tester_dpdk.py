@@ -12,6 +12,11 @@ pytestmark = pytest.mark.lab
 EAL = ("--no-huge", "--legacy-mem", "--no-shconf", "-m", 256, "--no-pci", "--no-telemetry")
 
 
+@pytest.fixture(autouse=True)
+def own_runtime_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(tmp_path))
+
+
 @pytest.fixture(scope="module")
 def tester(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tester")

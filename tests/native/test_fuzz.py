@@ -54,7 +54,8 @@ def test_the_routers_parsers(compile_c, tmp_path):
     seeds += [seed("198.19.0.1", echo, hl=6, opts=bytes(4)), seed("198.18.1.9", datagram, ttl=1)]
     ports = [f"--vdev=net_null{number},no-rx=1" for number in (0, 1)]
     rest = (tmp_path / "conf", tmp_path / "counters", 1, 300_000, *(bytes(frame).hex() for frame in seeds))
-    assert succeed(program, *EAL, *ports, "--", *rest, env=SETTINGS).split()[-1] == "0"
+    settings = SETTINGS | {"RUNTIME_DIRECTORY": str(tmp_path)}
+    assert succeed(program, *EAL, *ports, "--", *rest, env=settings).split()[-1] == "0"
 
     counters = json.loads((tmp_path / "counters").read_text())
     assert min(counters[name] for name in ("forwarded", "echo_replies", "icmp_errors")) > 1000

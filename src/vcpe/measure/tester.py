@@ -121,7 +121,14 @@ def start(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffi
     parts.begin(host, "trial")
     if tester.namespace is None and not (tester.enter or tester.loops_back or tester.drives_cards):
         ports.await_carrier(host, list(tester.ports.values()))
-    daemon = Daemon(name=DAEMON, argv=argv, namespace=tester.namespace, service=tester.service, cpus=(tester.cpu,))
+    daemon = Daemon(
+        name=DAEMON,
+        argv=argv,
+        namespace=tester.namespace,
+        service=tester.service,
+        cpus=(tester.cpu,),
+        environment={"RUNTIME_DIRECTORY": str(output_path(host).parent)},  # or DPDK would leave /run/dpdk
+    )
     daemons.start(host, "trial", daemon)
 
 
