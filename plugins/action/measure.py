@@ -10,7 +10,6 @@ from vcpe.lab.chain import Endpoint
 from vcpe.measure import probe
 from vcpe.measure.activity import clock_lead_ns
 from vcpe.measure.results import Measurement
-from vcpe.measure.search import search
 from vcpe.measure.tester import Tester, follow_soak, measure, start
 from vcpe.model import Model
 from vcpe.store import recorder
@@ -44,6 +43,9 @@ class ActionModule(LabAction):
             return {"measurement": seen.plain(), "attempt": attempt, "lead_ns": lead_ns}
 
         if trial.search:
+            # Here, because MLRsearch is slow to load.
+            from vcpe.measure.search import search
+
             return outcome(search(send, traffic, trial.search))
         if trial.share:
             searched, ndr_pps = recorder.found_rate(folder, trial.share.search_id)

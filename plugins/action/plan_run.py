@@ -25,10 +25,12 @@ class ActionModule(LabAction):
         loaded = fit_to_nodes(open_campaign(campaign), nodes)
         earlier = open_accepted(accepted, loaded)
         folder = (Path(output).expanduser() if output else default_folder(loaded)).absolute()
+        # As configured: the callback pace changes the value that is in force.
+        poll_s = constants.config.get_config_value("DEFAULT_INTERNAL_POLL_INTERVAL")
         return {
             "campaign": loaded.plain(),
             "accepted": earlier and earlier.plain(),
             "folder": str(folder),
             "blocks": [block.plain() for block in due_blocks(folder, loaded, resume, nodes)],
-            **(self.announce(_RESTLESS) if constants.DEFAULT_INTERNAL_POLL_INTERVAL < _QUIET_POLL_S else {}),
+            **(self.announce(_RESTLESS) if poll_s < _QUIET_POLL_S else {}),
         }

@@ -5,3 +5,4 @@
     traffic: "{{ tester_traffic }}"
     folder: "{{ tester_run_folder }}"
   when: inventory_hostname == __tester_host
+  tags: [timed]

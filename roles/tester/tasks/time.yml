@@ -9,6 +9,7 @@
     pause: "{{ __tester_measured.pause if __tester_goes_on | default(false) else none }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host
+  tags: [timed]
 
 - name: Look into a soak's outage
   ansible.builtin.include_tasks: outage.yml

@@ -25,6 +25,7 @@
     chain: "{{ node_layout.running if __wan_has_vcpe else none }}"
     audit: "{{ __wan_read.read }}"
   register: __wan_saved
+  tags: [timed]
 
 - name: Try an invalid trial again
   ansible.builtin.include_tasks: trial.yml

@@ -1,6 +1,7 @@
 """The `vcpe` command."""
 
 import contextlib
+import gc
 import io
 import sys
 from importlib import metadata
@@ -54,6 +55,8 @@ def _fail(message: str, code: int) -> NoReturn:
 
 
 def main() -> None:
+    # By default, Python's collector takes a fifth of the time that SciPy and Matplotlib need to load.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # In a locale without µ or →.
         sys.stdout.reconfigure(errors="replace")

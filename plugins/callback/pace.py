@@ -1,0 +1,35 @@
+"""Ansible is quick between trials, and quiet in them."""
+
+import gc
+from typing import Any
+
+from ansible import constants
+from ansible.plugins.callback import CallbackBase
+
+DOCUMENTATION = """
+name: pace
+type: aggregate
+short_description: Look for results often, except while frames are timed
+description:
+  - Each task waits for Ansible's next look at its results, and a block has about a hundred tasks.
+  - With this plugin, internal_poll_interval holds only in the tasks that are tagged timed.
+"""
+
+_BRISK_S = 0.005
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "vcpe.lab.pace"
+    CALLBACK_NEEDS_ENABLED = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quiet_s = constants.DEFAULT_INTERNAL_POLL_INTERVAL
+        # By default, Python's collector takes a fifth of the time that the plugins need to load.
+        gc.set_threshold(100_000)
+
+    def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
+        brisk_s = min(_BRISK_S, self._quiet_s)
+        constants.DEFAULT_INTERNAL_POLL_INTERVAL = self._quiet_s if "timed" in task.tags else brisk_s
