@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test|site-packages/ansible_collections)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-all test-core test-node test-openstack bench lint unit venv lock clean
+.PHONY: run test test-all test-core test-checks test-hosts test-node test-openstack bench lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
@@ -26,7 +26,16 @@ test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers 
 test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, as ours and as another's; needs root
 	$(SUDO) tests/run $(or $(ARGS),tests/cloud)
 
-test-all: test ## Those three, as CI runs them; needs root
+# The checks take the core that the first node tests leave idle.
+test-all: .venv/dev.stamp ## Those three, as CI runs them; needs root
+	$(SUDO) tests/prepare tests/node tests/cloud
+	@$(MAKE) --no-print-directory --jobs=2 test-checks test-hosts
+	$(SUDO) tests/run tests/lab
+
+test-checks:
+	@$(MAKE) --no-print-directory -j1 lint test-core >.venv/checks.log 2>&1; code=$$?; cat .venv/checks.log; exit $$code
+
+test-hosts:
 	$(SUDO) tests/run tests/node tests/cloud
 
 bench: venv ## The tester and the router against their peers, or those that ARGS names; needs root and a quiet machine

@@ -5,10 +5,17 @@ import pytest
 from hypothesis import settings
 
 from support import ROOT, roots
-from support.lab import VCPE, footprint, succeed
+from support.lab import VCPE, daemon_pid, footprint, giving_way, succeed
+from vcpe.lab.ovs import SWITCH_DAEMON
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
+
+
+def pytest_collection_modifyitems(items):
+    """First the tests that leave a core idle, for the checks of `make test-all` and for the roots' builds."""
+    first = {"test_ssh": -3, "test_two_nodes": -2, "test_server": -1}
+    items.sort(key=lambda item: first.get(item.path.stem, 0))
 
 
 def pytest_runtest_setup(item):
@@ -66,5 +73,6 @@ def shared_lab(pristine, tmp_path_factory):
     inventory = tmp_path_factory.mktemp("shared") / "hosts.yml"
     inventory.write_text((ROOT / "inventories/local/hosts.yml").read_text().replace(": chain", ": single"))
     succeed(VCPE, "up", "-i", inventory)
+    succeed("sh", "-c", giving_way(f"{daemon_pid(SWITCH_DAEMON)} {daemon_pid('r1')}"))
     yield
     take_down(pristine)

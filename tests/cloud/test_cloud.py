@@ -8,14 +8,17 @@ import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import BIN, VCPE, run, succeed, summary
+from support.lab import BIN, VCPE, giving_way, run, succeed, summary
 
 pytestmark = pytest.mark.lab
 
 
 @pytest.fixture(scope="module")
 def site_log(first_run):
-    return play("site", "-vvvv", "--diff")
+    on("tuned-1", giving_way("$(pidof ovs-vswitchd)"))
+    log = play("site", "-vvvv", "--diff")
+    on("tuned-1", giving_way("$(pidof qemu-system-x86_64)"))
+    return log
 
 
 def test_a_run_builds_the_cloud_and_gives_valid_trials_through_novas_servers(first_run):

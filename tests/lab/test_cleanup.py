@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.lab import VCPE, background, footprint, run, running_tester, succeed, wait_for
+from support.lab import VCPE, ansible_wakes, background, footprint, run, running_tester, succeed, wait_for
 from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
@@ -33,8 +33,9 @@ def test_a_second_run_is_refused_and_ctrl_c_leaves_nothing(no_lab, tmp_path):
     assert footprint() == no_lab
 
 
-def test_down_clears_what_kill_9_left(no_lab, tmp_path):
+def test_ansible_is_quiet_in_a_trial_and_down_clears_what_kill_9_left(no_lab, tmp_path):
     with mid_trial(tmp_path, 90) as command:
+        assert 0 < ansible_wakes(command) < 30
         command.kill()
     assert "vcpe-r1" in footprint()["namespaces"]
     assert "a killed run left its lab" in succeed(VCPE, "doctor")

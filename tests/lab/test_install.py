@@ -15,6 +15,12 @@ from support.samples import campaign_file
 pytestmark = pytest.mark.lab
 
 
+@pytest.fixture(autouse=True)
+def compiled_once(monkeypatch):
+    """pip compiles nothing here, and each of a run's processes would compile all that it loads."""
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     """The wheel is built from the source archive, as `python -m build` does it."""

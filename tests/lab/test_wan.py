@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import vcpe
-from support.lab import VCPE, background, footprint, running_tester, succeed, summary, wait_for
+from support.lab import VCPE, ansible_wakes, background, footprint, running_tester, succeed, summary, wait_for
 from vcpe.resources import find_campaign
 
 pytestmark = pytest.mark.lab
@@ -61,6 +61,7 @@ def test_each_class_keeps_its_label_and_traffic_class_and_be_hurts_no_other(no_l
     with background(*command(tmp_path, campaign | {"duration": "5 s"})) as run:
         wait_for(lambda: running_tester(5))
         after_last_swap = f"dumpcap -q -i link2b -c 2000 -a duration:30 -w - >{tmp_path}/capture"
+        assert 0 < ansible_wakes(run) < 30
         succeed("ip", "netns", "exec", "vcpe-wan", "sh", "-c", after_last_swap)
         assert run.wait(120) == 0
 

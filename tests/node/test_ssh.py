@@ -27,6 +27,7 @@ class Sshd(contextlib.ExitStack):
     def start(self):
         options = [f"ListenAddress=127.0.0.1:{self.port}", f"AuthorizedKeysFile={self.key}.pub", "StrictModes=no"]
         options += ["PidFile=none", "PasswordAuthentication=no", "UsePAM=yes"]
+        options += [f"SetEnv=HOME={self.key.parent}"]  # or each command would run this machine's .bashrc
         command = ("/usr/sbin/sshd", "-D", "-f", "/dev/null", "-h", self.key, *(f"-o{it}" for it in options))
         self.listener = self.enter_context(background(*command))
         self.callback(self.cut_connections)

@@ -51,6 +51,17 @@ def daemon_pid(name):
     return int(Path(f"/run/vcpe/daemons/{name}/pid").read_text())
 
 
+def giving_way(pids):
+    """A script for our own lab's pollers, which otherwise take over half of two cores from Ansible.
+
+    They still get all the time that nothing else wants. Where Linux shares it by session, only the autogroup counts.
+    """
+    return (
+        f"for pid in {pids}; do renice --priority 10 --pid $(ls /proc/$pid/task)\n"
+        "[ ! -e /proc/$pid/autogroup ] || echo 10 >/proc/$pid/autogroup; done"
+    )
+
+
 def running_tester(duration):
     """The pid of the lab's tester while it runs a trial of this many seconds, which the probe is not."""
     with contextlib.suppress(OSError, ValueError):
@@ -60,12 +71,33 @@ def running_tester(duration):
     return None
 
 
+def ansible_wakes(command):
+    """How often the Ansible of this vcpe command wakes in one second."""
+    (pid,) = Path(f"/proc/{command.pid}/task/{command.pid}/children").read_text().split()
+
+    def count():
+        return int(Path(f"/proc/{pid}/status").read_text().partition("\nvoluntary_ctxt_switches:")[2].split()[0])
+
+    before = count()
+    time.sleep(1)
+    return count() - before
+
+
+def _of_a_unit_test(pid):
+    """`make test-all` runs those meanwhile, and a few of them start Ansible. One that has ended is no leak either."""
+    try:
+        return b"PYTEST_CURRENT_TEST=tests/unit/" in Path(f"/proc/{pid}/environ").read_bytes()
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
 def footprint():
     """All that a lab could leave behind."""
     processes = [line.split(None, 2) for line in succeed("ps", "-eo", "pid=,stat=,args=").splitlines()]
     marks = ("/run/vcpe", "vcpe.lab.")
+    marked = {pid: args for pid, state, args in processes if state[0] != "Z" and any(m in args for m in marks)}
     return {
-        "processes": [args for _, state, args in processes if state[0] != "Z" and any(m in args for m in marks)],
+        "processes": [args for pid, args in marked.items() if not _of_a_unit_test(pid)],
         "namespaces": succeed("ip", "netns", "list"),
         "links": sorted(path.name for path in Path("/sys/class/net").iterdir()),
         "mounts": sorted(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()),
