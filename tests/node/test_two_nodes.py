@@ -8,14 +8,23 @@ import yaml
 import vcpe
 from support.lab import VCPE, succeed, summary
 from support.namespaces import namespace_host
-from support.samples import campaign_file
+from support.samples import campaign_file, shell_host
+from vcpe.lab import images, sources
 
 pytestmark = pytest.mark.lab
 
 NODES = ("left", "right")
 
 
-def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(tmp_path):
+@pytest.fixture
+def cached_images(tmp_path):
+    """The nodes share this machine's cache, and have no route to fetch the guests' kernel by."""
+    host = shell_host(tmp_path)
+    router, _ = sources.ensure_program(host, "vnf_images/dpdk-router", "vcpe-router", ["libdpdk"])
+    images.ensure(host, router)
+
+
+def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(cached_images, tmp_path):
     with contextlib.ExitStack() as stack:
         pids, shells, variables = {}, {}, {}
         for name in (*NODES, "timer"):

@@ -27,7 +27,8 @@ def server_root():
     sets = _variable("lab", "lab_packages")
     packages = [name.split(" | ")[0] for names in sets.values() for name in names] + ["tuned", "driverctl"]
     recipe, release = ROOT / "tests/node/make-root", os.environ.get("VCPE_TEST_RELEASE", "13")
-    digest = hashlib.sha256(recipe.read_bytes() + repr(packages).encode()).hexdigest()[:12]
+    scripts = recipe.read_bytes() + (ROOT / "roles/containers/files/make-root").read_bytes()
+    digest = hashlib.sha256(scripts + repr(packages).encode()).hexdigest()[:12]
     root = CACHE / f"{release}-{digest}"
     if not root.exists():
         for old in CACHE.glob(f"{release}-*"):

@@ -159,6 +159,7 @@ class Server:
 def running_server(root, folder, lifetime_s=3600):
     make_disk(root, folder)
     taps = "; ".join(f"ip tuntap add {name} mode tap vnet_hdr" for name in ("manage", "lan0", "wan0"))
+    was_mounted = run("mountpoint", "-q", "/run/netns").returncode == 0
     succeed("ip", "netns", "add", NAMESPACE)
     try:
         succeed(*IN_RACK, "sh", "-ec", f"{taps}; ip address add {GATEWAY}/24 dev manage; ip link set manage up")
@@ -176,4 +177,6 @@ def running_server(root, folder, lifetime_s=3600):
                 qemu.terminate()
     finally:
         succeed("ip", "netns", "delete", NAMESPACE)
+        if not (was_mounted or any(Path("/run/netns").iterdir())):
+            succeed("umount", "--lazy", "/run/netns")  # `ip netns add` mounted it
         (folder / "disk.img").unlink()
