@@ -5,6 +5,7 @@ from typing import Any
 
 from ansible import constants
 from ansible.plugins.callback import CallbackBase
+from ansible.template import Templar, trust_as_template
 
 DOCUMENTATION = """
 name: pace
@@ -16,6 +17,8 @@ description:
 """
 
 _BRISK_S = 0.005
+# One filter of Ansible's and one of ours, and one test. Each loads all the others of its kind.
+_USES_PLUGINS = "{} | default(none) | vcpe.lab.pick({}) is defined"
 
 
 class CallbackModule(CallbackBase):
@@ -29,6 +32,10 @@ class CallbackModule(CallbackBase):
         self._quiet_s = constants.DEFAULT_INTERNAL_POLL_INTERVAL
         # By default, Python's collector takes a fifth of the time that the plugins need to load.
         gc.set_threshold(100_000)
+
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        """Each task runs in a fork of this process, and would load again whatever is not loaded here."""
+        Templar().evaluate_expression(trust_as_template(_USES_PLUGINS))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
         brisk_s = min(_BRISK_S, self._quiet_s)
