@@ -158,7 +158,7 @@ trial_open(const struct config *config)
 	explicit_bzero(trial, bytes);
 	trial->config = config;
 
-	enum waiting waiting = config->spin ? WAIT_SPINNING : config->backend->polled ? WAIT_YIELDING : WAIT_SLEEPING;
+	enum waiting waiting = config->spin ? WAIT_SPINNING : config->backend->polled ? WAIT_NAPPING : WAIT_SLEEPING;
 
 	if (waiter_open(&trial->waiter, waiting) && choose_tag(trial) && open_ports(trial) && result_open(trial) &&
 	    intervals_open(trial))

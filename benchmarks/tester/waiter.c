@@ -1,14 +1,17 @@
 #include "waiter.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "sharing.h"
+
 #define SECOND (1000 * MILLISECOND)
 #define LONGEST_SLEEP_NS (2 * MILLISECOND) /* keeps our ARP replies prompt */
 #define SHORTEST_SLEEP_NS 10000 /* waking up takes about this long */
+
+_Static_assert(NAP_NS >= SHORTEST_SLEEP_NS, "a napping waiter would never sleep");
 
 int64_t
 read_clock_ns(clockid_t clock)
@@ -23,8 +26,11 @@ read_clock_ns(clockid_t clock)
 bool
 waiter_open(struct waiter *waiter, enum waiting waiting)
 {
-	*waiter = (struct waiter){ waiting, waiting == WAIT_SLEEPING ? timerfd_create(CLOCK_MONOTONIC, 0) : -1, false };
-	if (waiting != WAIT_SLEEPING || waiter->timer >= 0)
+	*waiter = (struct waiter){
+		.longest_ns = waiting == WAIT_NAPPING ? NAP_NS : LONGEST_SLEEP_NS,
+		.timer = waiting == WAIT_SPINNING ? -1 : timerfd_create(CLOCK_MONOTONIC, 0),
+	};
+	if (waiting == WAIT_SPINNING || waiter->timer >= 0)
 		return true;
 	perror("vcpe-tester: cannot create a timer");
 	return false;
@@ -40,7 +46,7 @@ waiter_close(struct waiter *waiter)
 void
 waiter_arm(struct waiter *waiter, int64_t now_ns, int64_t deadline_ns)
 {
-	int64_t wake_ns = deadline_ns < now_ns + LONGEST_SLEEP_NS ? deadline_ns : now_ns + LONGEST_SLEEP_NS;
+	int64_t wake_ns = deadline_ns < now_ns + waiter->longest_ns ? deadline_ns : now_ns + waiter->longest_ns;
 	const struct itimerspec wake = { .it_value = { wake_ns / SECOND, wake_ns % SECOND } };
 
 	waiter->armed = waiter->timer >= 0 && wake_ns - now_ns >= SHORTEST_SLEEP_NS &&
@@ -52,8 +58,6 @@ waiter_wait(struct waiter *waiter)
 {
 	uint64_t expirations;
 
-	if (waiter->waiting == WAIT_YIELDING)
-		(void)sched_yield();
 	if (waiter->armed && read(waiter->timer, &expirations, sizeof(expirations)) < 0)
 		perror("vcpe-tester: timer");
 	waiter->armed = false;

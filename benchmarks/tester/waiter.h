@@ -12,10 +12,11 @@
 
 #define MILLISECOND INT64_C(1000000)
 
-enum waiting { WAIT_SLEEPING, WAIT_YIELDING, WAIT_SPINNING };
+/* Napping is for a back end whose arrival time is the time of the poll. */
+enum waiting { WAIT_SLEEPING, WAIT_NAPPING, WAIT_SPINNING };
 
 struct waiter {
-	enum waiting waiting;
+	int64_t longest_ns; /* of one sleep */
 	int timer; /* negative for a waiter that never sleeps */
 	bool armed;
 };

@@ -82,7 +82,7 @@ def start(program, tmp_path, monkeypatch):
         (tmp_path / "conf").write_text(config)
         devices = [f"--vdev=net_af_packet_{side},iface={side}" for side in ROUTER_MACS]
         files = [f"--config={tmp_path}/conf", f"--counters={tmp_path}/counters"]
-        return [*space.enter, program, *EAL, *devices, "--", *files, "--yield"]
+        return [*space.enter, program, *EAL, *devices, "--", *files, "--shared-core"]
 
     monkeypatch.setitem(os.environ, "RUNTIME_DIRECTORY", str(tmp_path))
     with wire.namespace() as space:

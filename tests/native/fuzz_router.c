@@ -52,5 +52,5 @@ main(int argc, char **argv)
 		}
 	}
 	printf("%u\n", rte_mempool_in_use_count(router.pool) - router.held_total);
-	return counters_save(&router, argv[2], false) ? 0 : 3;
+	return counters_save(&router, argv[2]) ? 0 : 3;
 }

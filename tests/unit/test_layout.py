@@ -35,15 +35,15 @@ def test_the_baseline_takes_the_kernel_datapath_where_there_is_one():
 
 
 @pytest.mark.parametrize(
-    ("cpus", "topology", "yields"), [(2, "single", True), (3, "single", False), (3, "chain", True), (5, "chain", False)]
+    ("cpus", "topology", "sleeps"), [(2, "single", True), (3, "single", False), (3, "chain", True), (5, "chain", False)]
 )
-def test_a_router_spins_only_on_a_core_of_its_own(cpus, topology, yields):
+def test_a_router_spins_only_on_a_core_of_its_own(cpus, topology, sleeps):
     routers = layout("tuned", topology, facts(cpus)).routers
-    assert {"--yield" in router.daemon.argv for router in routers} == {yields}
+    assert {"--shared-core" in router.daemon.argv for router in routers} == {sleeps}
 
 
-def test_an_unpinned_router_yields_however_many_cores_there_are():
-    assert "--yield" in layout(host=facts(16), pinning=False).routers[0].daemon.argv
+def test_an_unpinned_router_sleeps_however_many_cores_there_are():
+    assert "--shared-core" in layout(host=facts(16), pinning=False).routers[0].daemon.argv
 
 
 @given(cores=st.integers(2, 32), threads=st.integers(1, 4), nodes=st.integers(1, 4))

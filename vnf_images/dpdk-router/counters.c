@@ -13,11 +13,11 @@ static const char *const drop_names[] = {
 };
 
 static bool
-write_counters(const struct router *router, bool yields, FILE *out)
+write_counters(const struct router *router, FILE *out)
 {
 	uint64_t missed = 0;
 
-	fprintf(out, "{\"idle\":\"%s\",\"ports\":[", yields ? "yield" : "spin");
+	fprintf(out, "{\"ports\":[");
 	for (uint16_t id = 0; id < router->port_count; id++) {
 		struct rte_eth_stats stats;
 
@@ -37,7 +37,7 @@ write_counters(const struct router *router, bool yields, FILE *out)
 }
 
 bool
-counters_save(const struct router *router, const char *path, bool yields)
+counters_save(const struct router *router, const char *path)
 {
 	char partial[PATH_MAX + sizeof(".partial")];
 
@@ -46,7 +46,7 @@ counters_save(const struct router *router, const char *path, bool yields)
 	FILE *out = fopen(partial, "w");
 
 	if (out != NULL) {
-		bool written = write_counters(router, yields, out);
+		bool written = write_counters(router, out);
 
 		if (fclose(out) == 0 && written && rename(partial, path) == 0)
 			return true;

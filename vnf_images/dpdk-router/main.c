@@ -1,6 +1,5 @@
 /* An IPv4 router on DPDK: one thread polls every port. */
 #include <getopt.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -10,20 +9,20 @@
 #include <rte_pause.h>
 
 #include "router.h"
-#include "slice.h"
+#include "sharing.h"
 
 #define TICKS_PER_SECOND 10
 
 static const char usage[] =
-	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--yield]\n"
+	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--shared-core]\n"
 	"  --config FILE    ports and routes\n"
 	"  --counters FILE  written once the router forwards, on SIGUSR1 and at exit\n"
-	"  --yield          give the core up when idle; for a core that is shared\n";
+	"  --shared-core    sleep briefly when idle, in place of spinning\n";
 
 struct options {
 	const char *config;
 	const char *counters;
-	bool yield;
+	bool shared_core;
 };
 
 static volatile sig_atomic_t stopping, counters_wanted;
@@ -43,7 +42,7 @@ parse_options(struct options *options, int argc, char **argv)
 	static const struct option known[] = {
 		{ "config", required_argument, NULL, 'c' },
 		{ "counters", required_argument, NULL, 'n' },
-		{ "yield", no_argument, NULL, 'y' },
+		{ "shared-core", no_argument, NULL, 's' },
 		{ NULL, 0, NULL, 0 },
 	};
 
@@ -52,8 +51,8 @@ parse_options(struct options *options, int argc, char **argv)
 			options->config = optarg;
 		else if (option == 'n')
 			options->counters = optarg;
-		else if (option == 'y')
-			options->yield = true;
+		else if (option == 's')
+			options->shared_core = true;
 		else
 			return false;
 	}
@@ -94,12 +93,12 @@ run(struct router *router, const struct options *options)
 		if (unlikely(counters_wanted)) {
 			counters_wanted = 0;
 			/* A full disk is no reason to stop forwarding; the cause is in the log. */
-			(void)counters_save(router, options->counters, options->yield);
+			(void)counters_save(router, options->counters);
 		}
 		if (poll_ports(router) > 0)
 			continue;
-		if (options->yield)
-			(void)sched_yield();
+		if (options->shared_core)
+			nap();
 		else
 			rte_pause();
 	}
@@ -120,14 +119,14 @@ main(int argc, char **argv)
 	    signal(SIGUSR1, on_signal) == SIG_ERR)
 		rte_exit(EXIT_FAILURE, "cannot handle signals\n");
 	if (!routes_init(&router) || !arp_init(&router) || !config_load(&router, options.config) ||
-	    !ports_start(&router) || !counters_save(&router, options.counters, options.yield))
+	    !ports_start(&router) || !counters_save(&router, options.counters))
 		rte_exit(EXIT_FAILURE, "cannot start the router\n");
 
-	if (options.yield)
-		ask_for_short_slices();
+	if (options.shared_core)
+		share_the_core();
 	run(&router, &options);
 
-	bool saved = counters_save(&router, options.counters, options.yield);
+	bool saved = counters_save(&router, options.counters);
 
 	ports_stop(&router);
 	return rte_eal_cleanup() == 0 && saved ? EXIT_SUCCESS : EXIT_FAILURE;

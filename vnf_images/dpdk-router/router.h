@@ -148,6 +148,6 @@ void icmp_report(struct router *router, uint16_t port, struct rte_mbuf *offender
 void icmp_tick(struct router *router);
 
 /* counters.c */
-bool counters_save(const struct router *router, const char *path, bool yields);
+bool counters_save(const struct router *router, const char *path);
 
 #endif

@@ -46,7 +46,7 @@ def place_by_plan(plan: CpuPlan) -> Placement:
 def place(cpus: Sequence[Cpu]) -> Placement:
     """Where all share one machine: one thread of each core, all on one NUMA node.
 
-    The switch's poller never yields, so it is the first to get a core of its own. The tester's core depends
+    The switch's poller never sleeps, so it is the first to get a core of its own. The tester's core depends
     on nothing but the machine: it is the same instrument for every profile and topology.
     """
     node = cpus[0].node

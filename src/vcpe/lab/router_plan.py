@@ -65,7 +65,7 @@ def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Ro
         "--",
         f"--config={config}",
         f"--counters={counters}",
-        *([] if spins else ["--yield"]),
+        *([] if spins else ["--shared-core"]),
     ]
     daemon = Daemon(
         name=router.name,
