@@ -33,7 +33,7 @@ struct backend {
 	const char *name;
 	const char *clock;
 	double bursts_from_pps; /* at this rate or more, frames that are due together share a send time */
-	bool polled; /* frames are stamped only as we read them, so we must not sleep */
+	bool polled; /* frames are stamped only as we read them, so we may only nap */
 
 	/* The clock of arrived_ns. Send stamps come from here, so clocks never mix. */
 	int64_t (*now_ns)(void);

@@ -1,4 +1,4 @@
-"""Send a trial's traffic, or the probe's, and return what the tester counted."""
+"""Send a trial's traffic, and return what the tester counted."""
 
 import functools
 from pathlib import Path
@@ -7,7 +7,6 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, 
 from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
 from vcpe.lab.chain import Endpoint
-from vcpe.measure import probe
 from vcpe.measure.activity import clock_lead_ns
 from vcpe.measure.results import Measurement
 from vcpe.measure.tester import Tester, follow_soak, measure, start
@@ -27,15 +26,13 @@ class ActionModule(LabAction):
         self,
         tester: Tester,
         endpoints: list[Endpoint],
-        trial: Trial | None,
-        folder: Path | None,
+        trial: Trial,
+        folder: Path,
         audit: Audit | None,
         pause: Pause | None,
     ) -> Outcome:
         """A soak comes with its audit, because it is stored as it grows."""
         send = functools.partial(measure, self.host, tester, endpoints)
-        if trial is None or folder is None:
-            return {"measurement": send(probe.TRAFFIC).plain()}
         attempt, traffic = pause.attempt if pause else recorder.next_attempt(folder, trial.id), trial.traffic
 
         def outcome(seen: Measurement) -> Outcome:

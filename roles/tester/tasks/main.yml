@@ -1,6 +1,6 @@
 ---
-- name: Send the probe
-  ansible.builtin.import_tasks: measure.yml
+- name: Probe the chain
+  ansible.builtin.import_tasks: probe.yml
 
 - name: Check that the probe passed both ways
   vcpe.lab.judge_probe:

@@ -1,6 +1,6 @@
 ---
 - name: Follow one more probe through the switch
-  ansible.builtin.import_tasks: measure.yml
+  ansible.builtin.import_tasks: probe.yml
   vars:
     __tester_from_outside: true
 

@@ -3,9 +3,9 @@
   vcpe.lab.measure:
     tester: "{{ __tester_setup }}"
     endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
-    trial: "{{ tester_trial | default(none) }}"
-    folder: "{{ tester_run_folder | default(none) }}"
-    audit: "{{ hostvars[tester_node].audit_verdict.accepted if tester_trial.traffic.interval_s | default(none) else none }}"
+    trial: "{{ tester_trial }}"
+    folder: "{{ tester_run_folder }}"
+    audit: "{{ hostvars[tester_node].audit_verdict.accepted if tester_trial.traffic.interval_s else none }}"
     pause: "{{ __tester_measured.pause if __tester_goes_on | default(false) else none }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host

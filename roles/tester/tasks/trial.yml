@@ -1,20 +1,15 @@
 ---
-- name: Start the noisy neighbour
-  vcpe.lab.neighbour:
+- name: Begin the trial on the node
+  vcpe.lab.begin_trial:
     survey: "{{ lab_host.survey }}"
     trial: "{{ tester_trial }}"
-  when: tester_trial.neighbour is truthy and inventory_hostname == tester_node
-
-- name: Start sampling the node's activity
-  vcpe.lab.sampler:
-    survey: "{{ lab_host.survey }}"
-    switch: "{{ node_layout.running.switch }}"
+    chain: "{{ node_layout.running }}"
     audit: "{{ audit_verdict.accepted }}"
-    trial: "{{ tester_trial }}"
-  when: tester_trial.sampling_s is truthy and inventory_hostname == tester_node and node_layout.running.switch is truthy
+  register: __tester_before
+  when: inventory_hostname == tester_node
 
 - name: Send the trial's traffic
-  ansible.builtin.import_tasks: measure.yml
+  ansible.builtin.import_tasks: time.yml
 
 - name: Save the trial
   vcpe.lab.save_trial:
