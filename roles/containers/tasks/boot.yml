@@ -1,4 +1,9 @@
 ---
+- name: Check that this machine has the memory for the containers
+  vcpe.lab.container_memory:
+    hosts: "{{ lab_host.hosts }}"
+    blocks: "{{ containers_blocks | default(none) }}"
+
 - name: Create the namespaces and their cables
   vcpe.lab.namespaces:
     part: wiring

@@ -20,6 +20,8 @@ from vcpe.resources import resource
 
 SUITE = "trixie"
 _BOOT_SCRIPT = STATE_DIR / "wiring" / "boot.sh"  # the role writes it
+_END_TIMEOUT_S = 30
+_USUAL_DISK_MB = 3072
 _MANAGE = "vcpe-manage"
 _RECIPE = "roles/containers/files"
 
@@ -47,6 +49,12 @@ def require_all(containers: Sequence[Container], hosts: Sequence[Declared]) -> N
             f"{container.name}: is a container, but neither the controller nor a node in this play. "
             "Drop --limit, or take it out of the group containers."
         )
+
+
+def disk_mb(hosts: Sequence[Declared]) -> int:
+    """What a container may write. Nova starts no guest whose disk is larger than the node's."""
+    sizes_gb = [host.router.size.disk_gb for host in hosts if host.is_node and host.router.size]
+    return _USUAL_DISK_MB + 1024 * (max([1, *sizes_gb]) - 1)
 
 
 def ensure_root(host: Host, packages: Sequence[str], build: bool) -> tuple[str, bool]:
@@ -95,7 +103,7 @@ def plan_rack(
                 for near, far in zip(node.ports.by_side().values(), node.tester_ports.by_side().values(), strict=True)
             ]
         forwarders.append(_forwarder(container.name, container.ssh_address, container.ssh_port, container.address, 22))
-        daemons.append(_container(container, folder, public_key, is_controller=container.name == controller.name))
+        daemons.append(_container(container, folder, public_key, disk_mb(hosts), container.name == controller.name))
     forwarders += [
         _forwarder(controller.name, ipaddress.IPv4Address(controller.public_address), port, controller.address, port)
         for port in API_PORTS.values()
@@ -122,15 +130,30 @@ def _forwarder(name: str, near: ipaddress.IPv4Address, near_port: int, far: obje
     )
 
 
-def _container(container: Container, folder: str, public_key: str, is_controller: bool) -> Daemon:
+def _container(container: Container, folder: str, public_key: str, size_mb: int, is_controller: bool) -> Daemon:
     name, work = container.name, STATE_DIR / "wiring" / container.name
     # Debian's compute services pull these in wherever they are installed.
     masked = () if is_controller else ("keystone", "mariadb", "mysql", "rabbitmq-server")
     greets = f"socat -T 2 -u TCP4:{container.ssh_address}:{container.ssh_port},readbytes=4 - | grep -q SSH-"
-    boot = ("sh", str(_BOOT_SCRIPT), f"{folder}/root", name, str(work), public_key, *masked)
+    boot = ("sh", str(_BOOT_SCRIPT), f"{folder}/root", name, str(work), str(size_mb), public_key, *masked)
     return Daemon(
         name=f"container-{name}",
         argv=("unshare", "--mount", "--propagation=private", *boot),
         ready=("sh", "-c", greets),
-        afterwards=f'find "$(cat {words(work / "cgroup")})" -depth -type d -exec rmdir {{}} +',
+        afterwards=end_cgroup_script(work / "cgroup"),
     )
+
+
+def end_cgroup_script(record: PurePosixPath) -> str:
+    """A container outlives an nspawn that was killed, but cannot leave the cgroup that `record` names."""
+    return f"""\
+[ -s {words(record)} ] || exit 0
+group=$(cat {words(record)})
+[ -d "$group" ] || exit 0
+deadline=$(($(date +%s) + {_END_TIMEOUT_S}))
+until grep -qx 'populated 0' "$group/cgroup.events"; do
+  if [ $(date +%s) -ge $deadline ]; then echo "processes in $group survived SIGKILL" >&2; exit 1; fi
+  echo 1 >"$group/cgroup.kill"
+  sleep 0.05
+done
+find "$group" -depth -type d -exec rmdir {{}} +"""

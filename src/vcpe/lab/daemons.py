@@ -1,9 +1,10 @@
 """Processes that outlive the task that starts them.
 
-Each inherits a file lock and so holds it until it ends. That tells exactly whether it runs, lets us wait
-for its end without polling, and means that a pid is never signalled after another process has taken it.
+Each inherits a file lock, and a mark in its environment. The lock lets us wait for its end without polling.
+A process is the daemon's if it has either, so its children are found, and a pid that was reused is never signalled.
 """
 
+import secrets
 from pathlib import PurePosixPath
 
 from vcpe.lab import ledger
@@ -12,6 +13,7 @@ from vcpe.lab.ledger import Entry, Part
 from vcpe.model import Model
 
 _LOG_LINES = 15
+LOG_BYTES = 4 << 20  # of a log, and of the one before it
 _STOP_TIMEOUT_S = 10
 
 
@@ -25,6 +27,7 @@ class Daemon(Model):
     ready: tuple[str, ...] = ("true",)  # a command that succeeds once the daemon serves
     restart_after_s: float | None = None  # once, if it runs and is not ready by then
     afterwards: str = ""  # shell text that removes what it leaves behind
+    whole_log: bool = False  # only for one that ends by itself, and whose plan bounds what it prints
 
 
 def log_path(state_dir: PurePosixPath, name: str) -> PurePosixPath:
@@ -35,9 +38,16 @@ def _folder(host: Host, name: str) -> PurePosixPath:
     return log_path(host.state_dir, name).parent
 
 
-def alive_test(host: Host, name: str) -> str:
+def _locked_test(host: Host, name: str) -> str:
     lock = words(_folder(host, name) / "lock")
     return f"{{ [ -e {lock} ] && ! flock --shared --nonblock {lock} true; }}"
+
+
+def alive_test(host: Host, name: str) -> str:
+    """Of its first process, since children may keep the lock. A user who may not look at that goes by the lock."""
+    files, lock = f"/proc/{pid_text(host, name)}/fd", words(_folder(host, name) / "lock")
+    hidden = f"[ -d {files} ] && [ ! -r {files} ]"
+    return f"{{ {_locked_test(host, name)} && {{ [ {files}/9 -ef {lock} ] || {{ {hidden}; }}; }}; }}"
 
 
 def pid_text(host: Host, name: str) -> str:
@@ -46,42 +56,53 @@ def pid_text(host: Host, name: str) -> str:
 
 
 def start(host: Host, part: Part, daemon: Daemon) -> None:
-    if daemon.afterwards:
-        ledger.record(host, Entry(part=part, kind="change", name=f"what {daemon.name} left", undo=daemon.afterwards))
-    entry = Entry(part=part, kind="daemon", name=daemon.name)
-    ledger.record(host, entry)
-    remove(host, entry)
-    folder = _folder(host, daemon.name)
+    folder, mark = _folder(host, daemon.name), f"VCPE_DAEMON={secrets.token_hex(16)}"
+    left = Entry(part=part, kind="change", name=f"what {daemon.name} left", undo=daemon.afterwards)
+    entries = [*[left] * bool(daemon.afterwards), Entry(part=part, kind="daemon", name=daemon.name)]
+    script = [
+        *(ledger.record_script(host, entry) for entry in entries),
+        _stop_script(host, daemon.name),
+        f"(umask 022; mkdir -p {words(folder)})",
+        f"echo {mark} >{words(folder / 'mark')}",
+        f"printf %s {words(_run_script(folder, daemon, mark))} >{words(folder / 'run')}",
+        _service_script(folder, daemon.name) if daemon.service else _background_script(folder),
+    ]
+    host.output("\n".join(script), f"start {daemon.name}")
+
+
+def _run_script(folder: PurePosixPath, daemon: Daemon, mark: str) -> str:
+    """It goes in a file, because systemd would expand a $ or a % in a command."""
     command = [
         *(f"{name}={value}" for name, value in daemon.environment.items()),
         *in_namespace(daemon.namespace),
         *(["taskset", "--cpu-list", ",".join(map(str, daemon.cpus))] if daemon.cpus else []),
         *daemon.argv,
     ]
+    script = [words("cd", folder), f"export {mark}"]
     if daemon.service:
-        _start_service(host, daemon.name, command)
-        return
+        script += ["exec 9>lock >log 2>&1", "flock 9", "echo $$ >pid"]
+    if not daemon.whole_log:
+        # The writer ends when the daemon has, so that it gets its last words. On a full disk it reads on.
+        rotate = words("split", f"--bytes={LOG_BYTES}", "--filter=cp log log.1; cat >log || cat >/dev/null")
+        script += ["mkfifo output", f"(trap '' TERM; SHELL=/bin/sh {rotate} <output &)", "exec >output 2>&1"]
+    return "\n".join([*script, "cd /", f"exec env {words(*command)}", ""])
+
+
+def _background_script(folder: PurePosixPath) -> str:
     launcher = ["start-stop-daemon", "--start", "--background", "--no-close", "--make-pidfile"]
-    host.output(
-        f"mkdir -p {words(folder)}\n"
+    return (
         f"exec 9>{words(folder / 'lock')}\n"
         "flock 9\n"
-        f"{words(*launcher, '--pidfile', folder / 'pid', '--startas', '/usr/bin/env', '--', *command)}"
-        f" </dev/null >{words(folder / 'log')} 2>&1",
-        f"start {daemon.name}",
+        f"{words(*launcher, '--pidfile', folder / 'pid', '--startas', '/bin/sh', '--', '-e', folder / 'run')}"
+        f" </dev/null >{words(folder / 'log')} 2>&1"
     )
 
 
-def _start_service(host: Host, name: str, command: list[str]) -> None:
-    """From a file, because systemd would expand a $ or a % in the command."""
-    folder = _folder(host, name)
-    script = f"cd {words(folder)}\nexec 9>lock >log 2>&1\nflock 9\necho $$ >pid\ncd /\nexec env {words(*command)}\n"
-    host.write(folder / "run", script)
+def _service_script(folder: PurePosixPath, name: str) -> str:
     options = ["--quiet", "--collect", f"--description=vcpe {name}", "--property=LimitMEMLOCK=infinity"]
-    host.output(
+    return (
         f"{words('systemd-run', *options, '/bin/sh', '-e', folder / 'run')}\n"
-        f"until [ -s {words(folder / 'pid')} ]; do sleep 0.02; done",
-        f"start {name}",
+        f"until [ -s {words(folder / 'pid')} ]; do sleep 0.02; done"
     )
 
 
@@ -121,7 +142,7 @@ def require_alive(host: Host, names: list[str]) -> None:
 def log_tail(host: Host, name: str) -> str:
     """Without Open vSwitch's INFO lines, which bury the cause."""
     log = words(log_path(host.state_dir, name))
-    lines = host.attempt(f"grep -avF '|INFO|' {log} | tail -n {_LOG_LINES}").stdout.splitlines()
+    lines = host.attempt(f"cat {log}.1 {log} | grep -avF '|INFO|' | tail -n {_LOG_LINES}").stdout.splitlines()
     told = "\n    ".join(["Its log ends:", *lines]) if lines else ""
     # A full disk keeps itself out of the log.
     if host.succeeds(f'[ "$(df --output=avail {words(host.state_dir)} | tail -n 1)" -eq 0 ]'):
@@ -129,24 +150,41 @@ def log_tail(host: Host, name: str) -> str:
     return told or "Its log gives no cause; was it killed? See dmesg."
 
 
+def _stop_script(host: Host, name: str) -> str:
+    """Ends the daemon and all that it started, or fails.
+
+    CONT, because a stopped process acts on no TERM. KILL is repeated for a child that was born meanwhile.
+    Lock and mark go a moment before the memory does, hence the wait for the threads.
+    """
+    folder = _folder(host, name)
+    lock, mark = words(folder / "lock"), words(folder / "mark")
+    return f"""\
+members() {{
+  {{
+    for file in $(find /proc/[0-9]*/fd/9 -maxdepth 0 -lname '*/lock'); do [ ! $file -ef {lock} ] || echo $file; done
+    grep -lxzFf {mark} /proc/[0-9]*/environ || true
+  }} 2>/dev/null | cut -d / -f 3 | sort -u
+}}
+running() {{
+  for pid; do ! grep -qs '^State:.[^ZX]' /proc/$pid/task/*/status || echo $pid; done
+}}
+if [ -e {lock} ]; then
+  pids=$(members) left=
+  for signal in TERM KILL KILL KILL; do
+    [ -n "$pids$left" ] || break
+    {{ kill -s $signal $pids || true; kill -s CONT $pids || true; }} 2>/dev/null
+    deadline=$(($(date +%s) + {_STOP_TIMEOUT_S}))
+    while left=$(running $pids $left) && [ -n "$left" ] && [ $(date +%s) -lt $deadline ]; do
+      pids=
+      sleep 0.01
+    done
+    pids=$(members)
+  done
+  if [ -n "$pids$left" ]; then echo process ${{pids:-$left}} survived SIGKILL >&2; exit 1; fi
+  flock --shared --wait 1 {lock} true || {{ echo a process that cannot be seen from here holds {lock} >&2; exit 1; }}
+fi
+rm -rf {words(folder)}"""
+
+
 def remove(host: Host, entry: Entry) -> None:
-    folder = _folder(host, entry.name)
-    alive = alive_test(host, entry.name)
-    # CONT, because a stopped process acts on no TERM. The lock goes a moment before the memory does,
-    # hence the wait for the threads: hugepages cannot be given back until then.
-    host.output(
-        f"if {alive}; then\n"
-        f"  pid={pid_text(host, entry.name)}\n"
-        "  for signal in TERM KILL; do\n"
-        f'    if {alive}; then kill -s $signal "$pid" && kill -s CONT "$pid" || true; fi 2>/dev/null\n'
-        f"    ! flock --shared --wait {_STOP_TIMEOUT_S} {words(folder / 'lock')} true || break\n"
-        "  done\n"
-        f'  if {alive}; then echo "process $pid survived SIGKILL" >&2; exit 1; fi\n'
-        "  for _ in $(seq 100); do\n"
-        "    grep -qs '^State:.[^ZX]' /proc/$pid/task/*/status || break\n"
-        "    sleep 0.02\n"
-        "  done\n"
-        "fi\n"
-        f"rm -rf {words(folder)}",
-        f"stop {entry.name}",
-    )
+    host.output(_stop_script(host, entry.name), f"stop {entry.name}")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from vcpe.errors import LabError
 from vcpe.lab import ledger
 from vcpe.lab.facts import Facts
 from vcpe.lab.host import Host, words
@@ -13,6 +14,11 @@ from vcpe.lab.ledger import Entry
 PAGE_MB = 2
 POOLS = "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages"
 _POOL = re.compile(r".*/node(?P<node>\d+)/hugepages/hugepages-(?P<kb>\d+)kB/nr_hugepages")
+_FREE_TIMEOUT_S = 3
+
+
+class InUseError(LabError):
+    """The pool has its old size again, but some of the pages are not free yet."""
 
 
 def boot_page_mb(facts: Facts) -> int:
@@ -78,10 +84,25 @@ def borrow(host: Host, pool: PurePosixPath, pages: int) -> str | None:
 
 
 def give_back(host: Host, entry: Entry) -> None:
-    """Never more than we added, and never below what was there before."""
-    now = int(host.read(PurePosixPath(entry.name)))
-    if now > entry.before:
-        host.output(f"echo {max(entry.before, now - entry.added)} >{words(entry.name)}", "give hugepages back")
+    """Never more than we added, and never below what was there before.
+
+    The kernel accepts any smaller pool, and counts the pages that it cannot free yet as surplus.
+    """
+    pool = PurePosixPath(entry.name)
+    surplus = f"$(cat {words(pool.with_name('surplus_hugepages'))} 2>/dev/null || echo 0)"
+    total, earlier = map(int, host.output(f"cat {words(pool)}; echo; echo {surplus}", f"read {pool}").split())
+    if (now := total - earlier) <= entry.before:
+        return
+    script = (
+        f"echo {max(entry.before, now - entry.added)} >{words(pool)}\n"
+        f"for _ in $(seq {_FREE_TIMEOUT_S * 10}); do [ {surplus} -gt {earlier} ] || break; sleep 0.1; done\n"
+        f"echo {surplus}"
+    )
+    if (used := int(host.output(script, "give hugepages back")) - earlier) > 0:
+        raise InUseError(
+            f"{host.name}: {used * PAGE_MB:,} MB of the lab's hugepages are still in use, and the kernel frees them "
+            "only when their user ends. Find it with: grep -s 'HugetlbPages:.*[1-9]' /proc/*/status"
+        )
 
 
 def _refusal_path(host: Host) -> PurePosixPath:

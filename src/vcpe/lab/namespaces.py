@@ -6,6 +6,7 @@ from vcpe.lab.ledger import Entry, Part
 from vcpe.model import Model
 
 _MOUNT = "/run/netns"
+_TAKEN = "taken"
 
 
 class LinkEnd(Model):
@@ -16,18 +17,19 @@ class LinkEnd(Model):
 
 def create(host: Host, part: Part, name: str) -> None:
     entry = Entry(part=part, kind="namespace", name=name)
-    if host.succeeds(exists_test(entry)):
-        raise host.error(f"namespace {name} exists, but this lab did not make it. Delete or rename it.")
-    if not host.succeeds(words("mountpoint", "-q", _MOUNT)):
-        # `ip netns add` mounts this folder on itself, and `ip netns delete` leaves it so.
-        ledger.record(host, Entry(part="wiring", kind="namespace_mount", name=_MOUNT))
-    ledger.record(host, entry)
+    # `ip netns add` mounts this folder on itself, and `ip netns delete` leaves it so.
+    mount = Entry(part="wiring", kind="namespace_mount", name=_MOUNT)
     # IPv6 would send frames of its own accord.
     quiet = 'for knob in /proc/sys/net/ipv6/conf/*/disable_ipv6; do [ ! -e "$knob" ] || echo 1 >"$knob"; done'
-    host.output(
-        f"{words('ip', 'netns', 'add', name)}\n{words(*in_namespace(name), 'sh', '-ec', quiet)}",
-        f"create namespace {name}",
-    )
+    script = [
+        f"if {exists_test(entry)}; then echo {_TAKEN}; exit; fi",
+        f"if ! mountpoint -q {_MOUNT}; then {ledger.record_script(host, mount)}; fi",
+        ledger.record_script(host, entry),
+        words("ip", "netns", "add", name),
+        words(*in_namespace(name), "sh", "-ec", quiet),
+    ]
+    if host.output("\n".join(script), f"create namespace {name}").strip() == _TAKEN:
+        raise host.error(f"namespace {name} exists, but this lab did not make it. Delete or rename it.")
 
 
 def connect(host: Host, part: Part, near: LinkEnd, far: LinkEnd) -> None:
@@ -36,8 +38,8 @@ def connect(host: Host, part: Part, near: LinkEnd, far: LinkEnd) -> None:
         return ["name", end.name, *namespace, *(["address", end.mac] if end.mac else [])]
 
     # A namespace's links vanish some time after it does, too late for a new link of the same name.
-    _record_link(host, part, near)
-    script = [words("ip", "link", "add", *described(near), "type", "veth", "peer", *described(far))]
+    script = [_claim_link(host, part, near)]
+    script.append(words("ip", "link", "add", *described(near), "type", "veth", "peer", *described(far)))
     for end in (near, far):
         # With the offload on, a switch in userspace forwards UDP and TCP with unfinished checksums.
         script.append(words(*in_namespace(end.namespace), "ethtool", "--offload", end.name, "tx", "off"))
@@ -46,20 +48,20 @@ def connect(host: Host, part: Part, near: LinkEnd, far: LinkEnd) -> None:
 
 
 def create_tap(host: Host, part: Part, tap: LinkEnd) -> None:
-    _record_link(host, part, tap)
     create = words(*_ip(tap.namespace), "tuntap", "add", "dev", tap.name, "mode", "tap", "vnet_hdr")
-    host.output(f"{create}\n{_raise_script(tap)}", f"create the tap {tap.name}")
+    host.output(f"{_claim_link(host, part, tap)}\n{create}\n{_raise_script(tap)}", f"create the tap {tap.name}")
 
 
 def _ip(namespace: str | None) -> list[str]:
     return ["ip", "-n", namespace] if namespace else ["ip"]
 
 
-def _record_link(host: Host, part: Part, end: LinkEnd) -> None:
+def _claim_link(host: Host, part: Part, end: LinkEnd) -> str:
+    """Returns the shell text that records it."""
     entry = Entry(part=part, kind="link", name=end.name, namespace=end.namespace)
     if end.namespace is None and host.succeeds(exists_test(entry)):
         raise host.error(f"interface {end.name} exists, but this lab did not make it. Delete or rename it.")
-    ledger.record(host, entry)
+    return ledger.record_script(host, entry)
 
 
 def _raise_script(end: LinkEnd) -> str:

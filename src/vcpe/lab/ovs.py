@@ -53,7 +53,7 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
         arguments += interface_arguments(port)
     if bridge.namespace is None:
         # A switch that is killed leaves its datapath in the kernel, and here no namespace takes it along.
-        undo = f"ovs-dpctl del-dp ovs-system || true; ip link delete {BRIDGE} || true; ip link delete ovs-netdev"
+        undo = remove_datapath_script(host, bridge.datapath_type)
         ledger.record(host, Entry(part="switch", kind="change", name="the datapath", undo=undo))
     ledger.record(host, Entry(part="chain", kind="bridge", name=BRIDGE))
     if problems := add_ports(host, host.state_dir / "switch", arguments):
@@ -61,6 +61,25 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
         raise host.error(f"the switch refused its ports: {'; '.join(problems)}. {log}")
     if bridge.free_pmds_to:
         free_pmds(host, daemons.pid_text(host, SWITCH_DAEMON), bridge.free_pmds_to)
+
+
+def remove_datapath_script(host: Host, datapath_type: str) -> str:
+    """All switches in a network namespace share the datapath of a type, so it stays while another one runs there."""
+
+    def if_there(link: str, delete: str) -> str:
+        there = f"ip link show dev {link} >/dev/null 2>&1"
+        return f"if {there} && ! {delete} && {there}; then exit 1; fi"
+
+    ours = f"{daemons.alive_test(host, SWITCH_DAEMON)} && [ $pid = {daemons.pid_text(host, SWITCH_DAEMON)} ]"
+    unless_shared = (
+        f"for pid in $({LIST_SWITCHES}); do\n"
+        f"  if [ /proc/$pid/ns/net -ef /proc/self/ns/net ] && ! {{ {ours}; }}; then exit 0; fi\n"
+        "done"
+    )
+    if datapath_type == "system":
+        return f"{unless_shared}\n{if_there('ovs-system', 'ovs-dpctl del-dp ovs-system')}"
+    bridge, datapath = (if_there(link, f"ip link delete {link}") for link in (BRIDGE, "ovs-netdev"))
+    return f"{bridge}\n{unless_shared}\n{datapath}"
 
 
 def add_ports(host: Host, run_dir: object, arguments: list[str]) -> list[str]:

@@ -41,8 +41,7 @@ def is_current(host: Host, part: Part, plan: object) -> bool:
 
 
 def begin(host: Host, part: Part) -> None:
-    clear(host, part)
-    host.output(words("mkdir", "-p", host.state_dir / part), f"make a folder for the {part}")
+    _clear(host, part, then=words("mkdir", "-p", host.state_dir / part))
 
 
 def mark_built(host: Host, part: Part, plan: object) -> None:
@@ -51,17 +50,24 @@ def mark_built(host: Host, part: Part, plan: object) -> None:
 
 def clear(host: Host, first: Part = PARTS[0]) -> bool:
     """Remove a part and those that stand on it, newest first. What resists stays in the ledger."""
+    return _clear(host, first, then="")
+
+
+def _clear(host: Host, first: Part, then: str) -> bool:
     parts = PARTS[PARTS.index(first) :]
-    known = ledger.entries(host)
-    doomed = sorted((entry for entry in known if entry.part in parts), key=lambda entry: PARTS.index(entry.part))
-    host.output(words("rm", "-f", *(_stamp_path(host, part) for part in parts)), "update the lab's state")
+    known = ledger.entries(host, also=words("rm", "-f", *(_stamp_path(host, part) for part in parts)))
+    # Hugepages go back last, because containers, which are wiring, use them.
+    doomed = sorted(
+        (entry for entry in known if entry.part in parts),
+        key=lambda entry: (entry.kind != "hugepages", PARTS.index(entry.part)),
+    )
     stuck: dict[Entry, LabError] = {}
     for entry in reversed(doomed):
         try:
             _REMOVERS[entry.kind](host, entry)
         except LabError as error:
             stuck[entry] = error
-        if entry.kind == "hugepages" and entry not in stuck:
+        if entry.kind == "hugepages" and (entry not in stuck or isinstance(stuck[entry], hugepages.InUseError)):
             # The one removal that must not be repeated: the pool is shared.
             known.remove(entry)
             ledger.rewrite(host, known)
@@ -69,5 +75,5 @@ def clear(host: Host, first: Part = PARTS[0]) -> bool:
         ledger.rewrite(host, [entry for entry in known if entry.part not in parts or entry in stuck])
     if stuck:
         raise LabError("\n".join([*map(str, stuck.values()), MEND]))
-    host.output(words("rm", "-rf", *(host.state_dir / part for part in parts)), "update the lab's state")
+    host.output(f"{words('rm', '-rf', *(host.state_dir / part for part in parts))}\n{then}", "update the lab's state")
     return bool(doomed)

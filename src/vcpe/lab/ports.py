@@ -9,8 +9,9 @@ from vcpe.lab.ledger import Entry
 _CARRIER_TIMEOUT_S = 30
 
 
-def _change(host: Host, what: str, command: str, undo: str) -> None:
-    ledger.record(host, Entry(part="wiring", kind="change", name=what, undo=undo))
+def _change(host: Host, port: str, what: str, command: str, undo: str) -> None:
+    exists = words("ip", "link", "show", "dev", port)
+    ledger.record(host, Entry(part="wiring", kind="change", name=what, undo=undo, exists=exists))
     host.output(command, f"set {what}")
 
 
@@ -31,17 +32,23 @@ def _take(host: Host, name: str, for_timing: bool) -> None:
     found = host.sections(scripts, f"read the state of {name}")
     for path, value in wanted.items():
         if found[path] not in ("", value):
-            _change(host, path, f"echo {value} >{words(path)}", f"echo {found[path]} >{words(path)}")
+            _change(host, name, path, f"echo {value} >{words(path)}", f"echo {found[path]} >{words(path)}")
     if for_timing and (earlier := parse_moderation(found["moderation"])):
         # Frames are stamped in the interrupt, so moderation would count as the device's delay.
         none = [word for key in earlier for word in (key, "off" if key == "adaptive-rx" else "0")]
-        before = [word for setting in earlier.items() for word in setting]
-        undo = words("ethtool", "--coalesce", name, *before)
         # Some drivers refuse. The audit records what holds.
-        _change(host, f"the moderation of {name}", f"{words('ethtool', '--coalesce', name, *none)} || true", undo)
+        command = f"{words('ethtool', '--coalesce', name, *none)} || true"
+        _change(host, name, f"the moderation of {name}", command, restore_moderation(name, earlier))
     if not int(found["flags"], 16) & 1:
         link = words("ip", "link", "set", "dev", name)
-        _change(host, f"the link {name}", f"{link} up", f"{link} down")
+        _change(host, name, f"the link {name}", f"{link} up", f"{link} down")
+
+
+def restore_moderation(name: str, earlier: dict[str, str]) -> str:
+    """Judged by reading back, since a driver that refused the change also refuses this. Adaptive goes on last."""
+    script = [f"{words('ethtool', '--coalesce', name, *setting)} || true" for setting in reversed(earlier.items())]
+    shown = r"Adaptive RX:\s*on" if "adaptive-rx" in earlier else rf"^rx-usecs:\s*{earlier['rx-usecs']}$"
+    return "\n".join([*script, f"{words('ethtool', '--show-coalesce', name)} | grep -q {words(shown)}"])
 
 
 def parse_moderation(show_coalesce: str) -> dict[str, str]:

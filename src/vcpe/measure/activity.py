@@ -61,6 +61,7 @@ def start(host: Host, survey: Survey, switch: RunningSwitch, audit: Audit, perio
         name=DAEMON,
         argv=("python3", "-I", str(program), *options),
         service=survey.uses_services,
+        whole_log=True,
         cpus=tuple(cpu for cpu in survey.facts.allowed_cpus if cpu not in pinned) or survey.facts.allowed_cpus[:1],
         ready=("grep", "-qs", "unix_ns", str(daemons.log_path(host.state_dir, DAEMON))),
     )

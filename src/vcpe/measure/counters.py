@@ -64,6 +64,7 @@ def _router_script(host: Host, router: RunningRouter) -> str:
     file = words(router.counters)
     return (
         f"rm -f {file}\n"
+        f"{daemons.alive_test(host, router.name)} || {{ echo '{router.name} is no longer running.' >&2; exit 1; }}\n"
         f"kill -s USR1 {daemons.pid_text(host, router.name)}\n"
         f"for _ in $(seq 500); do [ ! -e {file} ] || break; sleep 0.01; done\n"
         f"cat {file} 2>/dev/null || {{ echo '{router.name} does not answer.' >&2; exit 1; }}"

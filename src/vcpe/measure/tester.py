@@ -126,6 +126,7 @@ def start(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffi
         argv=argv,
         namespace=tester.namespace,
         service=tester.service,
+        whole_log=True,
         cpus=(tester.cpu,),
         environment={"RUNTIME_DIRECTORY": str(output_path(host).parent)},  # or DPDK would leave /run/dpdk
     )

@@ -102,8 +102,9 @@ def _attach_hosts(host: Host, wan: Wan, tester: Tester) -> None:
             address = f"address add {addresses.address(network, name)} peer {addresses.GATEWAY} dev {far.name}"
             _batch(host, own, "ip", [address, f"route add default via {addresses.GATEWAY}"], f"address {name}")
     if network.vcpe:
-        undo = words(*in_namespace(tester.namespace), "tc", "qdisc", "del", "dev", tester.ports["wan"], "ingress")
-        ledger.record(host, Entry(part="wan", kind="change", name="the vCPE's uplink", undo=undo))
+        qdisc, ingress = words(*in_namespace(tester.namespace), "tc", "qdisc"), words(tester.ports["wan"], "ingress")
+        undo, exists = f"{qdisc} del dev {ingress}", f"{qdisc} show dev {ingress} | grep -q ."
+        ledger.record(host, Entry(part="wan", kind="change", name="the vCPE's uplink", undo=undo, exists=exists))
         _join(host, tester.namespace, [(tester.ports["wan"], cable(network, network.vcpe))])
 
 

@@ -30,7 +30,7 @@ def start(host: Host, network: Network, scenario: Scenario, traffic: Traffic) ->
         options += [f"--set-mss={flow.payload}", f"--congestion={flow.congestion}", f"--tos={flow.dscp << 2}"]
         options += [f"--time={traffic.warmup_s + traffic.duration_s:.0f}", "--get-server-output"]
         near = addresses.host_namespace(network, flow.source)
-        clients.append(Daemon(name=name, argv=(*bounded, *options), namespace=near))
+        clients.append(Daemon(name=name, argv=(*bounded, *options), namespace=near, whole_log=True))
     for client in clients:
         daemons.start(host, "trial", client)
 

@@ -1,0 +1,35 @@
+"""The memory that a cloud in containers needs, against what this machine has free."""
+
+from collections.abc import Sequence
+
+from vcpe.campaign.profiles import Profile
+from vcpe.campaign.topology import Topology
+from vcpe.cloud.node_plan import container_hugepages_mb
+from vcpe.lab import containers, memory
+from vcpe.lab.declared import Declared
+from vcpe.lab.host import Host
+from vcpe.lab.router_plan import LOCAL_GUEST_MB
+
+# Their services, and what those write.
+_CONTROLLER_MB, _NODE_MB = 2048, 768
+
+Steps = Sequence[tuple[Profile, Topology]]
+
+
+def _node_mb(node: Declared, steps: Steps) -> int:
+    each_mb = node.router.size.ram_mb if node.router.size else LOCAL_GUEST_MB
+    routers = max((chain.routers for profile, chain in steps if not profile.knobs.hugepages), default=0)
+    return _NODE_MB + container_hugepages_mb(node, steps) + each_mb * routers
+
+
+def needed_mb(nodes: Sequence[tuple[Declared, Steps]]) -> int:
+    larger_disk_mb = containers.disk_mb([node for node, _ in nodes]) - containers.disk_mb([])
+    return _CONTROLLER_MB + larger_disk_mb + sum(_node_mb(node, steps) for node, steps in nodes)
+
+
+def require_memory(host: Host, nodes: Sequence[tuple[Declared, Steps]]) -> None:
+    if (free_mb := memory.available_mb(host)) < (wanted_mb := needed_mb(nodes)):
+        raise host.error(
+            f"the containers need {wanted_mb:,} MB of memory, and {free_mb:,} MB is free, so none was started. "
+            'Close other programs, or use "-i local", which needs no cloud.'
+        )
