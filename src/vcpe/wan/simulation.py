@@ -1,15 +1,11 @@
 """The same graph and flows in ns-2. As in the study that this follows, its links count payload alone."""
 
-import itertools
-import statistics
-from collections import Counter
-
 import jinja2
 
 from vcpe.campaign.plan import Traffic
 from vcpe.lab.host import Host, words
 from vcpe.resources import resource
-from vcpe.wan.graph import Network, Scenario
+from vcpe.wan.graph import Flow, Network, Scenario
 from vcpe.wan.results import Simulated
 
 _SETUP_S = 1  # for the label distribution
@@ -30,47 +26,34 @@ def render(network: Network, scenario: Scenario, traffic: Traffic) -> str:
     """Only numbers reach the Tcl, and no name."""
     renderer = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = renderer.from_string(resource("roles/wan/templates/simulation.tcl.j2").read_text())
-    times = {"starts_s": _SETUP_S, "stops_s": _window(traffic)[1], "drain_s": traffic.drain_s}
+    begins_s, stops_s = _window(traffic)
+    times = {"starts_s": _SETUP_S, "begins_s": begins_s, "stops_s": stops_s, "drain_s": traffic.drain_s}
     return template.render(network=network, scenario=scenario, **_numbers(network), **times)
 
 
-def parse_trace(trace: str, network: Network, scenario: Scenario, traffic: Traffic) -> list[Simulated]:
-    """Each line is an event, its time, two nodes, a flow's number and a packet's."""
-    hosts, (begins_s, ends_s) = _numbers(network)["host"], _window(traffic)
-    sent_at: dict[str, float] = {}
-    sent: Counter[int] = Counter()
-    arrivals: dict[int, list[tuple[float, float]]] = {}
-    for event, time, near, far, number, packet in map(str.split, trace.splitlines()):
-        flow = scenario.flows[int(number)]
-        if (event, int(near)) == ("+", hosts[flow.source]) and begins_s <= float(time) < ends_s:
-            sent_at[packet] = float(time)
-            sent[int(number)] += 1
-        elif (event, int(far)) == ("r", hosts[flow.receivers[0]]) and packet in sent_at:
-            arrivals.setdefault(int(number), []).append((float(time), 1000 * (float(time) - sent_at[packet])))
-    found = []
-    for index, flow in enumerate(scenario.flows):
-        times, delays = ([it[part] for it in arrivals.get(index, [])] for part in (0, 1))
-        timed = len(times) > 1
-        found.append(
-            Simulated(
-                flow=flow.name,
-                receiver=flow.receivers[0],
-                sent=sent[index],
-                received=len(times),
-                bps=8 * flow.payload * (len(times) - 1) / (times[-1] - times[0]) if timed else 0,
-                delay_ms=statistics.fmean(delays) if timed else None,
-                jitter_ms=statistics.fmean(abs(b - a) for a, b in itertools.pairwise(delays)) if timed else None,
-            )
-        )
-    return found
+def _parse_figures(line: str, flow: Flow) -> Simulated:
+    """A line from roles/wan/files/figures.awk."""
+    sent, received, first_s, last_s, delays_ms, changes_ms = map(float, line.split())
+    timed = received > 1
+    return Simulated(
+        flow=flow.name,
+        receiver=flow.receivers[0],
+        sent=int(sent),
+        received=int(received),
+        bps=8 * flow.payload * (received - 1) / (last_s - first_s) if timed else 0,
+        delay_ms=delays_ms / received if timed else None,
+        jitter_ms=changes_ms / (received - 1) if timed else None,
+    )
 
 
 def simulate(host: Host, network: Network, scenario: Scenario, traffic: Traffic) -> list[Simulated]:
-    folder, first_host = host.state_dir / "trial", len(network.routers)
-    at_hosts = f'$5 == "cbr" && ($1 == "+" && $3 >= {first_host} || $1 == "r" && $4 >= {first_host})'
-    script = (
-        f"cd {words(folder)}\ncat >simulation.tcl\nns simulation.tcl >&2\n"
-        f"{words('awk', f'{at_hosts} {{print $1, $2, $3, $4, $8, $12}}', 'trace')}"
-    )
-    trace = host.output(script, "run the simulation in ns-2", 900, stdin=render(network, scenario, traffic))
-    return parse_trace(trace, network, scenario, traffic)
+    """The trace has a line for each packet at each hop, so it goes through a pipe and is never stored."""
+    script = [
+        words("cd", host.state_dir / "trial"),
+        f"printf %s {words(resource('roles/wan/files/figures.awk').read_text())} >figures.awk",
+        "cat >simulation.tcl",
+        "ns simulation.tcl >&2",
+        "cat figures",
+    ]
+    told = host.output("\n".join(script), "run the simulation in ns-2", 900, stdin=render(network, scenario, traffic))
+    return [_parse_figures(line, flow) for line, flow in zip(told.splitlines(), scenario.flows, strict=True)]
