@@ -7,6 +7,7 @@ from vcpe.lab.declared import Declared
 from vcpe.lab.survey import Survey
 from vcpe.lab.testbed import node_for
 from vcpe.text import counted
+from vcpe.tuning.control_machine import is_control_machine
 from vcpe.tuning.forecast import check_wishes, forecast, own_steps
 from vcpe.tuning.plan import reboot_refusal
 
@@ -21,5 +22,9 @@ class ActionModule(LabAction):
         reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, blocks))
         if reboots and not (survey.declared.reboot_ok or self.check_mode):
             raise reboot_refusal(self.host.name, reboots)
-        notice = self.announce(f"{self.host.name}: this takes {counted(reboots, 'reboot')}.") if reboots else {}
-        return {"nodes": nodes, **notice}
+        if not reboots:
+            return {"nodes": nodes}
+        notice = f"{self.host.name}: this takes {counted(reboots, 'reboot')}."
+        if is_control_machine(self.host):
+            notice += " Ansible runs on this host, so it will stop and ask you to reboot."
+        return {"nodes": nodes, **self.announce(notice)}

@@ -1,8 +1,6 @@
 ---
 - name: Leave the control machine's reboot to its user
-  ansible.builtin.fail:
-    msg: The profile is set for the next boot, but Ansible runs on this host. Reboot it, then run this again.
-  when: ansible_connection | default('ssh') is search('local$') and not ansible_check_mode
+  vcpe.lab.allow_reboot:
 
 - name: Reboot
   ansible.builtin.reboot:
