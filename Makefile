@@ -7,36 +7,44 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test|site-packages/ansible_collections)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-all test-core test-checks test-hosts test-node test-openstack bench lint unit venv lock clean
+.PHONY: run test test-all test-checks test-core test-lab test-slow test-node test-openstack bench lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
 
-# The lab tests time frames, so they have the machine to themselves.
-test: .venv/dev.stamp ## The linters, and every test but the node's and the cloud's, or those that ARGS names; needs root
-	$(if $(ARGS),,@$(MAKE) --no-print-directory --jobs=2 --output-sync lint test-core)
-	$(SUDO) tests/run $(or $(ARGS),tests/lab)
+# $(call suite,TESTS[,OPTIONS]) installs what those tests need, and runs them.
+suite = $(SUDO) tests/prepare $1 && $(SUDO) tests/run $1 $2
 
-test-core: .venv/dev.stamp
+test: .venv/dev.stamp ## The linters and the quick tests, real runs included, or the tests that ARGS names; needs root
+ifdef ARGS
+	$(call suite,$(ARGS))
+else
+	$(SUDO) tests/prepare
+	@$(MAKE) --no-print-directory --jobs=3 test-checks test-lab
+endif
+
+# The lab tests that time frames wait for this lock, and so have the machine to themselves.
+test-checks:
+	@flock --close .venv/checks.lock $(MAKE) --no-print-directory --output-sync lint test-core
+
+test-core:
 	$(SUDO) tests/run tests/unit tests/native tests/browser
 
+test-lab:
+	$(SUDO) tests/run tests/lab -m "not slow"
+
+test-slow: .venv/dev.stamp ## The local lab's long tests: searches, nights and WAN studies; needs root
+	$(call suite,tests/lab,-m slow)
+
 test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers as guests; needs root
-	$(SUDO) tests/run $(or $(ARGS),tests/node)
+	$(call suite,$(or $(ARGS),tests/node))
 
 test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, as ours and as another's; needs root
-	$(SUDO) tests/run $(or $(ARGS),tests/cloud)
+	$(call suite,$(or $(ARGS),tests/cloud))
 
-# The checks take the core that the first node tests leave idle.
-test-all: .venv/dev.stamp ## Those three, as CI runs them; needs root
-	$(SUDO) tests/prepare tests/node tests/cloud
-	@$(MAKE) --no-print-directory --jobs=2 test-checks test-hosts
-	$(SUDO) tests/run tests/lab
-
-test-checks:
-	@$(MAKE) --no-print-directory -j1 lint test-core >.venv/checks.log 2>&1; code=$$?; cat .venv/checks.log; exit $$code
-
-test-hosts:
-	$(SUDO) tests/run tests/node tests/cloud
+test-all: test ## Every suite; needs root
+	$(call suite,tests/lab,-m slow)
+	$(call suite,tests/node tests/cloud)
 
 bench: venv ## The tester and the router against their peers, or those that ARGS names; needs root and a quiet machine
 	$(SUDO) $(BIN)/ansible-playbook benchmarks/perf/packages.yml </dev/null | tail -n 3

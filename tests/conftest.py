@@ -1,26 +1,57 @@
+import fcntl
 import os
+import signal
 import subprocess
 
 import pytest
 from hypothesis import settings
 
-from support import ROOT, roots
-from support.lab import VCPE, daemon_pid, footprint, giving_way, succeed
+from support import ROOT, roots, wire
+from support.lab import VCPE, daemon_pid, giving_way, succeed
+from support.ownership import own_lab, refuse_another_lab
 from vcpe.lab.ovs import SWITCH_DAEMON
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
+CHECKS_LOCK = ROOT / ".venv/checks.lock"  # `make test` holds it while the linters and the unit tests run
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# These node tests leave a core idle, for the roots' builds. The containers' own tests need the machine without a cloud.
+FIRST = ("test_ssh", "test_two_nodes", "test_server", "test_guests", "test_containers")
+# The shared lab starts tuned, and these leave it in the baseline.
+LAST = ("test_explanations", "test_campaigns")
+
+
+def pytest_sessionstart():
+    def stop(*_):
+        """As on Ctrl-C, so that the fixtures clean up. A wrapper may pass the same signal on once more."""
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
+
 
 def pytest_collection_modifyitems(items):
-    """First the tests that leave a core idle, for the checks of `make test-all` and for the roots' builds."""
-    first = {"test_ssh": -3, "test_two_nodes": -2, "test_server": -1}
-    items.sort(key=lambda item: first.get(item.path.stem, 0))
+    ranks = {name: index - len(FIRST) for index, name in enumerate((*FIRST, None, *LAST))}
+
+    def turn(item):
+        timed = item.get_closest_marker("untimed") is None
+        return "shared_lab" in item.fixturenames, timed, ranks.get(item.path.stem, 0)
+
+    items.sort(key=turn)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("lab") and os.geteuid() != 0:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the lab tests need root: use `make test`")
+    if not item.get_closest_marker("lab"):
+        return
+    if os.geteuid() != 0:
+        pytest.fail("the lab tests need root: use `make test`", pytrace=False)
+    if not item.get_closest_marker("untimed") and CHECKS_LOCK.exists():
+        with CHECKS_LOCK.open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
 
 
 @pytest.fixture(scope="session")
@@ -34,8 +65,20 @@ def compile_c(tmp_path_factory):
     return build
 
 
+@pytest.fixture(scope="session")
+def router_program(tmp_path_factory):
+    return wire.build(ROOT / "vnf_images/dpdk-router", tmp_path_factory.mktemp("router"))
+
+
 @pytest.fixture(scope="session", autouse=True)
-def roots_ahead(request):
+def nobodys_lab(request):
+    """A lab that is up is someone's work, and any load beside it would spoil its figures."""
+    if any(item.get_closest_marker("lab") for item in request.session.items):
+        refuse_another_lab()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def roots_ahead(nobodys_lab, request):
     """A root takes minutes of one core. With both suites to run, both are built while the first tests do."""
     if not {"node", "cloud"} <= {item.path.parent.name for item in request.session.items}:
         yield {}
@@ -44,35 +87,20 @@ def roots_ahead(request):
         yield {"server": builder.submit(roots.server_root), "cloud": builder.submit(roots.cloud_root)}
 
 
-@pytest.fixture(scope="session")
-def pristine():
-    """The machine with no lab on it. A lab that is up is someone's work, so the tests stop and leave it."""
-    found = footprint()
-    if "/run/vcpe" in found["folders"]:
-        pytest.fail('a lab is up on this machine. Run "vcpe down" first.')
-    return found
-
-
-def take_down(pristine):
-    if footprint() != pristine:
-        succeed(VCPE, "down")
-    assert footprint() == pristine
-
-
 @pytest.fixture
-def no_lab(pristine):
-    """For a test that starts without a lab."""
-    yield pristine
-    take_down(pristine)
+def no_lab():
+    """For a test that starts without a lab. It gives the machine's footprint."""
+    with own_lab() as before:
+        yield before
 
 
-@pytest.fixture(scope="module")
-def shared_lab(pristine, tmp_path_factory):
-    """For a module whose tests share a lab, to save building one each."""
+@pytest.fixture(scope="session")
+def shared_lab(tmp_path_factory):
+    """Its tests run last, since it stays up for all of them."""
     # One router, because each more takes a share of the core that Ansible runs on.
     inventory = tmp_path_factory.mktemp("shared") / "hosts.yml"
     inventory.write_text((ROOT / "inventories/local/hosts.yml").read_text().replace(": chain", ": single"))
-    succeed(VCPE, "up", "-i", inventory)
-    succeed("sh", "-c", giving_way(f"{daemon_pid(SWITCH_DAEMON)} {daemon_pid('r1')}"))
-    yield
-    take_down(pristine)
+    with own_lab():
+        succeed(VCPE, "up", "-i", inventory)
+        succeed("sh", "-c", giving_way(f"{daemon_pid(SWITCH_DAEMON)} {daemon_pid('r1')}"))
+        yield

@@ -1,22 +1,20 @@
 import pytest
 
 from support.cloud import admin_entry, connect, play
-from support.lab import VCPE, footprint, succeed
+from support.lab import VCPE, succeed
+from support.ownership import own_lab
 
 
 @pytest.fixture(scope="session")
-def first_run(pristine, roots_ahead, tmp_path_factory):
+def first_run(roots_ahead, tmp_path_factory):
     """The run folder of the run that builds the cloud. Its containers boot beforehand, so that it leaves them up."""
     folder = tmp_path_factory.mktemp("first") / "run"
     root = roots_ahead["cloud"].result() if roots_ahead else None
-    try:
+    with own_lab("-i", "local-openstack"):
         play("compute")
         assert not root or root.exists(), "the role replaced the root that was built ahead: mend support/roots.py"
         succeed(VCPE, "run", "-i", "local-openstack", "-o", folder, timeout=1500)
         yield folder
-    finally:
-        succeed(VCPE, "down", "-i", "local-openstack")
-    assert footprint() == pristine
 
 
 @pytest.fixture(scope="session")

@@ -8,23 +8,22 @@ import pytest
 
 from support.cloud import ADDRESSES, on, play
 from support.lab import BIN, VCPE, daemon_pid, footprint, privately, run, succeed
+from support.ownership import own_lab
 
 pytestmark = pytest.mark.lab
 DOWN = (VCPE, "down", "-i", "local-openstack")
 
 
 @pytest.fixture(scope="module")
-def no_cloud(pristine, roots_ahead):
-    assert footprint() == pristine, "these tests must run before the cloud of first_run is built"
+def pristine(roots_ahead):
     if roots_ahead:
         roots_ahead["cloud"].result()
-    yield
-    if footprint() != pristine:
-        succeed(*DOWN)
+    with own_lab(*DOWN[2:]) as before:
+        yield before
 
 
 @pytest.fixture(scope="module")
-def cgroups(no_cloud):
+def cgroups(pristine):
     play("compute")
     return {name: Path(Path(f"/run/vcpe/wiring/{name}/cgroup").read_text().strip()) for name in ADDRESSES}
 
@@ -39,7 +38,7 @@ def oom_scores(cgroup):
     return found
 
 
-def test_nothing_boots_without_the_memory_for_it(no_cloud, pristine, tmp_path):
+def test_nothing_boots_without_the_memory_for_it(pristine, tmp_path):
     """The memory is there, and only reads as taken."""
     lines = Path("/proc/meminfo").read_text().splitlines()
     shown = ["MemAvailable: 2097152 kB" if line.startswith("MemAvailable") else line for line in lines]

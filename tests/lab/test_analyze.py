@@ -8,7 +8,7 @@ from support.captures import call, pcapng
 from support.lab import succeed
 from vcpe.capture.analysis import analyze
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 
 @pytest.mark.parametrize(("link", "address"), [("vlan", "198.18.0.1"), ("cooked 2", "2001:2::1")])

@@ -42,6 +42,7 @@ def test_a_capture_is_replayed_beside_a_neighbour_and_the_floor_is_stored(tmp_pa
     assert 0 < found["floor"]["latency_us"]["p50"] < found["cells"][0]["latency_us"]["p50"]
 
 
+@pytest.mark.slow
 def test_a_soak_leaves_out_a_frozen_interval_and_a_crash_loses_only_its_own(tmp_path):
     campaign = campaign_file(tmp_path, **BASELINE, rate="200 pps", duration="7 s", interval="1 s")
     with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
@@ -79,6 +80,7 @@ def test_a_soak_goes_on_through_the_outage_of_a_living_router(tmp_path):
     assert sum(part.streams[0].lost for part in first.intervals) == pytest.approx(300, abs=40)
 
 
+@pytest.mark.slow
 def test_a_search_finds_the_rate_of_a_shaped_link(tmp_path):
     measured(tmp_path, rate="100 pps")
     (tmp_path / "search").mkdir()

@@ -7,7 +7,7 @@ import pytest
 from support.lab import VCPE, ansible_wakes, background, footprint, run, running_tester, succeed, wait_for
 from support.samples import campaign_file
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 
 @contextlib.contextmanager

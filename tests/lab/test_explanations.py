@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
 OFCTL = ("env", "OVS_RUNDIR=/run/vcpe/switch", "ovs-ofctl", "--timeout=10")
 
 
+@pytest.mark.slow
 def test_a_night_that_is_half_as_slow_again_fails_its_gate(compile_c, tmp_path):
     gate = {"metric": "latency_p50", "max_slowdown": "20 %"}
     keys = {"profiles": "tuned", "rate": "200 pps", "warmup": "0.1 s", "drain": "0.3 s", "repetitions": 10}

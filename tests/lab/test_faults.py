@@ -9,8 +9,10 @@ import pytest
 import vcpe
 from support.faults import assert_only_the_second_was_added, finished, in_second_trial, resume_as_told
 from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
+from support.ownership import undone_by
 from support.samples import campaign_file, shell_host
 from vcpe.lab import daemons
+from vcpe.lab.host import words
 from vcpe.lab.ovs import SWITCH_DAEMON
 
 pytestmark = pytest.mark.lab
@@ -63,8 +65,8 @@ def disk(no_lab, tmp_path):
     """With few inodes, since on a real disk that is full no folder can be made either."""
     folder = tmp_path / "disk"
     succeed("mount", "--mkdir", "-t", "tmpfs", "-o", "size=8m,nr_inodes=200", "none", folder)
-    yield folder
-    succeed("umount", "--lazy", folder)
+    with undone_by(words("umount", "--lazy", folder)):
+        yield folder
 
 
 def test_a_full_disk_is_named_and_the_lab_is_still_removed(no_lab, tmp_path, disk):
@@ -90,6 +92,7 @@ def test_a_full_disk_is_named_and_the_lab_is_still_removed(no_lab, tmp_path, dis
     resume_as_told(told, disk / "run", kept)
 
 
+@pytest.mark.untimed
 def test_a_host_without_room_for_its_state_says_so_in_place_of_a_log(disk):
     assert "Its log gives no cause" in daemons.log_tail(shell_host(disk), "tester")
     run("sh", "-c", 'head -c 9M /dev/zero >"$0"/ballast', disk)

@@ -1,5 +1,6 @@
 """The main job with no checkout, from a wheel and from a git URL. Every path has a space in it."""
 
+import os
 import re
 import shutil
 import sys
@@ -14,14 +15,11 @@ from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
 
-
-@pytest.fixture(autouse=True)
-def compiled_once(monkeypatch):
-    """pip compiles nothing here, and each of a run's processes would compile all that it loads."""
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+# pip compiles nothing here, and each of a run's processes would compile all that it loads.
+COMPILING = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def packages(tmp_path_factory):
     """The wheel is built from the source archive, as `python -m build` does it."""
     folder = tmp_path_factory.mktemp("packages")
@@ -38,7 +36,7 @@ def packages(tmp_path_factory):
     return SimpleNamespace(wheel=next(folder.glob("*.whl")), url=f"git+file://{repository}")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def venv(packages, tmp_path_factory):
     """It has what the wheel asks for and no more, in the locked versions."""
     folder = tmp_path_factory.mktemp("home") / "my tools"
@@ -46,15 +44,24 @@ def venv(packages, tmp_path_factory):
     versions = folder / "versions.txt"
     versions.write_text("\n".join(re.findall(r"(?m)^(\w.*) \\$", (ROOT / "requirements/run.lock").read_text())))
     succeed(folder / "bin/pip", "install", "--no-compile", "--constraint", versions, packages.wheel, timeout=900)
+    succeed(folder / "bin/python", "-c", "import ansible.cli.playbook, vcpe.report.build", env=COMPILING)
     return folder
 
 
-def install(venv, package):
-    """Returns the content of each installed file."""
-    succeed(venv / "bin/pip", "install", "--force-reinstall", "--no-deps", "--no-compile", package)
-    (site,) = venv.glob("lib/*/site-packages")
+def install(venv, package, *options):
+    succeed(venv / "bin/pip", "install", "--force-reinstall", "--no-deps", "--no-compile", *options, package)
+
+
+def installed_files(site):
     paths = [path for part in ("vcpe", "ansible_collections/vcpe") for path in (site / part).rglob("*")]
-    return {path: path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc"}
+    return {path.relative_to(site): path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc"}
+
+
+@pytest.fixture
+def venv_from_git(packages, venv):
+    install(venv, packages.url)
+    yield venv
+    install(venv, packages.wheel)
 
 
 def assert_compares_both_profiles(folder):
@@ -65,30 +72,34 @@ def assert_compares_both_profiles(folder):
     assert (run / "report.html").stat().st_size
 
 
-def test_a_wheel_and_a_git_url_install_the_same_files(packages, venv):
-    assert install(venv, packages.wheel) == install(venv, packages.url)
+@pytest.mark.untimed
+def test_a_wheel_and_a_git_url_install_the_same_files(packages, venv, tmp_path):
+    install(venv, packages.url, "--target", tmp_path)
+    from_wheel = installed_files(*venv.glob("lib/*/site-packages"))
+    assert Path("ansible_collections/vcpe/lab/playbooks/site.yml") in from_wheel
+    assert installed_files(tmp_path) == from_wheel
 
 
-def test_the_help_names_the_installed_manual(packages, venv):
-    install(venv, packages.wheel)
+@pytest.mark.untimed
+def test_the_help_names_the_installed_manual(venv):
     manual = Path(succeed(venv / "bin/vcpe", "--help").partition("The manual: ")[2].strip())
     assert manual.is_relative_to(venv)
     assert {page.name for page in manual.iterdir()} == {page.name for page in (ROOT / "docs").iterdir()}
 
 
-def test_the_wheels_command_runs_from_any_folder(no_lab, packages, venv, tmp_path):
-    install(venv, packages.wheel)
+def test_the_wheels_command_runs_from_any_folder(no_lab, venv, tmp_path):
     (folder := tmp_path / "my results").mkdir()
     (folder / "yaml.py").write_text("raise SystemExit")
-    succeed(venv / "bin/vcpe", "run", campaign_file(folder, rate="200 pps").name, cwd=folder)
+    succeed(venv / "bin/vcpe", "run", campaign_file(folder, rate="200 pps").name, cwd=folder, env=COMPILING)
     assert_compares_both_profiles(folder)
     assert footprint() == no_lab
 
 
-def test_the_git_urls_playbooks_run_from_a_new_lab_folder(no_lab, packages, venv, tmp_path):
-    install(venv, packages.url)
-    succeed(venv / "bin/vcpe", "init", folder := tmp_path / "my lab")
+@pytest.mark.slow
+def test_the_git_urls_playbooks_run_from_a_new_lab_folder(no_lab, venv_from_git, tmp_path):
+    succeed(venv_from_git / "bin/vcpe", "init", folder := tmp_path / "my lab")
     campaign_file(folder, rate="200 pps")
-    succeed(venv / "bin/ansible-playbook", "vcpe.lab.site", "vcpe.lab.campaign", "vcpe.lab.teardown", cwd=folder)
+    playbooks = ("vcpe.lab.site", "vcpe.lab.campaign", "vcpe.lab.teardown")
+    succeed(venv_from_git / "bin/ansible-playbook", *playbooks, cwd=folder, env=COMPILING)
     assert_compares_both_profiles(folder)
     assert footprint() == no_lab

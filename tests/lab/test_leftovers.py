@@ -14,7 +14,7 @@ from vcpe.lab import containers, daemons, ovs, parts
 from vcpe.lab.daemons import Daemon
 from vcpe.lab.host import words
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 
 @pytest.fixture

@@ -10,19 +10,20 @@ import pytest
 import vcpe
 from support import ROOT
 from support.lab import BIN, VCPE, background, footprint, playbook, run, succeed, summary, wait_for
+from support.ownership import own_lab
 from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
 
 
 @pytest.fixture(scope="module")
-def job(pristine, tmp_path_factory):
+def job(tmp_path_factory):
     folder = tmp_path_factory.mktemp("job")
     loads = {"frames": 65, "downstream": {"frame": "imix"}, "dscp": 46, "warmup": "0 s", "rate": "200 pps"}
     campaign = campaign_file(folder, topologies=["single", "chain"], **loads)
     job = SimpleNamespace(run=folder / "run", capture=folder / "capture.pcapng")
     dumpcap = ("ip", "netns", "exec", "vcpe-tester", "dumpcap", "-q", "-i", "lan0", "-i", "wan0", "-a", "duration:300")
-    try:
+    with own_lab() as job.before:
         job.sites = [playbook("site", lab_topology="single") for _ in range(2)]
         job.sites.append(succeed(BIN / "ansible-playbook", "playbooks/site.yml", "--check", "-elab_topology=single"))
         job.routes = [succeed("ip", "-n", namespace, "route") for namespace in ("vcpe-node", "vcpe-tester")]
@@ -31,9 +32,8 @@ def job(pristine, tmp_path_factory):
             job.output = playbook("campaign", campaign_file=campaign, campaign_output=job.run)
             capturing.terminate()
             capturing.wait(30)
-    finally:
         playbook("teardown")
-    job.left = footprint()
+        job.left = footprint()
     return job
 
 
@@ -42,9 +42,9 @@ def test_a_second_site_changes_nothing(job):
     assert (first > 0, second, check) == (True, 0, 0)
 
 
-def test_the_lab_has_no_route_out_and_leaves_nothing(job, pristine):
+def test_the_lab_has_no_route_out_and_leaves_nothing(job):
     assert job.routes == ["", ""]
-    assert job.left == pristine
+    assert job.left == job.before
 
 
 def test_the_campaign_ends_with_a_comparison(job):
@@ -87,6 +87,7 @@ def test_tshark_sees_every_frame_with_valid_checksums_and_one_hop_a_router(job, 
     assert downstream.total() == sent_down
 
 
+@pytest.mark.untimed
 def test_the_probe_names_the_router_that_lacks_a_route(no_lab, tmp_path):
     playbook("site", lab_profile="baseline", lab_topology="chain")
     succeed("ip", "-n", "vcpe-r2", "route", "delete", "198.18.0.0/24")
@@ -98,6 +99,7 @@ def test_the_probe_names_the_router_that_lacks_a_route(no_lab, tmp_path):
     assert "vcpe-r2" in footprint()["namespaces"], "a lab that was up before the run stays up"
 
 
+@pytest.mark.untimed
 def test_an_audit_warns_of_a_misspelt_variable(no_lab, tmp_path):
     hosts = (ROOT / "inventories/local/hosts.yml").read_text()
     (tmp_path / "hosts.yml").write_text(hosts.replace("lab_topology", "lab_topolgy"))

@@ -15,7 +15,7 @@ from support import ROOT
 from support.lab import VCPE, footprint, privately, run
 from support.samples import campaign_file, stored_run
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 UID = 54321
 PASSWORD = "s3cret {{ x }}"
@@ -71,7 +71,9 @@ def converse(argv):
 
 
 def test_sudo_is_asked_once_and_the_user_owns_the_results(no_lab, as_user, home):
-    code, screen = converse(as_user(VCPE, "run", campaign_file(home, profiles="baseline"), may_sudo=True))
+    code, screen = converse(
+        as_user(VCPE, "run", campaign_file(home, profiles="baseline", rate="50 pps"), may_sudo=True)
+    )
 
     assert code == 0, screen
     assert screen.count("password for") == 1

@@ -12,10 +12,10 @@ from dpkt.icmp import ICMP
 from dpkt.ip import IP
 from dpkt.udp import UDP
 
-from support import ROOT, wire
+from support import wire
 from support.lab import background, run, wait_for
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 CONFIG = """\
 port 198.18.0.2/24
@@ -71,18 +71,13 @@ class Router:
         return {reason: count for reason, count in json.loads(self.counters.read_text())["drops"].items() if count}
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    return wire.build(ROOT / "vnf_images/dpdk-router", tmp_path_factory.mktemp("router"))
-
-
 @pytest.fixture
-def start(program, tmp_path, monkeypatch):
+def start(router_program, tmp_path, monkeypatch):
     def command(config):
         (tmp_path / "conf").write_text(config)
         devices = [f"--vdev=net_af_packet_{side},iface={side}" for side in ROUTER_MACS]
         files = [f"--config={tmp_path}/conf", f"--counters={tmp_path}/counters"]
-        return [*space.enter, program, *EAL, *devices, "--", *files, "--shared-core"]
+        return [*space.enter, router_program, *EAL, *devices, "--", *files, "--shared-core"]
 
     monkeypatch.setitem(os.environ, "RUNTIME_DIRECTORY", str(tmp_path))
     with wire.namespace() as space:

@@ -9,6 +9,8 @@ from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.wan.simulation import simulate
 
+pytestmark = pytest.mark.untimed
+
 # Its trace has 3.9 MB.
 CAMPAIGN = """\
 network:

@@ -46,6 +46,12 @@ def test_a_full_link_loses_what_its_headers_and_labels_leave_no_room_for(no_lab,
         assert [check.state for check in trial.audit.checks] == ["passed"] * 4
     page = (tmp_path / "run/report.html").read_text()
     assert all(words in page for words in ("Our assumptions", "34.54", "simulated", "cannot tell MPLS from IP"))
+    findings = {it["title"]: it for it in summary(tmp_path / "run")["wan"]["findings"]}
+    simulated = findings["The simulator cannot tell MPLS from IP"]
+    assert (simulated["outcome"], simulated["cases"]) == ("held", {"held": 2})
+    # One round gives no interval, so what was measured decides nothing, however large the effect.
+    measured = findings["Under congestion small packets lose more"]
+    assert (measured["outcome"], measured["values"]) == ("inconclusive", pytest.approx([1.56, 1.57], abs=0.25))
 
 
 def test_each_class_keeps_its_label_and_traffic_class_and_be_hurts_no_other(no_lab, tmp_path):
@@ -73,6 +79,7 @@ def test_each_class_keeps_its_label_and_traffic_class_and_be_hurts_no_other(no_l
     assert (losses["probe"] < 0.1, losses["elsewhere"] < 0.1, losses["be"] > 50) == (True, True, True)
 
 
+@pytest.mark.slow
 def test_each_member_of_a_group_receives_each_datagram_once_whole_or_in_fragments(no_lab, tmp_path):
     campaign = shipped("mpls-multicast", case=["group of 2", "group of 4 probing"])
     campaign["flows"]["data"]["rate"] = "16 Mbps"  # 1,953 frames a second, or 1,465 fragments
@@ -87,6 +94,7 @@ def test_each_member_of_a_group_receives_each_datagram_once_whole_or_in_fragment
         assert (trial.counters.get("wan.core.west.probes.sent", 0) > 150) == ("probing" in trial.factors["case"])
 
 
+@pytest.mark.slow
 def test_a_trunk_of_its_own_keeps_tcp_steady_and_a_shared_one_does_not(no_lab, tmp_path):
     succeed(*command(tmp_path, shipped("traffic-trunks", case=[2, 3], udp=[16.8, 21, 28])))
     tcp1 = {(trial.factors["case"], trial.factors["udp"]): trial.transfers[0] for trial in valid_trials(tmp_path)}
@@ -96,6 +104,7 @@ def test_a_trunk_of_its_own_keeps_tcp_steady_and_a_shared_one_does_not(no_lab, t
     assert tcp1["2", "28"].bps <= 0.85 * tcp1["2", "16.8"].bps
 
 
+@pytest.mark.slow
 def test_a_placement_is_deployed_and_simulated_with_either_vcpe_at_the_edge(no_lab, tmp_path):
     campaign = shipped("traffic-engineering", placement=["optimal"]) | {"profiles": ["baseline", "tuned"]}
     campaign["network"] |= {"vcpe": "branch", "hosts": {"branch": "west", "a": "east", "b": "east", "c": "east"}}

@@ -11,10 +11,9 @@ from support.lab import VCPE, footprint, run, succeed, summary, wait_for
 pytestmark = pytest.mark.lab
 
 
-def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(tmp_path):
-    before = footprint()
+def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(no_lab, tmp_path):
     succeed(VCPE, "run", "-i", "local-vms", "-o", tmp_path / "run", timeout=900)
-    assert footprint() == before
+    assert footprint() == no_lab
 
     found = summary(tmp_path / "run")
     assert found["campaign"] == "emulated"

@@ -7,6 +7,7 @@ import pytest
 
 import vcpe
 from support.lab import BIN, VCPE, run, summary
+from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
 from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
@@ -25,9 +26,9 @@ FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_ke
 @pytest.fixture(scope="module")
 def server(roots_ahead, tmp_path_factory):
     root = roots_ahead["server"].result() if roots_ahead else server_root()
-    with running_server(root, tmp_path_factory.mktemp("server")) as running:
+    # This machine's part of the lab goes first, and from inside the rack, where its ports are.
+    with running_server(root, tmp_path_factory.mktemp("server")) as running, own_lab(enter=IN_RACK):
         yield running
-        run(*IN_RACK, VCPE, "down")
 
 
 def command(server, *argv, groups=("compute",), **variables):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -13,10 +14,21 @@ BIN = Path(sys.executable).parent
 VCPE = str(BIN / "vcpe")
 
 
+def ending_with_us(how):
+    """So that a suite that is killed leaves no command behind."""
+    return ["setpriv", f"--pdeathsig={how.name}"]
+
+
 def run(*argv, timeout=240, **options):
-    command = ["timeout", "-s", "KILL", str(timeout), *map(str, argv)]
+    """SIGALRM tells `timeout` that the time is up, and it then kills the command's whole group."""
+    command = [*ending_with_us(signal.SIGALRM), "timeout", "-s", "KILL", str(timeout), *map(str, argv)]
     options = {"stdin": subprocess.DEVNULL, "cwd": ROOT} | options
-    return subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            outputs = process.communicate()
+        finally:
+            process.send_signal(signal.SIGALRM)
+    return subprocess.CompletedProcess(argv, process.returncode, *outputs)
 
 
 def succeed(*argv, **options):
@@ -32,7 +44,8 @@ def playbook(name, **variables):
 @contextlib.contextmanager
 def background(*argv, **options):
     options |= {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*map(str, argv)], text=True, start_new_session=True, cwd=ROOT, **options) as process:
+    command = [*ending_with_us(signal.SIGKILL), *map(str, argv)]
+    with subprocess.Popen(command, text=True, start_new_session=True, cwd=ROOT, **options) as process:
         try:
             yield process
         finally:
@@ -84,7 +97,7 @@ def ansible_wakes(command):
 
 
 def _of_a_unit_test(pid):
-    """`make test-all` runs those meanwhile, and a few of them start Ansible. One that has ended is no leak either."""
+    """`make test` runs those meanwhile, and a few of them start Ansible. One that has ended is no leak either."""
     try:
         return b"PYTEST_CURRENT_TEST=tests/unit/" in Path(f"/proc/{pid}/environ").read_bytes()
     except (FileNotFoundError, ProcessLookupError):

@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import shutil
+import signal
 import struct
 import subprocess
 import time
@@ -13,9 +14,10 @@ from pathlib import Path
 
 import yaml
 
-from support.lab import run, succeed
+from support.lab import ending_with_us, run, succeed
+from support.ownership import undone_by
 from vcpe.lab import sources
-from vcpe.lab.host import Host, Result
+from vcpe.lab.host import Host, Result, words
 
 NAMESPACE = "vcpe-test-rack"
 IN_RACK = ("ip", "netns", "exec", NAMESPACE)
@@ -159,12 +161,14 @@ class Server:
 def running_server(root, folder, lifetime_s=3600):
     make_disk(root, folder)
     taps = "; ".join(f"ip tuntap add {name} mode tap vnet_hdr" for name in ("manage", "lan0", "wan0"))
-    was_mounted = run("mountpoint", "-q", "/run/netns").returncode == 0
+    undo = [f"ip netns delete {NAMESPACE}", words("rm", folder / "disk.img")]
+    if run("mountpoint", "-q", "/run/netns").returncode != 0:  # `ip netns add` mounts it
+        undo.append('[ -n "$(ls -A /run/netns)" ] || umount --lazy /run/netns')
     succeed("ip", "netns", "add", NAMESPACE)
-    try:
+    with undone_by("\n".join(undo)):
         succeed(*IN_RACK, "sh", "-ec", f"{taps}; ip address add {GATEWAY}/24 dev manage; ip link set manage up")
-        command = [*IN_RACK, "timeout", "--kill-after=10", str(lifetime_s), *_qemu(root, folder)]
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as qemu:
+        command = [*ending_with_us(signal.SIGTERM), *IN_RACK, "timeout", "--kill-after=10", str(lifetime_s)]
+        with subprocess.Popen([*command, *_qemu(root, folder)], stdin=subprocess.DEVNULL) as qemu:
             try:
                 server, deadline = Server(folder), time.monotonic() + 600
                 while server.attempt("true").returncode != 0:
@@ -175,8 +179,3 @@ def running_server(root, folder, lifetime_s=3600):
                 yield server
             finally:
                 qemu.terminate()
-    finally:
-        succeed("ip", "netns", "delete", NAMESPACE)
-        if not (was_mounted or any(Path("/run/netns").iterdir())):
-            succeed("umount", "--lazy", "/run/netns")  # `ip netns add` mounted it
-        (folder / "disk.img").unlink()
