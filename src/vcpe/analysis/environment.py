@@ -1,12 +1,14 @@
 """What a run was made with, as text by name, and what differs between two runs."""
 
 import hashlib
+import itertools
 from collections.abc import Iterator
 
-from vcpe.audit.records import Audit
+from vcpe.audit.records import BOOT_PARAMETERS, Audit
 from vcpe.campaign.campaign import Campaign, Load
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.units import Frame
+from vcpe.lab.boot_parameters import boot_parameters_text, split_words
 from vcpe.model import Model
 from vcpe.store.folder import Run
 from vcpe.store.records import Environment
@@ -72,7 +74,7 @@ def _host_facts(audit: Audit, who: str) -> Iterator[tuple[str, str, str]]:
         yield "versions", f"{who}: distribution", audit.host.distribution
     for name, value in audit.versions.items():
         yield "versions", f"{who}: {name}", value
-    for name, value in audit.platform.items():
+    for name, value in audit.shown_platform.items():
         if name not in ("processor", "memory", "system"):
             kind = "hardware" if name.endswith(_HARDWARE) else "versions" if name.endswith(_VERSIONS) else "settings"
             yield kind, f"{who}: {name}", value
@@ -95,11 +97,22 @@ def describe_environment(run: Run) -> Environment:
     return Environment(campaign=_campaign(run.record.campaign), **joined)
 
 
+def _shown_boots(text: str) -> str:
+    """Of one boot, or of several with a slash between them."""
+    boots = (" ".join(words) for is_slash, words in itertools.groupby(split_words(text), "/".__eq__) if not is_slash)
+    return " / ".join(sorted(set(map(boot_parameters_text, boots))))
+
+
+def _shown(stored: Environment) -> Environment:
+    """A stored summary, or a run's copy of the accepted one, may hold whole kernel command lines."""
+    boots = {name: _shown_boots(it) for name, it in stored.settings.items() if name.endswith(f": {BOOT_PARAMETERS}")}
+    return stored.model_copy(update={"settings": stored.settings | boots})
+
+
 def differences(before: Environment, after: Environment) -> list[Difference]:
     """A profile that only one of the runs has is one difference, and not one for each of its facts."""
     found = []
-    for kind, old in before:
-        new = getattr(after, kind)
+    for (kind, old), (_, new) in zip(_shown(before), _shown(after), strict=True):
         shared = {name.rpartition(": ")[0] for name in old} & {name.rpartition(": ")[0] for name in new}
         found += [
             Difference(kind=kind, name=name, before=old.get(name), after=new.get(name))

@@ -62,7 +62,7 @@ def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
         ),
         costs=find_costs(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
-        servers=evidence.servers,
+        servers=tuple(server.redacted() for server in evidence.servers),
         host=survey.facts,
         platform=platform,
         versions=(seen.switch.versions if seen.switch else {})

@@ -2,7 +2,9 @@
 
 import re
 
+from vcpe.audit.records import BOOT_PARAMETERS
 from vcpe.cpus.lscpu import cores
+from vcpe.lab.boot_parameters import boot_parameters_text
 from vcpe.lab.host import Host, words
 from vcpe.lab.nics import Nic
 from vcpe.lab.survey import Survey
@@ -40,7 +42,7 @@ def read_platform(host: Host, survey: Survey) -> dict[str, str]:
         **{name: " ".join(found[name].split()) for name in _SCRIPTS},
         "memory modules": parse_modules(found["memory modules"]),
         "system": f"{facts.distribution}, kernel {facts.kernel}",
-        "boot parameters": " ".join(facts.boot_parameters),
+        BOOT_PARAMETERS: boot_parameters_text(" ".join(facts.boot_parameters)),
     }
     for nic in cards:
         platform |= {f"NIC {nic.pci} {name}": value for name, value in parse_nic(nic, found[f"NIC {nic.pci}"]).items()}

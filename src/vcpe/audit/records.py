@@ -1,11 +1,24 @@
 """An audit as it is stored. docs/audit.md describes the rules."""
 
+import re
 from typing import Literal
 
+from vcpe.lab.boot_parameters import boot_parameters_text
 from vcpe.lab.facts import Facts
 from vcpe.model import Model
 
 Datapath = Literal["kernel", "userspace", "dpdk"]
+BOOT_PARAMETERS = "boot parameters"  # their name in an audit's platform
+_SPEC = re.compile(
+    r"(hw:(cpu_(policy|thread_policy|realtime|realtime_mask|dedicated_mask|(max_)?(sockets|cores|threads))"
+    r"|emulator_threads_policy|mem_page_size|mem_encryption|locked_memory|numa_nodes|numa_(cpus|mem)\.\d+"
+    r"|pci_numa_affinity_policy|pmu|vif_multiqueue_enabled|virtio_packed_ring)"
+    r"|quota:(cpu_(shares|period|quota)|vif_(in|out)bound_(average|peak|burst))"
+    r"|resources:[PV]CPU|trait:HW_CPU_HYPERTHREADING)"
+    r"=([\d,^ -]+([KMG]i?B?)?|dedicated|shared?|mixed|isolate|prefer(red)?|required?|forbidden|legacy|socket"
+    r"|small|large|any|true|false|yes|no|on|off)",
+    re.IGNORECASE,
+)
 
 
 class KnobState(Model):
@@ -68,6 +81,11 @@ class ServerView(Model):
     page_kb: int | None
     ports: tuple[PortView, ...]
 
+    def redacted(self) -> "ServerView":
+        """A cloud's operator may keep anything in a flavor, so only the specs that bear on performance stay."""
+        specs = {name: value for name, value in self.extra_specs.items() if _SPEC.fullmatch(f"{name}={value}")}
+        return self.model_copy(update={"extra_specs": specs})
+
 
 class Audit(Model):
     node: str
@@ -88,6 +106,11 @@ class Audit(Model):
     platform: dict[str, str]
     versions: dict[str, str] = {}
     tester: "Audit | None" = None
+
+    @property
+    def shown_platform(self) -> dict[str, str]:
+        """For every output: a stored audit may hold a whole kernel command line."""
+        return {name: boot_parameters_text(it) if name == BOOT_PARAMETERS else it for name, it in self.platform.items()}
 
     def failures(self) -> list[str]:
         knobs = [

@@ -98,7 +98,7 @@ def print_audit(console: Console, audit: Audit) -> None:
     for state, sentence in describe(audit):
         console.print(f"  {state:12}", style=styles.get(state), end="")
         console.print(sentence)
-    for name, value in (audit.platform | audit.versions).items():
+    for name, value in (audit.shown_platform | audit.versions).items():
         console.print(f"  {'':12}{name}: {value}", style="dim")
 
 

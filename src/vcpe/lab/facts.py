@@ -1,11 +1,11 @@
 """What we need to know about a host, read without root, Python or any change."""
 
-import itertools
 import re
 import shlex
 
 from vcpe.cpus.lists import parse_cpu_list
 from vcpe.cpus.lscpu import Cpu, parse_lscpu
+from vcpe.lab.boot_parameters import parse_boot_parameters
 from vcpe.lab.host import Host
 from vcpe.model import Model
 from vcpe.text import UNKNOWN
@@ -63,22 +63,15 @@ _TESTS = {
 _SCRIPTS = {
     "os": "cat /etc/os-release 2>/dev/null || true",
     "kernel": "uname -rm",
-    "cmdline": "cat /proc/cmdline",
     "model": "sed -n '/^model name/{s/[^:]*: //p;q}' /proc/cpuinfo",
     "lscpu": "lscpu --parse=CPU,CORE,SOCKET,NODE,MAXMHZ",
     "allowed": "sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status",
     "isolated": "cat /sys/devices/system/cpu/isolated 2>/dev/null || true",
     "memory": "grep -hs MemTotal /sys/devices/system/node/node*/meminfo || grep MemTotal /proc/meminfo",
     "true": "\n".join(f"if {test}; then echo {name}; fi" for name, test in _TESTS.items()),
+    # Last, because the error of a script that fails may quote all that it printed until then.
+    "cmdline": "cat /proc/cmdline",
 }
-
-
-def parse_boot_parameters(cmdline: str) -> tuple[str, ...]:
-    """Run folders are handed to others, and a network boot can carry a password."""
-    secret = re.compile(r"[^=]*(passw|secret|token|key|netroot)[^=]*=(?=.)|[^=]*=(?=.*://.*@)", re.IGNORECASE)
-    # What follows "--" is for init, and not for the kernel.
-    found = itertools.takewhile("--".__ne__, re.findall(r'(?:[^\s"]|"[^"]*")+', cmdline))
-    return tuple(f"{match[0]}(hidden)" if (match := secret.match(word)) else word for word in found)
 
 
 def read_facts(host: Host) -> Facts:

@@ -78,7 +78,7 @@ def platforms(run: Run) -> Table:
     for profile, audits in _audits(run):
         for audit in audits:
             on_host.setdefault(audit.node, set()).add(profile)
-            for fact, value in audit.platform.items():
+            for fact, value in audit.shown_platform.items():
                 held.setdefault((audit.node, fact, value), {})[profile] = None
     rows = [
         (host, fact if on_host[host] == set(profiles) else f"{fact} ({', '.join(profiles)})", value)
@@ -89,7 +89,7 @@ def platforms(run: Run) -> Table:
 
 def environment(run: Run) -> Table:
     record, campaign = run.record, run.record.campaign
-    rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.inventory)]
+    rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.shown_inventory)]
     rows += [(direction.title(), load_text(campaign, campaign.load(direction))) for direction in DIRECTIONS]
     rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
     order = "grouped by boot" if campaign.grouped else "interleaved"
@@ -130,7 +130,7 @@ def audit_differences(run: Run) -> Table:
             **{knob.name: knob.found for knob in audit.knobs},
             **{f"check {check.name}": check.state for check in audit.checks if check.state != "passed"},
             **audit.versions,
-            **audit.platform,
+            **audit.shown_platform,
         }
         for profile, (_, audit) in _listed(run).items()
     }
@@ -180,4 +180,4 @@ def diagrams(run: Run) -> list[Diagram]:
 
 def repeat_command(run: Run) -> str:
     """A run folder stands for its campaign, so this needs no other file."""
-    return shlex.join(["vcpe", "run", f"./{run.name}", "-i", run.record.inventory])
+    return shlex.join(["vcpe", "run", f"./{run.name}", "-i", run.record.shown_inventory])

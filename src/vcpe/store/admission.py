@@ -45,5 +45,5 @@ def _require_same_nodes(run: Run, runtimes: Mapping[str, str]) -> None:
         if node not in runtimes or (has_routers and runtime not in (None, runtimes[node])):
             raise InputError(
                 f"{run.path}: began on {node} with lab_runtime {runtime}, which this inventory lacks. "
-                f"Resume with the inventory that it had ({run.record.inventory}), or choose a new folder."
+                f"Resume with the inventory that it had ({run.record.shown_inventory}), or choose a new folder."
             )

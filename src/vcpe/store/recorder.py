@@ -16,6 +16,7 @@ from vcpe.measure.calibration import Calibration
 from vcpe.measure.results import Measurement
 from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
 from vcpe.model import Model
+from vcpe.redaction import without_credentials
 from vcpe.store.admission import begun_run
 from vcpe.store.files import write_atomically
 from vcpe.store.records import Accepted, NodeView, RunRecord, TrialRecord
@@ -43,7 +44,8 @@ def begin_run(
         started=datetime.now(UTC).replace(microsecond=0),
         campaign=campaign,
         seed=campaign.seed,
-        inventory=inventory,
+        # Ansible also takes a list of addresses for an inventory.
+        inventory=without_credentials(inventory),
         accepted=accepted,
         versions=versions | {"Python": platform.python_version()},
     )

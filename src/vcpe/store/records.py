@@ -11,6 +11,7 @@ from vcpe.measure.activity import Activity
 from vcpe.measure.hops import HopLoss
 from vcpe.measure.results import Measurement
 from vcpe.model import Model
+from vcpe.redaction import without_credentials
 
 FORMAT = 1
 
@@ -52,6 +53,10 @@ class RunRecord(Model):
     inventory: str
     versions: dict[str, str]
     accepted: Accepted | None = None
+
+    @property
+    def shown_inventory(self) -> str:
+        return without_credentials(self.inventory)
 
 
 class NodeView(Model):
