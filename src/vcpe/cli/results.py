@@ -67,9 +67,9 @@ def trend(
 
 def accept(folder: RunFolder) -> None:
     """Make a run of the nightly history the one that later nights are held against."""
-    stored = load_run(folder.resolve())
+    stored, night = load_run(folder), history.find_night(folder)
     from vcpe.analysis.two_runs import as_accepted
 
     as_accepted(stored)
-    history.accept(stored.path)
-    out.print(f"Later nights in {stored.path.parent} are held against {stored.name}.")
+    history.accept(night)
+    out.print(f"Later nights in {night.parent} are held against {night.name}.")

@@ -112,8 +112,7 @@ def nightly(
     """Run a campaign, add it to the history, write the trend page, and judge the gates."""
     campaign = inventories.fitted(open_campaign(name), find_inventory(inventory))
     kept = (folder or history.default_history()).expanduser().absolute()
-    history.prepare(kept)
-    accepted, tonight = history.accepted_run(kept), default_folder(campaign, kept)
+    accepted, tonight = history.prepare(kept), default_folder(campaign, kept)
     history.prune(kept, keep_days, accepted)
     note = history.Note(started=datetime.now(UTC))
     history.begin_night(tonight, note)

@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -61,10 +61,17 @@ def _missing(earlier: Night, later: Night) -> Iterator[Entry]:
         yield Entry(Night(run=None, started=earlier.started + timedelta(days=days), state="missing"))
 
 
+def _runs(folder: Path, notes: Collection[str]) -> list[Path]:
+    """Each once. A link counts only where it stands for a night that was moved."""
+    found = sorted(path.parent for path in folder.glob("*/run.json"))
+    moved = {run.resolve(): run for run in found if run.is_symlink() and run.name in notes}
+    return list(({run.resolve(): run for run in found if not run.is_symlink()} | moved).values())
+
+
 def read_nights(folder: Path) -> tuple[list[Entry], list[str]]:
     """In order of time, and what could not be read."""
     notes, entries, unreadable = read_notes(folder), {}, []
-    for run in sorted(path.parent for path in folder.glob("*/run.json") if not path.parent.is_symlink()):
+    for run in _runs(folder, notes):
         try:
             entries[run.name] = _entry(run.name, _summary(run), notes.get(run.name))
         except InputError as error:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 
 from vcpe.analysis.environment import Difference
+from vcpe.history.folder import require_own_trend
 from vcpe.history.trend import METRICS, Series, Trend, find_trend
 from vcpe.report import drawing
 from vcpe.report.rendering import render
@@ -103,6 +104,7 @@ def _draw(trend: Trend, metric: str, colours: dict[str, str]) -> list[drawing.Ch
 
 
 def write_trend(folder: Path) -> tuple[Trend, Path]:
+    require_own_trend(folder)
     trend, page = find_trend(folder), folder.absolute() / "trend.html"
     colours = drawing.colours(list(dict.fromkeys(series.profile for series in trend.series)))
     with drawing.styled():

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import re
+import secrets
 from pathlib import Path
 
 from vcpe.errors import InputError, LabError
@@ -11,7 +13,7 @@ def _hand_over(path: Path) -> None:
     """Under `sudo vcpe` or `sudo ansible-playbook`, results still belong to whoever typed that."""
     if os.geteuid() == 0 and {"SUDO_UID", "SUDO_GID"} <= os.environ.keys():
         with contextlib.suppress(PermissionError):
-            os.chown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]))
+            os.chown(path, int(os.environ["SUDO_UID"]), int(os.environ["SUDO_GID"]), follow_symlinks=False)
 
 
 def require_writable(folder: Path) -> None:
@@ -32,14 +34,15 @@ def make_folder(path: Path) -> None:
 
 def is_partial(path: Path) -> bool:
     """What a writer that was killed leaves."""
-    return path.match(".*.partial")
+    return bool(re.fullmatch(r"\..+\.(json|csv|xml|md|html)(\.[0-9a-f]{12})?\.partial", path.name))
 
 
 def write_atomically(path: Path, text: str) -> None:
-    partial = path.with_name(f".{path.name}.partial")
+    """Through a new file, so never into one that exists or that a link leads to."""
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(6)}.partial")
     try:
         make_folder(path.parent)
-        with partial.open("w", encoding="utf-8", newline="") as file:
+        with partial.open("x", encoding="utf-8", newline="") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
