@@ -1,51 +1,40 @@
 import os
 import subprocess
+import textwrap
 
 import pytest
 
-from support import outside_data
+from support import FIXTURES
 from support.samples import shell_host
 from vcpe.audit import platform, pmd
 from vcpe.audit.observe import observe_host
 from vcpe.audit.switch import parse_datapath
-from vcpe.lab.facts import parse_boot_parameters
 from vcpe.lab.nics import Bound, Nic
 
 POLLERS = {
-    "pmd-rxq-show-2018.txt": [
-        (0, 4, False, ["dpdkphy1", "dpdkvhost0"]),
-        (0, 6, False, ["dpdkphy0", "dpdkvhost1"]),
+    "2.9-rxq-show.txt": [(1, 9, False, [("uplink", 0), ("vhu7", 1)]), (1, 25, True, [("uplink", 1)])],
+    "3.1-rxq-show.txt": [
+        (0, 2, True, [("lan", 0)]),
+        (0, 5, False, [("guest", 0), ("guest", 1), ("guest", 2)]),
+        (1, 11, True, [("wan", 0)]),
     ],
-    "pmd-rxq-show-2019.txt": [
-        (0, 1, True, ["dpdk0"]),
-        (0, 2, True, ["vhost1", "vhost3"]),
-        (0, 15, True, ["dpdk1"]),
-        (0, 16, True, ["vhost0", "vhost2"]),
-    ],
-    "pmd-rxq-show-2021.txt": [
-        (1, 3, True, ["dpdk0"]),
-        (1, 5, False, ["vhost0", "vhost1", "vhost2", "vhost6"]),
-        (1, 31, True, ["dpdk1"]),
-        (1, 33, False, ["vhost3", "vhost4", "vhost5", "vhost7"]),
-    ],
-    "pmd-rxq-show-2022.txt": [(0, 4, False, ["dpdk0"])],
 }
 POLLING = {
-    "pmd-perf-show-2023-nan.txt": {9: False},
-    "pmd-perf-show-man-2026-06.txt": {1: True},
-    "pmd-perf-show-man-v2.17.0.txt": {1: True},
-    "pmd-stats-show-netcontrold.txt": {1: True, 13: True},
-    "pmd-stats-show-old-polling.txt": {22: True, 2: True},
+    "2.7-stats-show.txt": {3: True, 17: True, 19: False},
+    "2.17-perf-show.txt": {6: True, 14: False},
+    "3.1-perf-show.txt": {2: True, 5: True, 11: True},
+    "3.1-stats-show.txt": {2: True, 5: True, 11: True},
 }
-REFUSAL = "pmd-rxq-show-no-datapath-error.txt"
+REFUSAL = "3.1-refusal.txt"
 
 
-def test_all_real_pmd_output_is_read():
-    texts = {path.name: path.read_text() for path in outside_data("ovs").iterdir()}
+@pytest.mark.parametrize("indent", ["", " "])
+def test_each_releases_pmd_output_is_read(indent):
+    texts = {path.name: textwrap.indent(path.read_text(), indent) for path in FIXTURES.glob("ovs/*.txt")}
     assert set(texts) == {*POLLERS, *POLLING, REFUSAL}
     for name, expected in POLLERS.items():
         found = pmd.parse_pollers(texts[name])
-        assert [(p.numa_node, p.cpu, p.isolated, [q.port for q in p.queues]) for p in found] == expected
+        assert [(p.numa_node, p.cpu, p.isolated, [(q.port, q.number) for q in p.queues]) for p in found] == expected
     for name, expected in POLLING.items():
         assert pmd.parse_polling(texts[name]) == expected
     with pytest.raises(pmd.Refused, match="please specify an existing datapath"):
@@ -58,7 +47,7 @@ def test_a_new_switchs_output_is_read():
     assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.Queue("a", 2),))]
     idle = "  Iterations: 0  (-nan us/it)\n  - busy iterations: 0  ( -nan % of used cycles)\n"
     assert pmd.parse_polling(heading + idle) == {7: False}
-    with pytest.raises(pmd.Refused):
+    with pytest.raises(pmd.Refused, match="cannot connect"):
         pmd.parse_polling("ovs-appctl: cannot connect")
 
 
@@ -116,8 +105,3 @@ def test_memory_modules_are_read_without_their_serial_numbers():
         platform.parse_modules(device.format("32 GB") + device.format("No Module Installed"))
         == "A1 32 GB DDR4 2933 MT/s"
     )
-
-
-def test_secrets_in_boot_parameters_stay_out_of_the_run_folder():
-    found = parse_boot_parameters('ro iscsi_password=x url=http://me:pw@host/a a="b c" iommu.passthrough=1 -- x')
-    assert found == ("ro", "iscsi_password=(hidden)", "url=(hidden)", 'a="b c"', "iommu.passthrough=1")

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from support import outside_data
+from support import FIXTURES, cli
 from support.captures import LINKS, call, pcap, pcapng, rtp, udp
-from support.lab import VCPE, run, succeed
 from vcpe.capture.analysis import analyze
 from vcpe.capture.replay import replay_frame
 from vcpe.errors import InputError
@@ -31,10 +30,15 @@ def counts(stream):
     return stream.received, stream.lost, stream.duplicates, stream.reordered
 
 
-def test_sipps_call_gives_what_tshark_gave():
-    (stream,) = json.loads(succeed(VCPE, "analyze", outside_data("rtp/sipp-g711a.pcap"), "--json"))["streams"]
-    assert (stream["received"], stream["lost"]) == (236, 0)
-    assert stream["rtp_jitter_us"] == {"mean": pytest.approx(350, abs=0.5), "max": pytest.approx(829, abs=0.5)}
+def test_a_captured_call_gives_what_tshark_gave():
+    (stream,) = json.loads(cli.output("analyze", FIXTURES / "rtp/call.pcap", "--json"))["streams"]
+    *_, received, lost, _, _, _, _, _, mean_ms, max_ms = (
+        (FIXTURES / "rtp/tshark.txt").read_text().splitlines()[2].split()
+    )
+    assert (stream["received"], stream["lost"]) == (int(received), int(lost)) == (120, 0)
+    assert stream["rtp_jitter_us"] == pytest.approx(
+        {"mean": 1000 * float(mean_ms), "max": 1000 * float(max_ms)}, abs=0.5
+    )
 
 
 def test_loss_reordering_and_duplicates_are_counted_apart(read):
@@ -100,7 +104,7 @@ def test_rtcp_and_other_udp_are_no_streams(read):
 @pytest.mark.parametrize("write", [pcap, pcapng, lambda packets: gzip.compress(pcap(packets), 0)])
 def test_a_truncated_capture_gives_its_readable_part_and_a_warning(write, tmp_path):
     (tmp_path / "cut").write_bytes(write(call(range(10)))[:-30])
-    done = run(VCPE, "analyze", tmp_path / "cut")
+    done = cli.call("analyze", tmp_path / "cut")
     assert (done.returncode, "1 RTP stream in 9 packets." in done.stdout) == (0, True)
     assert "is cut short" in done.stderr
     assert "after packet 9" in done.stderr

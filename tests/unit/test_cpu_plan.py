@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import outside_data
+from support import FIXTURES
+from support.cli import call, output
 from support.hosts import server_facts
-from support.lab import VCPE, run, succeed
 from vcpe.cpus.lists import cpu_list, cpu_mask, kernel_mask, parse_cpu_list, parse_cpu_mask
 from vcpe.cpus.lscpu import Cpu, cores, parse_lscpu, read_lscpu
 from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
@@ -95,18 +95,18 @@ def test_lists_and_masks_read_back(cpus):
     assert {len(word) for word in kernel_mask(cpus).split(",")} == {8}
 
 
-def test_real_machines():
-    machines = {path.name: read_lscpu(str(path)) for path in outside_data("cpu").iterdir()}
+def test_the_real_lscpus_output_for_machines_that_we_know():
+    machines = {path.name: read_lscpu(str(path)) for path in FIXTURES.glob("lscpu/*") if path.suffix != ".py"}
     plans = {name: plan_cpus(cpus, None, Wishes()) for name, cpus in machines.items()}
-    sparse = machines["xeon-4-socket-sparse-nodes.txt"]
-    assert ({cpu.node for cpu in sparse}, cores(sparse)) == ({0, 2, 3}, [(n, n + 32) for n in range(32)])
-    assert cores(machines["adjacent-siblings.txt"]) == [(n, n + 1) for n in range(0, 16, 2)]
+    sparse = machines["sparse-nodes.txt"]
+    assert ([cpu.node for cpu in sparse], cores(sparse)) == ([0, 0, 4, 7] * 12, [(n, n + 24) for n in range(24)])
+    assert cores(machines["adjacent-siblings.txt"]) == [(n, n + 1) for n in range(0, 12, 2)]
     assert plans["adjacent-siblings.txt"] == plans["adjacent-siblings.json"]
-    assert cores(machines["xeon-2-socket.txt"]) == [(n, n + 16) for n in range(16)]
-    assert plans["xeon-2-socket.txt"] == plans["xeon-2-socket-table.txt"]
-    laptop = cores(machines["hybrid-laptop.txt"])
-    assert sorted(map(len, laptop)) == [1] * 8 + [2] * 6
-    assert set(plans["hybrid-laptop.txt"].isolated) <= {cpu for core in laptop if len(core) == 2 for cpu in core}
+    assert cores(machines["two-sockets.txt"]) == [(n, n + 20) for n in range(20)]
+    assert plans["two-sockets.txt"] == plans["two-sockets-table.txt"]
+    for name in ("hybrid.txt", "hybrid-table.txt"):
+        assert cores(machines[name]) == [(n, n + 1) for n in range(0, 10, 2)] + [(n,) for n in range(10, 22)]
+        assert (len(plans[name].isolated), set(plans[name].isolated) - set(range(2, 10))) == (6, set())
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def test_other_text_is_refused_with_its_place(text, cause):
 def test_the_command_prints_the_plan_or_exits_2(tmp_path):
     file = tmp_path / "lscpu.txt"
     file.write_text(as_parse(SERVER), encoding="utf-16")
-    plan = json.loads(succeed(VCPE, "cpu-plan", file, "--nic-node", "1", "--routers", "1", "--json"))
+    plan = json.loads(output("cpu-plan", file, "--nic-node", "1", "--routers", "1", "--json"))
     assert (plan["pmd"], plan["vnf"], plan["pmd_cpu_mask"]) == ([4, 12], [5, 13], "0x1010")
-    refused = run(VCPE, "cpu-plan", file, "--pmd", "two")
+    refused = call("cpu-plan", file, "--pmd", "two")
     assert (refused.returncode, refused.stderr) == (2, '--pmd: "two" is no list of CPUs. Write it as "2-5,18".\n')

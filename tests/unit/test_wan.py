@@ -4,7 +4,7 @@ import json
 import pytest
 import yaml
 
-from support import outside_data
+from support import FIXTURES
 from support.hosts import declared
 from vcpe.campaign.document import read_document
 from vcpe.campaign.loader import load_campaign
@@ -130,9 +130,10 @@ def test_a_wan_is_refused_outside_the_local_lab(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "cases"), [("ip-vs-mpls", 12), ("diffserv", 10), ("mpls-multicast", 16), ("traffic-trunks", 20)]
+    ("name", "cases", "rows"),
+    [("ip-vs-mpls", 12, 18), ("diffserv", 10, 0), ("mpls-multicast", 16, 11), ("traffic-trunks", 20, 60)],
 )
-def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, cases):
+def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, cases, rows):
     wan = load_campaign(find_campaign(name)).wan
     figures = dict.fromkeys(["throughput_mbps", "loss_percent", "delay_ms"], 1)
     cells = [
@@ -143,7 +144,8 @@ def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, case
         if host or len(it.flows) > 1
     ]
     study = load_study(wan.study)
-    assert len(wan.scenarios) == cases
+    assert (len(wan.scenarios), len(study.rows)) == (cases, rows)
+    assert min(len(finding.claims) for finding in study.findings) > 0
     assert all(any(map(row.of.covers, cells)) for row in study.rows)
     for finding, claim in [(each, claim) for each in study.findings for claim in each.claims]:
         assert judge(finding.model_copy(update={"claims": [claim]}), cells).outcome != "not run"
@@ -156,6 +158,7 @@ def test_routers_of_ip_vs_mpls_hold_8835_routes_besides_their_own():
 
 def test_the_audit_expects_as_many_rules_as_a_router_is_given():
     wan = load_campaign(find_campaign("ip-vs-mpls")).wan
+    assert (len(wan.network.routers), len(wan.scenarios)) == (3, 12)
     for router in wan.network.routers:
         standing = rules.standing_rules(wan.network, router)
         for scenario in wan.scenarios:
@@ -218,7 +221,11 @@ def test_tcp_throughput_leaves_the_warm_up_out_and_an_error_is_told():
 
 
 def test_iperf3s_real_output():
-    found = parse_transfer(outside_data("iperf3/tcp.json").read_text(), "f", "r")
-    assert (found.bps, found.retransmits, found.mss, found.congestion) == (934_268_000, 0, 1448, None)
+    """A second at 8 Mbit/s, of which the receiver had 999 blocks. Headers take 52 bytes of the MTU of 1400."""
+    text = (FIXTURES / "iperf3/tcp.json").read_text()
+    found = parse_transfer(text, "f", "r")
+    assert found.bps == pytest.approx(8 * 999_000 / 1.000217)
+    assert (found.retransmits, found.mss, found.congestion) == (0, 1348, "reno")
+    assert parse_transfer(text.replace("sender_tcp_congestion", "untold"), "f", "r").congestion is None
     with pytest.raises(ValueError, match="no TCP test"):
-        parse_transfer(outside_data("iperf3/udp-3.0.7.json").read_text(), "f", "r")
+        parse_transfer((FIXTURES / "iperf3/udp.json").read_text(), "f", "r")

@@ -64,6 +64,8 @@ def parse_lscpu(text: str, place: str) -> tuple[Cpu, ...]:
 
 
 def _json_rows(text: str, place: str) -> list[Row]:
+    # util-linux 2.38 prints a bare dash for a number that it lacks.
+    text = re.sub(r'(?m)(?<=": )-(?=,?\r?$)', "null", text)
     try:
         return [
             (f"{place}: entry {number}", {key.lower(): str(value).lower() for key, value in entry.items()})
