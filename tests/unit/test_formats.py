@@ -1,42 +1,91 @@
-"""Real runs that a release stored, with their campaign files. Each must open, whole and unedited, for good."""
+"""Real runs that a release stored, with their campaign files. Each must open, whole and unedited, for good.
+
+Their measured figures never change. What is said of them may, and is pinned in tests/fixtures/expected.
+To rewrite those files, run this module with VCPE_REWRITE_EXPECTED=1, and read the diff.
+"""
 
 import csv
 import json
+import os
 import shutil
 
 import pytest
+import yaml
 
 import vcpe
-from support import ROOT
-from support.lab import VCPE, succeed, summary
+from support import FIXTURES
+from support.cli import call
+from support.lab import summary
+from vcpe.analysis.environment import differences
+from vcpe.analysis.summary import Summary
 from vcpe.campaign.loader import load_campaign
+from vcpe.report import verdicts
 from vcpe.store.admission import due_blocks
 from vcpe.store.records import FORMAT
 
-FIXTURES = ROOT / "tests/fixtures"
-RUNS = pytest.mark.parametrize(
-    "stored", sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json")), ids=lambda path: path.name
-)
+STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
+# The keys of a summary that hold wording or a judgement, at any depth.
+SAID = {"caveats", "environment", "verdict", "labels", "control", "place", "loop"}
+SAID |= {"state", "reason", "title", "test", "outcome", "cases"}
+
+
+@pytest.fixture(scope="module", params=STORED, ids=lambda path: path.name)
+def stored(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def rebuilt(stored, tmp_path_factory):
+    """The folder, and the command's outcome."""
+    derived = shutil.ignore_patterns("summary.json", "results.csv")
+    folder = shutil.copytree(stored, tmp_path_factory.mktemp("stored") / "run", ignore=derived)
+    return folder, call("report", folder)
 
 
 def leaves(tree, path=()):
-    """Each value by its path, so that a later release may add fields."""
+    """Each value by its path, so that a later release may add fields. It may not add to a list."""
     if not isinstance(tree, dict | list):
         return {path: tree}
-    members = tree.items() if isinstance(tree, dict) else enumerate(tree)
+    members = tree.items() if isinstance(tree, dict) else [("length", len(tree)), *enumerate(tree)]
     return {key: leaf for name, member in members for key, leaf in leaves(member, (*path, name)).items()}
 
 
-def assert_keeps(later, earlier):
-    old, new = leaves(earlier), leaves(later)
+def assert_keeps(later, earlier, but=frozenset()):
+    old, new = {path: leaf for path, leaf in leaves(earlier).items() if but.isdisjoint(path)}, leaves(later)
+    assert len(old) > 1
     assert {path: new.get(path, "gone") for path in old} == pytest.approx(old)
 
 
-def test_each_format_has_runs():
-    assert {path.parts[-3] for path in FIXTURES.glob("*/*/run.json")} == {f"format-{n + 1}" for n in range(FORMAT)}
+def said(folder, done):
+    found = summary(folder)
+    parsed, campaign = Summary(**found), vcpe.load_run(folder).record.campaign
+
+    def subject(it, *more):
+        return ", ".join(map(str, [it["topology"], it["frame"], *it["factors"].values(), *(it[key] for key in more)]))
+
+    def judged(it):
+        return ", ".join([it["verdict"], *it.get("labels", ())])
+
+    ratios = ("comparisons", "knob_effects", "sampling_costs")
+    return {
+        "exit code": done.returncode,
+        "headlines": list(verdicts.headlines(campaign, parsed)),
+        "caveats": found["caveats"],
+        **{kind: [f"{subject(it, 'candidate', 'metric')}: {judged(it)}" for it in found[kind]] for kind in ratios},
+        "loss_comparisons": [f"{subject(it, 'candidate')}: {judged(it)}" for it in found["loss_comparisons"]],
+        "gates": [f"{check.state} {verdicts.check_text(check)}" for check in parsed.gates],
+        "control": found["control"],
+        "findings": [f"{it['title']} {it['test']} {it['outcome']}" for it in (found["wan"] or {}).get("findings", ())],
+        "places": [loss["place"] for cell in found["cells"] for loss in cell["losses"]],
+        "floor": found["floor"]["loop"],
+    }
 
 
-@RUNS
+def test_each_format_has_runs_and_each_run_its_expected_file():
+    assert {path.parent.name for path in STORED} == {f"format-{n + 1}" for n in range(FORMAT)}
+    assert {path.stem for path in FIXTURES.glob("expected/*")} == {f"{it.parent.name}-{it.name}" for it in STORED}
+
+
 def test_every_stored_value_loads(stored):
     run = vcpe.load_run(stored)
     files = [stored / "run.json", *sorted(stored.glob("trials/*")), *sorted(stored.glob("calibrations/*"))]
@@ -44,16 +93,25 @@ def test_every_stored_value_loads(stored):
         assert_keeps(record.plain(), json.loads(file.read_text()))
 
 
-@RUNS
-def test_the_report_is_rebuilt_with_the_same_figures(stored, tmp_path):
-    folder = shutil.copytree(stored, tmp_path / "run", ignore=shutil.ignore_patterns("summary.json", "results.csv"))
-    succeed(VCPE, "report", folder)
-    assert_keeps(summary(folder), summary(stored) | {"caveats": []})
+def test_the_report_is_rebuilt_with_the_same_figures(stored, rebuilt):
+    folder, _ = rebuilt
+    assert_keeps(summary(folder), summary(stored), but=SAID)
     assert_keeps(*(list(csv.DictReader((it / "results.csv").read_text().splitlines())) for it in (folder, stored)))
     for page in ("report.html", "report.md", "junit.xml"):
         assert summary(stored)["cells"][0]["profile"] in (folder / page).read_text()
 
 
-@RUNS
+def test_its_environment_has_not_changed(stored, rebuilt):
+    old, new = (Summary(**summary(folder)).environment for folder in (stored, rebuilt[0]))
+    assert (differences(old, new), set(leaves(old.plain())) - set(leaves(new.plain()))) == ([], set())
+
+
+def test_its_wording_and_verdicts_are_the_expected_ones(stored, rebuilt):
+    path, found = FIXTURES / f"expected/{stored.parent.name}-{stored.name}.yml", said(*rebuilt)
+    if os.environ.get("VCPE_REWRITE_EXPECTED"):
+        path.write_text(yaml.safe_dump(found, sort_keys=False, allow_unicode=True, width=1000), "utf-8")
+    assert found == yaml.safe_load(path.read_bytes())
+
+
 def test_its_campaign_file_still_resumes_it(stored):
     assert due_blocks(stored, load_campaign(stored.with_suffix(".yml")), resume=True) == []
