@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from support import ROOT
-from support.lab import VCPE, run, succeed
+from support.cli import call, output
 from support.samples import night, stored_run
 
 NAMES = ["<script>alert(1)</script>", "{{ 7*7 }}", "=1+1", '"><img src=//x onerror=alert(1)>']
@@ -24,14 +24,14 @@ def browser():
 def pages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     shutil.copytree(ROOT / "reports/sample", folder / "sample")
-    succeed(VCPE, "report", folder / "sample")
+    output("report", folder / "sample")
     profiles = [{"name": name, "base": "tuned"} for name in NAMES]
     gates = {"metric": "latency_mean", "max": "1 us"}
     keys = {"name": NAMES[0], "profiles": profiles, "gates": gates, "ablation": "router", "control": True}
-    assert run(VCPE, "report", stored_run(folder, repetitions=3, **keys).path).returncode == 1
+    assert call("report", stored_run(folder, repetitions=3, **keys).path).returncode == 1
     for day in (0, 1, 3):
         night(folder / "history", day, kernel=NAMES[day], cpu_model=NAMES[day], **keys)
-    succeed(VCPE, "trend", folder / "history")
+    output("trend", folder / "history")
     return {"sample": "sample/report.html", "names": "run/report.html", "trend": "history/trend.html"}, folder
 
 
@@ -49,7 +49,7 @@ def test_a_page_is_quiet_whole_and_fits_its_window(browser, pages, name, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("script").count() == 0
         text = page.inner_text("body")
-        assert name == "sample" or all(given in text for given in NAMES)
+        assert [given for given in NAMES if given in text] == ([] if name == "sample" else NAMES)
 
 
 def test_the_first_screen_holds_the_verdict_the_ratios_and_the_caveats(browser, pages):
@@ -65,3 +65,6 @@ def test_no_table_is_cut_off_in_print(browser, pages):
         page.emulate_media(media="print")
         page.goto((pages[1] / pages[0]["sample"]).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 718
+        # A table in a box that scrolls is cut off without widening the page.
+        edges = page.evaluate("[...document.querySelectorAll('table')].map(it => it.getBoundingClientRect().right)")
+        assert max(edges) <= 718

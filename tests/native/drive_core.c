@@ -6,10 +6,14 @@
  *   build SIZE DSCP SEQUENCE SENT_NS FLOW SPREAD              prints a frame in hex
  *   parse                        HEX ...                      prints each frame's verdict
  *   many FRAMES                                               meters that many, and prints the tally
+ *
+ * With no argument it reads pairs of lines, a command and its input, and ends each answer with a line "end".
+ * That saves starting the sanitizers for each example.
  */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "frame.h"
 #include "meter.h"
@@ -119,8 +123,8 @@ drive_parse(void)
 	puts("]");
 }
 
-int
-main(int argc, char **argv)
+static int
+drive(int argc, char **argv)
 {
 	if (argc == 2 && strcmp(argv[1], "meter") == 0)
 		drive_meter();
@@ -134,5 +138,34 @@ main(int argc, char **argv)
 		drive_many((uint64_t)atoll(argv[2]));
 	else
 		return 2;
+	return 0;
+}
+
+int
+main(int argc, char **argv)
+{
+	FILE *requests = stdin;
+	char *command = NULL, *input = NULL;
+	size_t command_size = 0, input_size = 0;
+
+	if (argc > 1)
+		return drive(argc, argv);
+	while (getline(&command, &command_size, requests) > 0 && getline(&input, &input_size, requests) > 0) {
+		char *words[80] = { argv[0], strtok(command, " \n") };
+		int count = 1;
+
+		while (words[count] != NULL && count < 78)
+			words[++count] = strtok(NULL, " \n");
+		memset(&meter, 0, sizeof(meter));
+		memset(&tally, 0, sizeof(tally));
+		stdin = fmemopen(input, strlen(input), "r");
+		alarm(30);
+		if (stdin == NULL || drive(count, words) != 0)
+			return 2;
+		alarm(0);
+		fclose(stdin);
+		puts("\nend");
+		fflush(stdout);
+	}
 	return 0;
 }

@@ -1,5 +1,6 @@
 """The tester's measuring core, under AddressSanitizer and UBSan, against plain Python and dpkt."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -24,18 +25,24 @@ CORE = [ROOT / f"benchmarks/tester/{name}.c" for name in ("frame", "histogram", 
 def drive(compile_c):
     program = compile_c("drive_core", ROOT / "tests/native/drive_core.c", *CORE, flags=SANITIZERS)
 
-    def call(*arguments, feed=()):
-        return json.loads(
-            subprocess.check_output(
-                [program, *map(str, arguments)],
-                input=" ".join(map(str, feed)),
-                text=True,
-                timeout=30,
-                env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"},
-            )
-        )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    started = []
 
-    return call
+    def call(*arguments, feed=()):
+        # Anew after a crash, so that only the examples that cause one fail.
+        if not started or started[-1].returncode is not None:
+            process = subprocess.Popen([program], **pipes, env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"})
+            started.append(stack.enter_context(process))
+        process, lines = started[-1], []
+        print(*arguments, file=process.stdin)
+        print(*feed, file=process.stdin, flush=True)
+        while (line := process.stdout.readline()) != "end\n":
+            assert line, f"it ended with code {process.wait()}"
+            lines.append(line)
+        return json.loads("".join(lines))
+
+    with contextlib.ExitStack() as stack:
+        yield call
 
 
 def meter(drive, sequences, delays=None, counts=None):
@@ -109,6 +116,7 @@ def test_the_meter_agrees_with_one_that_keeps_every_frame(drive, arrivals):
     assert (found["received"], found["duplicates"]) == (len(first), len(arrivals) - len(first))
     assert found["reordered"] == sum(sequence < max(order[: index + 1]) for index, sequence in enumerate(order))
     for name, values in (("latency", delays), ("jitter", np.abs(np.diff(delays)).tolist())):
+        assert bool(found[name]) == bool(values)
         if values:
             pool = Pool.of([Distribution(**found[name], histogram=encode_buckets(found[name]["buckets"]))])
             assert (pool.count, pool.min_ns, pool.max_ns) == (len(values), min(values), max(values))

@@ -46,6 +46,9 @@ def test_the_routers_parsers(compile_c, tmp_path):
         f"-I{ROUTER}",
         *(f.replace("-I", "-isystem") for f in cflags),
     ]
+    # DPDK's headers take a third of the build, so they are compiled once.
+    header = compile_c("router.h.gch", ROUTER / "router.h", flags=[*flags, "-c"])
+    flags = ["-include", header.with_suffix(""), *flags]
     program = compile_c("fuzz_router", HERE / "fuzz_router.c", *sources, flags=flags, libraries=libraries)
     (tmp_path / "conf").write_text("port 198.18.0.2/24\nport 198.18.1.1/24\n")
     request = ARP(sha=b"\2" * 6, spa=socket.inet_aton("198.18.0.1"), tpa=socket.inet_aton("198.18.0.2"))
@@ -59,4 +62,5 @@ def test_the_routers_parsers(compile_c, tmp_path):
 
     counters = json.loads((tmp_path / "counters").read_text())
     assert min(counters[name] for name in ("forwarded", "echo_replies", "icmp_errors")) > 1000
+    assert {"truncated", "bad_arp", "bad_header", "bad_checksum", "no_route"} <= set(counters["drops"])
     assert {name for name, count in counters["drops"].items() if not count} <= {"rx_missed", "tx_full", "no_buffer"}

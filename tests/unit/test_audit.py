@@ -153,7 +153,8 @@ def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit()
     tester = server(host=SOUND.survey.facts, is_node=False, is_tester=True)
     evidence = altered(SOUND, switch=None, router=None, survey=tester, profile=tester.declared.profile)
     audit = judge(altered(SOUND), {}).model_copy(update={"tester": judge(evidence, {})})
-    assert {"datapath", "hugepages", "iommu"}.isdisjoint(knob.name for knob in audit.tester.knobs)
+    of_a_node = {"datapath", "router", "pinning", "hugepages", "iommu"}
+    assert {knob.name for knob in audit.tester.knobs} == set(Knobs.model_fields) - of_a_node
     with pytest.raises(AuditError, match=r"pmd-c04 .* is on isolated CPU 4"):
         require_passed(audit)
 

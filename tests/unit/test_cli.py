@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from support.cli import call, output
 from support.lab import VCPE, run, succeed, summary
 from support.samples import campaign_file, measurement, stored_run
 from vcpe.campaign.plan import plan_blocks
@@ -15,17 +16,17 @@ from vcpe.store.inputs import open_campaign
 
 
 def test_plan_lists_the_trials_and_their_time():
-    planned = json.loads(succeed(VCPE, "plan", "bt-intel", "--json"))
+    planned = json.loads(output("plan", "bt-intel", "--json"))
     assert len(planned["trials"]) == 80
     assert planned["estimated_seconds"] == pytest.approx(80 * 320, rel=0.02)
-    assert "bt-intel: 80 trials in 20 blocks, about 7 h" in succeed(VCPE, "plan", "bt-intel")
+    assert "bt-intel: 80 trials in 20 blocks, about 7 h" in output("plan", "bt-intel")
 
 
 def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
     folder = stored_run(tmp_path, profiles=[{"name": "[red]:x:", "base": "tuned"}]).path
-    output = succeed(VCPE, "report", folder)
-    assert output.splitlines()[-1] == f"Report: {folder}/report.html"
-    assert "256   [red]:x: 20.0" in output
+    printed = output("report", folder)
+    assert printed.splitlines()[-1] == f"Report: {folder}/report.html"
+    assert "256   [red]:x: 20.0" in printed
     assert summary(folder)["cells"][0]["latency_us"]["max"] == 30
 
 
@@ -36,7 +37,7 @@ def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
         (["run", "campaign.yml"], 'campaign.yml:6: rate "100" has no unit.'),
         (["run", "-i", "moon"], "moon: no such inventory."),
         (["run", "-i", "campaign.yml"], "no host in the groups compute and tester"),
-        (["up", "-i", "/dev/null"], "inventory"),
+        (["up", "-i", "/dev/null"], "no host in the groups compute and tester"),
         (["run", "--resume"], "Add -o RUN_DIR"),
         (["run", "-o", "."], "never overwritten"),
         (["run", "--accepted", "."], "quick: has no max_slowdown gate"),
@@ -50,7 +51,7 @@ def test_report_rebuilds_the_summary_and_ends_with_the_path(tmp_path):
 )
 def test_bad_input_exits_2_and_changes_nothing(tmp_path, arguments, cause):
     campaign_file(tmp_path, rate=100)
-    done = run(VCPE, *arguments, cwd=tmp_path)
+    done = call(*arguments, cwd=tmp_path)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert cause in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["campaign.yml"]
@@ -58,7 +59,7 @@ def test_bad_input_exits_2_and_changes_nothing(tmp_path, arguments, cause):
 
 @pytest.mark.parametrize(("inventory", "campaign"), [("example-lab", "quick"), ("local-openstack", "emulated")])
 def test_init_writes_an_inventory_that_names_its_campaign(tmp_path, inventory, campaign):
-    succeed(VCPE, "init", tmp_path / "my lab", "-i", inventory)
+    output("init", tmp_path / "my lab", "-i", inventory)
     named = default_campaign(tmp_path / "my lab/inventory")
     assert Path(named).resolve() == tmp_path / "my lab/campaign.yml"
     assert open_campaign(named) == open_campaign(campaign)
@@ -68,7 +69,7 @@ def test_a_newer_format_is_refused_by_each_command(tmp_path):
     (tmp_path / "run.json").write_text('{"format": 2}')
     refusal = "run.json: format 2 is newer than this vcpe's (1). Upgrade vcpe.\n"
     for arguments in (["report", "."], ["compare", ".", "."], ["run", "-o", ".", "--resume"]):
-        done = run(VCPE, *arguments, cwd=tmp_path)
+        done = call(*arguments, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (2, refusal)
 
 
@@ -100,8 +101,9 @@ def test_a_terminal_that_cannot_draw_the_bar_gets_lines(tmp_path):
 
 
 def test_plan_tells_the_reboots_of_one_node_that_plays_both_parts(tmp_path):
-    planned = json.loads(succeed(VCPE, "plan", "quick", "-i", "example-lab", "--json"))
+    planned = json.loads(output("plan", "quick", "-i", "example-lab", "--json"))
     assert planned["reboots"] == {"baseline-1": 0, "tuned-1": 0}
     changes = sum(a["profile"] != b["profile"] for a, b in itertools.pairwise(planned["trials"]))
+    assert changes > 0
     (tmp_path / "hosts.ini").write_text("[compute]\nboth\n[tester]\nother\n")
-    assert f"both: {changes} reboots between its blocks" in succeed(VCPE, "plan", "quick", "-i", tmp_path / "hosts.ini")
+    assert f"both: {changes} reboots between its blocks" in output("plan", "quick", "-i", tmp_path / "hosts.ini")

@@ -1,13 +1,12 @@
 import math
 import random
-import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from support.lab import VCPE
+from support.cli import call
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.comparisons import Subject, compare
 from vcpe.analysis.estimates import Estimate, holm
@@ -56,7 +55,7 @@ def test_only_the_accepted_run_shows_that_both_profiles_slowed(tmp_path):
     gates = ({"metric": "latency_mean", "max_ratio": 0.25}, SLOWDOWN)
     same = summarise(gated(tmp_path / "same", *gates, accepted=accepted, slower=1.1))
     slow = summarise(gated(tmp_path / "slow", *gates, accepted=accepted, slower=1.5))
-    assert not same.failed_checks
+    assert [check.state for check in same.gates] == ["passed"] * 3
     assert [(it.gate, it.profile, round(it.value, 2)) for it in slow.failed_checks] == [
         (2, "baseline", 1.5),
         (2, "tuned", 1.5),
@@ -87,7 +86,7 @@ def test_a_gate_on_a_profile_that_the_inventory_left_out_is_skipped(tmp_path):
 
 def test_a_failed_gate_sets_the_exit_code_and_a_junit_failure(tmp_path):
     run = gated(tmp_path, {"metric": "latency_mean", "max": "100 us"}, SLOWDOWN)
-    done = subprocess.run([VCPE, "report", run.path], capture_output=True, text=True, check=False)
+    done = call("report", run.path)
     message = "gate 1: baseline, single, 256: latency_mean is 204 µs, and its limit is 100 µs."
     assert (done.returncode, done.stderr) == (1, f"Failed {message}\n")
     suite = ElementTree.parse(run.path / "junit.xml").findall("testsuite")[1]

@@ -25,6 +25,7 @@ def test_routes_lead_through_every_router_both_ways(count):
 
 def test_both_kinds_of_router_get_the_same_addresses_and_routes():
     linux, dpdk = (layout(profile, "chain-3").routers for profile in ("baseline", "tuned"))
+    assert len(linux) == 3
     assert [(r.interfaces, r.routes) for r in linux] == [(r.interfaces, r.routes) for r in dpdk]
 
 
@@ -54,7 +55,7 @@ def test_the_switchs_poller_has_a_whole_core_on_the_same_node(cores, threads, no
     others = [cpus[cpu] for cpu in (placed.tester, *placed.routers, *placed.housekeeping)]
     assert cpus[placed.pmds[0]].core not in {cpu.core for cpu in others}
     assert {cpu.node for cpu in others} == {cpus[placed.pmds[0]].node}
-    assert not placed.tester_spins or placed.tester not in (*placed.routers, *placed.housekeeping)
+    assert placed.tester_spins == (placed.tester not in (*placed.routers, *placed.housekeeping)) == (cores >= 5)
 
 
 def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_a_pmd():

@@ -1,10 +1,12 @@
 import base64
 import csv
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
 
+from support.lab import VCPE, succeed
 from support.samples import measurement, steady, stored_run, stream
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.errors import LabError
@@ -37,7 +39,11 @@ def test_the_first_screen_gives_the_result_and_what_really_ran(tmp_path):
 
 def test_reports_depend_on_the_folder_alone(tmp_path):
     run = stored_run(tmp_path)
-    assert files(run) == files(run)
+    copy = shutil.copytree(run.path, tmp_path / "elsewhere/run")
+    succeed("env", "PYTHONHASHSEED=1", "TZ=NZST-12", VCPE, "report", copy, cwd=copy)
+    written = files(run)
+    assert set(written) == {"run.json", "summary.json", "results.csv", "junit.xml", "report.md", "report.html"}
+    assert written == {path.name: path.read_text() for path in copy.glob("*.*")}
 
 
 def test_names_stay_text_in_every_output(tmp_path):

@@ -10,6 +10,7 @@ from support.campaigns import EXAMPLE, SPELLINGS
 from vcpe.campaign.document import Node
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.schema import schema_text
+from vcpe.errors import InputError
 from vcpe.resources import shipped_campaigns
 
 SCHEMA = json.loads(schema_text())
@@ -31,6 +32,7 @@ def test_it_is_a_schema_that_takes_every_shipped_and_documented_campaign():
     Draft7Validator.check_schema(SCHEMA)
     pages = [(ROOT / f"docs/{page}.md").read_text() for page in ("campaigns", "wan")]
     documented = [re.findall(r"(?s)```yaml\n(.*?)```", page)[0] for page in pages]
+    assert {"quick", "ip-vs-mpls"} <= set(shipped_campaigns())
     for text in [*(path.read_text() for path in shipped_campaigns().values()), *documented, SEARCH]:
         assert errors(text) == []
 
@@ -52,8 +54,12 @@ def test_it_takes_each_spelling_of_a_value(old, new):
         ("duration: 5 min", ""),
     ],
 )
-def test_it_refuses_what_the_loader_does(old, new):
-    assert errors(EXAMPLE.replace(old, new))
+def test_it_refuses_what_the_loader_does(tmp_path, old, new):
+    text = EXAMPLE.replace(old, new)
+    assert errors(text)
+    (tmp_path / "c.yml").write_text(text)
+    with pytest.raises(InputError, match=r"c\.yml:\d+: "):
+        load_campaign(tmp_path / "c.yml")
 
 
 def test_its_keys_are_the_loaders(tmp_path, monkeypatch):

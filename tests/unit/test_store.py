@@ -90,7 +90,7 @@ def test_a_damaged_trial_is_named_and_is_due_and_the_rest_report(tmp_path, old, 
 )
 def test_an_unreadable_run_is_refused(tmp_path, content, cause):
     (tmp_path / "run.json").write_text(content)
-    with pytest.raises(vcpe.VcpeError, match=cause):
+    with pytest.raises(InputError, match=cause):
         vcpe.load_run(tmp_path)
 
 

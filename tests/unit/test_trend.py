@@ -6,7 +6,7 @@ import pytest
 
 import vcpe
 from support import ROOT
-from support.lab import VCPE, run, succeed
+from support.cli import call, output
 from support.samples import START, campaign_file, night
 from vcpe.analysis.summary import summarise
 from vcpe.errors import InputError
@@ -41,7 +41,7 @@ def test_a_change_comes_with_the_versions_that_changed_that_night(tmp_path):
     for day in range(12):
         slow = day >= 7
         night(tmp_path, day, tuned_us=(60 if slow else 40) + day % 2, kernel="6.2" if slow else "6.1")
-    printed = " ".join(succeed(VCPE, "trend", tmp_path).split())
+    printed = " ".join(output("trend", tmp_path).split())
     found = json.loads((tmp_path / "trend.json").read_text())["changes"]
     assert {(it["profile"], it["run"], it["verdict"]) for it in found} == {("tuned", "night-7", "worse")}
     assert "+50% worse baseline: kernel: 6.1 → 6.2; tuned: kernel: 6.1 → 6.2" in printed
@@ -103,11 +103,11 @@ def test_compare_gives_ratios_and_what_differed(tmp_path):
     means = {it.candidate: (round(it.ratio, 2), it.verdict) for it in found.comparisons if it.metric == "latency_mean"}
     assert means == {"baseline": (1, "inconclusive"), "tuned": (2, "worse")}
     assert [it.name for it in found.differences] == ["frames", "baseline: kernel", "tuned: kernel"]
-    assert json.loads(succeed(VCPE, "compare", earlier, later, "--json")) == found.plain()
-    printed = " ".join(succeed(VCPE, "compare", earlier, later).split())
+    assert json.loads(output("compare", earlier, later, "--json")) == found.plain()
+    printed = " ".join(output("compare", earlier, later).split())
     assert "versions tuned: kernel 6.1 6.2" in printed
     assert "In one run only: single/64/baseline, single/64/tuned." in printed
-    done = run(VCPE, "compare", earlier, night(tmp_path, 2, frames=64))
+    done = call("compare", earlier, night(tmp_path, 2, frames=64))
     assert (done.returncode, "no measured cell in common" in done.stderr) == (2, True)
 
 
@@ -116,15 +116,15 @@ def test_a_night_without_room_fails_shows_in_the_trend_and_first_prunes_only_our
     for day, age in enumerate((50, 40, 5)):
         history.write_note(night(kept, day), history.Note(started=datetime.now(UTC) - timedelta(age), failure=None))
     night(kept, 3)
-    succeed(VCPE, "accept", kept / "night-0")
+    output("accept", kept / "night-0")
     options = ("--history", kept, "--keep-days", 30, "--min-free-mb", 10**12)
-    done = run(VCPE, "nightly", campaign_file(tmp_path), *options)
+    done = call("nightly", campaign_file(tmp_path), *options)
     assert (done.returncode, "MB are free, and a night needs" in done.stderr) == (3, True)
     assert sorted(path.name for path in kept.glob("night-*")) == ["night-0", "night-2", "night-3"]
     assert "MB are free" in json.loads((kept / "trend.json").read_text())["nights"][-1]["reason"]
 
 
 def test_the_history_may_not_be_in_the_checkout():
-    done = run(VCPE, "nightly", "--history", ROOT / "reports/history")
+    done = call("nightly", "--history", ROOT / "reports/history", "--min-free-mb", 10**12)
     assert (done.returncode, "inside the checkout" in done.stderr) == (2, True)
     assert not (ROOT / "reports/history").exists()

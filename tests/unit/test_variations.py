@@ -82,7 +82,14 @@ def test_knobs_are_ranked_by_their_effect_with_intervals(tmp_path):
         (3, "router", True),
         (4, "isolation", False),
     ]
-    assert all(it.low < factors[it.candidate] * 1.01 and it.high > it.ratio for it in summary.knob_effects)
+    for effect in summary.knob_effects:
+        assert (
+            0.98 * factors[effect.candidate]
+            < effect.low
+            < effect.ratio
+            < effect.high
+            < 1.02 * factors[effect.candidate]
+        )
     assert headlines(run.record.campaign, summary)[0].startswith("The knob that bought most was datapath")
     assert any("To save reboots" in caveat for caveat in summary.caveats)
 
