@@ -12,8 +12,9 @@ name: pace
 type: aggregate
 short_description: Look for results often, except while frames are timed
 description:
-  - Each task waits for Ansible's next look at its results, and a block has about a hundred tasks.
+  - Each task waits for Ansible's next look at its results, and a block has dozens of tasks.
   - With this plugin, internal_poll_interval holds only in the tasks that are tagged timed.
+  - It also loads Ansible's filters and tests once, and not in each task.
 """
 
 _BRISK_S = 0.005

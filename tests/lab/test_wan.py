@@ -117,9 +117,11 @@ def test_a_placement_is_deployed_and_simulated_with_either_vcpe_at_the_edge(no_l
         ("baseline", "linux"),
         ("tuned", "dpdk"),
     ]
-    for trial in valid_trials(tmp_path):
+    trials = valid_trials(tmp_path)
+    assert len(trials) == 2
+    for trial in trials:
         # By plain IP, all three would share 10 Mbit/s and lose a third.
         assert max(map(loss_percent, trial.every_stream)) < 2
-        assert [it.received for it in trial.simulated] == [it.sent for it in trial.simulated]
+        assert [it.received == it.sent > 0 for it in trial.simulated] == [True] * 3
         assert trial.counters["wan.west.north.default.sent"] >= trial.other_streams[0].received
         assert trial.counters["r1.wan.sent"] >= sum(stream.received for stream in trial.every_stream)

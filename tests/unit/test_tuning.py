@@ -233,6 +233,7 @@ def test_a_near_miss_of_a_variable_is_named(name, meant):
 
 def test_neither_the_roles_names_nor_unrelated_ones_pass_for_misspellings():
     ours = {name for path in resource("roles").rglob("*.yml") for name in re.findall(r"\blab_\w+", path.read_text())}
+    assert {"lab_profile", "lab_host"} <= ours
     assert misspellings([*ours, "lab_name", "lab_owner", "lab_location", "lab_rack", "profle"]) == []
     defaults = yaml.safe_load(resource("roles/lab/defaults/main.yml").read_text())
     assert {f"lab_{name}" for name in SETTINGS} == {*defaults, "lab_address", "lab_public_address"}
