@@ -10,7 +10,6 @@ import os
 import shutil
 
 import pytest
-import yaml
 
 import vcpe
 from support import FIXTURES
@@ -107,10 +106,10 @@ def test_its_environment_has_not_changed(stored, rebuilt):
 
 
 def test_its_wording_and_verdicts_are_the_expected_ones(stored, rebuilt):
-    path, found = FIXTURES / f"expected/{stored.parent.name}-{stored.name}.yml", said(*rebuilt)
+    path, found = FIXTURES / f"expected/{stored.parent.name}-{stored.name}.json", said(*rebuilt)
     if os.environ.get("VCPE_REWRITE_EXPECTED"):
-        path.write_text(yaml.safe_dump(found, sort_keys=False, allow_unicode=True, width=1000), "utf-8")
-    assert found == yaml.safe_load(path.read_bytes())
+        path.write_text(json.dumps(found, indent=1, ensure_ascii=False) + "\n", "utf-8")
+    assert found == json.loads(path.read_bytes())
 
 
 def test_its_campaign_file_still_resumes_it(stored):
