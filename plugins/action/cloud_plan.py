@@ -5,7 +5,7 @@ import contextlib
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
-from vcpe.cloud import api, owned
+from vcpe.cloud import api, owned, stock
 from vcpe.cloud.access import access_to
 from vcpe.cloud.chain_plan import plan_chain
 from vcpe.errors import VcpeError
@@ -24,9 +24,10 @@ class ActionModule(LabAction):
                 return {"changed": not owned.chain_runs(api.connect(survey.declared), plan)}
             return {"changed": True}
         cloud = api.connect(survey.declared)
-        outcome = {"plan": plan.plain(), "access": access_to(survey.declared).plain(), "tag": cloud.tag}
+        outcome = {"plan": plan.plain(), "access": access_to(survey.declared).plain()}
         if owned.chain_runs(cloud, plan):
             return outcome | {"build": False}
         if not survey.declared.is_foreign:
             parts.clear(self.host, "chain")
-        return outcome | {"changed": True, "build": True, "lacking": owned.make_room(cloud, plan).plain()}
+        marks = {"tag": cloud.tag, "mark": cloud.mark}
+        return outcome | marks | {"changed": True, "build": True, "stock": stock.make_room(cloud, plan).plain()}

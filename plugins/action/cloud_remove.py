@@ -3,17 +3,33 @@
 from typing import Any, Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import api, owned
+from vcpe.cloud import api, owned, refusals, secrets, services
 from vcpe.cloud.access import own_clouds_file
 from vcpe.lab import parts
 from vcpe.lab.declared import declare
 
 
 class ActionModule(LabAction):
-    def perform(self, variables: dict[str, Any], what: Literal["chain", "all"]) -> Outcome:
+    def perform(
+        self,
+        variables: dict[str, Any],
+        what: Literal["chain", "all"],
+        controller_built: bool = False,
+        ends_run: bool = False,
+    ) -> Outcome:
+        """With `ends_run`, it cleans up after the run that started the lab."""
         node = declare(variables)
-        if not (node.cloud or (node.controller and own_clouds_file(node).exists())):
-            return {}
+        if not node.cloud:
+            # Nothing is made for a node before it joins. One that was installed anew has forgotten that it did.
+            if not (controller_built or services.are_ours(self.host, services.NODE)):
+                return {}
+            refusals.check_controller(node)
+            # That run was refused, and made nothing.
+            if ends_run and not secrets.are_at_hand(node):
+                return {}
+            secrets.require(node)
+            if not own_clouds_file(node).exists():
+                secrets.ensure(node, self.read_yaml)
         cloud = api.connect(node)
         if what == "all":
             return {"changed": owned.remove_all(cloud)}

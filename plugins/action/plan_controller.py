@@ -3,7 +3,7 @@
 from typing import Any
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import refusals, secrets
+from vcpe.cloud import refusals, secrets, services
 from vcpe.cloud.networks import own_physnets
 from vcpe.lab.declared import declare
 from vcpe.lab.facts import read_facts
@@ -20,6 +20,9 @@ class ActionModule(LabAction):
             nodes.append(declare(variables[0] | given | own))
         refusals.check_controller(nodes[0])
         refusals.check_release(self.host.name, read_facts(self.host))
+        if services.were_started(self.host, services.CONTROLLER):
+            # New ones would lock out whoever has the old.
+            secrets.require(nodes[0])
         return {
             "changed": not self.check_mode and secrets.ensure(nodes[0], self.read_yaml),
             "node": nodes[0].plain(),

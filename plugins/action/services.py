@@ -24,6 +24,8 @@ class ActionModule(LabAction):
         if step == "claim":
             library.refuse_strangers(self.host, services)
             return {}
+        assert node.controller
+        services = library.without_proxy(services, node.controller)
         known = secrets.load(node, self.read_yaml)
         if step == "configure" and self.check_mode:
             return self._configure(services, known or secrets.generate())

@@ -1,6 +1,8 @@
 """Our own cloud, built by the roles over SSH."""
 
+import os
 import re
+import shlex
 import shutil
 
 import pytest
@@ -9,14 +11,25 @@ import yaml
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
 from support.lab import BIN, VCPE, giving_way, run, succeed, summary
+from support.proxy import PROXY_VARIABLES, recorder, without_proxies
 
 pytestmark = pytest.mark.lab
 
 
 @pytest.fixture(scope="module")
-def site_log(first_run):
+def proxy():
+    with recorder() as found:
+        yield found
+
+
+@pytest.fixture(scope="module")
+def site_log(admin, proxy):
+    """Of a user who has a proxy. The images go first, so that a module has to ask the cloud too."""
+    for image in list(admin.image.images()):
+        admin.image.delete_image(image)
+    settings = without_proxies(os.environ) | dict.fromkeys(PROXY_VARIABLES, f"http://127.0.0.1:{proxy[0]}")
     on("tuned-1", giving_way("$(pidof ovs-vswitchd)"))
-    log = play("site", "-vvvv", "--diff")
+    log = play("site", "-vvvv", "--diff", env=settings)
     on("tuned-1", giving_way("$(pidof qemu-system-x86_64)"))
     return log
 
@@ -49,6 +62,30 @@ def test_what_the_machine_cannot_pin_is_reported_as_unavailable(first_run):
     assert pinning["chain"].state == ("unavailable" if floats else "applied")
     caveats = " ".join(summary(first_run)["caveats"])
     assert ("leaves none for r2" in caveats, "not all alike" in caveats) == (floats, False)
+
+
+def test_no_request_to_our_cloud_goes_to_the_users_proxy(site_log, proxy, admin):
+    assert list(admin.image.images())
+    assert proxy[1] == []
+
+
+def test_no_service_would_send_its_requests_to_a_proxy_of_its_host(site_log):
+    """With each one's own environment, and a proxy that a host's systemd could add to it."""
+    ask = "import requests; print(requests.utils.get_environ_proxies('http://198.19.0.10:5000'))"
+    script = "xargs -0 -a /proc/$(systemctl show --value -p MainPID {})/environ sh -c {} sh"
+    with_proxy = shlex.quote(f'env -i "$@" http_proxy=http://127.0.0.1:3128 /usr/bin/python3 -c "{ask}"')
+    units = ["glance-api", "placement-api", "nova-api", "nova-conductor", "nova-scheduler", "neutron-rpc-server"]
+    for host, unit in [*(("controller-1", unit) for unit in units), ("tuned-1", "nova-compute")]:
+        assert on(host, script.format(unit, with_proxy)).strip() == "{}", unit
+
+
+def test_a_user_who_lacks_the_passwords_does_not_replace_them(first_run, tmp_path):
+    for name in ("key", "known_hosts"):
+        shutil.copy(SECRETS / name, tmp_path)
+    inventory = ("-i", "inventories/local-openstack", "-e", f"lab_secrets_dir={tmp_path}")
+    done = run(BIN / "ansible-playbook", *inventory, "playbooks/controller.yml")
+    assert "Set lab_secrets_dir to the folder that has them" in " ".join(done.stdout.split())
+    assert not (tmp_path / "secrets.yml").exists()
 
 
 def test_a_second_site_yml_changes_nothing(site_log, admin):

@@ -11,15 +11,29 @@ import yaml
 
 import vcpe
 from support import ROOT
-from support.cloud import ADDRESSES, NODES, SSH_OPTIONS, admin_entry, configuration, connect, on, resources
+from support.cloud import (
+    ADDRESSES,
+    DIRECT,
+    NODES,
+    SSH_OPTIONS,
+    configuration,
+    connect,
+    new_project,
+    on,
+    resources,
+    tiny_image,
+)
+from support.hosts import EXISTING, server
 from support.lab import VCPE, background, run, succeed, summary
 from support.namespaces import namespace_host
 from support.samples import campaign_file
+from vcpe.campaign.profiles import shipped_profile
+from vcpe.campaign.topology import parse_topology
+from vcpe.cloud.chain_plan import plan_chain
 
 pytestmark = pytest.mark.lab
 
 HERE = Path(__file__).parent
-LOGIN = {"username": "engineer", "password": "of-the-engineer", "project_name": "lab"}
 ONE_VCPU = {"vcpus": 1, "ram_mb": 256}  # an emulated guest with two hangs now and then
 
 
@@ -51,11 +65,7 @@ def project(emptied, admin):
     # The userspace datapath can put a new tap down, and vcpe changes nothing on the hosts of another's cloud.
     raise_taps = "cd /sys/class/net; while sleep 3; do ls | grep ^tap | xargs -I TAP ip link set dev TAP up; done"
     on("baseline-1", f"systemd-run --property=RuntimeMaxSec=3600 sh -c '{raise_taps}'")
-    lab = admin.identity.create_project(name="lab", domain_id="default")
-    user = admin.identity.create_user(name=LOGIN["username"], password=LOGIN["password"], domain_id="default")
-    admin.identity.assign_project_role_to_user(lab, user, admin.identity.find_role("admin"))
-    entry = admin_entry()
-    return entry | {"auth": entry["auth"] | LOGIN}
+    return new_project(admin, "lab")
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +82,7 @@ def strangers(project, admin):
         provider = {"provider_physical_network": wish["physnet"], "provider_segmentation_id": wish["vlan"]}
         edge = sdk.network.create_network(name=f"branch-{side}", provider_network_type="vlan", **provider)
         sdk.network.create_subnet(network_id=edge.id, cidr="198.18.10.0/24", ip_version=4, is_dhcp_enabled=False)
-    server = sdk.compute.create_server(
+    running = sdk.compute.create_server(
         name=f"{name}-r1",
         image_id=image.id,
         flavor_id=flavor.id,
@@ -80,9 +90,27 @@ def strangers(project, admin):
         host="baseline-1",
         user_data=base64.b64encode(b"port 198.18.9.2/24\n").decode(),
     )
-    sdk.compute.wait_for_server(server, wait=300)
+    sdk.compute.wait_for_server(running, wait=300)
     admin.compute.add_host_to_aggregate(admin.compute.create_aggregate(name=f"{name}-baseline"), "baseline-1")
     return sdk
+
+
+@pytest.fixture(scope="module")
+def other_project(emptied, admin):
+    """Its things have our tag and the names in our plan. Its networks have those that our inventory gives."""
+    sdk, tag = connect(new_project(admin, "other")), "vcpe-baseline-1"
+    survey = server(**EXISTING | {"cloud_host": "baseline-1", "router": {"size": ONE_VCPU}})
+    plan = plan_chain(survey, shipped_profile("baseline"), parse_topology("single"), {"linux": str(our_linux_image())})
+    image, _ = (tiny_image(sdk, plan.image.name, tags=[tag], visibility="public") for _ in range(2))
+    name = plan.flavors[0].name
+    flavor = sdk.compute.create_flavor(id=name, name=name, description=tag, vcpus=1, ram=40_000, disk=1)
+    sdk.network.create_port(
+        network_id=sdk.network.create_network(name="branch-lan", description=tag).id, description=tag
+    )
+    # No host has room for it, so it costs no CPU.
+    marks = {"name": f"{tag}-r1", "tags": [tag], "metadata": {"vcpe_router": "r1"}}
+    failed = sdk.compute.create_server(image_id=image.id, flavor_id=flavor.id, networks="none", **marks)
+    sdk.compute.wait_for_server(failed, status="ERROR", failures=["ACTIVE"], interval=0.5)
 
 
 @pytest.fixture(scope="module")
@@ -92,10 +120,10 @@ def tester_shell(first_run, tmp_path_factory):
 
 
 @pytest.fixture
-def command(project, strangers, tester_shell, admin, tmp_path):
+def command(project, strangers, other_project, tester_shell, admin, tmp_path):
     """Runs vcpe on the nodes that are named. Whatever it does, the cloud and its hosts must end as they began."""
 
-    def invoke(*arguments, password=LOGIN["password"], **wishes):
+    def invoke(*arguments, password=project["auth"]["password"], **wishes):
         entry = project | {"auth": project["auth"] | {"password": password}}
         (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
         nodes = {}
@@ -114,7 +142,7 @@ def command(project, strangers, tester_shell, admin, tmp_path):
         }
         groups = {"compute": {name: nodes[name] | own for name, own in wishes.items()}, "tester": {"timer": timer}}
         (tmp_path / "hosts.yml").write_text(yaml.safe_dump({name: {"hosts": hosts} for name, hosts in groups.items()}))
-        settings = os.environ | {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")}
+        settings = os.environ | DIRECT | {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")}
         done = run(VCPE, *arguments, "-i", tmp_path / "hosts.yml", env=settings, timeout=600)
         done.said = " ".join((done.stdout + done.stderr).split())
         assert password not in done.said
@@ -124,7 +152,7 @@ def command(project, strangers, tester_shell, admin, tmp_path):
         return resources(admin), [configuration(node) for node in NODES]
 
     before = state()
-    assert [status for _, _, status in before[0]["servers"]] == ["ACTIVE"]
+    assert sorted(status for _, _, status in before[0]["servers"]) == ["ACTIVE", "ERROR"]
     yield invoke
     assert state() == before
 

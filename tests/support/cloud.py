@@ -12,10 +12,13 @@ ADDRESSES = {"controller-1": "127.198.19.10", "baseline-1": "127.198.19.11", "tu
 NODES = ("baseline-1", "tuned-1")
 SSH_OPTIONS = f"-F none -i {SECRETS}/key -o UserKnownHostsFile={SECRETS}/known_hosts"
 
+# For a client that takes this cloud for somebody else's, and so would use the user's proxy.
+DIRECT = {"no_proxy": ADDRESSES["controller-1"]}
 
-def play(name, *options):
+
+def play(name, *options, **settings):
     inventory = ("-i", "inventories/local-openstack")
-    return succeed(BIN / "ansible-playbook", *inventory, f"playbooks/{name}.yml", *options, timeout=1200)
+    return succeed(BIN / "ansible-playbook", *inventory, f"playbooks/{name}.yml", *options, timeout=1200, **settings)
 
 
 def on(host, script):
@@ -27,7 +30,24 @@ def admin_entry():
 
 
 def connect(entry):
-    return openstack.connect(load_yaml_config=False, load_envvars=False, **entry)
+    sdk = openstack.connect(load_yaml_config=False, load_envvars=False, **entry)
+    sdk.session.session.trust_env = False  # no proxy
+    return sdk
+
+
+def new_project(admin, name):
+    """Returns the clouds.yaml entry of its user, who is an admin."""
+    login = {"username": f"{name}-engineer", "password": f"of-the-{name}-engineer", "project_name": name}
+    project = admin.identity.create_project(name=name, domain_id="default")
+    user = admin.identity.create_user(name=login["username"], password=login["password"], domain_id="default")
+    admin.identity.assign_project_role_to_user(project, user, admin.identity.find_role("admin"))
+    entry = admin_entry()
+    return entry | {"auth": entry["auth"] | login}
+
+
+def tiny_image(sdk, name, **more):
+    more = {"visibility": "private"} | more
+    return sdk.image.create_image(name, data=bytes(1024), disk_format="raw", allow_duplicates=True, **more)
 
 
 def resources(admin):
@@ -37,7 +57,7 @@ def resources(admin):
         "servers": sorted((it.name, it.id, it.status) for it in compute.servers(all_projects=True)),
         "flavors": sorted((it.name, it.id, it.extra_specs) for it in compute.flavors(is_public="None")),
         "aggregates": sorted((it.name, it.hosts, it.metadata) for it in compute.aggregates()),
-        "images": sorted((it.name, it.id) for it in admin.image.images(visibility="all")),
+        "images": sorted((it.name, it.id, it.tags, it.visibility) for it in admin.image.images(visibility="all")),
         **{
             kind: sorted((it.name, it.id, it.revision_number) for it in getattr(network, kind)())
             for kind in ("networks", "subnets", "ports")

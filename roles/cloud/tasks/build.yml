@@ -6,7 +6,7 @@
     flat: true
   delegate_to: "{{ __cloud_tester }}"
   become: false
-  when: __cloud.lacking.image and __cloud.plan.image.built is truthy
+  when: __cloud.stock.new_image is truthy and __cloud.plan.image.built is truthy
 
 - name: Give the cloud what the servers are made from
   delegate_to: localhost
@@ -20,37 +20,39 @@
   block:
     - name: Upload the image
       openstack.cloud.image:
-        name: "{{ __cloud.plan.image.name }}"
+        id: "{{ __cloud.stock.image_id }}"
+        name: "{{ __cloud.stock.new_image }}"
         filename: "{{ __cloud.plan.image.file }}"
         disk_format: "{{ __cloud.plan.image.disk_format }}"
         visibility: private
         tags: ["{{ __cloud.tag }}"]
         timeout: 1800
-      when: __cloud.lacking.image
+      when: __cloud.stock.new_image is truthy
 
     - name: Create the flavors
       openstack.cloud.compute_flavor:
-        id: "{{ flavor.name }}"
+        id: "{{ flavor.id }}"
         name: "{{ flavor.name }}"
-        description: "{{ __cloud.tag }}"
+        description: "{{ __cloud.mark }}"
         vcpus: "{{ flavor.size.vcpus }}"
         ram: "{{ flavor.size.ram_mb }}"
         disk: "{{ flavor.size.disk_gb }}"
         extra_specs: "{{ flavor.extra_specs }}"
         is_public: false
-      loop: "{{ __cloud.lacking.flavors }}"
+      loop: "{{ __cloud.stock.new_flavors }}"
       loop_control:
         loop_var: flavor
         label: "{{ flavor.name }}"
 
     - name: Put the node in its profile's aggregate
       openstack.cloud.host_aggregate:
-        name: "{{ __cloud.plan.aggregate }}"
+        name: "{{ __cloud.stock.new_aggregate }}"
         hosts: ["{{ lab_host.survey.declared.cloud_host }}"]
-        metadata: {vcpe_profile: "{{ __cloud.plan.aggregate }}", vcpe_node: "{{ __cloud.tag }}"}
-      when: __cloud.lacking.aggregate
+        metadata: {vcpe_profile: "{{ __cloud.plan.aggregate }}"}
+      when: __cloud.stock.new_aggregate is truthy
 
 - name: Create the networks and boot the servers
   vcpe.lab.cloud_deploy:
     node: "{{ lab_host.survey.declared }}"
     plan: "{{ __cloud.plan }}"
+    stock: "{{ __cloud.stock }}"

@@ -10,14 +10,25 @@
     name: vcpe.lab.lab
     tasks_from: variables
 
-- name: Remove the servers, networks, images, flavors and aggregates that carry the node's tag
-  vcpe.lab.cloud_remove:
-    variables: "{{ __lab_variables }}"
-    what: all
+- name: Remove the node's things from its cloud
   vars:
     __lab_state_tester: "{{ groups.tester | default([]) | map('extract', hostvars) | first | default({}) }}"
   when:
-    - __lab_state_on_cloud
+    - __lab_state_on_cloud and 'containers' not in group_names
     - __lab_state_tester.__lab_state_claim.failure_kind | default('') != 'busy'
     # "vcpe down" goes on without a tester that cannot be reached.
     - __lab_state_tester.__lab_state_cloud.due | default(__lab_state_remove is undefined)
+  block:
+    # Not as a run ends: the controller may be why it failed, and the node knows whether that run made anything.
+    - name: Ask the controller whether the cloud was built
+      vcpe.lab.cloud_built:
+      delegate_to: "{{ __lab_variables.controller.name | default(inventory_hostname) }}"
+      register: __lab_state_controller
+      when: __lab_state_remove is undefined and __lab_variables.controller is truthy and __lab_variables.cloud is falsy
+
+    - name: Remove the servers, networks, images, flavors and aggregates that carry the node's mark
+      vcpe.lab.cloud_remove:
+        variables: "{{ __lab_variables }}"
+        what: all
+        controller_built: "{{ __lab_state_controller.built | default(false) }}"
+        ends_run: "{{ __lab_state_remove is defined }}"

@@ -14,9 +14,8 @@
 - name: Remove the lab's things from the cloud
   ansible.builtin.include_tasks: cloud.yml
   when: >-
-    groups.containers | default([]) | length == 0
-    and groups.compute | default([]) | map('extract', hostvars) | selectattr('lab_runtime', 'defined')
-    | selectattr('lab_runtime', '==', 'openstack') | length > 0
+    groups.compute | default([]) | difference(groups.containers | default([])) | map('extract', hostvars)
+    | selectattr('lab_runtime', 'defined') | selectattr('lab_runtime', '==', 'openstack') | length > 0
 
 - name: Remove the lab's processes, namespaces and hugepages
   vcpe.lab.release:

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from vcpe.cloud.wishes import Controller
 from vcpe.lab.declared import Declared
 from vcpe.model import Model
 
@@ -40,11 +41,13 @@ def access_to(declared: Declared) -> Access:
     if declared.cloud:
         return Access(entry=declared.cloud, environment=_files_found_from_here())
     assert declared.controller
-    # Our cloud speaks plain HTTP, so its password must not go through a proxy.
-    direct = ",".join(filter(None, [os.environ.get("no_proxy"), declared.controller.public_address]))
-    return Access(
-        entry=OWN_ENTRY, environment={"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(declared)), "no_proxy": direct}
-    )
+    environment = {"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(declared)), "no_proxy": no_proxy(declared.controller)}
+    return Access(entry=OWN_ENTRY, environment=environment)
+
+
+def no_proxy(controller: Controller) -> str:
+    """Our cloud speaks plain HTTP, so a proxy would see its passwords. In lower case, this variable wins."""
+    return ",".join(dict.fromkeys([controller.address, controller.public_address]))
 
 
 def api_url(address: str, service: str) -> str:

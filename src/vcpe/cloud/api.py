@@ -37,6 +37,15 @@ class Cloud:
     def tag(self) -> str:
         return self.node.cloud_tag
 
+    @property
+    def project_id(self) -> str:
+        return str(self.sdk.current_project_id)
+
+    @property
+    def mark(self) -> str:
+        """For flavors and aggregates, which are global: the cloud records no project for them."""
+        return f"{self.tag}:{self.project_id}"
+
     def error(self, message: str) -> LabError:
         return LabError(f"{self.node.name}: {message}")
 
@@ -70,20 +79,24 @@ def connect(node: Declared, patience_s: float = 0) -> Cloud:
     warnings.filterwarnings("ignore", module=r"openstack\b")
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())
     place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
+    # The SDK would go on to the user's other files, and take any cloud that has our entry's name.
+    if not (node.cloud or os.access(own_clouds_file(node), os.R_OK)):
+        raise InputError(f"{place}: cannot be read. Run site.yml first, or set lab_secrets_dir to the cloud's folder.")
     deadline = time.monotonic() + patience_s
     while True:
         try:
             # Some clouds close a connection that they promised to keep alive.
             sdk = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S, connect_retries=2)
             sdk.session.get_token()
+            if not sdk.current_project_id:
+                raise InputError(f"{place}: the credentials are for no project. Add project_name or project_id.")
             return Cloud(node, sdk)
         except (sdk_errors.ConfigException, keystone_errors.AuthPluginException) as error:
             mend = "Check clouds.yaml, or name it in OS_CLIENT_CONFIG_FILE." if node.cloud else "Run site.yml first."
             raise InputError(f"{place}: {cause(error)}. {mend}") from None
         except keystone_errors.Unauthorized:
-            raise InputError(
-                f"{place}: Keystone refused the credentials. Check the password, the user and the project."
-            ) from None
+            suspect = "the password, the user and the project" if node.cloud else "that lab_secrets_dir is this cloud's"
+            raise InputError(f"{place}: Keystone refused the credentials. Check {suspect}.") from None
         except FAILURES as error:
             if time.monotonic() > deadline:
                 raise LabError(f"{place}: Keystone does not answer: {cause(error)}.") from None

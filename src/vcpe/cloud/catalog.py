@@ -11,11 +11,12 @@ def register(cloud: Cloud, secrets: Secrets) -> None:
     identity, controller = cloud.sdk.identity, cloud.node.controller
     assert controller
     with cloud.doing("fill Keystone's catalog"):
-        project = identity.find_project("service") or identity.create_project(name="service", domain_id="default")
+        project = identity.find_project("service", domain_id="default")
+        project = project or identity.create_project(name="service", domain_id="default")
         roles = [role for role in identity.roles() if role.name in ("admin", "service")]
         for kind, name in SERVICES.items():
             password = secrets.passwords[name]
-            if user := identity.find_user(name):
+            if user := identity.find_user(name, domain_id="default"):
                 identity.update_user(user, password=password)
             else:
                 user = identity.create_user(name=name, password=password, domain_id="default")

@@ -9,6 +9,7 @@ from vcpe.cloud import lookup, owned, readiness
 from vcpe.cloud.api import FAILURES, Cloud
 from vcpe.cloud.chain_plan import ChainPlan, Server
 from vcpe.cloud.networks import Segment
+from vcpe.cloud.stock import Stock
 from vcpe.errors import VcpeError
 from vcpe.lab import chain
 from vcpe.lab.node import port_name
@@ -18,13 +19,12 @@ _FAULT_TIMEOUT_S = 20
 _PARTS = ("inventories", "usages")  # of a resource provider
 
 
-def deploy(cloud: Cloud, plan: ChainPlan) -> None:
+def deploy(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
     try:
         networks = [_network(cloud, index, segment) for index, segment in enumerate(plan.segments)]
-        image = lookup.image(cloud, plan.image.name)
         for server in plan.servers:
-            ports = [_port(cloud, server, each, networks[each.segment]) for each in server.interfaces]
-            _boot(cloud, plan, server, image, ports)
+            ports = [_port(cloud, plan, server, each, networks[each.segment]) for each in server.interfaces]
+            _boot(cloud, plan, stock, server, ports)
         cloud.wait(lambda: _built(cloud), _BUILD_TIMEOUT_S, "Nova to build the servers")
     except VcpeError:
         # Teardown would meet the same trouble, and tell of it.
@@ -50,7 +50,7 @@ def _network(cloud: Cloud, index: int, segment: Segment) -> Any:
     return network
 
 
-def _port(cloud: Cloud, server: Server, interface: chain.Interface, network: Any) -> Any:
+def _port(cloud: Cloud, plan: ChainPlan, server: Server, interface: chain.Interface, network: Any) -> Any:
     """Port security would drop every frame that a router forwards. A network that exists gives any address."""
     name = f"{cloud.tag}-{port_name(server.name, interface.side)}"
     address = {"fixed_ips": [{"ip_address": str(ipaddress.ip_interface(interface.address).ip)}]}
@@ -62,18 +62,19 @@ def _port(cloud: Cloud, server: Server, interface: chain.Interface, network: Any
             mac_address=interface.mac,
             is_port_security_enabled=False,
             security_group_ids=[],
-            **(address if network.description == cloud.tag else {}),
+            **({} if plan.segments[interface.segment].existing else address),
         )
         cloud.sdk.network.set_tags(port, [cloud.tag])
     return port
 
 
-def _boot(cloud: Cloud, plan: ChainPlan, server: Server, image: Any, ports: list[Any]) -> None:
-    name, flavor = f"{cloud.tag}-{server.name}", lookup.flavor(cloud, server.flavor.name)
+def _boot(cloud: Cloud, plan: ChainPlan, stock: Stock, server: Server, ports: list[Any]) -> None:
+    name = f"{cloud.tag}-{server.name}"
     with cloud.doing(f"create the server {name}"):
+        flavor = cloud.sdk.compute.get_flavor(stock.flavor_ids[server.flavor.name])
         cloud.sdk.compute.create_server(
             name=name,
-            image_id=image.id,
+            image_id=stock.image_id,
             flavor_id=flavor.id,
             networks=[{"port": port.id} for port in ports],
             host=cloud.node.cloud_host,

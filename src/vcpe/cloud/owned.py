@@ -1,30 +1,27 @@
-"""What we made in a cloud for one node, and removing it.
+"""What we made in a cloud for one node and one project, and removing it.
 
-Each thing gets the node's tag in the request that creates it, so that nothing is ever there unmarked.
+Each thing is marked in the request that creates it, so that nothing is ever there unmarked.
 """
 
+import contextlib
 import re
 from collections.abc import Collection
 from typing import Any
 
-from vcpe.cloud import lookup
+from openstack.exceptions import NotFoundException
+
+from vcpe.cloud import lookup, readiness
 from vcpe.cloud.api import Cloud
-from vcpe.cloud.chain_plan import ChainPlan, Flavor
-from vcpe.model import Model
+from vcpe.cloud.chain_plan import ChainPlan
+from vcpe.text import listed
 
 ROUTER_KEY, KIND_KEY, PLAN_KEY = "vcpe_router", "vcpe_kind", "vcpe_plan"
-AGGREGATE_OWNER_KEY = "vcpe_node"
 _DELETE_TIMEOUT_S = 300
-
-
-class Lacking(Model):
-    image: bool
-    flavors: tuple[Flavor, ...]
-    aggregate: bool
+_REPORT_TIMEOUT_S = 60  # nova-compute reports every 10 s
 
 
 def servers(cloud: Cloud) -> list[Any]:
-    """In the chain's order."""
+    """In the chain's order. Unless asked for all projects, Nova shows even an admin only this one's."""
     with cloud.doing("list the servers"):
         found = [each for each in cloud.sdk.compute.servers(tags=cloud.tag) if ROUTER_KEY in each.metadata]
     return sorted(found, key=lambda server: int(re.sub(r"\D", "", server.metadata[ROUTER_KEY]) or 0))
@@ -33,25 +30,24 @@ def servers(cloud: Cloud) -> list[Any]:
 def in_neutron(cloud: Cloud, kind: str) -> list[Any]:
     """By description, because Neutron takes tags only in a second request."""
     with cloud.doing(f"list the {kind}"):
-        return list(getattr(cloud.sdk.network, kind)(description=cloud.tag, project_id=cloud.sdk.current_project_id))
+        return list(getattr(cloud.sdk.network, kind)(description=cloud.tag, project_id=cloud.project_id))
 
 
-def _images(cloud: Cloud) -> list[Any]:
+def images(cloud: Cloud) -> list[Any]:
     with cloud.doing("list the images"):
-        return list(cloud.sdk.image.images(tag=cloud.tag, owner=cloud.sdk.current_project_id))
+        return list(cloud.sdk.image.images(tag=cloud.tag, owner=cloud.project_id))
 
 
-def _flavors(cloud: Cloud) -> list[Any]:
-    return [flavor for flavor in lookup.all_flavors(cloud) if flavor.description == cloud.tag]
+def flavors(cloud: Cloud) -> list[Any]:
+    return [flavor for flavor in lookup.all_flavors(cloud) if flavor.description == cloud.mark]
 
 
-def _aggregates(cloud: Cloud) -> list[Any]:
-    """Those of a cloud that is not ours are never touched. Metadata comes in a second request."""
+def aggregates(cloud: Cloud) -> list[Any]:
+    """By name, because metadata comes in a second request. Those of a cloud that is not ours are never touched."""
     if cloud.node.cloud:
         return []
     with cloud.doing("list the aggregates"):
-        named = [each for each in cloud.sdk.compute.aggregates() if each.name.startswith(f"{cloud.tag}-")]
-    return [each for each in named if (each.metadata or {}).get(AGGREGATE_OWNER_KEY) == cloud.tag]
+        return [each for each in cloud.sdk.compute.aggregates() if each.name.startswith(f"{cloud.mark}:")]
 
 
 def chain_runs(cloud: Cloud, plan: ChainPlan) -> bool:
@@ -59,38 +55,64 @@ def chain_runs(cloud: Cloud, plan: ChainPlan) -> bool:
     return found == [("ACTIVE", plan.fingerprint)] * len(plan.servers)
 
 
-def remove_chain(cloud: Cloud) -> bool:
-    """Returns whether there was any of it."""
+def _await_compute(cloud: Cloud, host: str) -> None:
+    """While it is down, Nova deletes only its record of a server, and the guest runs on."""
+
+    def is_up() -> bool:
+        with cloud.doing("list Nova's compute nodes"):
+            service = readiness.compute_service(cloud, host)
+        return service is None or bool(service.state == "up")
+
+    what = (
+        f"nova-compute on {host}, without which its servers would run on. Start it. If that host is gone, "
+        f'delete the servers that have the tag {cloud.tag} with "openstack server delete"'
+    )
+    cloud.wait(is_up, _REPORT_TIMEOUT_S, what)
+
+
+def _is_gone(cloud: Cloud, server: Any) -> bool:
+    """By id, because a cloud that defers deletion hides the server from the list, and keeps its CPUs and pages."""
+    with cloud.doing(f"delete the server {server.name}"), contextlib.suppress(NotFoundException):
+        found = cloud.sdk.compute.get_server(server.id)
+        if found.status == "SOFT_DELETED" and not found.task_state:
+            cloud.sdk.compute.delete_server(found, force=True)
+        return False
+    return True
+
+
+def _remove_servers(cloud: Cloud) -> bool:
     found = servers(cloud)
+    for host in {server.compute_host for server in found} - {None}:
+        _await_compute(cloud, host)
     for server in found:
         with cloud.doing(f"delete the server {server.name}"):
             cloud.sdk.compute.delete_server(server)
-    if found:
-        what = f"Nova to delete its servers. Check nova-compute on {cloud.node.cloud_host}"
-        cloud.wait(lambda: not servers(cloud), _DELETE_TIMEOUT_S, what)
-    for kind in ("port", "network"):
-        for thing in in_neutron(cloud, f"{kind}s"):
-            found.append(thing)
-            with cloud.doing(f"delete the {kind} {thing.name}"):
-                getattr(cloud.sdk.network, f"delete_{kind}")(thing)
+    what = f"Nova to delete its servers. Check nova-compute on {cloud.node.cloud_host}"
+    cloud.wait(lambda: all(_is_gone(cloud, server) for server in found), _DELETE_TIMEOUT_S, what)
     return bool(found)
 
 
-def _remove_rest(cloud: Cloud, kept_names: Collection[str | None]) -> tuple[set[str], bool]:
-    """Returns the names of those that were kept, and whether any was removed."""
-    compute = cloud.sdk.compute
-    # One that is not complete is what a killed run left.
-    things = [(each, each.status == "active", cloud.sdk.image.delete_image) for each in _images(cloud)]
-    things += [(each, True, compute.delete_flavor) for each in _flavors(cloud)]
-    things += [(each, bool(each.hosts), lambda it: _delete_aggregate(cloud, it)) for each in _aggregates(cloud)]
-    kept = set()
-    for thing, complete, delete in things:
-        if complete and thing.name in kept_names:
-            kept.add(thing.name)
-        else:
-            with cloud.doing(f"delete {thing.name}"):
-                delete(thing)
-    return kept, len(kept) < len(things)
+def remove_chain(cloud: Cloud) -> bool:
+    """Returns whether there was any of it."""
+    removed = _remove_servers(cloud)
+    for kind in ("port", "network"):
+        for thing in in_neutron(cloud, f"{kind}s"):
+            removed = True
+            with cloud.doing(f"delete the {kind} {thing.name}"):
+                getattr(cloud.sdk.network, f"delete_{kind}")(thing)
+    return removed
+
+
+def remove_rest(cloud: Cloud, kept_ids: Collection[object] = ()) -> bool:
+    """What servers are made from. Returns whether any was removed."""
+    things = [(each, cloud.sdk.image.delete_image) for each in images(cloud)]
+    things += [(each, cloud.sdk.compute.delete_flavor) for each in flavors(cloud)]
+    things += [(each, lambda it: _delete_aggregate(cloud, it)) for each in aggregates(cloud)]
+    doomed = [(thing, delete) for thing, delete in things if thing.id not in kept_ids]
+    for thing, delete in doomed:
+        with cloud.doing(f"delete {thing.name}"):
+            delete(thing)
+    return bool(doomed)
 
 
 def _delete_aggregate(cloud: Cloud, aggregate: Any) -> None:
@@ -99,17 +121,14 @@ def _delete_aggregate(cloud: Cloud, aggregate: Any) -> None:
     cloud.sdk.compute.delete_aggregate(aggregate)
 
 
-def make_room(cloud: Cloud, plan: ChainPlan) -> Lacking:
-    """Removes all that the plan has no use for, and says what it still needs."""
-    remove_chain(cloud)
-    whole = {each.name for each in _flavors(cloud) for own in plan.flavors if own.extra_specs == each.extra_specs}
-    kept, _ = _remove_rest(cloud, {plan.image.name, plan.aggregate, *whole})
-    return Lacking(
-        image=plan.image.file is not None and plan.image.name not in kept,
-        flavors=tuple(flavor for flavor in plan.flavors if flavor.size and flavor.name not in kept),
-        aggregate=plan.aggregate is not None and plan.aggregate not in kept,
-    )
-
-
 def remove_all(cloud: Cloud) -> bool:
-    return remove_chain(cloud) | _remove_rest(cloud, ())[1]
+    """Then it looks again: the SDK takes a 404 for success, and Neutron and Glance also refuse with one."""
+    removed = remove_chain(cloud) | remove_rest(cloud)
+    left = [*servers(cloud), *in_neutron(cloud, "ports"), *in_neutron(cloud, "networks")]
+    left += [*images(cloud), *flavors(cloud), *aggregates(cloud)]
+    if left:
+        raise cloud.error(
+            f"the cloud still has {listed(each.name for each in left)}. Check that this user may delete them, and "
+            f"that no other lab uses {cloud.node.cloud_host}."
+        )
+    return removed

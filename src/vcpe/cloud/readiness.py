@@ -25,10 +25,10 @@ def switch_agent(cloud: Cloud) -> Any:
     return next(cloud.sdk.network.agents(host=cloud.node.cloud_host, binary="neutron-openvswitch-agent"), None)
 
 
-def compute_service(cloud: Cloud) -> Any:
+def compute_service(cloud: Cloud, host: str) -> Any:
     """Nova lists a node only once it has mapped it to a cell."""
     services = cloud.sdk.compute.services(binary="nova-compute")
-    return next((service for service in services if service.host == cloud.node.cloud_host), None)
+    return next((service for service in services if service.host == host), None)
 
 
 def hypervisor(cloud: Cloud) -> Any:
@@ -40,7 +40,7 @@ def await_node(cloud: Cloud) -> None:
     """Until both agents have reported anew. Before that, the controller knows only the node as it was."""
 
     def beats() -> tuple[str | None, str | None]:
-        service, agent = compute_service(cloud), switch_agent(cloud)
+        service, agent = compute_service(cloud, cloud.node.cloud_host), switch_agent(cloud)
         return service and service.updated_at, agent and agent.last_heartbeat_at
 
     with cloud.doing("ask the controller about this node"):

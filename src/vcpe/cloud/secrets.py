@@ -13,6 +13,7 @@ import yaml
 from vcpe.cloud.access import OWN_ENTRY, REGION, api_url, own_clouds_file, secrets_folder
 from vcpe.errors import InputError
 from vcpe.lab.declared import Declared
+from vcpe.resources import manual
 
 SERVICE_USERS = ("glance", "placement", "nova", "neutron")
 NAMES = ("admin", "rabbitmq", *SERVICE_USERS)
@@ -42,6 +43,21 @@ def _write_private(path: Path, text: str) -> None:
 
 def _path(declared: Declared) -> Path:
     return secrets_folder(declared) / "secrets.yml"
+
+
+def are_at_hand(declared: Declared) -> bool:
+    return os.access(_path(declared), os.R_OK)
+
+
+def require(declared: Declared) -> None:
+    """For a cloud that has been built."""
+    assert declared.controller
+    if not are_at_hand(declared):
+        raise InputError(
+            f"{declared.controller.name}: vcpe built a cloud here, but this user cannot read its passwords in "
+            f"{_path(declared)}. Set lab_secrets_dir to the folder that has them, or run as the user who built it. "
+            f"If they are lost, see {manual('openstack')}."
+        )
 
 
 def generate() -> Secrets:

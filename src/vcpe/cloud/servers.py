@@ -18,11 +18,11 @@ _AGENT_ANSWER = re.compile(r"^([0-9a-f]{8}) begin\s.*?^\1 end\s", re.MULTILINE |
 
 
 def view(cloud: Cloud) -> list[ServerView]:
-    ports = {port.name: port for port in owned.in_neutron(cloud, "ports")}
+    ports = {(port.device_id, port.name): port for port in owned.in_neutron(cloud, "ports")}
     return [_server(cloud, server, ports) for server in owned.servers(cloud)]
 
 
-def _server(cloud: Cloud, server: Any, ports: dict[str, Any]) -> ServerView:
+def _server(cloud: Cloud, server: Any, ports: dict[tuple[str, str], Any]) -> ServerView:
     name, topology = server.metadata[owned.ROUTER_KEY], _topology(cloud, server)
     cells = topology.get("nodes") or []
     return ServerView(
@@ -48,7 +48,7 @@ def _server(cloud: Cloud, server: Any, ports: dict[str, Any]) -> ServerView:
                 datapath_type=(port.binding_vif_details or {}).get("datapath_type"),
             )
             for side in SIDES
-            if (port := ports.get(f"{cloud.tag}-{port_name(name, side)}"))
+            if (port := ports.get((server.id, f"{cloud.tag}-{port_name(name, side)}")))
         ),
     )
 

@@ -5,12 +5,14 @@ import json
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from vcpe.cloud.access import no_proxy
 from vcpe.cloud.secrets import Secrets
+from vcpe.cloud.wishes import Controller
 from vcpe.errors import InputError
 from vcpe.lab.host import KEPT_DIR, Host, words
 from vcpe.model import Model
 
-NODE = "compute-node"
+CONTROLLER, NODE = "controller", "compute-node"
 _LOG_LINES = 12
 
 
@@ -25,6 +27,16 @@ class Services(Model):
     units: tuple[str, ...]
     files: tuple[File, ...] = ()
     settings: object = None  # whatever else they are configured by
+
+
+def without_proxy(services: Services, controller: Controller) -> Services:
+    """They call the controller's APIs, and systemd's DefaultEnvironment may name a proxy."""
+    content = f"# Written by vcpe.\n[Service]\nEnvironment=no_proxy={no_proxy(controller)}\n"
+    drop_ins = [
+        File(path=f"/etc/systemd/system/{unit}.service.d/vcpe-no-proxy.conf", content=content)
+        for unit in services.units
+    ]
+    return services.model_copy(update={"files": (*services.files, *drop_ins)})
 
 
 def _stamp_path(name: str) -> PurePosixPath:
@@ -47,6 +59,11 @@ def _active(host: Host, units: Sequence[str]) -> list[str]:
 
 def are_ours(host: Host, name: str) -> bool:
     return host.succeeds(words("test", "-e", _stamp_path(name)))
+
+
+def were_started(host: Host, name: str) -> bool:
+    """In full, as they are configured now. They may have stopped since."""
+    return bool(host.read(_stamp_path(name)))
 
 
 def refuse_strangers(host: Host, services: Services) -> None:

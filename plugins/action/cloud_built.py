@@ -1,0 +1,9 @@
+"""On the controller, say whether our cloud has come up there."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.cloud import services
+
+
+class ActionModule(LabAction):
+    def perform(self) -> Outcome:
+        return {"built": services.were_started(self.host, services.CONTROLLER)}
