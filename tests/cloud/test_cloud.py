@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 
 import pytest
@@ -10,7 +9,7 @@ import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import BIN, VCPE, giving_way, run, succeed, summary
+from support.lab import BIN, VCPE, giving_way, run, succeed, summary, wait_for
 from support.proxy import PROXY_VARIABLES, recorder, without_proxies
 
 pytestmark = pytest.mark.lab
@@ -69,14 +68,22 @@ def test_no_request_to_our_cloud_goes_to_the_users_proxy(site_log, proxy, admin)
     assert proxy[1] == []
 
 
-def test_no_service_would_send_its_requests_to_a_proxy_of_its_host(site_log):
-    """With each one's own environment, and a proxy that a host's systemd could add to it."""
-    ask = "import requests; print(requests.utils.get_environ_proxies('http://198.19.0.10:5000'))"
-    script = "xargs -0 -a /proc/$(systemctl show --value -p MainPID {})/environ sh -c {} sh"
-    with_proxy = shlex.quote(f'env -i "$@" http_proxy=http://127.0.0.1:3128 /usr/bin/python3 -c "{ask}"')
-    units = ["glance-api", "placement-api", "nova-api", "nova-conductor", "nova-scheduler", "neutron-rpc-server"]
-    for host, unit in [*(("controller-1", unit) for unit in units), ("tuned-1", "nova-compute")]:
-        assert on(host, script.format(unit, with_proxy)).strip() == "{}", unit
+def test_no_service_sends_its_requests_to_a_proxy_that_its_hosts_systemd_names(admin):
+    """Placement, which starts the soonest, must ask Keystone about our token. The others have its setting."""
+    proxy = "systemd-run --unit=proxy --property=RuntimeMaxSec=300 -d python3 -m http.server --bind 127.0.0.1 3128"
+    on("controller-1", f"cd /mnt; {proxy}")
+    try:
+        on(
+            "controller-1",
+            "systemctl set-environment http_proxy=http://127.0.0.1:3128; systemctl restart placement-api",
+        )
+        wait_for(lambda: ":8778 " in on("controller-1", "ss -Hltn"))
+        answered = admin.placement.get("/resource_providers").ok
+    finally:
+        seen = on("controller-1", "systemctl unset-environment http_proxy; systemctl stop proxy; journalctl -u proxy")
+    assert (answered, "http://198.19" in seen) == (True, False)
+    for host, units in (("controller-1", "glance-api nova-api neutron-rpc-server"), ("tuned-1", "nova-compute")):
+        assert on(host, f"systemctl show -p Environment {units}").count("no_proxy=198.19.0.10,") == len(units.split())
 
 
 def test_a_user_who_lacks_the_passwords_does_not_replace_them(first_run, tmp_path):
