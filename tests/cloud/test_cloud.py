@@ -1,5 +1,6 @@
 """Our own cloud, built by the roles over SSH."""
 
+import os
 import re
 import shutil
 
@@ -8,15 +9,26 @@ import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import BIN, VCPE, giving_way, run, succeed, summary
+from support.lab import BIN, VCPE, giving_way, run, succeed, summary, wait_for
+from support.proxy import PROXY_VARIABLES, recorder, without_proxies
 
 pytestmark = pytest.mark.lab
 
 
 @pytest.fixture(scope="module")
-def site_log(first_run):
+def proxy():
+    with recorder() as found:
+        yield found
+
+
+@pytest.fixture(scope="module")
+def site_log(admin, proxy):
+    """Of a user who has a proxy. The images go first, so that a module has to ask the cloud too."""
+    for image in list(admin.image.images()):
+        admin.image.delete_image(image)
+    settings = without_proxies(os.environ) | dict.fromkeys(PROXY_VARIABLES, f"http://127.0.0.1:{proxy[0]}")
     on("tuned-1", giving_way("$(pidof ovs-vswitchd)"))
-    log = play("site", "-vvvv", "--diff")
+    log = play("site", "-vvvv", "--diff", env=settings)
     on("tuned-1", giving_way("$(pidof qemu-system-x86_64)"))
     return log
 
@@ -49,6 +61,38 @@ def test_what_the_machine_cannot_pin_is_reported_as_unavailable(first_run):
     assert pinning["chain"].state == ("unavailable" if floats else "applied")
     caveats = " ".join(summary(first_run)["caveats"])
     assert ("leaves none for r2" in caveats, "not all alike" in caveats) == (floats, False)
+
+
+def test_no_request_to_our_cloud_goes_to_the_users_proxy(site_log, proxy, admin):
+    assert list(admin.image.images())
+    assert proxy[1] == []
+
+
+def test_no_service_sends_its_requests_to_a_proxy_that_its_hosts_systemd_names(admin):
+    """Placement, which starts the soonest, must ask Keystone about our token. The others have its setting."""
+    proxy = "systemd-run --unit=proxy --property=RuntimeMaxSec=300 -d python3 -m http.server --bind 127.0.0.1 3128"
+    on("controller-1", f"cd /mnt; {proxy}")
+    try:
+        on(
+            "controller-1",
+            "systemctl set-environment http_proxy=http://127.0.0.1:3128; systemctl restart placement-api",
+        )
+        wait_for(lambda: ":8778 " in on("controller-1", "ss -Hltn"))
+        answered = admin.placement.get("/resource_providers").ok
+    finally:
+        seen = on("controller-1", "systemctl unset-environment http_proxy; systemctl stop proxy; journalctl -u proxy")
+    assert (answered, "http://198.19" in seen) == (True, False)
+    for host, units in (("controller-1", "glance-api nova-api neutron-rpc-server"), ("tuned-1", "nova-compute")):
+        assert on(host, f"systemctl show -p Environment {units}").count("no_proxy=198.19.0.10,") == len(units.split())
+
+
+def test_a_user_who_lacks_the_passwords_does_not_replace_them(first_run, tmp_path):
+    for name in ("key", "known_hosts"):
+        shutil.copy(SECRETS / name, tmp_path)
+    inventory = ("-i", "inventories/local-openstack", "-e", f"lab_secrets_dir={tmp_path}")
+    done = run(BIN / "ansible-playbook", *inventory, "playbooks/controller.yml")
+    assert "Set lab_secrets_dir to the folder that has them" in " ".join(done.stdout.split())
+    assert not (tmp_path / "secrets.yml").exists()
 
 
 def test_a_second_site_yml_changes_nothing(site_log, admin):
