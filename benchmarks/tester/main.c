@@ -1,5 +1,5 @@
 /* Sends signed frames through a device, times each one, and stops by itself. */
-#include "sharing.h"
+#include "slice.h"
 #include "trial.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_TESTBED = 3 };
@@ -14,7 +14,7 @@ main(int argc, char **argv)
 	if (config.backend->start != NULL && !config.backend->start(config.backend_argc, config.backend_argv))
 		return EXIT_TESTBED;
 	if (!config.spin)
-		share_the_core();
+		ask_for_short_slices();
 
 	struct trial *trial = trial_open(&config);
 

@@ -5,13 +5,10 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "sharing.h"
-
 #define SECOND (1000 * MILLISECOND)
 #define LONGEST_SLEEP_NS (2 * MILLISECOND) /* keeps our ARP replies prompt */
 #define SHORTEST_SLEEP_NS 10000 /* waking up takes about this long */
-
-_Static_assert(NAP_NS >= SHORTEST_SLEEP_NS, "a napping waiter would never sleep");
+#define NAP_NS (2 * SHORTEST_SLEEP_NS)
 
 int64_t
 read_clock_ns(clockid_t clock)

@@ -6,7 +6,7 @@ import yaml
 from support.lab import BIN, VCPE, run
 from vcpe.cloud import secrets
 
-pytestmark = pytest.mark.lab
+pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def start(router_program, tmp_path, monkeypatch):
         (tmp_path / "conf").write_text(config)
         devices = [f"--vdev=net_af_packet_{side},iface={side}" for side in ROUTER_MACS]
         files = [f"--config={tmp_path}/conf", f"--counters={tmp_path}/counters"]
-        return [*space.enter, router_program, *EAL, *devices, "--", *files, "--shared-core"]
+        return [*space.enter, router_program, *EAL, *devices, "--", *files, "--idle=nap"]
 
     monkeypatch.setitem(os.environ, "RUNTIME_DIRECTORY", str(tmp_path))
     with wire.namespace() as space:

@@ -45,7 +45,7 @@ def test_flat_out_on_a_ring_every_frame_is_timed(tester):
 def test_frames_cross_our_router_over_virtio_user(tester, router_program, tmp_path):
     (tmp_path / "conf").write_text("port 198.18.0.2/24\nport 198.18.1.1/24\nroute 198.19.0.0/29 via 198.18.1.2\n")
     own = [f"--vdev=net_vhost{n},iface={tmp_path}/{n}" for n in (0, 1)]
-    files = ("--config", tmp_path / "conf", "--counters", tmp_path / "counters", "--shared-core")
+    files = ("--config", tmp_path / "conf", "--counters", tmp_path / "counters", "--idle=nap")
     with background("timeout", 60, router_program, "--lcores=0@0", *EAL, *own, "--", *files) as process:
         wait_for((tmp_path / "counters").exists)
         (stream,) = tester(

@@ -115,6 +115,7 @@ def footprint():
         "links": sorted(path.name for path in Path("/sys/class/net").iterdir()),
         "mounts": sorted(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()),
         "hugepages": Path("/proc/sys/vm/nr_hugepages").read_text(),
+        "idle": [path.read_text() for path in sorted(Path("/sys/devices/system/cpu").glob("cpu*/power/pm_qos_res*"))],
         "folders": [folder for folder in ("/run/vcpe", "/run/dpdk") if Path(folder).exists()],
     }
 

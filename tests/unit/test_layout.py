@@ -36,15 +36,21 @@ def test_the_baseline_takes_the_kernel_datapath_where_there_is_one():
 
 
 @pytest.mark.parametrize(
-    ("cpus", "topology", "sleeps"), [(2, "single", True), (3, "single", False), (3, "chain", True), (5, "chain", False)]
+    ("cpus", "topology", "knobs", "idle", "awake_cpu"),
+    [
+        (2, "single", {}, "nap", 0),
+        (2, "chain", {}, "block", 0),
+        (3, "single", {}, "spin", None),
+        (3, "chain", {}, "block", 1),
+        (5, "chain", {}, "spin", None),
+        (2, "chain", {"datapath": "userspace"}, "nap", 0),
+        (2, "chain", {"polling_idle": False}, "block", None),
+        (16, "single", {"pinning": False}, "nap", None),
+    ],
 )
-def test_a_router_spins_only_on_a_core_of_its_own(cpus, topology, sleeps):
-    routers = layout("tuned", topology, facts(cpus)).routers
-    assert {"--shared-core" in router.daemon.argv for router in routers} == {sleeps}
-
-
-def test_an_unpinned_router_sleeps_however_many_cores_there_are():
-    assert "--shared-core" in layout(host=facts(16), pinning=False).routers[0].daemon.argv
+def test_a_router_spins_only_on_a_core_of_its_own(cpus, topology, knobs, idle, awake_cpu):
+    routers = layout("tuned", topology, facts(cpus), **knobs).routers
+    assert {(router.daemon.argv[-1], router.awake_cpu) for router in routers} == {(f"--idle={idle}", awake_cpu)}
 
 
 @given(cores=st.integers(2, 32), threads=st.integers(1, 4), nodes=st.integers(1, 4))

@@ -2,27 +2,25 @@
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <rte_cycles.h>
 #include <rte_eal.h>
-#include <rte_ethdev.h>
-#include <rte_pause.h>
 
 #include "router.h"
-#include "sharing.h"
 
 #define TICKS_PER_SECOND 10
 
 static const char usage[] =
-	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--shared-core]\n"
+	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--idle HOW]\n"
 	"  --config FILE    ports and routes\n"
 	"  --counters FILE  written once the router forwards, on SIGUSR1 and at exit\n"
-	"  --shared-core    sleep briefly when idle, in place of spinning\n";
+	"  --idle HOW       spin (the default), nap for microseconds, or block until a port interrupts\n";
 
 struct options {
 	const char *config;
 	const char *counters;
-	bool shared_core;
+	enum idle idle;
 };
 
 static volatile sig_atomic_t stopping, counters_wanted;
@@ -37,12 +35,23 @@ on_signal(int number)
 }
 
 static bool
+parse_idle(enum idle *idle, const char *name)
+{
+	static const char *const names[] = { [IDLE_SPIN] = "spin", [IDLE_NAP] = "nap", [IDLE_BLOCK] = "block" };
+
+	for (*idle = 0; *idle < RTE_DIM(names); (*idle)++)
+		if (strcmp(name, names[*idle]) == 0)
+			return true;
+	return false;
+}
+
+static bool
 parse_options(struct options *options, int argc, char **argv)
 {
 	static const struct option known[] = {
 		{ "config", required_argument, NULL, 'c' },
 		{ "counters", required_argument, NULL, 'n' },
-		{ "shared-core", no_argument, NULL, 's' },
+		{ "idle", required_argument, NULL, 'i' },
 		{ NULL, 0, NULL, 0 },
 	};
 
@@ -51,30 +60,10 @@ parse_options(struct options *options, int argc, char **argv)
 			options->config = optarg;
 		else if (option == 'n')
 			options->counters = optarg;
-		else if (option == 's')
-			options->shared_core = true;
-		else
+		else if (option != 'i' || !parse_idle(&options->idle, optarg))
 			return false;
 	}
 	return optind == argc && options->config != NULL && options->counters != NULL;
-}
-
-/* Frames leave as soon as their burst is done: nothing waits for a fuller batch. */
-static unsigned int
-poll_ports(struct router *router)
-{
-	struct rte_mbuf *frames[BURST];
-	unsigned int total = 0;
-
-	for (uint16_t port = 0; port < router->port_count; port++) {
-		uint16_t count = rte_eth_rx_burst(port, 0, frames, BURST);
-
-		ether_input(router, port, frames, count);
-		ports_flush(router);
-		router->ports[port].received += count;
-		total += count;
-	}
-	return total;
 }
 
 static void
@@ -95,12 +84,8 @@ run(struct router *router, const struct options *options)
 			/* A full disk is no reason to stop forwarding; the cause is in the log. */
 			(void)counters_save(router, options->counters);
 		}
-		if (poll_ports(router) > 0)
-			continue;
-		if (options->shared_core)
-			nap();
-		else
-			rte_pause();
+		if (ports_poll(router) == 0)
+			idle_wait(router);
 	}
 }
 
@@ -118,12 +103,11 @@ main(int argc, char **argv)
 	if (signal(SIGINT, on_signal) == SIG_ERR || signal(SIGTERM, on_signal) == SIG_ERR ||
 	    signal(SIGUSR1, on_signal) == SIG_ERR)
 		rte_exit(EXIT_FAILURE, "cannot handle signals\n");
+	router.idle = options.idle;
 	if (!routes_init(&router) || !arp_init(&router) || !config_load(&router, options.config) ||
-	    !ports_start(&router) || !counters_save(&router, options.counters))
+	    !ports_start(&router) || !idle_init(&router) || !counters_save(&router, options.counters))
 		rte_exit(EXIT_FAILURE, "cannot start the router\n");
 
-	if (options.shared_core)
-		share_the_core();
 	run(&router, &options);
 
 	bool saved = counters_save(&router, options.counters);

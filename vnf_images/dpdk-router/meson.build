@@ -5,5 +5,6 @@ project('vcpe-router', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', language: 'c')
 
 executable('vcpe-router',
-  files('arp.c', 'config.c', 'counters.c', 'ethernet.c', 'icmp.c', 'ipv4.c', 'main.c', 'ports.c', 'routes.c'),
+  files('arp.c', 'config.c', 'counters.c', 'ethernet.c', 'icmp.c', 'idle.c', 'ipv4.c', 'main.c',
+    'ports.c', 'routes.c'),
   dependencies: dependency('libdpdk', include_type: 'system'))

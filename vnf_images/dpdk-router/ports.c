@@ -11,10 +11,10 @@
 static int
 port_start(struct router *router, uint16_t id)
 {
-	static const struct rte_eth_conf defaults;
+	const struct rte_eth_conf settings = { .intr_conf.rxq = router->idle == IDLE_BLOCK };
 	uint16_t rx_descriptors = QUEUE_DESCRIPTORS, tx_descriptors = QUEUE_DESCRIPTORS;
 	unsigned int socket = rte_socket_id();
-	int status = rte_eth_dev_configure(id, 1, 1, &defaults);
+	int status = rte_eth_dev_configure(id, 1, 1, &settings);
 
 	if (status == 0)
 		status = rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_descriptors, &tx_descriptors);
@@ -111,4 +111,22 @@ ports_flush(struct router *router)
 	for (uint16_t id = 0; id < router->port_count; id++)
 		if (router->ports[id].queued > 0)
 			port_flush(router, id);
+}
+
+/* Frames leave as soon as their burst is done: nothing waits for a fuller batch. */
+unsigned int
+ports_poll(struct router *router)
+{
+	struct rte_mbuf *frames[BURST];
+	unsigned int total = 0;
+
+	for (uint16_t port = 0; port < router->port_count; port++) {
+		uint16_t count = rte_eth_rx_burst(port, 0, frames, BURST);
+
+		ether_input(router, port, frames, count);
+		ports_flush(router);
+		router->ports[port].received += count;
+		total += count;
+	}
+	return total;
 }

@@ -30,6 +30,8 @@ enum drop_reason {
 	DROP_REASON_COUNT
 };
 
+enum idle { IDLE_SPIN, IDLE_NAP, IDLE_BLOCK };
+
 struct port {
 	uint32_t address;
 	uint32_t mask;
@@ -75,6 +77,11 @@ struct router {
 
 	uint32_t icmp_error_budget;
 
+	enum idle idle;
+	int interrupts; /* an epoll descriptor */
+	long nap_ns;
+	long sleeps; /* as the kernel last counted them */
+
 	uint64_t forwarded;
 	uint64_t echo_replies;
 	uint64_t icmp_errors;
@@ -114,6 +121,11 @@ void ports_stop(struct router *router);
 void port_send(struct router *router, uint16_t port, struct rte_ether_addr to, struct rte_mbuf **frames,
 	       uint16_t count);
 void ports_flush(struct router *router);
+unsigned int ports_poll(struct router *router);
+
+/* idle.c */
+bool idle_init(struct router *router);
+void idle_wait(struct router *router);
 
 /* config.c */
 bool config_load(struct router *router, const char *path);

@@ -8,6 +8,10 @@
     loop_var: router
     label: "{{ router.name }}"
 
+- name: Keep the CPUs that they sleep on from halting
+  vcpe.lab.keep_awake:
+    cpus: "{{ routers_plan | map(attribute='awake_cpu') | reject('none') }}"
+
 - name: Start the DPDK routers
   ansible.builtin.import_role:
     name: vcpe.lab.daemon

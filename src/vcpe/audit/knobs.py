@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from vcpe.audit.evidence import Evidence
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
+from vcpe.lab import cpu_idle
 from vcpe.text import UNKNOWN
 
 NOT_RUNNING = "not running"
@@ -123,7 +124,12 @@ def iommu(evidence: Evidence) -> Reading:
 def polling_idle(evidence: Evidence) -> Reading:
     driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
     value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
-    return Reading(value, f"idle driver: {driver}")
+    limits = {
+        cpu.id: evidence.seen.system.files.get(cpu_idle.LIMIT.format(cpu.id)) for cpu in evidence.survey.facts.cpus
+    }
+    # Only an idle driver heeds the limit.
+    awake = [cpu for cpu, limit in limits.items() if limit == cpu_idle.NO_DELAY and driver != "none"]
+    return Reading(value, f"idle driver: {driver}" + (f"; CPU {cpu_list(awake)} kept from halting" if awake else ""))
 
 
 def fixed_frequency(evidence: Evidence) -> Reading:

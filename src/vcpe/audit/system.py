@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from vcpe.cpus.lists import parse_cpu_list
+from vcpe.lab import cpu_idle
 from vcpe.lab.hugepages import POOLS
 
 _CPU = "/sys/devices/system/cpu"
@@ -12,6 +13,7 @@ _FILES = (
     *(f"{_CPU}/{name}" for name in ("isolated", "nohz_full", "cpuidle/current_driver", "vulnerabilities/*")),
     f"{_CPU}/cpufreq/policy*/scaling_governor",
     "/sys/devices/system/clocksource/clocksource0/current_clocksource",
+    cpu_idle.LIMIT.format("[0-9]*"),
     POOLS,
     "/sys/devices/virtual/workqueue/cpumask",
     "/sys/kernel/iommu_groups/*/type",

@@ -23,6 +23,9 @@ class Placement(Model):
     def vcpu_cpus(self, index: int) -> tuple[int, int]:
         return self.companions[index % len(self.companions)], self.router_cpu(index)
 
+    def routers_beside(self, index: int, router_count: int) -> int:
+        return [*map(self.router_cpu, range(router_count))].count(self.router_cpu(index)) - 1
+
     def has_own_core(self, index: int, router_count: int) -> bool:
         pollers = [self.tester, *self.pmds, *map(self.router_cpu, range(router_count))]
         return pollers.count(self.router_cpu(index)) == 1

@@ -34,6 +34,7 @@ class Router(chain.Router):
     guest: Guest | None = None
     config: str | None = None  # the paths of a DPDK process's two files
     counters: str | None = None
+    awake_cpu: int | None = None  # the shared CPU that it sleeps on, which must not halt meanwhile
 
 
 def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Router, index: int, count: int) -> Router:
@@ -53,7 +54,9 @@ def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Ro
         return planned
 
     cpus = (placement.router_cpu(index),) if knobs.pinning else node.survey.facts.allowed_cpus
-    spins = knobs.pinning and placement.has_own_core(index, count)
+    idle = _idle(knobs, placement, index, count, vhost_user)
+    # A server has its boot parameters for this.
+    stays_awake = node.survey.local and knobs.polling_idle and knobs.pinning and idle != "spin"
     config, counters = (str(CHAIN_DIR / f"{router.name}.{suffix}") for suffix in ("conf", "json"))
     argv = [
         node.router_program,
@@ -65,7 +68,7 @@ def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Ro
         "--",
         f"--config={config}",
         f"--counters={counters}",
-        *([] if spins else ["--shared-core"]),
+        f"--idle={idle}",
     ]
     daemon = Daemon(
         name=router.name,
@@ -75,7 +78,18 @@ def plan_router(node: Node, knobs: Knobs, placement: Placement, router: chain.Ro
         environment={"RUNTIME_DIRECTORY": str(CHAIN_DIR)},
         ready=("test", "-e", counters),
     )
-    return planned.model_copy(update={"daemon": daemon, "config": config, "counters": counters})
+    files = {"config": config, "counters": counters}
+    return planned.model_copy(update={"daemon": daemon, "awake_cpu": cpus[0] if stays_awake else None, **files})
+
+
+def _idle(knobs: Knobs, placement: Placement, index: int, count: int, vhost_user: bool) -> str:
+    """One router finds a frame soonest by napping. Several would fill their core with timers, so they block."""
+    if not knobs.pinning:
+        return "nap"
+    if placement.has_own_core(index, count):
+        return "spin"
+    # DPDK's AF_PACKET driver has no interrupts.
+    return "block" if vhost_user and placement.routers_beside(index, count) else "nap"
 
 
 def _device(router: str, interface: chain.Interface, vhost_user: bool) -> str:

@@ -1,1 +1,0 @@
-../../benchmarks/tester/sharing.h
