@@ -97,6 +97,7 @@ def test_a_user_who_lacks_the_passwords_does_not_replace_them(first_run, tmp_pat
 
 def test_a_second_site_yml_changes_nothing(site_log, admin):
     before = resources(admin)
+    assert before["servers"]
     changes = dict(re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", play("site"), re.MULTILINE))
     assert changes == dict.fromkeys([*ADDRESSES, "local"], "0")
     assert resources(admin) == before
@@ -138,6 +139,7 @@ def test_passwords_are_private_and_reach_no_log_and_no_run_folder(site_log, firs
     assert {(SECRETS / name).stat().st_mode & 0o777 for name in ("secrets.yml", "clouds.yaml")} == {0o600}
     texts = [site_log, *(path.read_text() for path in first_run.rglob("*") if path.is_file())]
     texts += [on(host, "journalctl; grep -rhI . /var/log; ps -ewwo args") for host in ADDRESSES]
+    assert (len(set(passwords)), all(texts[-len(ADDRESSES) :])) == (6, True)
     assert not any(password in text for password in passwords for text in texts)
     for host in ADDRESSES:
         holders = on(host, f"grep -rlE '{'|'.join(passwords)}' /etc /var/lib/vcpe | xargs stat -c %a")

@@ -68,6 +68,15 @@ def test_tuned_is_really_tuned(job):
     assert set(audit.versions) == {"Open vSwitch", "DPDK"}
 
 
+def test_the_core_that_the_routers_share_is_kept_from_halting_only_for_tuned(job):
+    trials = vcpe.load_run(job.run).trials
+    idle = {(it.profile, knob.found) for it in trials for knob in it.audit.knobs if knob.name == "polling_idle"}
+    shared = any("r1" in core.users for it in trials for core in it.audit.shared_cores)
+    has_driver = all("idle driver: none" not in found for _, found in idle)
+    awake = {profile for profile, found in idle if "kept from halting" in found}
+    assert awake == ({"tuned"} if shared and has_driver else set())
+
+
 def dissect(capture, source, destination):
     checks = ["-o", "ip.check_checksum:TRUE", "-o", "udp.check_checksum:TRUE", "-n"]
     fields = ["ip.checksum.status", "udp.checksum.status", "ip.ttl", "frame.len"]

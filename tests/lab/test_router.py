@@ -13,7 +13,7 @@ from dpkt.ip import IP
 from dpkt.udp import UDP
 
 from support import wire
-from support.lab import background, run, wait_for
+from support.lab import background, run, sleeps, wait_for
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
@@ -73,11 +73,11 @@ class Router:
 
 @pytest.fixture
 def start(router_program, tmp_path, monkeypatch):
-    def command(config):
+    def command(config, idle="nap"):
         (tmp_path / "conf").write_text(config)
         devices = [f"--vdev=net_af_packet_{side},iface={side}" for side in ROUTER_MACS]
         files = [f"--config={tmp_path}/conf", f"--counters={tmp_path}/counters"]
-        return [*space.enter, router_program, *EAL, *devices, "--", *files, "--idle=nap"]
+        return [*space.enter, router_program, *EAL, *devices, "--", *files, f"--idle={idle}"]
 
     monkeypatch.setitem(os.environ, "RUNTIME_DIRECTORY", str(tmp_path))
     with wire.namespace() as space:
@@ -185,4 +185,17 @@ def test_each_drop_is_counted_under_its_reason(router):
 )
 def test_a_bad_configuration_is_refused(start, line, cause):
     done = run(*start[1](CONFIG + line), timeout=30)
+    assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
+
+
+@pytest.mark.parametrize(("idle", "asleep"), [("nap", True), ("spin", False)])
+def test_it_sleeps_when_idle_unless_it_has_a_core_to_spin_on(start, tmp_path, idle, asleep):
+    with background(*start[1](CONFIG, idle)) as process:
+        wait_for((tmp_path / "counters").exists, 30)
+        assert (sleeps(process.pid, 0.5) > 10) == asleep
+
+
+@pytest.mark.parametrize(("idle", "cause"), [("block", "port 0 has no receive interrupt"), ("yield", "usage:")])
+def test_a_way_to_idle_that_cannot_work_is_refused(start, idle, cause):
+    done = run(*start[1](CONFIG, idle), timeout=30)
     assert (done.returncode, cause in done.stderr) == (1, True), done.stderr

@@ -1,6 +1,7 @@
 """The tester's DPDK back end alone: on a ring, over virtio-user to our router, and with VLAN tags."""
 
 import json
+import resource
 
 import pytest
 
@@ -77,3 +78,12 @@ def test_a_vlan_port_hears_only_its_own_vlan(tester, far_vlan, heard):
 def test_a_port_that_dpdk_lacks_is_named(tester):
     port = "--port=device=0000:99:00.0,address=198.18.0.1,gateway=198.18.0.1"
     assert "0000:99:00.0: cannot find it among DPDK's ports" in tester([], port, "--stream=from=0,to=0,pps=1,sizes=64")
+
+
+@pytest.mark.parametrize(("waiting", "asleep"), [([], True), (["--spin"], False)])
+def test_it_sleeps_between_frames_unless_it_spins_and_fills_its_slots(tester, waiting, asleep):
+    port = "--port=device=net_ring0,address=198.18.0.1,gateway=198.18.0.1"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw
+    (stream,) = tester(["net_ring0"], port, *waiting, "--stream=from=0,to=0,pps=100,sizes=64")["streams"]
+    assert (resource.getrusage(resource.RUSAGE_CHILDREN).ru_nvcsw - before > 2000) == asleep
+    assert (stream["sent"], stream["received"]) == (50, 50)

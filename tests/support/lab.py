@@ -87,12 +87,17 @@ def running_tester(duration):
 def ansible_wakes(command):
     """How often the Ansible of this vcpe command wakes in one second."""
     (pid,) = Path(f"/proc/{command.pid}/task/{command.pid}/children").read_text().split()
+    return sleeps(pid, 1)
+
+
+def sleeps(pid, seconds):
+    """How often a process's main thread goes to sleep in that time. A sched_yield does not count."""
 
     def count():
         return int(Path(f"/proc/{pid}/status").read_text().partition("\nvoluntary_ctxt_switches:")[2].split()[0])
 
     before = count()
-    time.sleep(1)
+    time.sleep(seconds)
     return count() - before
 
 
