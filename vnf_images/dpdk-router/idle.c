@@ -7,12 +7,14 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include <rte_cycles.h>
 #include <rte_ethdev.h>
 #include <rte_pause.h>
 
 #include "router.h"
 #include "slice.h"
 
+#define LINGER_US 4
 #define SHORTEST_NAP_NS 12000
 #define LONGEST_NAP_NS 1000000
 #define NAP_STEP_NS 200
@@ -45,6 +47,18 @@ idle_init(struct router *router)
 		perror("keeping the default timer slack");
 	router->nap_ns = SHORTEST_NAP_NS;
 	return router->idle == IDLE_NAP || watch_ports(router);
+}
+
+/* The router often gets its core from a sender whose frame is still in the switch. That frame would wait a whole nap. */
+static bool
+linger(struct router *router)
+{
+	uint64_t until = rte_get_timer_cycles() + LINGER_US * rte_get_timer_hz() / US_PER_S;
+
+	while (rte_get_timer_cycles() < until)
+		if (ports_poll(router) > 0)
+			return true;
+	return false;
 }
 
 /* Where setting a timer is slow, a short nap is over before the thread has left the core. The next is then longer. */
@@ -86,8 +100,8 @@ idle_wait(struct router *router)
 {
 	if (router->idle == IDLE_SPIN)
 		rte_pause();
-	else if (router->idle == IDLE_NAP)
-		nap(router);
-	else
+	else if (router->idle == IDLE_BLOCK)
 		block(router);
+	else if (!linger(router))
+		nap(router);
 }

@@ -124,11 +124,9 @@ def iommu(evidence: Evidence) -> Reading:
 def polling_idle(evidence: Evidence) -> Reading:
     driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
     value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
-    limits = {
-        cpu.id: evidence.seen.system.files.get(cpu_idle.LIMIT.format(cpu.id)) for cpu in evidence.survey.facts.cpus
-    }
+    files, cpus = evidence.seen.system.files, evidence.survey.facts.cpus
     # Only an idle driver heeds the limit.
-    awake = [cpu for cpu, limit in limits.items() if limit == cpu_idle.NO_DELAY and driver != "none"]
+    awake = [it.id for it in cpus if driver != "none" and files.get(cpu_idle.LIMIT.format(it.id)) == cpu_idle.NO_DELAY]
     return Reading(value, f"idle driver: {driver}" + (f"; CPU {cpu_list(awake)} kept from halting" if awake else ""))
 
 
