@@ -21,6 +21,7 @@ static const char usage[] =
 	"      flows=N         source ports, used in turn\n"
 	"      spread=IPV4     each flow has its own destination, counting up from this\n"
 	"      at=NS[:NS...]   when each size is due, in a cycle that lasts sizes / pps\n"
+	"      poisson         random gaps with that mean, in place of even ones\n"
 	"      fragments       send what exceeds an MTU of 1500 as IP fragments\n"
 	"  --stream copy=STREAM,to=PORT\n"
 	"                      also count an earlier stream at this port; spread= gives that one its group\n"
@@ -32,6 +33,7 @@ static const char usage[] =
 	"  --spin              spin between frames; for a core of the tester's own\n"
 	"  --interval SECONDS  write a result this often, and not only at the end\n"
 	"  --writer-cpu CPU    where those are written; may be repeated\n"
+	"  --alarm FIFO        write a line here while a stream has been silent for 2 s; SIGUSR1 ends the window\n"
 	"  --output FILE       write the results here, a line of JSON each (standard output)\n";
 
 static bool
@@ -218,9 +220,9 @@ enrol(struct config *config, unsigned int index, unsigned int original)
 static bool
 parse_stream(char *text, struct config *config)
 {
-	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY };
+	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY, POISSON };
 	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", "fragments",
-				      "copy", NULL };
+				      "copy", "poisson", NULL };
 	unsigned int dscp = 0, original = config->stream_count;
 	bool ok = true;
 
@@ -260,6 +262,9 @@ parse_stream(char *text, struct config *config)
 		case FRAGMENTS:
 			stream->fragments = true;
 			break;
+		case POISSON:
+			stream->poisson = true;
+			break;
 		case COPY:
 			ok = stream->is_copy = parse_integer("copy", value, 0, STREAMS_MAX, &original) &&
 					       (original + 1 < config->stream_count || refuse("copy", value, "an earlier stream"));
@@ -284,6 +289,10 @@ is_complete(const struct config *config)
 		    stream->pps == 0 || stream->size_count == 0) {
 			fprintf(stderr, "vcpe-tester: stream %u needs pps, sizes, and a from and a to "
 				"that each name a --port\n", i);
+			return false;
+		}
+		if (stream->offset_count > 0 && stream->poisson) {
+			fprintf(stderr, "vcpe-tester: stream %u cannot have both at and poisson\n", i);
 			return false;
 		}
 		if (stream->offset_count > 0 &&
@@ -327,6 +336,9 @@ parse_option(struct config *config, int option)
 	case 'o':
 		config->output = optarg;
 		return true;
+	case 'a':
+		config->alarm = optarg;
+		return true;
 	case 'h':
 		exit(fputs(usage, stdout) == EOF ? EXIT_FAILURE : EXIT_SUCCESS);
 	default:
@@ -350,6 +362,7 @@ config_parse(struct config *config, int argc, char **argv)
 		{ "backend", required_argument, NULL, 'b' },
 		{ "spin", no_argument, NULL, 'S' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "alarm", required_argument, NULL, 'a' },
 		{ "help", no_argument, NULL, 'h' },
 		{ NULL, 0, NULL, 0 },
 	};

@@ -30,6 +30,7 @@ struct stream_config {
 	uint32_t copies; /* a bit for each stream that is a copy of this one */
 	uint8_t counted_by[PORTS_MAX]; /* at each port: this stream, a copy, or STREAMS_MAX */
 	bool fragments;
+	bool poisson;
 	double pps;
 	uint8_t dscp;
 	unsigned int flows;
@@ -57,6 +58,7 @@ struct config {
 	cpu_set_t writer_cpus;
 	bool spin;
 	const char *output;
+	const char *alarm;
 };
 
 /* Fills a zeroed config. Prints the cause and returns false on bad input. Keeps pointers into argv. */

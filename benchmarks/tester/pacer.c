@@ -1,7 +1,7 @@
 #include "pacer.h"
 
 #include <math.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 static uint64_t
 lower(uint64_t a, uint64_t b)
@@ -80,13 +80,34 @@ pacer_take(struct pacer *pacer, int64_t now_ns, unsigned int room)
 }
 
 int64_t
-pacer_due_ns(const struct pacer *pacer)
+pacer_slot_ns(const struct pacer *pacer, uint64_t slot)
 {
 	const struct pacing *pacing = &pacer->pacing;
-	uint64_t into = pacing->offsets_ns != NULL ? pacer->next % pacing->count : 0;
+	uint64_t into = pacing->offsets_ns != NULL ? slot % pacing->count : 0;
 
-	if (pacer->next >= pacer->end)
-		return INT64_MAX;
-	return pacer->start_ns + (int64_t)((double)(pacer->next - into) * pacer->period_ns + 0.5) +
+	return pacer->start_ns + (int64_t)((double)(slot - into) * pacer->period_ns + 0.5) +
 	       (into ? pacing->offsets_ns[into] : 0);
+}
+
+int64_t
+pacer_due_ns(const struct pacer *pacer)
+{
+	return pacer->next < pacer->end ? pacer_slot_ns(pacer, pacer->next) : INT64_MAX;
+}
+
+/* Exponential gaps, scaled to fill their cycle: a Poisson process, given its count. */
+struct pacing
+pacing_poisson(double pps, int64_t duration_ns, uint32_t seed, int64_t offsets_ns[POISSON_CYCLE_MAX])
+{
+	const uint32_t count = (uint32_t)fmax(1, fmin(POISSON_CYCLE_MAX, round(pps * (double)duration_ns / 1e9)));
+	unsigned short state[3] = { 0x330e, (unsigned short)seed, (unsigned short)(seed >> 16) };
+	int64_t sum = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		offsets_ns[i] = sum;
+		sum += 1 + llround(-1e9 * log1p(-erand48(state)));
+	}
+	for (uint32_t i = 0; i < count; i++)
+		offsets_ns[i] = (int64_t)((double)offsets_ns[i] / (double)sum * count * 1e9 / pps);
+	return (struct pacing){ pps, offsets_ns, count };
 }

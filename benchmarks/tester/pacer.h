@@ -1,4 +1,4 @@
-/* Send slots, evenly spaced or as a capture had them: first the warm-up's, then the measured ones. */
+/* Send slots, evenly spaced, at random or as a capture had them: first the warm-up's, then the measured ones. */
 #ifndef PACER_H
 #define PACER_H
 
@@ -11,6 +11,8 @@
  */
 #define PACER_LATE_PERIODS 8
 #define PACER_LATE_NS 20000
+
+#define POISSON_CYCLE_MAX 65536
 
 struct pacing {
 	double pps;
@@ -37,13 +39,18 @@ struct slots {
 	uint64_t skipped; /* just before these, and measured ones only */
 };
 
+/* Fills the offsets. A cycle is as long as the trial where they hold that, so the trial keeps its rate exactly. */
+struct pacing pacing_poisson(double pps, int64_t duration_ns, uint32_t seed, int64_t offsets_ns[POISSON_CYCLE_MAX]);
+
 void pacer_init(struct pacer *pacer, struct pacing pacing, int64_t start_ns, int64_t warmup_ns,
 		int64_t duration_ns);
 
 /* Uses up the slots that are due, as far as there is room. */
 struct slots pacer_take(struct pacer *pacer, int64_t now_ns, unsigned int room);
 
-/* INT64_MAX after the last slot. */
+int64_t pacer_slot_ns(const struct pacer *pacer, uint64_t slot);
+
+/* Of the next slot; INT64_MAX after the last slot. */
 int64_t pacer_due_ns(const struct pacer *pacer);
 
 #endif

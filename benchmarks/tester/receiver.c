@@ -34,6 +34,10 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 		trial->current->ports[port].foreign += count;
 		return;
 	}
+
+	struct stream *sender = &trial->streams[signature->stream];
+
+	sender->unanswered = sender->silent_watches = 0;
 	if (signature->warmup)
 		return;
 
@@ -50,13 +54,23 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 	if (tally->received == 0)
 		tally->first_arrival_ns = arrived_ns;
 	tally->last_arrival_ns = arrived_ns;
-	if (signature->sequence >= tally->first_sequence)
-		meter_add(meter, tally, &arrivals);
-	else if (trial->draining != NULL && signature->sequence >= trial->draining->tallies[index].first_sequence)
-		meter_add(meter, &trial->draining->tallies[index], &arrivals);
-	else
+
+	struct tally *own = signature->sequence >= tally->first_sequence ? tally :
+			    trial->draining != NULL ? &trial->draining->tallies[index] : NULL;
+
+	if (own == NULL || signature->sequence < own->first_sequence) {
 		for (unsigned int i = 0; i < count; i++)
 			meter_add_late(meter, tally, signature->sequence + i);
+		return;
+	}
+
+	uint64_t timed = own->latency.count;
+
+	meter_add(meter, own, &arrivals);
+	outages_see(&tally->outages, &trial->streams[index].front, signature->sequence, count, signature->sent_ns);
+	if ((timed = own->latency.count - timed) > 0)
+		schedule_time(&sender->schedule, signature->sequence, timed, arrived_ns - trial->clock_offset_ns,
+			      &own->due_latency);
 }
 
 /* To the port's own address, or to an IPv4 group's. */

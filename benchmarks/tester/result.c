@@ -63,7 +63,7 @@ result_write(struct trial *trial, const struct interval *interval, bool last)
 	fprintf(out, "{\"backend\":\"%s\",\"clock\":\"%s\",\"measured\":%s,\"last\":%s,\"started_unix_ns\":%" PRId64
 		",\"duration_ns\":%" PRId64 ",\"clock_step_ns\":%" PRId64 ",\"ports\":[", config->backend->name,
 		config->backend->clock, json_bool(trial->measured), json_bool(last),
-		trial->measured ? interval->began_ns + unix_offset_ns : 0, interval->ended_ns - interval->began_ns,
+		interval->began_ns + unix_offset_ns, interval->ended_ns - interval->began_ns,
 		clock_offset_ns - trial->clock_offset_ns);
 	trial->clock_offset_ns = clock_offset_ns;
 	for (unsigned int i = 0; i < config->port_count; i++)

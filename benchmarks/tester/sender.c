@@ -6,7 +6,7 @@
 #define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
 
 void
-sender_prepare(struct trial *trial, int64_t start_ns)
+sender_prepare(struct trial *trial)
 {
 	const struct config *config = trial->config;
 	double total_pps = 0;
@@ -22,10 +22,6 @@ sender_prepare(struct trial *trial, int64_t start_ns)
 			.dscp = wanted->dscp,
 			.spread = wanted->spread != 0,
 		};
-		const struct pacing pacing = { wanted->pps, wanted->offset_count ? wanted->offsets_ns : NULL,
-					       wanted->offset_count };
-		/* Staggered, so that no stream always queues behind another in the tester. */
-		int64_t phase_ns = (int64_t)(1e9 / wanted->pps * i / config->stream_count);
 
 		trial->streams[i].burst = total_pps >= config->backend->bursts_from_pps ? SEND_BURST_MAX : 1;
 		flows.destination.address = flows.spread ? wanted->spread : trial->endpoints[wanted->to].self.address;
@@ -35,7 +31,28 @@ sender_prepare(struct trial *trial, int64_t start_ns)
 		}
 		for (unsigned int j = 0; j < wanted->size_count; j++)
 			frame_build(&trial->streams[i].frames[j], &flows, wanted->sizes[j]);
-		pacer_init(&trial->streams[i].pacer, pacing, start_ns + phase_ns, config->warmup_ns, config->duration_ns);
+		trial->streams[i].pacer.pacing = wanted->poisson ?
+			pacing_poisson(wanted->pps, config->duration_ns, trial->tag * STREAMS_MAX + i,
+				       trial->streams[i].poisson_offsets_ns) :
+			(struct pacing){ wanted->pps, wanted->offset_count ? wanted->offsets_ns : NULL, wanted->offset_count };
+	}
+}
+
+void
+sender_begin(struct trial *trial, int64_t start_ns)
+{
+	const struct config *config = trial->config;
+
+	for (unsigned int i = 0; i < config->stream_count; i++) {
+		struct stream *stream = &trial->streams[i];
+		struct pacer *pacer = &stream->pacer;
+		/* Staggered, so that no stream always queues behind another in the tester. */
+		int64_t phase_ns = (int64_t)(1e9 / config->streams[i].pps * i / config->stream_count);
+
+		pacer_init(pacer, pacer->pacing, start_ns + phase_ns, config->warmup_ns, config->duration_ns);
+		schedule_init(&stream->schedule, pacer);
+		stream->front.sent_ns = pacer_slot_ns(pacer, pacer->first_measured) - (int64_t)pacer->period_ns +
+					trial->clock_offset_ns;
 	}
 }
 
@@ -131,11 +148,14 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 		stream->flow = flow;
 		trial->current->ports[wanted->from].sent += sent;
 	}
+	stream->unanswered += sent;
 	if (slots->warmup)
 		return;
 	tally->send_failures += count - sent;
-	if (sent > 0)
+	if (sent > 0) {
+		schedule_note(&stream->schedule, stream->next_sequence, slots->first);
 		count_sent(stream, tally, sent, signature.sent_ns);
+	}
 	update_copies(trial, index);
 }
 

@@ -69,8 +69,11 @@ tally_write(const struct tally *tally, int64_t unix_offset_ns, FILE *out)
 			ldexp((double)tally->rtp_jitter_sum / (double)tally->jitter.count, -RTP_FRACTION_BITS),
 			ldexp((double)tally->rtp_jitter_max, -RTP_FRACTION_BITS));
 	write_worst(tally, unix_offset_ns, out);
+	fputs(",\"outages\":", out);
+	outages_write(&tally->outages, unix_offset_ns, out);
 	write_histogram("send_gap", &tally->send_gap, out);
 	write_histogram("latency", &tally->latency, out);
+	write_histogram("due_latency", &tally->due_latency, out);
 	write_histogram("jitter", &tally->jitter, out);
 	write_histogram("ipdv_rises", &tally->ipdv_rises, out);
 	write_histogram("ipdv_falls", &tally->ipdv_falls, out);

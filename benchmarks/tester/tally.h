@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "histogram.h"
+#include "outages.h"
 
 #define WORST_FRAMES 8
 #define WORST_SPAN_NS 100000000 /* one stall delays many frames, so each such span gives only its worst */
@@ -37,9 +38,11 @@ struct tally {
 	unsigned __int128 rtp_jitter_sum;
 	int64_t span_ends_ns;
 	struct timed_frame worst[WORST_FRAMES + 1]; /* the last is the open span's */
+	struct outages outages; /* those that ended in it */
 
 	struct histogram send_gap;
 	struct histogram latency;
+	struct histogram due_latency;
 	struct histogram jitter; /* RFC 4689 */
 	struct histogram ipdv_rises; /* RFC 3393, with the zeros */
 	struct histogram ipdv_falls;

@@ -57,6 +57,8 @@ send_streams(struct trial *trial)
 				return;
 			intervals_review(trial, now_ns);
 		}
+		if (now_ns >= trial->watch_ns && !watch_review(trial, now_ns))
+			return;
 		due_ns = INT64_MAX;
 		for (unsigned int i = 0; i < count; i++) {
 			if (trial->config->streams[i].is_copy) {
@@ -95,17 +97,29 @@ drain(struct trial *trial)
 		;
 }
 
+static void
+end_outages(struct trial *trial)
+{
+	for (unsigned int i = 0; i < trial->config->stream_count; i++)
+		outages_see(&trial->current->tallies[i].outages, &trial->streams[i].front,
+			    trial->streams[i].next_sequence, 0, trial->ends_ns + trial->clock_offset_ns);
+}
+
 bool
 trial_run(struct trial *trial)
 {
+	trial->current->began_ns = trial->ends_ns = monotonic_ns();
 	trial->measured = resolve_gateways(trial);
 	if (trial->measured) {
+		sender_prepare(trial);
+
 		int64_t start_ns = monotonic_ns() + 2 * MILLISECOND;
 
-		sender_prepare(trial, start_ns);
+		sender_begin(trial, start_ns);
 		intervals_begin(trial, start_ns + trial->config->warmup_ns);
 		send_streams(trial);
 		drain(trial);
+		end_outages(trial);
 	}
 	return intervals_finish(trial) && trial->measured;
 }
@@ -161,7 +175,7 @@ trial_open(const struct config *config)
 	enum waiting waiting = config->spin ? WAIT_SPINNING : config->backend->polled ? WAIT_NAPPING : WAIT_SLEEPING;
 
 	if (waiter_open(&trial->waiter, waiting) && choose_tag(trial) && open_ports(trial) && result_open(trial) &&
-	    intervals_open(trial))
+	    intervals_open(trial) && watch_open())
 		return trial;
 	trial_close(trial);
 	return NULL;

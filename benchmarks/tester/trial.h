@@ -10,6 +10,7 @@
 #include "fragments.h"
 #include "meter.h"
 #include "pacer.h"
+#include "schedule.h"
 #include "waiter.h"
 
 struct endpoint {
@@ -27,8 +28,13 @@ struct stream {
 	int64_t last_sent_ns;
 	uint32_t flow;
 	unsigned int burst;
+	uint64_t unanswered; /* frames sent since one last arrived, those of the warm-up too */
+	unsigned int silent_watches;
+	struct front front;
+	struct schedule schedule;
 	struct frame frames[SIZES_MAX];
 	struct meter meter;
+	int64_t poisson_offsets_ns[POISSON_CYCLE_MAX];
 };
 
 /* A frame belongs to the interval that it was sent in. A short trial is one interval. */
@@ -51,6 +57,7 @@ struct trial {
 	uint16_t datagram_id; /* of the last that was sent as fragments */
 	bool measured; /* false when a gateway did not answer */
 	int64_t ends_ns;
+	int64_t watch_ns;
 	struct endpoint endpoints[PORTS_MAX];
 
 	/* The second interval drains, then is written, then is spare. */
@@ -62,7 +69,7 @@ struct trial {
 	int64_t boundary_ns;
 
 	FILE *out;
-	int64_t clock_offset_ns;
+	_Atomic int64_t clock_offset_ns; /* the back end's clock less the monotonic one */
 	pthread_t writer;
 	bool writer_runs;
 	atomic_bool writer_stops;
@@ -79,13 +86,19 @@ bool trial_run(struct trial *trial);
 void trial_close(struct trial *trial);
 
 /* sender.c */
-void sender_prepare(struct trial *trial, int64_t start_ns);
+void sender_prepare(struct trial *trial);
+void sender_begin(struct trial *trial, int64_t start_ns);
 void sender_send(struct trial *trial, unsigned int stream, const struct slots *slots);
 bool sender_send_arp(const struct trial *trial, const struct endpoint *endpoint, enum arp_operation operation,
 		     const struct station *target);
 
 /* receiver.c: reads one burst from each port, and returns whether more may be waiting. */
 bool receiver_poll(struct trial *trial);
+
+/* watch.c */
+bool watch_open(void);
+/* Due at watch_ns. False when the trial is to end. It makes a system call only while nothing arrives. */
+bool watch_review(struct trial *trial, int64_t now_ns);
 
 /* intervals.c */
 bool intervals_open(struct trial *trial);

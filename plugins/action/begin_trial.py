@@ -6,7 +6,7 @@ from vcpe.campaign.plan import SEARCH_STEPS_MAX, Trial
 from vcpe.lab import neighbours
 from vcpe.lab.running import Running
 from vcpe.lab.survey import Survey
-from vcpe.measure import activity
+from vcpe.measure import activity, other_load
 from vcpe.measure.counters import read_counters
 from vcpe.measure.tester import longest_s
 
@@ -20,4 +20,8 @@ class ActionModule(LabAction):
             neighbours.start(self.host, survey, trial.neighbour, longest_s(traffic) + search_s)
         if trial.sampling_s and chain.switch:
             activity.start(self.host, survey, chain.switch, audit, trial.sampling_s, 2 * longest_s(traffic) + 600)
-        return {"changed": bool(trial.neighbour or trial.sampling_s), "counters": read_counters(self.host, chain)}
+        return {
+            "changed": bool(trial.neighbour or trial.sampling_s),
+            "counters": read_counters(self.host, chain),
+            "load": other_load.read(self.host) if chain.switch else None,
+        }

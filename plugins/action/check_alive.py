@@ -1,12 +1,10 @@
-"""Fail if a node's switch or one of its routers has died."""
+"""Tell whether a node's switch or one of its routers has died."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.lab.running import Running
-from vcpe.measure.counters import require_alive
+from vcpe.measure.counters import has_died
 
 
 class ActionModule(LabAction):
     def perform(self, chain: Running) -> Outcome:
-        if chain.switch:
-            require_alive(self.host, chain)
-        return {}
+        return {"died": bool(chain.switch) and has_died(self.host, chain)}

@@ -1,4 +1,4 @@
-"""Send a trial's traffic, and return what the tester counted."""
+"""Send a trial's traffic, and return what the tester counted, or a pause if nothing comes back."""
 
 import functools
 from pathlib import Path
@@ -8,17 +8,11 @@ from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
 from vcpe.lab.chain import Endpoint
 from vcpe.measure.activity import clock_lead_ns
+from vcpe.measure.following import Progress, follow
 from vcpe.measure.results import Measurement
-from vcpe.measure.tester import Tester, follow_soak, measure, start
-from vcpe.model import Model
+from vcpe.measure.soak import Soak, left_of
+from vcpe.measure.tester import Tester, measure, start
 from vcpe.store import recorder
-
-
-class Pause(Model):
-    """Of a soak, whose tester goes on meanwhile."""
-
-    attempt: int
-    intervals: int
 
 
 class ActionModule(LabAction):
@@ -29,20 +23,26 @@ class ActionModule(LabAction):
         trial: Trial,
         folder: Path,
         audit: Audit | None,
-        pause: Pause | None,
+        pause: Progress | None,
+        died: bool,
     ) -> Outcome:
         """A soak comes with its audit, because it is stored as it grows."""
-        send = functools.partial(measure, self.host, tester, endpoints)
         attempt, traffic = pause.attempt if pause else recorder.next_attempt(folder, trial.id), trial.traffic
 
         def outcome(seen: Measurement) -> Outcome:
             lead_ns = clock_lead_ns(self.host) if trial.sampling_s else 0
             return {"measurement": seen.plain(), "attempt": attempt, "lead_ns": lead_ns}
 
+        def keep(seen: Measurement) -> None:
+            assert audit
+            recorder.save_attempt(folder, trial, seen, audit, attempt)
+
         if trial.search:
             # Here, because MLRsearch is slow to load.
             from vcpe.measure.search import search
 
+            # A step that falls silent has failed. If the device is dead, the next finds no gateway.
+            send = functools.partial(measure, self.host, tester, endpoints, gives_up=lambda: True)
             return outcome(search(send, traffic, trial.search))
         if trial.share:
             searched, ndr_pps = recorder.found_rate(folder, trial.share.search_id)
@@ -50,10 +50,11 @@ class ActionModule(LabAction):
                 nothing = {"streams": (), "search": None, "fault": "its search found no rate without loss"}
                 return outcome(Measurement(**dict(searched) | nothing))
             traffic = traffic.at(trial.share.load * ndr_pps)
-        if audit is None:
-            return outcome(send(traffic))
+        earlier = recorder.unfinished_soak(folder, trial.id) if audit else None
         if not pause:
+            if earlier:
+                attempt, traffic = earlier.attempt, left_of(traffic, earlier)
+            pause = Progress(attempt=attempt, traffic=traffic)
             start(self.host, tester, endpoints, traffic)
-        keep = functools.partial(recorder.save_attempt, folder, trial, audit=audit, attempt=attempt)
-        seen = follow_soak(self.host, traffic, keep, pause.intervals if pause else 0)
-        return {"pause": Pause(attempt=attempt, intervals=len(seen.intervals)).plain()} if seen.fault else outcome(seen)
+        found = follow(self.host, pause, died, Soak(earlier, resumes=not pause.taken), keep)
+        return {"pause": found.plain()} if isinstance(found, Progress) else outcome(found)

@@ -6,6 +6,7 @@ from typing import Any
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.campaign.plan import plan_blocks
 from vcpe.campaign.variations import fit_to_nodes
 from vcpe.store.admission import due_blocks
 from vcpe.store.inputs import open_accepted, open_campaign
@@ -27,10 +28,15 @@ class ActionModule(LabAction):
         folder = (Path(output).expanduser() if output else default_folder(loaded)).absolute()
         # As configured: the callback pace changes the value that is in force.
         poll_s = constants.config.get_config_value("DEFAULT_INTERNAL_POLL_INTERVAL")
+        blocks = due_blocks(folder, loaded, resume, nodes)
+        # Further rounds of a resumed run may need a profile or a chain that none of its due blocks has.
+        possible = {(it.profile, it.topology): it for it in plan_blocks(loaded)} if loaded.max_repetitions else {}
+        due = {(block.profile, block.topology) for block in blocks}
         return {
             "campaign": loaded.plain(),
             "accepted": earlier and earlier.plain(),
             "folder": str(folder),
-            "blocks": [block.plain() for block in due_blocks(folder, loaded, resume, nodes)],
+            "blocks": [block.plain() for block in blocks],
+            "possible_blocks": [block.plain() for visit, block in possible.items() if visit not in due],
             **(self.announce(_RESTLESS) if poll_s < _QUIET_POLL_S else {}),
         }

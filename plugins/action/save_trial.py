@@ -11,7 +11,7 @@ from vcpe.measure import activity
 from vcpe.measure.counters import Counters, increase, read_counters
 from vcpe.measure.hops import locate_losses
 from vcpe.measure.results import Measurement
-from vcpe.store import recorder
+from vcpe.store.attempts import Attempt
 from vcpe.store.records import NodeView
 
 
@@ -23,23 +23,22 @@ class ActionModule(LabAction):
         chain: Running,
         audit: Audit,
         before: Counters,
+        load_before: str | None,
         measurement: Measurement,
         attempt: int,
         tester_lead_ns: int,
     ) -> Outcome:
-        found = None
-        if trial.sampling_s and chain.switch:
-            samples = activity.stop(self.host, trial.sampling_s)
-            lead_ns = 0 if audit.local else activity.clock_lead_ns(self.host) - tester_lead_ns
-            cpus = activity.datapath_cpus(audit)
-            found = activity.find_activity(samples, measurement, lead_ns, trial.sampling_s, cpus)
-        if trial.neighbour:
-            neighbours.stop(self.host)
-        moved = increase(before, read_counters(self.host, chain))
-        on_node = NodeView(counters=moved, losses=tuple(locate_losses(chain, measurement, moved)), activity=found)
-        record = recorder.save_attempt(folder, trial, measurement, audit, attempt, on_node)
-        return {
-            "changed": True,
-            "invalid_reasons": list(record.invalid_reasons),
-            "retry": recorder.needs_retry(record),
-        }
+        def look() -> NodeView:
+            found = None
+            if trial.sampling_s and chain.switch:
+                samples = activity.stop(self.host, trial.sampling_s)
+                lead_ns = 0 if audit.local else activity.clock_lead_ns(self.host) - tester_lead_ns
+                cpus = activity.datapath_cpus(audit)
+                found = activity.find_activity(samples, measurement, lead_ns, trial.sampling_s, cpus)
+            if trial.neighbour:
+                neighbours.stop(self.host)
+            moved = increase(before, read_counters(self.host, chain))
+            return NodeView(counters=moved, losses=tuple(locate_losses(chain, measurement, moved)), activity=found)
+
+        ending = Attempt(folder, trial, attempt, audit, self.host, self.playbook_pid, load_before)
+        return {"changed": True, "retry": ending.end(measurement, look)}

@@ -5,10 +5,13 @@ from pathlib import Path
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.audit.records import Audit
 from vcpe.campaign.plan import Trial
+from vcpe.errors import LabError
 from vcpe.lab.running import Running
+from vcpe.measure import other_load
 from vcpe.measure.counters import Counters, increase, read_counters
 from vcpe.measure.tester import Tester
 from vcpe.store import recorder
+from vcpe.store.attempts import Attempt
 from vcpe.store.records import NodeView
 from vcpe.wan import readback, simulation, traffic
 from vcpe.wan.graph import Network
@@ -32,11 +35,18 @@ class ActionModule(LabAction):
             of_vcpe = read_counters(self.host, chain) if chain else {}
             return of_vcpe | readback.read_counters(self.host, network, scenario)
 
+        def has_died() -> bool:
+            try:
+                counters()
+            except LabError:
+                return True
+            return False
+
         before = counters()
-        seen = traffic.measure(self.host, tester, network, scenario, trial.traffic)
-        on_node = NodeView(counters=increase(before, counters()))
-        if simulate and trial.round == 1:
+        number, load = recorder.next_attempt(folder, trial.id), other_load.read(self.host)
+        seen = traffic.measure(self.host, tester, network, scenario, trial.traffic, has_died)
+        attempt = Attempt(folder, trial, number, audit, self.host, self.playbook_pid, load)
+        if simulate and trial.round == 1 and not seen.fault:
             simulated = simulation.simulate(self.host, network, scenario, trial.traffic)
             seen = seen.model_copy(update={"simulated": tuple(simulated)})
-        record = recorder.save_attempt(folder, trial, seen, audit, recorder.next_attempt(folder, trial.id), on_node)
-        return {"changed": True, "retry": recorder.needs_retry(record)}
+        return {"changed": True, "retry": attempt.end(seen, lambda: NodeView(counters=increase(before, counters())))}

@@ -20,6 +20,11 @@ class GateError(VcpeError):
     exit_code = 1
 
 
+class UndecidedError(GateError):
+    kind = "undecided"
+    exit_code = 4
+
+
 class InputError(VcpeError):
     kind = "input"
     exit_code = 2
@@ -38,5 +43,5 @@ class BusyError(LabError):
 
 def error_of_kind(kind: str | None, message: str) -> VcpeError:
     """Rebuild an error from a failed task. A task that names no kind is the testbed's failure."""
-    classes = {error.kind: error for error in (AuditError, GateError, InputError, BusyError)}
+    classes = {error.kind: error for error in (AuditError, GateError, UndecidedError, InputError, BusyError)}
     return classes.get(kind or "", LabError)(message)

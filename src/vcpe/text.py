@@ -1,7 +1,9 @@
 """Small pieces of wording that messages and reports share."""
 
 import difflib
+import math
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 UNKNOWN = "unknown"
 
@@ -28,3 +30,12 @@ def duration_text(seconds: float) -> str:
         return f"{seconds:.3g} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
+    return f"{value:,.{max(0, decimals)}f}"
+
+
+def clock_time(unix_ns: int) -> str:
+    return f"{datetime.fromtimestamp(unix_ns / 1e9, UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]

@@ -5,6 +5,9 @@
  *   pacer PPS WARMUP_NS TOTAL_NS [OFFSET_NS...]  NOW_NS ...   prints what each wake-up sends
  *   build SIZE DSCP SEQUENCE SENT_NS FLOW SPREAD              prints a frame in hex
  *   parse                        HEX ...                      prints each frame's verdict
+ *   due PPS                      SLOT COUNT ARRIVED_NS ...    sends them all, then prints their delays from due
+ *   outages                      SEQUENCE COUNT ...           frames of 1 ms each; prints the outages
+ *   poisson PPS DURATION_NS SEED                              prints when each frame is due
  *   many FRAMES                                               meters that many, and prints the tally
  *
  * With no argument it reads pairs of lines, a command and its input, and ends each answer with a line "end".
@@ -17,7 +20,7 @@
 
 #include "frame.h"
 #include "meter.h"
-#include "pacer.h"
+#include "schedule.h"
 
 #define TAG 0x123456
 
@@ -81,6 +84,49 @@ drive_pacer(char **argv)
 }
 
 static void
+drive_due(double pps)
+{
+	static struct schedule schedule;
+	static struct { uint64_t sequence, count; int64_t arrived_ns; } bursts[8192];
+	struct pacer pacer;
+	uint64_t slot, sequence = 0;
+	unsigned int count = 0;
+
+	pacer_init(&pacer, (struct pacing){ .pps = pps }, 0, 0, INT64_C(1) << 40);
+	schedule_init(&schedule, &pacer);
+	for (; scanf("%" SCNu64 " %" SCNu64 " %" SCNd64, &slot, &bursts[count].count, &bursts[count].arrived_ns) == 3; count++) {
+		schedule_note(&schedule, bursts[count].sequence = sequence, slot);
+		sequence += bursts[count].count;
+	}
+	for (unsigned int i = 0; i < count; i++)
+		schedule_time(&schedule, bursts[i].sequence, bursts[i].count, bursts[i].arrived_ns, &tally.due_latency);
+	histogram_write(&tally.due_latency, stdout);
+}
+
+static void
+drive_outages(void)
+{
+	struct front front = { 0, -1000000 };
+
+	for (uint64_t sequence, count; scanf("%" SCNu64 " %" SCNu64, &sequence, &count) == 2;)
+		outages_see(&tally.outages, &front, sequence, count, (int64_t)sequence * 1000000);
+	outages_write(&tally.outages, 0, stdout);
+}
+
+static void
+drive_poisson(char **argv)
+{
+	static int64_t offsets_ns[POISSON_CYCLE_MAX];
+	struct pacer pacer;
+
+	pacer_init(&pacer, pacing_poisson(atof(argv[0]), atoll(argv[1]), (uint32_t)atoi(argv[2]), offsets_ns), 0, 0,
+		   atoll(argv[1]));
+	for (uint64_t slot = 0; slot < pacer.end; slot++)
+		printf("%c%" PRId64, slot ? ',' : '[', pacer_slot_ns(&pacer, slot));
+	puts("]");
+}
+
+static void
 drive_build(char **argv)
 {
 	static uint8_t data[FRAME_SIZE_MAX];
@@ -130,6 +176,12 @@ drive(int argc, char **argv)
 		drive_meter();
 	else if (argc >= 5 && strcmp(argv[1], "pacer") == 0)
 		drive_pacer(argv + 2);
+	else if (argc == 3 && strcmp(argv[1], "due") == 0)
+		drive_due(atof(argv[2]));
+	else if (argc == 2 && strcmp(argv[1], "outages") == 0)
+		drive_outages();
+	else if (argc == 5 && strcmp(argv[1], "poisson") == 0)
+		drive_poisson(argv + 2);
 	else if (argc == 8 && strcmp(argv[1], "build") == 0)
 		drive_build(argv + 2);
 	else if (argc == 2 && strcmp(argv[1], "parse") == 0)

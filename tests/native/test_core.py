@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from support import ROOT, SANITIZERS
 from vcpe.analysis.pool import Pool
@@ -18,7 +19,8 @@ from vcpe.measure.distribution import Distribution, encode_buckets
 
 WINDOW = 2**22
 MS = 1_000_000
-CORE = [ROOT / f"benchmarks/tester/{name}.c" for name in ("frame", "histogram", "meter", "pacer", "sequence", "tally")]
+PARTS = ("frame", "histogram", "meter", "outages", "pacer", "schedule", "sequence", "tally")
+CORE = [ROOT / f"benchmarks/tester/{name}.c" for name in PARTS]
 
 
 @pytest.fixture(scope="module")
@@ -156,6 +158,51 @@ def test_every_slot_is_sent_or_skipped(drive, pps, wakes):
 def test_a_captures_frames_keep_their_times_and_repeat(drive):
     found = drive("pacer", 300, 0, 20 * MS, 0, MS, MS, feed=[0, MS - 1, MS, 10 * MS - 1, 10 * MS, 11 * MS, 20 * MS])
     assert found == {"bursts": ["m", "", "mm", "", "m", "mm", ""], "skipped": 0, "done": 1}
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(1, 8), st.integers(0, 9 * MS)), min_size=1, max_size=30))
+def test_each_slot_is_timed_from_when_it_was_due_to_the_frame_that_stood_for_it(drive, bursts):
+    slot, feed, delays = 0, [], []
+    for missed, count, took_ns in bursts:
+        end = slot + missed + count
+        feed += [slot + missed, count, end * MS + took_ns]
+        delays += [(end - each) * MS + took_ns for each in range(slot, end)]
+        slot = end
+    found = drive("due", 1000, feed=feed)
+    assert (found["count"], found["min_ns"], found["max_ns"]) == (len(delays), min(delays), max(delays))
+    assert found["mean_ns"] == pytest.approx(np.mean(delays), abs=0.01)
+
+
+def test_a_long_stall_at_a_high_rate_shows_at_its_length(drive):
+    found = drive("due", 10**7, feed=[0, 1, 5000, 10**7, 1, 1000 * MS + 5000])
+    assert (found["count"], found["max_ns"]) == (10**7 + 1, 1000 * MS + 4900)
+    assert found["mean_ns"] == pytest.approx(500 * MS, rel=0.01)
+
+
+def test_more_stalls_in_flight_than_are_remembered_do_no_harm(drive):
+    found = drive("due", 1000, feed=[word for n in range(5000) for word in (2 * n + 1, 1, (2 * n + 2) * MS)])
+    assert (found["max_ns"], found["count"] > 9000) == (2 * MS, True)
+
+
+@given(st.lists(st.integers(0, 600), unique=True, max_size=25))
+def test_an_outage_is_50_ms_in_which_no_frame_arrives_in_any_order(drive, arrivals):
+    found = drive("outages", feed=[*(word for sequence in arrivals for word in (sequence, 1)), 601, 0])
+    gaps = [(a + 1, b - a - 1) for a, b in itertools.pairwise([-1, *sorted(arrivals), 601]) if b - a > 50]
+    expected = [{"started_unix_ns": first * MS, "duration_ns": count * MS, "frames": count} for first, count in gaps]
+    assert sorted(found, key=lambda it: it["started_unix_ns"]) == expected
+
+
+def test_the_longest_outages_are_kept(drive):
+    found = drive("outages", feed=[word for n in itertools.accumulate(range(100, 140)) for word in (n, 1)])
+    assert sorted(it["frames"] for it in found) == list(range(107, 139))
+
+
+def test_poisson_gaps_are_exponential_keep_the_rate_and_meet_a_periodic_stall(drive):
+    due_ns = np.array(drive("poisson", 1000, 20_000 * MS, 1))
+    assert len(due_ns) == 20_000
+    assert stats.kstest(np.diff(due_ns), "expon", args=(0, MS)).pvalue > 0.05
+    assert np.mean(due_ns % MS > 0.9 * MS) == pytest.approx(0.1, abs=0.01)
+    assert drive("poisson", 1000, 9 * MS, 1) != drive("poisson", 1000, 9 * MS, 2)
 
 
 @given(

@@ -12,9 +12,12 @@ from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.lab.host import Host, Result
 from vcpe.measure.distribution import Distribution, encode_buckets
+from vcpe.measure.other_load import OtherLoad
 from vcpe.measure.results import Measurement, PortResult, StreamResult
+from vcpe.measure.soak import Soak
 from vcpe.store import recorder
 from vcpe.store.folder import load_run
+from vcpe.store.records import NodeView
 
 START = datetime(2024, 3, 1, 23, 50, tzinfo=UTC)
 CAMPAIGN = {
@@ -56,6 +59,7 @@ def stream(direction, delays_ns=(10_000, 30_000), **changes):
     counts = dict.fromkeys(
         ["skipped", "send_failures", "lost", "duplicates", "reordered", "too_late", "negative_delays", "remarked"], 0
     )
+    changes = {"received": changes.get("sent", 1000) - changes.get("lost", 0)} | changes
     return StreamResult(
         **counts,
         direction=direction,
@@ -89,16 +93,38 @@ def steady(delay_ns, **changes):
     return measurement(stream("upstream", [delay_ns], **changes), stream("downstream", [delay_ns]))
 
 
+def both_ways(delays_ns, **changes):
+    return measurement(stream("upstream", delays_ns, **changes), stream("downstream", delays_ns, **changes))
+
+
+def dead():
+    return both_ways([1], lost=1000, latency=None, jitter=None, hops=None)
+
+
+def soak_of(*parts):
+    """Intervals of a minute, from START."""
+    soak = Soak()
+    for minute, part in enumerate(parts):
+        times = {"started_unix_ns": int(START.timestamp() + 60 * minute) * 10**9, "duration_ns": 60 * 10**9}
+        soak.add(part.model_copy(update=times))
+    return soak.so_far()
+
+
+def beside_load(seen, percent=50):
+    return seen, NodeView(other_load=OtherLoad(percent=percent, steal_percent=0, causes=("make",)))
+
+
 def stored_run(folder, attempts=lambda trial: [measurement()], accepted=None, host=None, **keys):
-    """`attempts` gives the measurements to store for a planned trial."""
+    """`attempts` gives the measurements to store for a planned trial, each alone or with what the node showed."""
     folder.mkdir(parents=True, exist_ok=True)
     campaign = load_campaign(campaign_file(folder, **keys))
     recorder.begin_run(folder / "run", campaign, "local", accepted)
     audits = {profile.base: local_audit(profile.base, host) for profile in campaign.profiles}
     for block in plan_blocks(campaign):
         for trial in block.trials:
-            for attempt, seen in enumerate(attempts(trial), 1):
-                recorder.save_attempt(folder / "run", trial, seen, audits[block.profile.base], attempt)
+            for attempt, given in enumerate(attempts(trial), 1):
+                seen, *more = given if isinstance(given, tuple) else [given]
+                recorder.save_attempt(folder / "run", trial, seen, audits[block.profile.base], attempt, *more)
     return load_run(folder / "run")
 
 

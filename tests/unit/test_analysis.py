@@ -86,5 +86,5 @@ def test_tail_verdicts_are_withheld_when_one_side_was_retried_far_more(tmp_path)
 def test_loss_is_compared_and_labels_the_ratio(tmp_path):
     summary = rounds(tmp_path, [[steady(100_000, lost=lost)] for lost in (190, 200, 210)], [10_000] * 3)
     (loss,) = summary.loss_comparisons
-    assert (loss.difference, loss.verdict) == (pytest.approx(-10), "better")
+    assert (loss.difference, loss.verdict) == (pytest.approx(-20), "better")
     assert "overloaded" in metric(summary, "latency_mean").labels

@@ -18,14 +18,14 @@ from support.lab import summary
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.loader import load_campaign
-from vcpe.report import verdicts
+from vcpe.report import checks, verdicts
 from vcpe.store.admission import due_blocks
 from vcpe.store.records import FORMAT
 
 STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
 # The keys of a summary that hold wording or a judgement, at any depth.
 SAID = {"caveats", "environment", "verdict", "labels", "control", "place", "loop"}
-SAID |= {"state", "reason", "title", "test", "outcome", "cases"}
+SAID |= {"state", "reason", "title", "test", "outcome", "cases", "points_to_failure", "needs_rounds", "rounds_needed"}
 
 
 @pytest.fixture(scope="module", params=STORED, ids=lambda path: path.name)
@@ -57,7 +57,7 @@ def assert_keeps(later, earlier, but=frozenset()):
 
 def said(folder, done):
     found = summary(folder)
-    parsed, campaign = Summary(**found), vcpe.load_run(folder).record.campaign
+    parsed, run = Summary(**found), vcpe.load_run(folder)
 
     def subject(it, *more):
         return ", ".join(map(str, [it["topology"], it["frame"], *it["factors"].values(), *(it[key] for key in more)]))
@@ -68,11 +68,11 @@ def said(folder, done):
     ratios = ("comparisons", "knob_effects", "sampling_costs")
     return {
         "exit code": done.returncode,
-        "headlines": list(verdicts.headlines(campaign, parsed)),
+        "first screen": [line.text for line in verdicts.first_screen(run, parsed)],
         "caveats": found["caveats"],
         **{kind: [f"{subject(it, 'candidate', 'metric')}: {judged(it)}" for it in found[kind]] for kind in ratios},
         "loss_comparisons": [f"{subject(it, 'candidate')}: {judged(it)}" for it in found["loss_comparisons"]],
-        "gates": [f"{check.state} {verdicts.check_text(check)}" for check in parsed.gates],
+        "gates": [f"{checks.state_text(check)} {checks.check_text(check)}" for check in parsed.gates],
         "control": found["control"],
         "findings": [f"{it['title']} {it['test']} {it['outcome']}" for it in (found["wan"] or {}).get("findings", ())],
         "places": [loss["place"] for cell in found["cells"] for loss in cell["losses"]],
@@ -94,7 +94,7 @@ def test_every_stored_value_loads(stored):
 
 def test_the_report_is_rebuilt_with_the_same_figures(stored, rebuilt):
     folder, _ = rebuilt
-    assert_keeps(summary(folder), summary(stored), but=SAID)
+    assert_keeps(summary(folder), summary(stored), but=SAID | {"format"})
     assert_keeps(*(list(csv.DictReader((it / "results.csv").read_text().splitlines())) for it in (folder, stored)))
     for page in ("report.html", "report.md", "junit.xml"):
         assert summary(stored)["cells"][0]["profile"] in (folder / page).read_text()

@@ -39,7 +39,7 @@ def states(run):
     [
         ({"metric": "latency_max", "max": "0.1 ms"}, {"baseline": "failed", "tuned": "passed"}),
         ({"metric": "Latency P99", "max": "40µs", "profiles": "TUNED", "frames": "256B"}, {"tuned": "failed"}),
-        ({"metric": "loss", "max": "0.1 %"}, {"baseline": "passed", "tuned": "passed"}),
+        ({"metric": "loss", "max": "0.2 %"}, {"baseline": "passed", "tuned": "passed"}),
         ({"metric": "loss", "max": 0}, {"baseline": "failed", "tuned": "failed"}),
         ({"metric": "latency_mean", "max_ratio": 0.25}, {"tuned": "passed"}),
         ({"metric": "latency_mean", "max_ratio": 0.15}, {"tuned": "failed"}),
@@ -62,24 +62,26 @@ def test_only_the_accepted_run_shows_that_both_profiles_slowed(tmp_path):
     ]
 
 
-def test_a_check_that_has_nothing_to_judge_fails(tmp_path):
+def test_a_check_that_has_nothing_to_judge_points_to_failure(tmp_path):
     accepted = as_accepted(gated(tmp_path / "earlier", SLOWDOWN, frames=64))
     summary = summarise(gated(tmp_path / "other", SLOWDOWN, accepted=accepted))
-    assert {check.reason.split(",")[0] for check in summary.failed_checks} == {"the accepted run lacks this cell"}
+    assert {(it.points_to_failure, it.reason.split(",")[0]) for it in summary.gates} == {
+        (True, "the accepted run lacks this cell")
+    }
     assert any("differs from this one in its campaign" in caveat for caveat in summary.caveats)
 
     gates = [{"metric": "latency_mean", "max_ratio": 9}, {"metric": "loss", "max": "1 %", "profiles": "tuned"}]
     frozen = stored_run(tmp_path, lambda _: [steady(1000, skipped=500)], gates=gates, repetitions=3)
-    assert [check.reason for check in summarise(frozen).failed_checks] == [
-        "fewer than 3 valid rounds",
-        "no valid trial",
+    assert [check.reason for check in summarise(frozen).gates if check.points_to_failure] == [
+        "it has fewer than 3 valid rounds",
+        "no trial is valid",
     ]
 
 
 def test_a_gate_on_a_profile_that_the_inventory_left_out_is_skipped(tmp_path):
     gate = {"metric": "loss", "max": "1 %", "profiles": "without isolation"}
     campaign = load_campaign(campaign_file(tmp_path, profiles="tuned", ablation="all", gates=gate))
-    (check,) = judge_gates(fit_to_nodes(campaign, [{"lab_local": True}]), {}, {}, None)
+    (check,) = judge_gates(fit_to_nodes(campaign, [{"lab_local": True}]), {}, None)
     assert (check.profile, check.state) == ("without isolation", "skipped")
     assert check.reason == "the ablation leaves that profile out on this inventory"
 
@@ -164,7 +166,7 @@ def test_the_tightest_gates_fail_in_at_most_one_whole_aa_run_of_twenty(tmp_path,
             for values in [noisy(noise, rounds).values("latency_mean")]
         ]
         sides = {cell: noisy(noise, rounds, factor) for cell in cells}
-        checks = judge_gates(campaign, {}, sides, Accepted.model_construct(cells=earlier))
+        checks = judge_gates(campaign, sides, Accepted.model_construct(cells=earlier))
         assert len(checks) == 12
         return any(check.state == "failed" for check in checks)
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.lab import VCPE, succeed
-from support.samples import measurement, steady, stored_run, stream
+from support.samples import dead, measurement, steady, stored_run, stream
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.errors import LabError
 from vcpe.measure.soak import Soak
@@ -26,7 +26,7 @@ def files(run):
 def test_the_first_screen_gives_the_result_and_what_really_ran(tmp_path):
     written = files(stored_run(tmp_path, lambda trial: [steady(DELAYS[trial.profile])], repetitions=3))
     for page in (written["report.html"].split("<figure>")[0], written["report.md"].split("## Results")[0]):
-        assert "The mean latency of tuned was 0.12 times that of baseline: better in 1 of 1" in page
+        assert "Against baseline, tuned cut mean latency by 88 %." in page
         assert "userspace datapath" in page
         assert "do not reproduce the BT and Intel study" in page
         assert "tester and r1 shared CPU 0" in page
@@ -34,7 +34,7 @@ def test_the_first_screen_gives_the_result_and_what_really_ran(tmp_path):
     chart = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", written["report.html"])[1])
     labels = {element.text for element in ElementTree.fromstring(chart).iter("{http://www.w3.org/2000/svg}text")}
     assert {"Mean latency, 1 router", "200", "24.0"} <= labels
-    assert not re.search(r"(src|href)=\"(?!data:)", written["report.html"])
+    assert not re.search(r"(src|href)=\"(?!data:|#)", written["report.html"])
 
 
 def test_reports_depend_on_the_folder_alone(tmp_path):
@@ -62,8 +62,14 @@ def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):
     written = files(run)
     assert re.search(r"7,000</td><td>upstream: the tester skipped 50.0%", written["report.html"])
     assert len(ElementTree.fromstring(written["junit.xml"]).findall(".//failure")) == 1
-    with pytest.raises(LabError, match="no valid trial for single/256/tuned"):
-        build.require_every_cell(run, build.write_reports(run))
+    with pytest.raises(LabError, match="no valid trial in which frames arrived for single/256/tuned"):
+        build.require_sound(run, build.write_reports(run), complete=True, strict=False)
+
+
+def test_a_device_that_forwards_nothing_fails_the_run_without_any_gate(tmp_path):
+    run = stored_run(tmp_path, lambda trial: [dead()])
+    with pytest.raises(LabError, match="no valid trial in which frames arrived"):
+        build.require_sound(run, build.write_reports(run), complete=True, strict=False)
 
 
 def test_a_run_with_no_trial_still_reports(tmp_path):
@@ -76,7 +82,7 @@ def test_a_worse_maximum_is_in_the_verdict_and_the_studys_findings_are_judged(tm
         return [measurement(stream("upstream", delays[trial.profile]), stream("downstream", [10_000]))]
 
     page = files(stored_run(tmp_path, attempts, repetitions=3))["report.md"]
-    assert "better in 1 of 1 case. Its maximum was 3.00 times as high: worse in 1 of 1 case." in page
+    assert "Its worst frame was later: 900 µs against 300 µs." in page
     assert "| Mean latency | 1 router | 38–74 % lower | 86 % lower | held |" in page
     assert "| Maximum latency at 256 bytes | 1 router | 6× lower | 3.00× as high | did not hold |" in page
     assert "| Mean latency | 2 routers | 34–66 % lower | – | not run |" in page

@@ -8,7 +8,7 @@ from support.samples import measurement, steady, stored_run
 from vcpe.analysis.summary import summarise
 from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import InputError, LabError
-from vcpe.measure.results import Interval
+from vcpe.measure.results import Interval, IntervalStream
 from vcpe.store import files, recorder
 from vcpe.store.admission import due_blocks
 
@@ -20,11 +20,16 @@ def due(run, campaign=None):
     return [trial.id for block in blocks for trial in block.trials]
 
 
-def test_resuming_runs_what_is_neither_valid_nor_out_of_attempts(tmp_path):
-    attempts = {"00001": [measurement()], "00002": [INVALID] * 2, "00003": [INVALID] * 3, "00004": []}
+def test_resuming_runs_what_is_not_valid_and_gives_it_three_more_attempts(tmp_path):
+    attempts = {"00001": [measurement()], "00002": [INVALID] * 2, "00003": [INVALID] * 12, "00004": []}
     run = stored_run(tmp_path, lambda trial: attempts[trial.id], repetitions=2)
-    assert due(run) == ["00002", "00004"]
-    assert [recorder.needs_retry(trial) for trial in run.trials] == [False, True, True, True, True, False]
+    assert due(run) == ["00002", "00003", "00004"]
+    assert [recorder.needs_retry(run.path, trial) for trial in run.trials] == [
+        False,
+        True,
+        True,
+        *[True, True, False] * 4,
+    ]
 
 
 def test_a_run_is_neither_overwritten_nor_resumed_with_another_campaign(tmp_path):
@@ -59,7 +64,8 @@ def test_a_run_is_not_resumed_in_another_lab(tmp_path, name, runtime):
 
 
 def test_a_soak_that_was_cut_short_three_times_is_still_due(tmp_path):
-    interval = Interval(started_unix_ns=0, duration_ns=1, invalid_reasons=(), streams=())
+    brief = IntervalStream(sent=1, lost=0, latency_ns=None, jitter_max_ns=None)
+    interval = Interval(started_unix_ns=0, duration_ns=1, invalid_reasons=(), streams=[brief] * 2)
     cut = measurement().model_copy(update={"fault": "it was cut short", "intervals": (interval,)})
     assert due(stored_run(tmp_path, lambda trial: [cut] * 3, profiles="tuned")) == ["00001"]
 
@@ -82,11 +88,11 @@ def test_a_damaged_trial_is_named_and_is_due_and_the_rest_report(tmp_path, old, 
     run = vcpe.load_run(tmp_path / "run")
     assert (run.damaged, [trial.id for trial in run.trials]) == (("trials/00001-1.json",), ["00002"])
     assert due(run) == ["00001"]
-    assert "Damaged, and so left out: trials/00001-1.json." in summarise(run).caveats
+    assert f"Damaged, and so left out: trials/00001-1.json ({run.faults[run.damaged[0]]})." in summarise(run).caveats
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [('{"format": 2}', "format 2 is newer"), ("[", "damaged"), ("[]", "damaged")]
+    ("content", "cause"), [('{"format": 99}', "format 99 is newer"), ("[", "damaged"), ("[]", "damaged")]
 )
 def test_an_unreadable_run_is_refused(tmp_path, content, cause):
     (tmp_path / "run.json").write_text(content)

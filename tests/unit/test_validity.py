@@ -8,7 +8,7 @@ from vcpe.measure.results import parse_result
 from vcpe.measure.validity import invalid_reasons
 
 
-@pytest.mark.parametrize("changes", [{}, {"skipped": 10}, {"lost": 900, "received": 100}, {"duplicates": 5}])
+@pytest.mark.parametrize("changes", [{}, {"skipped": 10}, {"lost": 900}, {"lost": 1000}, {"duplicates": 5}])
 def test_valid_trials(changes):
     assert invalid_reasons(measurement(stream("upstream", **changes))) == []
 
@@ -19,7 +19,6 @@ def test_valid_trials(changes):
         (measurement(stream("upstream", skipped=11)), "upstream: the tester skipped 1.1% of its send slots"),
         (measurement(stream("upstream", skipped=5, send_failures=6)), "upstream: the tester failed to send in 1.1%"),
         (measurement(stream("upstream", negative_delays=1)), "upstream: 1 frame had a negative delay"),
-        (measurement(downstream=stream("downstream", received=0)), "downstream: nothing was received"),
         (measurement(wan=port(dropped=2)), "the tester dropped 2 frames at its own WAN port"),
         (measurement(lan=port(resolved=False)), "the LAN gateway did not answer ARP"),
         (measurement(clock_step_ns=-2_000_000), "the clock was stepped by -2,000 µs"),

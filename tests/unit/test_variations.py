@@ -10,7 +10,7 @@ from vcpe.campaign.plan import plan_blocks
 from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
 from vcpe.lab.testbed import node_for
-from vcpe.report.verdicts import headlines
+from vcpe.report.verdicts import first_screen
 from vcpe.tuning.plan import reboots_between
 
 ABLATION = {"profiles": "tuned", "ablation": "all", "repetitions": 5}
@@ -90,7 +90,7 @@ def test_knobs_are_ranked_by_their_effect_with_intervals(tmp_path):
             < effect.high
             < 1.02 * factors[effect.candidate]
         )
-    assert headlines(run.record.campaign, summary)[0].startswith("The knob that bought most was datapath")
+    assert any(it.text.startswith("The knob that bought most was datapath") for it in first_screen(run, summary))
     assert any("To save reboots" in caveat for caveat in summary.caveats)
 
 

@@ -16,7 +16,7 @@
     name: vcpe.lab.lab
     rolespec_validate: false
   vars:
-    lab_blocks: "{{ campaign_plan.blocks }}"
+    lab_blocks: "{{ campaign_plan.blocks + campaign_plan.possible_blocks }}"
 
 - name: Install the noisy neighbours
   ansible.builtin.include_role:

@@ -26,6 +26,10 @@
     label: "{{ __campaign_block.id }}"
   when: not ansible_check_mode
 
+- name: Add rounds while gates are undecided
+  ansible.builtin.include_tasks: further.yml
+  when: campaign_plan.campaign.max_repetitions is truthy and not ansible_check_mode
+
 - name: Leave the lab up
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state

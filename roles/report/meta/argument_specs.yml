@@ -6,3 +6,7 @@ argument_specs:
       report_folder:
         type: str
         description: The run folder. After a campaign, it is that campaign's.
+      report_strict:
+        type: bool
+        default: false
+        description: Fail if any gate is undecided, and not only one that points to failure.

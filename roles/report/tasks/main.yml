@@ -9,6 +9,7 @@
   vcpe.lab.report:
     folder: "{{ report_folder }}"
     require_complete: "{{ campaign_plan is defined }}"
+    strict: "{{ report_strict }}"
   register: __report_written
 
 - name: Show the result

@@ -1,10 +1,11 @@
 ---
-- name: Check that the switch and the routers still run
+- name: Look whether the switch and the routers still run
   vcpe.lab.check_alive:
     chain: "{{ node_layout.running }}"
+  register: __tester_looked
   when: inventory_hostname == tester_node
 
-- name: Go on with the soak
+- name: Go on with the trial, or end it
   ansible.builtin.include_tasks: time.yml
   vars:
     __tester_goes_on: true

@@ -18,6 +18,7 @@
     chain: "{{ node_layout.running }}"
     audit: "{{ audit_verdict.accepted }}"
     before: "{{ __tester_before.counters }}"
+    load_before: "{{ __tester_before.load }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
     attempt: "{{ hostvars[__tester_host].__tester_measured.attempt }}"
     tester_lead_ns: "{{ hostvars[__tester_host].__tester_measured.lead_ns }}"

@@ -1,23 +1,25 @@
 """What a reader must know before trusting a run's figures, taken from its audits and trials."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vcpe.analysis.answers import Check
 from vcpe.analysis.cells import Cell
 from vcpe.analysis.control import Control
 from vcpe.analysis.environment import differences
-from vcpe.analysis.gates import Check
 from vcpe.analysis.searches import SearchCell
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
 from vcpe.store.records import Accepted, Environment
-from vcpe.text import UNKNOWN, counted, listed
+from vcpe.text import UNKNOWN, clock_time, counted, duration_text, listed
 from vcpe.wan.summary import wan_caveats
 
 Audits = dict[str, list[Audit]]
 
+_FAULTS_TOLD = 3
 _ROUTERS = {"linux": "the Linux kernel", "dpdk": "vcpe's DPDK router"}
 
 
@@ -30,6 +32,7 @@ def audits_by_profile(run: Run) -> Audits:
 
 def find_caveats(
     run: Run,
+    planned: int,
     cells: Sequence[Cell],
     searches: Sequence[SearchCell],
     control: Control | None,
@@ -45,21 +48,35 @@ def find_caveats(
         *_datapaths({name: found for name, found in audits.items() if not control or name != control.profile}),
         *(line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits)),
     ]
-    about_figures = [*_trials(run), *_soaks(run), *_searches(searches), *_floor(cells)]
+    about_figures = [*_trials(run, cells), *_soaks(run), *_searches(searches), *_floor(cells)]
     about_method = [
         *(wan_caveats(wan) if (wan := run.record.campaign.wan) else ()),
         *_method(run.record.campaign, control),
         *_gates(checks, run.record.accepted, environment),
     ]
-    return list(dict.fromkeys([*_gaps(run), *about_hosts, *about_figures, *about_method]))
+    return list(dict.fromkeys([*_gaps(run, planned), *_other_load(run), *about_hosts, *about_figures, *about_method]))
 
 
-def _gaps(run: Run) -> Iterator[str]:
-    valid, planned = len({trial.id for trial in run.trials if trial.valid}), run.record.campaign.trial_count
-    if valid < planned:
+def _gaps(run: Run, planned: int) -> Iterator[str]:
+    if (valid := len(run.finished_ids())) < planned:
         yield f"The run is incomplete: {valid:,} of {counted(planned, 'trial')} gave a valid result."
     if run.damaged:
-        yield f"Damaged, and so left out: {listed(run.damaged)}."
+        faults = [f"{name} ({run.faults[name]})" for name in run.damaged[:_FAULTS_TOLD]]
+        yield f"Damaged, and so left out: {listed([*faults, *run.damaged[_FAULTS_TOLD:]])}."
+
+
+def _other_load(run: Run) -> Iterator[str]:
+    loaded = [(trial, trial.other_load) for trial in run.trials if trial.other_load and trial.other_load.is_busy]
+    if stayed := [load for trial, load in loaded if not trial.yielded]:
+        causes = Counter(cause for load in stayed for cause in load.causes).most_common(_FAULTS_TOLD)
+        most = f"up to {max(load.percent for load in stayed):.0f} % of the datapath's CPUs"
+        told = f"{most} in {counted(len(stayed), 'attempt')}" + (f": {listed(dict(causes))}" if causes else "")
+        if any(trial.is_busy for trial, _ in loaded):
+            yield f"The machine was busy. Other load took {told}."
+        else:
+            yield f"Other load on the node took {told}. That is part of the device, and excuses nothing."
+    if repeated := sum(trial.yielded for trial in run.trials):
+        yield f"Attempts that were repeated after other load on the machine had ended: {repeated:,}."
 
 
 def _overrides(audits: Audits) -> Iterator[str]:
@@ -151,14 +168,19 @@ def _differences(audits: Audits) -> Iterator[str]:
         yield f"The trials ran on {listed(sorted(nodes))}, so the ratios include whatever else differs between them."
 
 
-def _trials(run: Run) -> Iterator[str]:
+def _trials(run: Run, cells: Sequence[Cell]) -> Iterator[str]:
+    campaign = run.record.campaign
     if invalid := sum(not trial.valid for trial in run.trials):
-        yield f"Invalid attempts: {invalid:,}. They are kept and listed, but not compared."
-    lost = sum(it.lost for trial in run.trials if trial.valid and not trial.search for it in trial.streams)
-    if lost and (len(run.record.campaign.profiles) > 1 or not run.record.campaign.wan):
-        yield f"The device lost {counted(lost, 'frame')}. Ratios from those cells are labelled “overloaded”."
-    if run.record.campaign.repetitions < ROUNDS_FOR_INTERVAL and len(run.record.campaign.profiles) > 1:
-        yield f"With fewer than {ROUNDS_FOR_INTERVAL} rounds, ratios are descriptive and have no interval."
+        yield f"Invalid attempts: {invalid:,}. Their delays are not compared, but their loss counts."
+    lost, discarded = sum(cell.lost_in_all for cell in cells), sum(cell.discarded.lost for cell in cells)
+    if lost and (len(campaign.profiles) > 1 or not campaign.wan):
+        among = f", {discarded:,} of them in attempts or intervals that were set aside" * bool(discarded)
+        yield f"The device lost {counted(lost, 'frame')}{among}."
+    if campaign.repetitions < ROUNDS_FOR_INTERVAL and len(campaign.profiles) > 1:
+        if any(cell.blocks_us for cell in cells):
+            yield "The profiles' soaks ran one after the other. Any drift is in their ratios, and not in the intervals."
+        else:
+            yield f"With fewer than {ROUNDS_FOR_INTERVAL} rounds, ratios are descriptive and have no interval."
 
 
 def _soaks(run: Run) -> Iterator[str]:
@@ -166,9 +188,16 @@ def _soaks(run: Run) -> Iterator[str]:
     if invalid := [interval for interval in intervals if interval.invalid_reasons]:
         worst_ns = max((it.latency_ns[2] for part in invalid for it in part.streams if it.latency_ns), default=0)
         yield (
-            f"The tester fell short in {len(invalid):,} of {counted(len(intervals), 'interval')}, which the figures "
-            f"leave out. The highest latency in them was {worst_ns / 1000:,.0f} µs."
+            f"The tester fell short in {len(invalid):,} of {counted(len(intervals), 'interval')}, whose delays the "
+            f"figures leave out. The highest latency in them was {worst_ns / 1000:,.0f} µs."
         )
+    for trial in run.trials:
+        for before, after in (pair for pair in itertools.pairwise(trial.intervals) if pair[1].resumed_after):
+            gap = duration_text(max(0, after.started_unix_ns - before.ended_unix_ns) / 1e9)
+            yield (
+                f"The soak of {trial.profile} has a gap of {gap} from {clock_time(before.ended_unix_ns)} UTC: "
+                f"{after.resumed_after}, and it was resumed."
+            )
 
 
 def _searches(searches: Sequence[SearchCell]) -> Iterator[str]:

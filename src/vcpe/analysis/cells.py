@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
+from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
+from vcpe.analysis.outages import Outage, find_outages
 from vcpe.analysis.pool import PERCENTILES, Pool
 from vcpe.analysis.voice import Voice, pdv_ns, rate_call
 from vcpe.campaign.campaign import DIRECTIONS, Direction
@@ -14,7 +16,7 @@ from vcpe.model import Model
 from vcpe.store.records import CellRounds, TrialRecord
 from vcpe.text import UNKNOWN
 
-Quantity = Literal["latency", "jitter", "send_gap"]
+Quantity = Literal["latency", "due_latency", "jitter", "send_gap"]
 
 
 class Statistics(Model):
@@ -45,6 +47,29 @@ class Variation(Model):
     rtp_jitter_max: float
 
 
+class Discarded(Model):
+    """Of invalid attempts, and of the invalid intervals of valid ones."""
+
+    attempts: int
+    sent: int
+    lost: int
+    latency_max_us: float | None
+
+
+class CellStream(Model):
+    name: str | None
+    tenant: str | None = None
+    direction: str
+    receiver: str | None  # in a WAN
+    sent: int
+    received: int
+    lost: int
+    discarded: Discarded
+    loss_percent: float  # as a gate judges it: with what was discarded
+    latency_us: Statistics | None
+    jitter_us: Statistics | None
+
+
 class Cell(CellRounds):
     datapath: str
     runtime: str
@@ -62,6 +87,14 @@ class Cell(CellRounds):
     variation_us: Variation | None
     voice: Voice | None
     losses: tuple[HopLoss, ...]
+    lost_in_all: int  # with what was discarded
+    loss_percent: float  # of the worst stream
+    discarded: Discarded
+    streams: tuple[CellStream, ...]
+    outages: tuple[Outage, ...]
+    due_latency_us: Statistics | None
+    other_load_percent: float | None  # in the valid trial that had most
+    busy_trials: int
 
 
 def _directions(trials: Sequence[Measurement]) -> list[list[StreamResult]]:
@@ -94,10 +127,12 @@ def _variation(pools: list[tuple[Pool, list[StreamResult]]]) -> Variation | None
     return Variation(**{name: round(ns / 1000, 3) for name, ns in figures_ns.items()})
 
 
-def _voice(pools: list[tuple[Pool, list[StreamResult]]]) -> Voice | None:
-    calls = [rate_call(pool, sum(it.sent for it in found), sum(it.lost for it in found)) for pool, found in pools]
+def _voice(streams: Sequence[StreamEvidence]) -> Voice | None:
+    calls = [rate_call(pool, stream.loss_percent) for stream in streams if (pool := stream.pool("latency"))]
     if not calls:
         return None
+    if len(calls) < len(streams):
+        calls.append(calls[0].model_copy(update={"r": 0, "mos": 1, "y1541_class_0": False}))
     budgets = {
         "g114_percent": max(call.g114_percent for call in calls),
         "y1541_class_0": all(call.y1541_class_0 for call in calls),
@@ -111,6 +146,10 @@ def worse_direction(trials: Sequence[Measurement], quantity: Quantity) -> Statis
     for streams in _directions(trials):
         if found := [distribution for stream in streams if (distribution := getattr(stream, quantity))]:
             pools.append(Pool.of(found))
+    return _statistics(pools)
+
+
+def _statistics(pools: Sequence[Pool]) -> Statistics | None:
     if not pools:
         return None
     figures_ns = {
@@ -139,22 +178,45 @@ def _losses(trials: Sequence[TrialRecord]) -> tuple[HopLoss, ...]:
     return tuple(sorted(totals, key=lambda loss: -loss.frames))
 
 
-def build_cell(
-    attempts: Sequence[TrialRecord], rounds_us: dict[str, tuple[float, ...]], floor_us: Statistics | None
-) -> Cell:
+def _discarded(attempts: Sequence[TrialRecord], parts: Sequence[Part]) -> Discarded:
+    intervals = [interval for trial in attempts if trial.valid for interval in trial.intervals]
+    max_ns = max(filter(None, (part.max_ns for part in parts)), default=None)
+    return Discarded(
+        attempts=sum(not trial.valid for trial in attempts) + sum(bool(it.invalid_reasons) for it in intervals),
+        sent=sum(part.sent for part in parts),
+        lost=sum(part.lost for part in parts),
+        latency_max_us=max_ns and max_ns / 1000,
+    )
+
+
+def _stream(attempts: Sequence[TrialRecord], stream: StreamEvidence) -> CellStream:
+    latency_us, jitter_us = (_statistics(list(filter(None, [stream.pool(it)]))) for it in ("latency", "jitter"))
+    return CellStream(
+        name=stream.first.flow,
+        direction=stream.first.direction,
+        receiver=stream.first.receiver,
+        sent=sum(it.sent for it in stream.valid),
+        received=sum(it.received for it in stream.valid),
+        lost=sum(it.lost for it in stream.valid),
+        discarded=_discarded(attempts, stream.discarded),
+        loss_percent=stream.loss_percent,
+        latency_us=latency_us,
+        jitter_us=jitter_us,
+    )
+
+
+def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | None) -> Cell:
+    attempts = evidence.attempts
     valid = [trial for trial in attempts if trial.valid]
     streams = [stream for trial in valid for stream in trial.streams]
     first = (valid or attempts)[0]
+    discarded = _discarded(attempts, [part for stream in evidence.streams for part in stream.discarded])
     latency_us, pools = worse_direction(valid, "latency"), latency_pools(valid)
     if latency_us and floor_us:
         near = tuple(name for name in FIGURES if getattr(latency_us, name) <= floor_us.p99)
         latency_us = latency_us.model_copy(update={"near_floor": near})
     return Cell(
-        profile=first.profile,
-        topology=first.topology,
-        frame=first.frame,
-        factors=first.factors,
-        rounds_us=rounds_us,
+        **dict(samples),
         datapath=first.audit.datapath or UNKNOWN,
         runtime=first.audit.runtime or UNKNOWN,
         router=first.audit.router or UNKNOWN,
@@ -169,6 +231,14 @@ def build_cell(
         jitter_us=worse_direction(valid, "jitter"),
         send_gap_us=worse_direction(valid, "send_gap"),
         variation_us=_variation(pools),
-        voice=_voice(pools),
-        losses=_losses(valid),
+        voice=_voice(evidence.streams),
+        losses=_losses(attempts),
+        lost_in_all=sum(stream.lost for stream in streams) + discarded.lost,
+        loss_percent=max((stream.loss_percent for stream in evidence.streams), default=0),
+        discarded=discarded,
+        streams=tuple(_stream(attempts, stream) for stream in evidence.streams),
+        outages=tuple(outage for trial in attempts for outage in find_outages(trial)),
+        due_latency_us=worse_direction(valid, "due_latency"),
+        other_load_percent=max((it.other_load.percent for it in valid or attempts if it.other_load), default=None),
+        busy_trials=sum(trial.is_busy for trial in valid),
     )

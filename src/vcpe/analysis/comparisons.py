@@ -1,14 +1,16 @@
 """A candidate against the reference. The sample is the round, since a trial's frames are correlated."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Literal
 
 from vcpe.analysis.estimates import Estimate, exp
-from vcpe.analysis.rounds import Side
+from vcpe.analysis.rounds import Contrast, Side
 from vcpe.campaign.gates import METRICS
 from vcpe.model import Model
 
 Verdict = Literal["better", "worse", "inconclusive"]
-Label = Literal["descriptive", "overloaded", "withheld", "thin"]
+Label = Literal["descriptive", "overloaded", "withheld", "thin", "busy", "conflicting"]
 
 
 class Subject(Model):
@@ -29,6 +31,7 @@ class Comparison(Subject):
     labels: tuple[Label, ...]
     p: float | None  # two-sided, and not corrected
     detectable: float | None  # the ratio, either way, that these rounds would find four times in five
+    seen_ratio: float | None = None  # of the largest values seen; for a maximum, `ratio` is of a typical round's
 
 
 class LossComparison(Subject):
@@ -47,47 +50,73 @@ def _verdict(interval: tuple[float, float] | None) -> Verdict:
     return "better" if interval[1] < 0 else "worse"
 
 
-def as_ratio(subject: Subject, metric: str, rounds: int, logs: Estimate, labels: dict[Label, bool]) -> Comparison:
-    interval = logs.interval
-    labels = {"descriptive": interval is None, **labels}
+def unsupported(reference_lost: bool, candidate_lost: bool) -> set[Verdict]:
+    """A side that lost heavily cannot win by the frames that it spared."""
+    losers: dict[Verdict, bool] = {"better": candidate_lost, "worse": reference_lost}
+    return {verdict for verdict, holds in losers.items() if holds}
+
+
+def as_ratio(
+    subject: Subject,
+    metric: str,
+    found: Contrast,
+    labels: dict[Label, bool],
+    barred: Collection[Verdict],
+    largest_us: tuple[float | None, float | None],
+) -> Comparison:
+    """`largest_us` is the reference's and the candidate's."""
+    logs, interval = found.logs, found.logs.interval
+    verdict = _verdict(interval)
+    seen_ratio = largest_us[1] / largest_us[0] if largest_us[0] and largest_us[1] else None
+    conflicts = seen_ratio is not None and verdict != "inconclusive" and (seen_ratio < 1) != (verdict == "better")
+    labels = {"descriptive": interval is None, **labels, "busy": found.is_busy, "conflicting": conflicts}
     return Comparison(
         **dict(subject),
         metric=metric,
-        rounds=rounds,
+        rounds=found.samples,
         ratio=exp(logs.mean),
         low=exp(interval[0]) if interval else None,
         high=exp(interval[1]) if interval else None,
-        verdict="inconclusive" if labels.get("withheld") else _verdict(interval),
+        verdict="inconclusive" if found.is_busy or conflicts or verdict in barred else verdict,
         labels=tuple(label for label, holds in labels.items() if holds),
         p=logs.p_differs if interval else None,
         detectable=exp(logs.detectable()),
+        seen_ratio=seen_ratio,
     )
 
 
-def compare(subject: Subject, reference: Side, candidate: Side) -> list[Comparison]:
+def compare(subject: Subject, reference: Side, candidate: Side, looks: int = 1) -> list[Comparison]:
     rounds = [each for pair in reference.pairs(candidate) for each in pair]
+    lossy = any(stream.quiet.loss_percent for side in (reference, candidate) for stream in side.evidence.streams)
+    lossy |= any(it.lost for side in (reference, candidate) for stream in side.evidence.streams for it in stream.valid)
+    by_loss = unsupported(reference.evidence.lost_heavily, candidate.evidence.lost_heavily)
     comparisons = []
     for metric in METRICS:
-        labels: dict[Label, bool] = {
-            "overloaded": any(each.loss_percent for each in rounds),
-            "withheld": reference.hides_tail(candidate, metric),
-            "thin": any(metric in each.thin for each in rounds),
-        }
-        if ratios := reference.log_ratios(candidate, metric):
-            comparisons.append(as_ratio(subject, metric, len(ratios), Estimate.paired(ratios), labels))
+        if found := candidate.over(reference, metric):
+            found = replace(found, logs=found.logs.looked_at(looks))
+            by_retries = unsupported(reference.hides_tail(candidate, metric), candidate.hides_tail(reference, metric))
+            labels: dict[Label, bool] = {
+                "overloaded": lossy,
+                "withheld": _verdict(found.logs.interval) in by_retries,
+                "thin": any(metric in each.thin for each in rounds),
+            }
+            largest_us = reference.largest_us(metric), candidate.largest_us(metric)
+            comparisons.append(as_ratio(subject, metric, found, labels, by_loss | by_retries, largest_us))
     return comparisons
 
 
-def compare_loss(subject: Subject, reference: Side, candidate: Side) -> LossComparison | None:
-    if not (pairs := reference.pairs(candidate)):
+def compare_loss(subject: Subject, reference: Side, candidate: Side, looks: int = 1) -> LossComparison | None:
+    theirs, own = reference.round_losses(), candidate.round_losses()
+    if not (differences := [own[number] - theirs[number] for number in sorted(theirs) if number in own]):
         return None
-    points = Estimate.paired([b.loss_percent - a.loss_percent for a, b in pairs])
+    points = Estimate.paired(differences).looked_at(looks)
     low, high = points.interval or (None, None)
+    is_busy = any(trial.is_busy for side in (reference, candidate) for trial in side.evidence.attempts)
     return LossComparison(
         **dict(subject),
-        rounds=len(pairs),
+        rounds=len(differences),
         difference=points.mean,
         low=low,
         high=high,
-        verdict=_verdict(points.interval),
+        verdict="inconclusive" if is_busy else _verdict(points.interval),
     )

@@ -30,7 +30,8 @@ def load_text(campaign: Campaign, load: Load) -> str:
         return "the WAN's flows"
     rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
     own_frame = f", frame {_frame_text(load.frame)}" if load.frame else ""
-    return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}"
+    spacing = ", Poisson spacing" * (load.spacing == "poisson")
+    return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}{spacing}"
 
 
 def _digest(text: str) -> str:

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scipy.special import stdtr, stdtrit
 
@@ -18,6 +18,7 @@ class Estimate:
     mean: float
     error: float | None = None  # the standard error; None with too few rounds
     freedom: float = 0
+    looks: int = 1  # how often it may be judged as rounds are added; each look gets its share of ALPHA
 
     @classmethod
     def paired(cls, differences: Sequence[float]) -> "Estimate":
@@ -35,28 +36,39 @@ class Estimate:
         spread = a**2 / (len(earlier) - 1) + b**2 / (len(later) - 1)
         return cls(mean, math.sqrt(a + b), (a + b) ** 2 / spread if spread else len(later) - 1)
 
+    def looked_at(self, looks: int) -> "Estimate":
+        return replace(self, looks=looks)
+
     @property
     def interval(self) -> tuple[float, float] | None:
         if self.error is None:
             return None
-        half = float(stdtrit(self.freedom, 1 - ALPHA / 2)) * self.error
+        half = float(stdtrit(self.freedom, 1 - ALPHA / 2 / self.looks)) * self.error
         return self.mean - half, self.mean + half
 
     def p_above(self, limit: float) -> float:
         """One-sided: how likely a mean this high is when the truth lies at the limit."""
         if not self.error:
             return float(self.error is None or self.mean <= limit + 1e-12)
-        return float(stdtr(self.freedom, (limit - self.mean) / self.error))
+        return min(1, self.looks * float(stdtr(self.freedom, (limit - self.mean) / self.error)))
+
+    def is_below(self, limit: float) -> bool:
+        """Whether its one-sided upper bound is."""
+        if self.error is None:
+            return False
+        return self.mean + float(stdtrit(self.freedom, 1 - ALPHA / self.looks)) * self.error <= limit + 1e-12
 
     @property
     def p_differs(self) -> float:
-        return min(1, 2 * Estimate(abs(self.mean), self.error, self.freedom).p_above(0))
+        return min(1, 2 * replace(self, mean=abs(self.mean)).p_above(0))
 
     def detectable(self, one_sided_alpha: float = ALPHA / 2) -> float | None:
         """The distance at which a test finds four changes in five."""
         if self.error is None:
             return None
-        return float(stdtrit(self.freedom, 1 - one_sided_alpha) + stdtrit(self.freedom, POWER)) * self.error
+        return (
+            float(stdtrit(self.freedom, 1 - one_sided_alpha / self.looks) + stdtrit(self.freedom, POWER)) * self.error
+        )
 
 
 def _variance_of_mean(values: Sequence[float]) -> float:

@@ -59,11 +59,19 @@ def judge_findings(campaign: Campaign, summary: Summary) -> Iterator[Judged]:
             quiet = it.factors.get("neighbour", "none") == "none" and campaign.duration_s >= finding.duration_s
             return quiet and it.topology == finding.topology and finding.frame in (None, it.frame)
 
-        cells = [it for it in summary.cells if covers(it) and it.valid_trials and it.profile in (reference.name, tuned)]
+        cells = [it for it in summary.cells if covers(it) and it.profile in (reference.name, tuned)]
+        ours = [it for it in summary.comparisons if covers(it) and (it.candidate, it.metric) == (tuned, finding.metric)]
         if finding.metric == "loss":
-            yield Judged(finding, overall(["did not hold" if it.lost else "held" for it in cells]), cells=cells)
+            outcomes: list[Outcome] = ["did not hold" if it.lost_in_all else "held" for it in cells]
         else:
-            ours = [
-                it for it in summary.comparisons if covers(it) and (it.candidate, it.metric) == (tuned, finding.metric)
-            ]
-            yield Judged(finding, overall([_OUTCOMES[it.verdict] for it in ours]), ours, cells)
+            outcomes = [_outcome(campaign, it) for it in ours]
+            outcomes += ["inconclusive" for _ in range(sum(it.profile == tuned for it in cells) - len(ours))]
+        outcomes += ["inconclusive" for it in cells if 2 * it.valid_trials <= campaign.repetitions]
+        yield Judged(finding, overall(outcomes), ours, cells)
+
+
+def _outcome(campaign: Campaign, found: Comparison) -> Outcome:
+    """The study's soak is one maximum against another. So is ours, where it left no intervals to test."""
+    if campaign.interval_s and found.seen_ratio and set(found.labels) == {"descriptive"}:
+        return "held" if found.seen_ratio < 1 else "did not hold"
+    return _OUTCOMES[found.verdict]

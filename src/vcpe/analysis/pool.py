@@ -32,6 +32,11 @@ class Pool:
 
     @classmethod
     def of(cls, distributions: Sequence[Distribution]) -> "Pool":
+        return cls._of(tuple(distributions))
+
+    @classmethod
+    @functools.lru_cache(maxsize=16)  # a cell's figures ask for the same few, one after another
+    def _of(cls, distributions: tuple[Distribution, ...]) -> "Pool":
         histogram = new_histogram()
         for distribution in distributions:
             histogram.decode_and_add(distribution.histogram)
@@ -63,3 +68,19 @@ class Pool:
 
     def is_thin(self, percent: float) -> bool:
         return self.count - self._rank(percent) < FRAMES_BEYOND_MIN
+
+    def figure_us(self, name: str, lost: float = 0) -> float:
+        """`lost` is the share of frames that count as later than any other."""
+        if name in PERCENTILES and PERCENTILES[name] <= 100 * (1 - lost):
+            return round(self.percentile_ns(PERCENTILES[name] / (1 - lost)) / 1000, 3)
+        if lost:
+            return math.inf
+        # RFC 5481's PDV, summarised as Y.1541 does.
+        found_ns = self.percentile_ns(99.9) - self.min_ns if name == "pdv" else getattr(self, f"{name}_ns")
+        return round(found_ns / 1000, 3)
+
+
+def frames_needed(name: str) -> int:
+    """For a figure not to be thin."""
+    percent = PERCENTILES.get("p99_9" if name == "pdv" else name)
+    return round(100 * FRAMES_BEYOND_MIN / (100 - percent)) if percent else 0

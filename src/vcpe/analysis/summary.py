@@ -5,19 +5,23 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from vcpe.analysis.ablation import KnobEffect, rank_knobs
+from vcpe.analysis.answers import Check
+from vcpe.analysis.blocks import block_count, blocks_us
 from vcpe.analysis.caveats import find_caveats
 from vcpe.analysis.cells import Cell, Statistics, build_cell, worse_direction
 from vcpe.analysis.comparisons import Comparison, LossComparison, Subject, compare, compare_loss
 from vcpe.analysis.control import Control, judge_control
 from vcpe.analysis.environment import describe_environment
-from vcpe.analysis.gates import Check, judge_gates
-from vcpe.analysis.rounds import Key, Side
+from vcpe.analysis.evidence import Evidence
+from vcpe.analysis.gates import judge_budgets, judge_gates
+from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
-from vcpe.campaign.campaign import Campaign, Case, case_name
+from vcpe.campaign.campaign import Campaign, Case
 from vcpe.campaign.gates import METRICS
+from vcpe.campaign.plan import Key, planned_slots
 from vcpe.model import Model
 from vcpe.store.folder import Run
-from vcpe.store.records import FORMAT, Environment, TrialRecord
+from vcpe.store.records import FORMAT, CellRounds, Environment, TrialRecord
 from vcpe.wan.summary import WanSummary, summarise_wan
 
 Pairing = tuple[Subject, Side, Side]
@@ -45,6 +49,7 @@ class Summary(Model):
     knob_effects: tuple[KnobEffect, ...]
     sampling_costs: tuple[Comparison, ...]
     gates: tuple[Check, ...]
+    budgets: tuple[Check, ...]
     environment: Environment
     wan: WanSummary | None = None
 
@@ -56,7 +61,7 @@ class Summary(Model):
 def attempts_by_cell(run: Run) -> dict[Key, list[TrialRecord]]:
     attempts: dict[Key, list[TrialRecord]] = {}
     for trial in run.trials:
-        attempts.setdefault((trial.topology, case_name(trial.frame, trial.factors), trial.profile), []).append(trial)
+        attempts.setdefault(trial.key, []).append(trial)
     return attempts
 
 
@@ -72,16 +77,39 @@ def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: K
         yield subject, sides[reference], sides[candidate]
 
 
-def summarise(run: Run) -> Summary:
+def find_sides(run: Run) -> dict[Key, Side]:
+    """For each cell that was tried or has a damaged file, but for searches."""
     campaign, attempts = run.record.campaign, attempts_by_cell(run)
-    floor_us = worse_direction(run.calibrations, "latency")
+    further, damaged = run.further_rounds(), run.damaged_cells()
+    keys = [key for key, case in planned_cells(campaign).items() if not case.searches]
+    sides = {}
+    for _, group in itertools.groupby((key for key in keys if key in attempts or key in damaged), lambda key: key[:2]):
+        compared = {key: attempts.get(key, []) for key in group}
+        count = block_count(compared.values()) if campaign.samples_blocks else 0
+        for key, own in compared.items():
+            evidence = Evidence.of(own, campaign.duration_s, further.get(key, campaign.repetitions), key in damaged)
+            sides[key] = Side.of(evidence, blocks_us(own, count) if count else {})
+    return sides
+
+
+def _samples(side: Side) -> CellRounds:
+    return CellRounds(
+        **side.evidence.attempts[0].model_dump(include={"profile", "topology", "frame", "factors"}),
+        rounds_us={metric: side.values(metric) for metric in METRICS},
+        blocks_us={} if side.is_busy else dict(side.blocks_us),
+    )
+
+
+def summarise(run: Run) -> Summary:
+    campaign, attempts, sides = run.record.campaign, attempts_by_cell(run), find_sides(run)
+    floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
     tried = [(key, case) for key, case in planned_cells(campaign).items() if key in attempts]
     searches = [build_search_cell(attempts[key]) for key, case in tried if case.searches]
-    sides = {key: Side.of(attempts[key]) for key, case in tried if not case.searches}
-    cells = {
-        key: build_cell(attempts[key], {metric: side.values(metric) for metric in METRICS}, floor_us)
-        for key, side in sides.items()
-    }
+    cells: dict[Key, Cell] = {}
+    budgets: list[Check] = []
+    for key in (key for key in sides if key in attempts):
+        cells[key] = build_cell(sides[key].evidence, _samples(sides[key]), floor_us)
+        budgets += judge_budgets(cells[key], sides[key].evidence)
 
     profiles: list[Pairing] = []
     samplings: list[Pairing] = []
@@ -89,25 +117,28 @@ def summarise(run: Run) -> Summary:
         profiles += _pairing(sides, case, (*key[:2], campaign.profiles[0].name), key)
         if case.sampling_s:
             samplings += _pairing(sides, case, (key[0], case.model_copy(update={"sampling_s": 0}).name, key[2]), key)
-    comparisons = [found for pairing in profiles for found in compare(*pairing)]
+    comparisons = [found for pairing in profiles for found in compare(*pairing, looks)]
     control, environment = judge_control(campaign, comparisons), describe_environment(run)
-    checks = judge_gates(campaign, cells, sides, run.record.accepted)
+    checks = judge_gates(campaign, sides, run.record.accepted)
+    further = run.further_rounds()
+    planned = len(planned_slots(campaign, further)) if further else campaign.trial_count
     return Summary(
         campaign=campaign.name,
         started=run.record.started,
-        planned_trials=campaign.trial_count,
+        planned_trials=planned,
         valid_trials=sum(cell.valid_trials for cell in cells.values()) + sum(cell.rounds for cell in searches),
         trial_files=len(run.trials) + sum(name.startswith("trials/") for name in run.damaged),
-        caveats=tuple(find_caveats(run, list(cells.values()), searches, control, checks, environment)),
+        caveats=tuple(find_caveats(run, planned, list(cells.values()), searches, control, checks, environment)),
         floor=Floor(loop=run.calibrations[0].loop, latency_us=floor_us) if floor_us else None,
         cells=tuple(cells.values()),
         searches=tuple(searches),
         comparisons=tuple(comparisons),
-        loss_comparisons=tuple(filter(None, itertools.starmap(compare_loss, profiles))),
+        loss_comparisons=tuple(filter(None, (compare_loss(*pairing, looks) for pairing in profiles))),
         control=control,
         knob_effects=tuple(rank_knobs(run, comparisons)),
-        sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing)),
+        sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing, looks)),
         gates=tuple(checks),
+        budgets=tuple(budgets),
         environment=environment,
-        wan=summarise_wan(campaign.wan, (attempts[key] for key in cells)) if campaign.wan else None,
+        wan=summarise_wan(campaign, campaign.wan, sides) if campaign.wan else None,
     )

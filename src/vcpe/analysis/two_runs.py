@@ -1,9 +1,9 @@
 """One run against another, cell by cell."""
 
-from vcpe.analysis.comparisons import Comparison, Label, Subject, as_ratio
+from vcpe.analysis.comparisons import Comparison, Label, Subject, as_ratio, unsupported
 from vcpe.analysis.environment import Difference, differences
-from vcpe.analysis.estimates import Estimate
-from vcpe.analysis.rounds import logs
+from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
+from vcpe.analysis.rounds import between_runs
 from vcpe.analysis.summary import summarise
 from vcpe.campaign.gates import METRICS, ROUNDS_FOR_INTERVAL
 from vcpe.errors import InputError
@@ -25,7 +25,9 @@ class RunComparison(Model):
 
 def compare_runs(earlier: Run, later: Run) -> RunComparison:
     summaries = summarise(earlier), summarise(later)
-    old, new = ({cell.key: cell for cell in summary.cells if cell.valid_trials} for summary in summaries)
+    old, new = (
+        {cell.key: cell for cell in summary.cells if cell.valid_trials > cell.busy_trials} for summary in summaries
+    )
     if not (shared := [key for key in new if key in old]):
         raise InputError(
             f"{earlier.path} and {later.path} have no measured cell in common. "
@@ -34,24 +36,30 @@ def compare_runs(earlier: Run, later: Run) -> RunComparison:
     comparisons = []
     for a, b in ((old[key], new[key]) for key in shared):
         subject = Subject(**dict(b), reference=a.profile, candidate=b.profile)
-        labels: dict[Label, bool] = {"overloaded": bool(a.lost or b.lost)}
+        labels: dict[Label, bool] = {"overloaded": bool(a.lost_in_all or b.lost_in_all)}
+        barred = unsupported(a.loss_percent > HEAVY_LOSS_PERCENT, b.loss_percent > HEAVY_LOSS_PERCENT)
         for metric in METRICS:
-            if (before := logs(a, metric)) and (after := logs(b, metric)):
-                rounds = min(len(before), len(after))
-                comparisons.append(as_ratio(subject, metric, rounds, Estimate.unpaired(before, after), labels))
+            before, after = a.samples_us(metric), b.samples_us(metric)
+            if found := between_runs(before, after):
+                largest_us = (max(before), max(after)) if metric.endswith("max") else (None, None)
+                comparisons.append(as_ratio(subject, metric, found, labels, barred, largest_us))
+    lost = {"/".join(key): (old[key].lost_in_all, new[key].lost_in_all) for key in shared}
     return RunComparison(
         earlier=earlier.name,
         later=later.name,
         differences=tuple(differences(*(summary.environment for summary in summaries))),
         comparisons=tuple(comparisons),
-        lost={"/".join(key): (old[key].lost, new[key].lost) for key in shared if old[key].lost or new[key].lost},
+        lost={cell: counts for cell, counts in lost.items() if any(counts)},
         unmatched=tuple("/".join(key) for key in old | new if key not in shared),
     )
 
 
 def as_accepted(run: Run) -> Accepted:
     summary = summarise(run)
-    if not any(cell.valid_trials >= ROUNDS_FOR_INTERVAL for cell in summary.cells):
-        raise InputError(f"{run.path}: no cell has {ROUNDS_FOR_INTERVAL} valid rounds to test against. Accept another.")
+    if not any(len(cell.samples_us("latency_mean")) >= ROUNDS_FOR_INTERVAL for cell in summary.cells):
+        rounds = (
+            f"{ROUNDS_FOR_INTERVAL} valid rounds{' on a quiet machine' * any(it.busy_trials for it in summary.cells)}"
+        )
+        raise InputError(f"{run.path}: no cell has {rounds} to test against. Accept another.")
     cells = tuple(CellRounds(**dict(cell)) for cell in summary.cells)
     return Accepted(name=run.name, environment=summary.environment, cells=cells)

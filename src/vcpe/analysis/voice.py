@@ -6,6 +6,14 @@ from vcpe.model import Model
 PACKETISATION_MS, JITTER_BUFFER_MS = 20, 40
 G114_MS = 150
 _Y1541_MEAN_MS, _Y1541_PDV_MS, _Y1541_LOSS = 100, 50, 1e-3
+G114, Y1541 = "G.114", "Y.1541 class 0"
+# By metric: a limit in microseconds or percent, and its source.
+BUDGETS = {
+    "latency_max": (1000.0 * G114_MS, G114),
+    "latency_mean": (1000.0 * _Y1541_MEAN_MS, Y1541),
+    "latency_pdv": (1000.0 * _Y1541_PDV_MS, Y1541),
+    "loss": (100 * _Y1541_LOSS, Y1541),
+}
 
 
 class Voice(Model):
@@ -30,14 +38,15 @@ def pdv_ns(latency: Pool) -> float:
     return latency.percentile_ns(99.9) - latency.min_ns
 
 
-def rate_call(latency: Pool, sent: int, lost: int) -> Voice:
+def rate_call(latency: Pool, loss_percent: float) -> Voice:
     """Each frame is played a buffer's length after the quickest would arrive. A later one is as good as lost."""
     playout_ns = latency.min_ns + JITTER_BUFFER_MS * 1e6
-    r = r_factor(PACKETISATION_MS + playout_ns / 1e6, 100 * (lost + latency.count_above(playout_ns)) / sent)
+    late_percent = (100 - loss_percent) * latency.count_above(playout_ns) / latency.count
+    r = r_factor(PACKETISATION_MS + playout_ns / 1e6, loss_percent + late_percent)
     within = (
         latency.mean_ns <= _Y1541_MEAN_MS * 1e6,
         pdv_ns(latency) <= _Y1541_PDV_MS * 1e6,
-        lost <= _Y1541_LOSS * sent,
+        loss_percent <= 100 * _Y1541_LOSS,
     )
     return Voice(
         r=round(r, 1),

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Literal
 
-from vcpe.campaign.gates import Gate
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Gate
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
 from vcpe.campaign.units import Frame, Rate
@@ -14,7 +14,9 @@ from vcpe.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
 Direction = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
 Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
+Spacing = Literal["even", "poisson"]
 NO_SAMPLING = "off"
+QUIET_WAIT_S = 120.0
 
 
 class Load(Model):
@@ -24,6 +26,7 @@ class Load(Model):
     dscp: int = 0
     frame: Frame | None = None
     flows: int = 1
+    spacing: Spacing = "even"
 
 
 class Search(Model):
@@ -84,6 +87,8 @@ class Campaign(Model):
     interval_s: float | None = None
     drain_s: float
     repetitions: int
+    max_repetitions: int | None = None  # for cells whose gates are undecided
+    quiet_wait_s: float = QUIET_WAIT_S
     seed: int
     grouped: bool = False  # profiles that need the same boot run together
     sampling_s: tuple[float, ...] = (0,)
@@ -111,11 +116,33 @@ class Campaign(Model):
         return [case for first in self.first_cases for case in (first, *self.cases_after(first))]
 
     @property
-    def trial_count(self) -> int:
+    def trials_per_round(self) -> int:
         cases = len(self.frames) * max(1, len(self.neighbours)) * len(self.sampling_s)
         cases *= 1 + len(self.search.loads) if self.search else 1
         cases = len(self.wan.scenarios) if self.wan else cases
-        return len(self.profiles) * len(self.topologies) * cases * self.repetitions
+        return len(self.profiles) * len(self.topologies) * cases
+
+    @property
+    def trial_count(self) -> int:
+        return self.trials_per_round * self.repetitions
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """After how many rounds a cell is judged. Each look widens every interval, so they are few."""
+        looks, most = [self.repetitions], self.max_repetitions or self.repetitions
+        while looks[-1] < most:
+            looks.append(2 * looks[-1] if 3 * looks[-1] <= most else most)
+        return tuple(looks)
+
+    def look_at(self, round_number: int) -> int:
+        """The look that a round leads up to."""
+        return next(look for look in self.looks if look >= round_number)
+
+    @property
+    def samples_blocks(self) -> bool:
+        """Whether it is a soak with too few rounds for an interval, so that parts of it stand in for them."""
+        intervals = self.duration_s / self.interval_s if self.interval_s else 0
+        return self.repetitions < ROUNDS_FOR_INTERVAL <= intervals * self.repetitions
 
     @property
     def needs_accepted(self) -> bool:

@@ -29,7 +29,7 @@ class Gate(Model):
 
 
 def read_gate(
-    node: Node, profiles: Sequence[Profile], topologies: Sequence[Topology], frames: Sequence[Frame], rounds: int
+    node: Node, profiles: Sequence[Profile], topologies: Sequence[Topology], frames: Sequence[Frame], samples: int
 ) -> Gate:
     keys = node.mapping(("metric", *_KINDS, "profiles", "topologies", "frames"), required=["metric"])
     names = values.one_of({name: name for name in (*METRICS, "loss")})
@@ -40,7 +40,7 @@ def read_gate(
     kind, limit = given[0], keys[given[0]]
     if kind != "max" and metric == "loss":
         raise limit.error('cannot be set for loss, which is often zero. Write "max: 0.1 %".')
-    if kind != "max" and rounds < ROUNDS_FOR_INTERVAL:
+    if kind != "max" and samples < ROUNDS_FOR_INTERVAL:
         raise limit.error(f"is tested on {ROUNDS_FOR_INTERVAL} rounds or more. Raise the repetitions.")
     is_ratio = kind == "max_ratio"
     usual = [each.name for each in profiles[is_ratio:] if not each.varies]

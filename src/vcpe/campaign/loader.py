@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from vcpe.campaign import traffic, values
-from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Load, Neighbour
+from vcpe.campaign.campaign import DIRECTIONS, QUIET_WAIT_S, Campaign, Case, Load, Neighbour
 from vcpe.campaign.document import Keys, Node, read_document, setting
-from vcpe.campaign.gates import read_gate
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, read_gate
 from vcpe.campaign.profiles import Knobs, Profile, shipped_profile, shipped_profiles
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.campaign.units import Frame
@@ -21,7 +21,7 @@ TRIALS_MAX = 20_000
 SAMPLES_MAX = 200_000
 
 _REQUIRED = ("profiles", "topologies", "frames", "duration")
-_COMMON = ("name", "warmup", "drain", "repetitions", "seed", "gates")
+_COMMON = ("name", "warmup", "drain", "repetitions", "max_repetitions", "quiet_wait", "seed", "gates")
 _KEYS = (*_REQUIRED, *_COMMON, *traffic.KEYS, "neighbours", "order", "control", "ablation", "sampling")
 _WAN_REQUIRED = ("network", "flows", "duration")
 _WAN_KEYS = (*reading.KEYS, "duration", *_COMMON, "profiles")
@@ -40,13 +40,28 @@ def load_campaign(path: Path) -> Campaign:
         "duration_s": keys["duration"].parsed(values.seconds),
         "drain_s": setting(keys, "drain", values.drain, 2.0),
         "repetitions": setting(keys, "repetitions", values.integer(1, TRIALS_MAX), 3),
+        "quiet_wait_s": setting(keys, "quiet_wait", values.seconds, QUIET_WAIT_S),
         "seed": setting(keys, "seed", values.integer(0, 2**53), 1),
     }
     campaign = (_through_wan if is_wan else _through_chains)(root, keys, common)
     _limit_trials(root, keys, campaign.trial_count)
-    cells = (campaign.profiles, campaign.topologies, campaign.frames, campaign.repetitions)
+    samples = ROUNDS_FOR_INTERVAL if campaign.samples_blocks else campaign.repetitions
+    cells = (campaign.profiles, campaign.topologies, campaign.frames, samples)
     gates = [read_gate(gate, *cells) for gate in keys["gates"].items()] if "gates" in keys else []
-    return campaign.model_copy(update={"gates": tuple(gates)})
+    return campaign.model_copy(update={"gates": tuple(gates), "max_repetitions": _most_rounds(keys, campaign)})
+
+
+def _most_rounds(keys: Keys, campaign: Campaign) -> int | None:
+    if (node := keys.get("max_repetitions")) is None:
+        return None
+    most = node.parsed(values.integer(1, TRIALS_MAX))
+    if most < campaign.repetitions:
+        raise node.error(f"is below the {campaign.repetitions} repetitions. Raise it, or remove it.")
+    if "gates" not in keys:
+        raise node.error("adds rounds for gates that are undecided, and there is no gate. Add one, or remove it.")
+    if (count := most * campaign.trials_per_round) > TRIALS_MAX:
+        raise node.error(f"allows {count:,} trials; the limit is {TRIALS_MAX:,}. Lower it.")
+    return most
 
 
 def _limit_trials(root: Node, keys: Keys, count: int) -> None:

@@ -3,12 +3,12 @@
 import hashlib
 import itertools
 import statistics
-from collections.abc import Collection, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
 
 from pydantic import Field
 
-from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour
+from vcpe.campaign.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour, Spacing, case_name
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
 from vcpe.campaign.units import FRAME_BYTES
@@ -21,6 +21,7 @@ TRIAL_OVERHEAD_S = 0.4
 SEARCH_STEPS_USUAL = 25
 SEARCH_STEPS_MAX = 300
 
+Key = tuple[str, str, str]  # of a cell: topology, case and profile
 Named = TypeVar("Named", Profile, Topology, Case)
 
 
@@ -30,6 +31,7 @@ class Stream(Model):
     sizes: tuple[int, ...] = Field(min_length=1)  # of a replay, its mean size
     dscp: int = 0
     flows: int = 1
+    spacing: Spacing = "even"
     replay: str | None = None  # as the tester takes it: Ansible would crawl through so many numbers
 
 
@@ -71,6 +73,10 @@ class Trial(Model):
     share: Share | None = None
     scenario: Scenario | None = None  # of a WAN; the traffic's stream then only calibrates the tester
 
+    @property
+    def key(self) -> Key:
+        return self.topology, case_name(self.frame, self.factors), self.profile
+
 
 class Block(Model):
     id: str
@@ -79,22 +85,57 @@ class Block(Model):
     trials: tuple[Trial, ...]
 
 
-def plan_blocks(campaign: Campaign, finished: Collection[str] = ()) -> list[Block]:
-    blocks: list[Block] = []
+class Slot(NamedTuple):
+    """A trial's place in the plan. Those of every round that may be run have one, so that ids never move."""
+
+    id: str
+    round: int
+    topology: Topology
+    profile: Profile
+    case: Case
+    search_id: str | None  # of the search whose rate it takes a share of
+
+    @property
+    def key(self) -> Key:
+        return self.topology.name, self.case.name, self.profile.name
+
+
+def slots(campaign: Campaign) -> Iterator[Slot]:
     ids, first_cases = (f"{number:05d}" for number in itertools.count(1)), campaign.first_cases
-    for round_number, topology, profile in _visits(campaign):
-        place = {"round": round_number, "profile": profile.name, "topology": topology.name}
-        salt = f"{campaign.seed}/{round_number}/{topology.name}/{profile.name}"
-        if due := tuple(it for it in _trials(campaign, first_cases, place, salt, ids) if it.id not in finished):
-            blocks.append(Block(id=due[0].id, profile=profile, topology=topology, trials=due))
-    return blocks
+    for done, look in itertools.pairwise((0, *campaign.looks)):
+        for round_number, topology, profile in _visits(campaign, range(done + 1, look + 1)):
+            salt = f"{campaign.seed}/{round_number}/{topology.name}/{profile.name}"
+            for case in _shuffled(first_cases, salt):
+                yield (first := Slot(next(ids), round_number, topology, profile, case, None))
+                for later in _shuffled(campaign.cases_after(case), salt):
+                    yield Slot(next(ids), round_number, topology, profile, later, first.id)
 
 
-def _visits(campaign: Campaign) -> list[tuple[int, Topology, Profile]]:
+def planned_slots(campaign: Campaign, rounds: Mapping[Key, int]) -> list[Slot]:
+    """`rounds` has the cells that get more than the campaign's repetitions. Each takes its search along."""
+    most = max(rounds.values(), default=campaign.repetitions)
+    every = list(itertools.islice(slots(campaign), most * campaign.trials_per_round))
+    wanted = [it for it in every if it.round <= campaign.repetitions or it.round <= rounds.get(it.key, 0)]
+    ids = {each for it in wanted for each in (it.id, it.search_id)}
+    return [it for it in every if it.id in ids]
+
+
+def plan_blocks(
+    campaign: Campaign, finished: Collection[str] = (), rounds: Mapping[Key, int] | None = None
+) -> list[Block]:
+    due = (slot for slot in planned_slots(campaign, rounds or {}) if slot.id not in finished)
+    return [
+        Block(id=trials[0].id, profile=profile, topology=topology, trials=trials)
+        for (_, topology, profile), visit in itertools.groupby(due, lambda it: (it.round, it.topology, it.profile))
+        for trials in [tuple(_trial(campaign, slot) for slot in visit)]
+    ]
+
+
+def _visits(campaign: Campaign, rounds: range) -> list[tuple[int, Topology, Profile]]:
     """Each round visits every cell once, with a topology's profiles next to each other in time."""
     visits = [
         (round_number, topology, profile)
-        for round_number in range(1, campaign.repetitions + 1)
+        for round_number in rounds
         for topology in _shuffled(campaign.topologies, f"{campaign.seed}/{round_number}")
         for profile in _shuffled(campaign.profiles, f"{campaign.seed}/{round_number}/{topology.name}")
     ]
@@ -102,26 +143,23 @@ def _visits(campaign: Campaign) -> list[tuple[int, Topology, Profile]]:
     return sorted(visits, key=lambda visit: boots.index(visit[2].boot)) if campaign.grouped else visits
 
 
-def _trials(
-    campaign: Campaign, first_cases: list[Case], place: dict[str, object], salt: str, ids: Iterator[str]
-) -> Iterator[Trial]:
-    def trial(case: Case, **more: object) -> Trial:
-        neighbour = None if case.neighbour == "none" else case.neighbour
-        own = {"frame": case.frame.name, "factors": case.factors, "neighbour": neighbour, "scenario": case.scenario}
-        sampling_s = campaign.sampling_s[0] if case.sampling_s is None else case.sampling_s
-        more["sampling_s"] = None if case.searches else sampling_s or None
-        return Trial.model_validate({"id": next(ids), "traffic": _traffic(campaign, case)} | place | own | more)
-
-    for case in _shuffled(first_cases, salt):
-        if not (search := campaign.search):
-            yield trial(case)
-            continue
-        first = trial(
-            case, search=SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials)
-        )
-        yield first
-        for later in _shuffled(campaign.cases_after(case), salt):
-            yield trial(later, share={"search_id": first.id, "load": later.load})
+def _trial(campaign: Campaign, slot: Slot) -> Trial:
+    case, search = slot.case, campaign.search if slot.case.searches else None
+    sampling_s = campaign.sampling_s[0] if case.sampling_s is None else case.sampling_s
+    return Trial(
+        id=slot.id,
+        round=slot.round,
+        profile=slot.profile.name,
+        topology=slot.topology.name,
+        frame=case.frame.name,
+        factors=case.factors,
+        traffic=_traffic(campaign, case),
+        neighbour=None if case.neighbour == "none" else case.neighbour,
+        sampling_s=None if search else sampling_s or None,
+        search=search and SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials),
+        share=Share(search_id=slot.search_id, load=case.load) if slot.search_id and case.load else None,
+        scenario=case.scenario,
+    )
 
 
 def _trial_seconds(trial: Trial) -> float:
@@ -145,7 +183,7 @@ def _stream(campaign: Campaign, case: Case, direction: Direction) -> Stream:
     if frame.offsets_ns:
         return stream.model_copy(update={"sizes": (round(statistics.fmean(frame.sizes)),), "replay": frame.replay})
     assert rate
-    return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1)})
+    return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1), "spacing": load.spacing})
 
 
 def _traffic(campaign: Campaign, case: Case) -> Traffic:

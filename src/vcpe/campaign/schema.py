@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from vcpe.campaign import units, values
-from vcpe.campaign.campaign import Neighbour
+from vcpe.campaign.campaign import Neighbour, Spacing
 from vcpe.campaign.gates import METRICS
 from vcpe.campaign.loader import TRIALS_MAX
 from vcpe.campaign.profiles import Knobs, shipped_profiles
@@ -84,6 +84,7 @@ _LOAD = {
     "rate": (_RATE, "For each direction: frames a second, bits at layer 1, or voice calls."),
     "dscp": _DSCP,
     "flows": (_integer(1, FLOWS_MAX), "UDP source ports, used in turn."),
+    "spacing": (_words(get_args(Spacing)), "Poisson's random gaps let no periodic stall fall between the frames."),
 }
 
 
@@ -116,6 +117,8 @@ def _common() -> dict[str, tuple[Schema, str]]:
         "warmup": (_TIME, "Traffic before the window. Default: 1 s."),
         "drain": (_TIME, "The longest wait for missing frames. Default: 2 s."),
         "repetitions": (_integer(1, TRIALS_MAX), "Rounds. An interval needs three, which is the default."),
+        "max_repetitions": (_integer(1, TRIALS_MAX), "Rounds at most, for cells whose gates are undecided."),
+        "quiet_wait": (_TIME, "How long a local run may wait, and repeat, while the machine is busy. Default: 2 min."),
         "seed": (_integer(0, 2**53), "Sets the order of trials."),
         "gates": (_several(gate), "Limits that fail a run."),
     }

@@ -2,9 +2,10 @@
 
 import math
 from pathlib import Path
+from typing import get_args
 
 from vcpe.campaign import values
-from vcpe.campaign.campaign import DIRECTIONS, Load, Search
+from vcpe.campaign.campaign import DIRECTIONS, Load, Search, Spacing
 from vcpe.campaign.document import Keys, Node, setting
 from vcpe.campaign.units import Frame, Rate, parse_frame, parse_rate
 from vcpe.capture import replay
@@ -38,8 +39,8 @@ def _check_pps(pps: float, rate: Node, duration: Node, duration_s: float) -> Non
 
 
 def read_load(root: Node, keys: Keys, direction: str, frames: tuple[Frame, ...], duration_s: float) -> Load:
-    own = keys[direction].mapping(("rate", "frame", "dscp", "flows")) if direction in keys else {}
-    rate, dscp, flows = (own.get(key, keys.get(key)) for key in ("rate", "dscp", "flows"))
+    own = keys[direction].mapping(("rate", "frame", "dscp", "flows", "spacing")) if direction in keys else {}
+    rate, dscp, flows, spacing = (own.get(key, keys.get(key)) for key in ("rate", "dscp", "flows", "spacing"))
     if "search" in keys and (clash := rate or own.get("frame")):
         raise clash.error("cannot be set with a search, which finds one rate for both directions. Remove it.")
     parsed = rate.parsed(parse_rate) if rate else None
@@ -49,8 +50,11 @@ def read_load(root: Node, keys: Keys, direction: str, frames: tuple[Frame, ...],
         dscp=dscp.parsed(values.integer(0, 63)) if dscp else 0,
         frame=read_frame(own["frame"]) if "frame" in own else None,
         flows=flows.parsed(values.integer(1, FLOWS_MAX)) if flows else min(calls, FLOWS_MAX),
+        spacing=spacing.parsed(values.one_of({word: word for word in get_args(Spacing)})) if spacing else "even",
     )
     for frame in [load.frame] if load.frame else frames:
+        if frame.own_pps and spacing and load.spacing != "even":
+            raise spacing.error(f"cannot apply to {frame.name}, which keeps its own times. Remove one of them.")
         if frame.own_pps:
             _check_pps(frame.own_pps, own.get("frame", keys["frames"]), keys["duration"], duration_s)
         elif rate and parsed:
@@ -100,4 +104,4 @@ def read_interval(keys: Keys, duration_s: float, drain_s: float) -> float | None
     return interval_s
 
 
-KEYS = ("rate", "dscp", "flows", *DIRECTIONS, "search", "interval")
+KEYS = ("rate", "dscp", "flows", "spacing", *DIRECTIONS, "search", "interval")

@@ -21,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 done; 1 a gate or an audit failed; 2 bad input; 3 the testbed failed."
+    epilog="Exit codes: 0 done; 1 a gate or an audit failed; 2 bad input; 3 the testbed failed; 4 a gate is undecided."
     # Click wraps no paragraph that begins with a backspace.
     f"\n\n\b\nThe manual: {resource('docs')}",
 )

@@ -11,3 +11,4 @@ InventoryName = Annotated[
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Exit with 4 if any gate is undecided.")]

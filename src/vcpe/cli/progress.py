@@ -26,6 +26,8 @@ class Display(contextlib.AbstractContextManager["Display"]):
     def __init__(self, console: Console, verbose: bool, folder: Path = Path(), blocks: Sequence[Block] = ()) -> None:
         self._console, self._verbose, self._folder = console, verbose, folder
         self._pending = list(blocks)
+        # Of a run that is resumed, the attempts that it had are not news.
+        self._stored = {path.name: path.stat().st_mtime_ns for path in folder.glob("trials/*.json")} if blocks else {}
         self._total = sum(len(block.trials) for block in blocks)
         self._done = 0
         self._planned_s = estimate_seconds(blocks)
@@ -71,7 +73,8 @@ class Display(contextlib.AbstractContextManager["Display"]):
 
     def _count_finished(self) -> None:
         while self._pending and (record := last_attempt(self._folder, self._pending[0].trials[0].id)):
-            if needs_retry(record):
+            stored_ns = (self._folder / "trials" / record.file_name).stat().st_mtime_ns
+            if stored_ns == self._stored.get(record.file_name) or needs_retry(self._folder, record):
                 return
             block = self._pending.pop(0)
             if len(block.trials) > 1:

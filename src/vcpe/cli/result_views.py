@@ -6,11 +6,12 @@ from vcpe.analysis.summary import Summary
 from vcpe.analysis.two_runs import RunComparison
 from vcpe.cli.views import print_table
 from vcpe.history.trend import Trend
-from vcpe.report import details, explanations, tables, trend_page, verdicts, wording
+from vcpe.report import checks, details, explanations, tables, trend_page, verdicts, wording
 from vcpe.store.folder import Run
 from vcpe.wan import tables as wan_tables
 
-_ROWS_OF_A_TREND = 20
+_ROWS_SHOWN = 20
+_STYLES = {"met": "bold green", "missed": "bold red", "open": "bold yellow", "plain": "bold"}
 
 
 def _print(console: Console, table: tables.Table, note: str = "", most: int | None = None) -> None:
@@ -33,14 +34,19 @@ def print_summary(console: Console, run: Run, summary: Summary) -> None:
     _print(console, details.searches(summary), "Frames a second each way.")
     _print(console, explanations.knob_effects(summary))
     _print(console, explanations.losses(summary))
-    console.print()
-    for line in filter(None, [*verdicts.headlines(run.record.campaign, summary), verdicts.gates_text(summary)]):
-        console.print(line, style="bold")
-    for line in verdicts.sensitivity(summary):
-        console.print(line)
+    _print(console, details.outages(summary), "Outages: spans in which a stream lost every frame.", _ROWS_SHOWN)
+    _print(console, details.lossy_intervals(run), "Intervals that lost frames.", _ROWS_SHOWN)
     console.print()
     for caveat in summary.caveats:
         console.print(f"- {caveat}")
+    for line in verdicts.sensitivity(summary):
+        console.print(line)
+    console.print()
+    # Last, where a terminal is read from.
+    for text, tone in verdicts.first_screen(run, summary):
+        console.print(text, style=_STYLES[tone])
+    if summary.gates:
+        console.print(f"Gate checks: {checks.counts_text(summary.gates)}.")
 
 
 def print_comparison(console: Console, found: RunComparison) -> None:
@@ -60,9 +66,9 @@ def print_comparison(console: Console, found: RunComparison) -> None:
 
 
 def print_trend(console: Console, trend: Trend) -> None:
-    _print(console, trend_page.changes(trend), "Microseconds.", _ROWS_OF_A_TREND)
-    _print(console, trend_page.splits(trend), most=_ROWS_OF_A_TREND)
-    _print(console, trend_page.troubles(trend), most=_ROWS_OF_A_TREND)
+    _print(console, trend_page.changes(trend), "Microseconds.", _ROWS_SHOWN)
+    _print(console, trend_page.splits(trend), most=_ROWS_SHOWN)
+    _print(console, trend_page.troubles(trend), most=_ROWS_SHOWN)
     console.print(f"\n{trend_page.headline(trend)}", style="bold")
     for line in trend.unreadable:
         console.print(f"Left out: {line}")

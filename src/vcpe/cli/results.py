@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from vcpe.cli import views
-from vcpe.cli.options import AsJson, RunFolder
+from vcpe.cli.options import AsJson, RunFolder, Strict
 from vcpe.cli.views import out
 from vcpe.history import folder as history
 from vcpe.store.folder import load_run
 
 
-def write_report(folder: Path, require_complete: bool) -> None:
+def write_report(folder: Path, require_complete: bool, strict: bool) -> None:
     stored = load_run(folder)
     from vcpe.cli import result_views
     from vcpe.report import build
@@ -20,14 +20,12 @@ def write_report(folder: Path, require_complete: bool) -> None:
     summary = build.write_reports(stored)
     result_views.print_summary(out, stored, summary)
     out.print(f"\nReport: {build.page_path(stored)}")
-    if require_complete:
-        build.require_every_cell(stored, summary)
-    build.require_gates(summary)
+    build.require_sound(stored, summary, require_complete, strict)
 
 
-def report(folder: RunFolder) -> None:
+def report(folder: RunFolder, strict: Strict = False) -> None:
     """Rebuild a run's summary and reports from its trials, and judge its gates."""
-    write_report(folder, require_complete=False)
+    write_report(folder, require_complete=False, strict=strict)
 
 
 def compare(

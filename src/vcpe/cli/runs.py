@@ -13,7 +13,7 @@ from vcpe.campaign.plan import estimate_seconds
 from vcpe.cli import inventory as inventories
 from vcpe.cli import results
 from vcpe.cli.lab import Lab
-from vcpe.cli.options import InventoryName, Verbose
+from vcpe.cli.options import InventoryName, Strict, Verbose
 from vcpe.cli.playbook import Interrupted
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err
@@ -21,6 +21,7 @@ from vcpe.errors import AuditError, GateError, InputError, LabError, VcpeError
 from vcpe.history import folder as history
 from vcpe.resources import find_campaign, find_inventory
 from vcpe.store.admission import due_blocks
+from vcpe.store.folder import load_run
 from vcpe.store.inputs import open_accepted, open_campaign
 from vcpe.store.recorder import default_folder
 from vcpe.text import counted, duration_text
@@ -38,7 +39,13 @@ def _measure(
     accepted: Path | None = None,
     ignore_audit: bool = False,
 ) -> None:
-    if not (blocks := due_blocks(folder, campaign, resume)):
+    blocks = due_blocks(folder, campaign, resume)
+    if not blocks and campaign.max_repetitions:
+        # Here, because SciPy takes a second to load.
+        from vcpe.analysis.further import further_blocks
+
+        blocks = further_blocks(load_run(folder))
+    if not blocks:
         return
     optional = {"campaign_accepted": accepted and str(accepted.absolute()), "audit_ignore_failure": ignore_audit}
     variables = {
@@ -81,6 +88,7 @@ def run(
     ignore_audit: Annotated[
         bool, typer.Option("--ignore-audit", help="Measure even where an audit fails. The report says so.")
     ] = False,
+    strict: Strict = False,
     verbose: Verbose = False,
 ) -> None:
     """Build the lab, run a campaign, write its report and clean up."""
@@ -96,7 +104,7 @@ def run(
         open_accepted(str(accepted), campaign)
     folder = (output or default_folder(campaign)).absolute()
     _measure(name, campaign, inventory, folder, verbose, resume, accepted, ignore_audit)
-    results.write_report(folder, require_complete=True)
+    results.write_report(folder, require_complete=True, strict=strict)
 
 
 def nightly(
@@ -107,6 +115,7 @@ def nightly(
     ] = None,
     keep_days: Annotated[int, typer.Option(min=1, max=36500, metavar="N", help="Older nights are removed.")] = 400,
     min_free_mb: Annotated[int, typer.Option(min=0, metavar="N", help="With less space, nothing runs.")] = 1000,
+    strict: Strict = False,
     verbose: Verbose = False,
 ) -> None:
     """Run a campaign, add it to the history, write the trend page, and judge the gates."""
@@ -119,14 +128,17 @@ def nightly(
     try:
         history.require_room(kept, min_free_mb)
         _measure(name, campaign, inventory, tonight, verbose, accepted=accepted if campaign.needs_accepted else None)
-        results.write_report(tonight, require_complete=True)
+        results.write_report(tonight, require_complete=True, strict=strict)
     except (VcpeError, Interrupted) as error:
         with contextlib.suppress(VcpeError, OSError):
             _end_night(tonight, note, None if isinstance(error, GateError) else str(error))
         raise
     _end_night(tonight, note, None)
     if campaign.needs_accepted and not accepted:
-        results.accept(tonight)
+        try:
+            results.accept(tonight)
+        except InputError as error:
+            err.print(f"Not accepted: {error}")
 
 
 def _end_night(run: Path, note: history.Note, failure: str | None) -> None:

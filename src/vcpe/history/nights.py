@@ -10,6 +10,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary, summarise
 from vcpe.errors import InputError
 from vcpe.history.folder import Note, read_notes
@@ -22,7 +23,7 @@ from vcpe.text import counted
 class Night(Model):
     run: str | None  # its folder's name
     started: datetime
-    state: Literal["passed", "gate failed", "failed", "missing"]
+    state: Literal["passed", "undecided", "gate failed", "failed", "missing"]
     reason: str | None = None
 
 
@@ -33,12 +34,16 @@ class Entry:
 
 
 def _summary(folder: Path) -> Summary:
-    """The stored one, unless it is behind its trials or of a newer format: a year of trial files would take minutes."""
+    """The stored one, unless it is behind its trials or of another format: a year of trial files would take minutes."""
     with contextlib.suppress(OSError, ValidationError):
         stored = Summary.model_validate_json((folder / "summary.json").read_bytes())
-        if stored.format <= FORMAT and stored.trial_files == sum(1 for _ in folder.glob("trials/[!.]*.json")):
+        if stored.format == FORMAT and stored.trial_files == sum(1 for _ in folder.glob("trials/[!.]*.json")):
             return stored
     return summarise(load_run(folder))
+
+
+def _names(checks: Collection[Check]) -> str:
+    return ", ".join(dict.fromkeys(f"{check.profile} {check.metric} {check.kind}" for check in checks))
 
 
 def _entry(name: str, summary: Summary, note: Note | None) -> Entry:
@@ -48,10 +53,11 @@ def _entry(name: str, summary: Summary, note: Note | None) -> Entry:
     if incomplete and (note is None or note.failure):
         night = night.model_copy(update={"state": "failed", "reason": note.failure if note else gaps})
     elif failed := summary.failed_checks:
-        gates = ", ".join(dict.fromkeys(f"{check.profile} {check.metric} {check.kind}" for check in failed))
-        night = night.model_copy(update={"state": "gate failed", "reason": gates})
+        night = night.model_copy(update={"state": "gate failed", "reason": _names(failed)})
     elif note and note.failure:
         night = night.model_copy(update={"state": "failed", "reason": note.failure})
+    elif undecided := [check for check in summary.gates if check.state == "undecided"]:
+        night = night.model_copy(update={"state": "undecided", "reason": _names(undecided)})
     return Entry(night, summary)
 
 

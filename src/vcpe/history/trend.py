@@ -9,8 +9,8 @@ from typing import Literal
 
 from vcpe.analysis.cells import Cell
 from vcpe.analysis.environment import Difference, differences
-from vcpe.analysis.rounds import Key
 from vcpe.analysis.summary import Summary
+from vcpe.campaign.plan import Key
 from vcpe.history.changes import find_levels
 from vcpe.history.nights import Night, read_nights
 from vcpe.model import Model

@@ -133,6 +133,20 @@ def await_exit(host: Host, name: str, timeout_s: float) -> bool:
     )
 
 
+def await_event(host: Host, name: str, timeout_s: float, fifo: str | None) -> str:
+    """The word "ended" or "waited", or a line that the daemon wrote to the FIFO. Nothing polls."""
+    wait = words("flock", "--shared", "--wait", f"{timeout_s:.0f}", _folder(host, name) / "lock", "true")
+    script = f"if {wait}; then echo ended; else echo waited; fi"
+    if fifo:
+        path = words(fifo)
+        script = (
+            f"rm -f {path}; mkfifo {path}; exec 8<>{path}\n"
+            f"{{ {script}; }} </dev/null >&8 2>/dev/null &\n"
+            f"read -r event <&8; rm {path}; echo $event"
+        )
+    return host.output(script, f"wait for {name}", timeout_s + 10).strip()
+
+
 def require_alive(host: Host, names: list[str]) -> None:
     script = "\n".join(f"{alive_test(host, name)} || echo {words(name)}" for name in names)
     if dead := host.output(script, "look at the lab's processes").split():

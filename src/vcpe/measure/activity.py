@@ -105,7 +105,8 @@ def find_activity(
     def around(began_ns: int, lasted_ns: int) -> range:
         return range(bisect.bisect_right(times, began_ns) - 1, bisect.bisect_left(times, began_ns + lasted_ns) + 1)
 
-    span = around(seen.started_unix_ns, sum(part.duration_ns for part in seen.intervals) or seen.duration_ns)
+    lasted_ns = seen.intervals[-1].ended_unix_ns - seen.started_unix_ns if seen.intervals else seen.duration_ns
+    span = around(seen.started_unix_ns, lasted_ns)
     during = samples[max(0, span.start) : span.stop]
     if len(during) < 2:
         return None

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from vcpe.errors import LabError
 from vcpe.lab import daemons, guests, ovs
 from vcpe.lab.host import Host, in_namespace, words
 from vcpe.lab.running import Running, RunningRouter
@@ -48,6 +49,14 @@ def require_alive(host: Host, chain: Running) -> None:
     script = [f"[ -d /proc/{pid} ] || echo {words(name)}" for name, pid in chain.processes.items()]
     if script and (dead := host.output("\n".join(script), "look at the node's processes").split()):
         raise host.error(f"{dead[0]} is no longer running. See the node's journal and /var/log/libvirt/qemu.")
+
+
+def has_died(host: Host, chain: Running) -> bool:
+    try:
+        require_alive(host, chain)
+    except LabError:
+        return True
+    return False
 
 
 def increase(before: Counters, after: Counters) -> Counters:

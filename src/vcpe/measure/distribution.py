@@ -45,6 +45,11 @@ class Distribution(Model):
             raise ValueError("the count, minimum, mean and maximum contradict each other")
         return self
 
+    def percentile_ns(self, percent: float) -> float:
+        histogram = new_histogram()
+        histogram.decode_and_add(self.histogram)
+        return float(min(max(histogram.get_value_at_percentile(percent), self.min_ns), self.max_ns))
+
 
 def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:
     if not (found := [part for part in parts if part]):

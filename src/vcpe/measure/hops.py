@@ -70,7 +70,8 @@ def hops_between(chain: Running, source: Side, destination: Side, routers: Seque
 
 def locate_losses(chain: Running, seen: Measurement, moved: Counters) -> list[HopLoss]:
     """`moved` is how far the node's counters rose. A search has many steps behind them, and so gets no answer."""
-    lossy = [stream for stream in seen.streams if stream.lost and chain.switch and not seen.search]
+    lost = {it.direction for it in (*seen.streams, *seen.discarded_streams) if it.lost}
+    lossy = [stream for stream in seen.streams if stream.direction in lost and chain.switch and not seen.search]
     return [loss for stream in lossy for loss in _locate(chain, seen, stream, moved)]
 
 

@@ -3,6 +3,8 @@
 import json
 from typing import Any, Literal
 
+from pydantic import NonNegativeInt as Count
+
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab.chain import SIDES, Side
 from vcpe.measure.distribution import Distribution, encode_buckets
@@ -11,7 +13,7 @@ from vcpe.wan.results import Simulated, Transfer
 
 # The side that each direction leaves from, and the side that it arrives on.
 PATHS: dict[str, tuple[Side, Side]] = {"upstream": ("lan", "wan"), "downstream": ("wan", "lan")}
-DISTRIBUTIONS = ("latency", "jitter", "ipdv_rises", "ipdv_falls", "send_gap")
+DISTRIBUTIONS = ("latency", "due_latency", "jitter", "ipdv_rises", "ipdv_falls", "send_gap")
 
 Limit = Literal["device", "tester", "max"]
 
@@ -19,7 +21,7 @@ Limit = Literal["device", "tester", "max"]
 class PortResult(Model):
     resolved: bool
     arp_requests: int
-    dropped: int  # by the tester's own receiver
+    dropped: Count  # by the tester's own receiver
     corrupt: int
     foreign: int
     sent: int = 0  # these two with ARP and the warm-up
@@ -37,36 +39,61 @@ class TimedFrame(Model):
     delay_ns: int
 
 
+class Outage(Model):
+    started_unix_ns: int
+    duration_ns: int
+    frames: int
+
+
 class StreamResult(Stream):
-    slots: int
-    skipped: int
-    send_failures: int
-    sent: int
-    received: int
-    lost: int
-    duplicates: int
-    reordered: int
-    too_late: int
-    negative_delays: int
-    remarked: int
+    slots: Count
+    skipped: Count
+    send_failures: Count
+    sent: Count
+    received: Count
+    lost: Count
+    duplicates: Count
+    reordered: Count
+    too_late: Count
+    negative_delays: Count
+    remarked: Count
     hops: tuple[int, int] | None  # the fewest and the most routers that a frame crossed
     latency: Distribution | None
     jitter: Distribution | None
+    due_latency: Distribution | None = None  # from when each slot was due, those that were missed too
     ipdv_rises: Distribution | None = None
     ipdv_falls: Distribution | None = None
     send_gap: Distribution | None = None
     rtp_jitter: RtpJitter | None = None
     worst: tuple[TimedFrame, ...] = ()
+    outages: tuple[Outage, ...] = ()  # a soak's are in its intervals
     arrival_span_ns: int = 0
     flow: str | None = None  # these two in a WAN
     receiver: str | None = None
 
+    @property
+    def label(self) -> str:
+        return f"{self.flow} to {self.receiver}" if self.flow else self.direction
+
+    def offered(self, duration_s: float) -> tuple[int, int]:
+        """Frames sent and lost. Where the device let no window begin, all that were due are lost."""
+        return (self.sent, self.lost) if self.slots else (max(1, round(self.pps * duration_s)),) * 2
+
 
 class IntervalStream(Model):
-    sent: int
-    lost: int
+    sent: Count
+    lost: Count
     latency_ns: tuple[int, float, int] | None  # minimum, mean and maximum
     jitter_max_ns: int | None
+    others_ns: dict[str, float] = {}  # the remaining metrics, by name
+    outages: tuple[Outage, ...] = ()
+    spare_drops: int | None = None  # the tester's own, beyond what is missing here: they are the next interval's
+
+    @property
+    def figures_ns(self) -> dict[str, float]:
+        _, mean, most = self.latency_ns or (None, None, None)
+        own = {"latency_mean": mean, "latency_max": most, "jitter_max": self.jitter_max_ns}
+        return self.others_ns | {name: value for name, value in own.items() if value is not None}
 
 
 class Interval(Model):
@@ -74,6 +101,13 @@ class Interval(Model):
     duration_ns: int
     invalid_reasons: tuple[str, ...]
     streams: tuple[IntervalStream, ...]
+    clock_step_ns: int = 0
+    spoils_next: bool = False
+    resumed_after: str | None = None  # the fault that came before it
+
+    @property
+    def ended_unix_ns(self) -> int:
+        return self.started_unix_ns + self.duration_ns
 
 
 class SearchStep(Model):
@@ -81,6 +115,7 @@ class SearchStep(Model):
     sent: int
     lost: int
     invalid_reasons: tuple[str, ...]
+    loss_ratio: float | None = None  # of the direction that lost most
 
 
 class FoundRate(Model):
@@ -103,6 +138,7 @@ class Measurement(Model):
     ports: dict[str, PortResult]  # by side, or in a WAN by host
     streams: tuple[StreamResult, ...]
     intervals: tuple[Interval, ...] = ()
+    discarded_streams: tuple[StreamResult, ...] = ()  # of a soak: the sum of its invalid intervals
     search: SearchResult | None = None
     fault: str | None = None  # why it was not measured to its end
     other_streams: tuple[StreamResult, ...] = ()  # of a WAN: those of every UDP flow but the first
@@ -137,5 +173,8 @@ def stream_result(stream: Stream, counts: dict[str, Any], receiver: PortResult) 
         if (found := counts[name])
     }
     lost = max(0, counts["sent"] - counts["received"] - receiver.dropped)
+    # A gap that the tester's own drops can fill is no outage.
+    outages = [it for it in counts["outages"] if it["frames"] > receiver.dropped]
+    own = {"outages": sorted(outages, key=lambda it: it["started_unix_ns"]), "lost": lost}
     # run.json holds a replay once.
-    return StreamResult(**dict(stream) | counts | distributions | {"replay": None}, lost=lost)
+    return StreamResult(**dict(stream) | counts | distributions | own | {"replay": None})

@@ -1,5 +1,6 @@
 """The highest rates with no loss (NDR) and with little (PDR), by MLRsearch."""
 
+import math
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ PDR_LOSS = 0.005
 
 def _counts(step: SearchStep) -> bool:
     """Much loss at less than the rate is the device's all the same. The tester's own drops are not in it."""
-    return not step.invalid_reasons or step.lost > PDR_LOSS * step.sent
+    return not step.invalid_reasons or (step.loss_ratio or 0) > PDR_LOSS
 
 
 @dataclass
@@ -35,22 +36,33 @@ class _Measurer:
         seen = self.measure_once(self.traffic.at(pps))
         if silent := unanswered(seen):
             raise LabError(f"The search stopped at {pps:,.0f} pps: {silent[0]}.")
-        sent, lost = (sum(getattr(stream, name) for stream in seen.streams) for name in ("sent", "lost"))
-        self.steps.append(SearchStep(pps=pps, sent=sent, lost=lost, invalid_reasons=tuple(tester_reasons(seen))))
+        offered = [stream.offered(self.traffic.duration_s) for stream in seen.streams]
+        self.steps.append(
+            SearchStep(
+                pps=pps,
+                sent=sum(sent for sent, _ in offered),
+                lost=sum(lost for _, lost in offered),
+                loss_ratio=max(lost / max(1, sent) for sent, lost in offered),
+                invalid_reasons=tuple(tester_reasons(seen)),
+            )
+        )
         self.seen.append(seen)
         return self.steps[-1]
 
     def measure(self, intended_duration: float, intended_load: float) -> Any:
+        """By the direction that lost most, in any attempt."""
+        worst = 0.0
         for _ in range(ATTEMPTS_MAX):
             step = self._step(float(intended_load))
+            worst, sent = max(worst, step.loss_ratio or 0), max(step.sent, 1)
             if _counts(step):
-                return MeasurementResult(intended_duration, intended_load, max(step.sent, 1), step.lost)
+                return MeasurementResult(intended_duration, intended_load, sent, math.ceil(round(worst * sent, 6)))
         return MeasurementResult(intended_duration, intended_load, offered_count=1, loss_count=1)
 
     def found(self, goal: Any, bounds: Any) -> FoundRate:
         lower, upper = bounds.relevant_lower_bound, bounds.relevant_upper_bound
         above = [step for step in self.steps if upper and step.pps == float(upper)]
-        lost = any(_counts(step) and step.lost > goal.loss_ratio * step.sent for step in above)
+        lost = any((step.loss_ratio or 0) > goal.loss_ratio for step in above) and any(map(_counts, above))
         # What was really sent, which is less than the rate by the slots that were skipped.
         rates = [
             step.sent / len(self.traffic.streams) / self.traffic.duration_s

@@ -1,6 +1,7 @@
 """Running the tester on its host."""
 
 import json
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -16,11 +17,10 @@ from vcpe.lab.host import Host, words
 from vcpe.lab.node import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS
 from vcpe.lab.survey import Survey
 from vcpe.measure.results import PATHS, Measurement, parse_result
-from vcpe.measure.soak import Soak
+from vcpe.measure.validity import RESOLVE_S
 from vcpe.model import Model
 
 DAEMON = "tester"
-RESOLVE_S = 4.0
 _GRACE_S = 60.0
 _CARD = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
@@ -84,12 +84,13 @@ def _stream_option(tester: Tester, stream: Stream) -> str:
     source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
     ends = f"from={source},to={source if tester.loops_back else destination}"
     frames = stream.replay or f"sizes={':'.join(map(str, stream.sizes))}"
-    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}"
+    spacing = ",poisson" * (stream.spacing == "poisson")
+    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}{spacing}"
 
 
 def trial_options(tester: Tester, traffic: Traffic, output: object) -> list[str]:
     """All but the ports and the streams."""
-    options = [f"--output={output}", f"--resolve={RESOLVE_S}", *["--spin"] * tester.spins]
+    options = [f"--output={output}", f"--alarm={output}.alarm", f"--resolve={RESOLVE_S}", *["--spin"] * tester.spins]
     options += [f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}", f"--drain={traffic.drain_s}"]
     if traffic.interval_s:
         options += [f"--interval={traffic.interval_s}", *(f"--writer-cpu={cpu}" for cpu in tester.writer_cpus)]
@@ -133,58 +134,74 @@ def start(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffi
     daemons.start(host, "trial", daemon)
 
 
-def _batches(host: Host, traffic: Traffic) -> Iterator[list[str]]:
-    """The running tester's results, from its first. Between them this blocks on a lock, and uses no CPU."""
-    output, deadline, taken, ended = output_path(host), time.monotonic() + longest_s(traffic), 0, False
+class SilenceError(Exception):
+    """Nothing of a stream comes back. The tester goes on meanwhile."""
 
-    def wait_and_read() -> tuple[bool, str]:
-        wait_s = max(1, min(deadline - time.monotonic(), traffic.interval_s or float("inf")))
-        has_ended = daemons.await_exit(host, DAEMON, wait_s)
+
+def deaf_s(silences: int) -> float:
+    """How long not to listen after so many silences of a device that lives, and may be silent for hours."""
+    return float(2 ** (silences + 1) if silences else 0)
+
+
+def end_window(host: Host) -> None:
+    """The tester then drains, and writes its result."""
+    host.attempt(f"{daemons.alive_test(host, DAEMON)} && kill -s USR1 {daemons.pid_text(host, DAEMON)}")
+
+
+def batches(host: Host, traffic: Traffic, taken: int = 0, deaf_for_s: float = math.inf) -> Iterator[list[str]]:
+    """The running tester's results after the first `taken`. Between them this blocks, and uses no CPU."""
+    output, began = output_path(host), time.monotonic()
+    deadline, event = began + longest_s(traffic), "waited"
+
+    def wait_and_read() -> tuple[str, str]:
+        now = time.monotonic()
+        still_deaf_s = max(0, began + deaf_for_s - now)
+        wait_s = max(1, min(deadline - now, traffic.interval_s or math.inf, still_deaf_s or math.inf))
+        told = daemons.await_event(host, DAEMON, wait_s, None if still_deaf_s else f"{output}.alarm")
         read = f"[ ! -e {words(output)} ] || {words('tail', '-n', f'+{taken + 1}', output)}"
-        return has_ended, host.output(read, "read the tester's results", 300)
+        return told, host.output(read, "read the tester's results", 300)
 
-    while not ended:
-        ended, text = host.despite_lost_connections(wait_and_read, deadline)
+    while event != "ended":
+        event, text = host.despite_lost_connections(wait_and_read, deadline)
         *lines, _unfinished = text.split("\n")
         taken += len(lines)
         if lines:
             yield lines
-        if not ended and time.monotonic() > deadline:
-            raise _failure(host, f"has not ended in {longest_s(traffic):.0f} s")
+        if event == "silent":
+            raise SilenceError
+        if event != "ended" and time.monotonic() > deadline:
+            raise failure(host, f"has not ended in {longest_s(traffic):.0f} s")
 
 
-def _failure(host: Host, how: str) -> LabError:
+def failure(host: Host, how: str) -> LabError:
     return host.error(f"the tester {how}. {daemons.log_tail(host, DAEMON)}")
 
 
-def await_result(host: Host, traffic: Traffic) -> str:
+def await_line(host: Host, traffic: Traffic, deaf_for_s: float = math.inf) -> str:
     """The line of JSON of a trial that has no intervals."""
-    if not (lines := [line for batch in _batches(host, traffic) for line in batch]):
-        raise _failure(host, "ended without a result")
+    if not (lines := [line for batch in batches(host, traffic, 0, deaf_for_s) for line in batch]):
+        raise failure(host, "ended without a result")
     if not json.loads(lines[-1])["last"]:
-        raise _failure(host, "ended too early")
+        raise failure(host, "ended too early")
     return lines[-1]
 
 
-def measure(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> Measurement:
+def await_result(host: Host, traffic: Traffic, gives_up: Callable[[], bool] | None = None) -> str:
+    """In a silence, `gives_up` says whether to end the window."""
+    silences = 0
+    while gives_up:
+        try:
+            return await_line(host, traffic, deaf_s(silences))
+        except SilenceError:
+            silences += 1
+            if gives_up():
+                end_window(host)
+                break
+    return await_line(host, traffic)
+
+
+def measure(
+    host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic, gives_up: Callable[[], bool] | None = None
+) -> Measurement:
     start(host, tester, endpoints, traffic)
-    return parse_result(await_result(host, traffic), traffic)
-
-
-def follow_soak(host: Host, traffic: Traffic, keep: Callable[[Measurement], object], paused_at: int) -> Measurement:
-    """`keep` is given the soak as it grows.
-
-    When nothing arrives in an interval, this pauses: it returns the soak so far, with its `fault`, so that the caller
-    can look whether the node is dead. `paused_at` is the number of intervals at the last pause. The next waits for
-    twice as many, since a living device may be silent for hours.
-    """
-    soak = Soak()
-    for batch in _batches(host, traffic):
-        for line in batch:
-            soak.add(parse_result(line, traffic))
-        if not (seen := soak.so_far()).fault:
-            return seen
-        keep(seen)
-        if soak.is_silent and len(soak.intervals) >= 2 * paused_at:
-            return seen
-    raise _failure(host, "ended too early" if soak.intervals else "ended without a result")
+    return parse_result(await_result(host, traffic, gives_up), traffic)

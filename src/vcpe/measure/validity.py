@@ -1,4 +1,4 @@
-"""Whether a trial says anything about the device. Loss in the device does not make it invalid."""
+"""Whether a trial says anything about the device. Loss in the device, even of every frame, does not make it invalid."""
 
 from vcpe.measure.results import Measurement, StreamResult
 from vcpe.text import counted
@@ -6,6 +6,9 @@ from vcpe.text import counted
 MISSED_SLOTS_MAX = 0.01
 CLOCK_STEP_MAX_NS = 5_000
 ATTEMPTS_MAX = 3
+RESOLVE_S = 4.0  # for a gateway to answer ARP
+NO_ARP = "gateway did not answer ARP"
+DIED = "the switch or a router died"
 
 
 def invalid_reasons(measurement: Measurement) -> list[str]:
@@ -19,14 +22,11 @@ def invalid_reasons(measurement: Measurement) -> list[str]:
     invalid, every = [part for part in measurement.intervals if part.invalid_reasons], len(measurement.intervals)
     if invalid and 2 * len(invalid) >= every:
         return [f"{len(invalid):,} of {counted(every, 'interval')} failed, first as {invalid[0].invalid_reasons[0]}"]
-    empty = [f"{it.flow or it.direction}: nothing was received" for it in measurement.streams if not it.received]
-    return tester_reasons(measurement) + empty
+    return tester_reasons(measurement)
 
 
 def unanswered(measurement: Measurement) -> list[str]:
-    return [
-        f"the {side.upper()} gateway did not answer ARP" for side, it in measurement.ports.items() if not it.resolved
-    ]
+    return [f"the {side.upper()} {NO_ARP}" for side, it in measurement.ports.items() if not it.resolved]
 
 
 def tester_reasons(measurement: Measurement) -> list[str]:

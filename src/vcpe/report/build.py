@@ -1,11 +1,13 @@
 """Writing every derived file of a run folder."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary, summarise
-from vcpe.errors import GateError, LabError
+from vcpe.errors import GateError, LabError, UndecidedError
 from vcpe.report import exports, pages
-from vcpe.report.verdicts import check_text
+from vcpe.report.checks import check_text
 from vcpe.store.files import write_atomically
 from vcpe.store.folder import Run
 
@@ -26,16 +28,20 @@ def write_reports(run: Run) -> Summary:
     return summary
 
 
-def require_every_cell(run: Run, summary: Summary) -> None:
-    """A campaign that ran to its end and has nothing to show for a cell has failed."""
-    if missing := exports.unmeasured_cells(run.record.campaign, summary):
+def require_sound(run: Run, summary: Summary, complete: bool, strict: bool) -> None:
+    """A device that failed comes first, then a testbed that did, then what is undecided."""
+    if failed := summary.failed_checks:
+        raise GateError(_told("Failed", failed))
+    if complete and (missing := exports.unmeasured_cells(run.record.campaign, summary)):
         raise LabError(
-            f"{page_path(run)}: no valid trial for {', '.join('/'.join(cell) for cell in missing)}. "
+            f"{page_path(run)}: no valid trial in which frames arrived for {', '.join(map('/'.join, missing))}. "
             "The report gives each attempt's reason. If the tester skipped slots, lower the rate or quiet the machine."
         )
+    undecided = [it for it in summary.gates if it.state == "undecided" and (strict or it.points_to_failure)]
+    if undecided:
+        raise UndecidedError(_told("Undecided", undecided))
 
 
-def require_gates(summary: Summary) -> None:
-    if failed := summary.failed_checks:
-        more = [f"The report lists {len(failed) - _FAILURES_SHOWN:,} more."] * (len(failed) > _FAILURES_SHOWN)
-        raise GateError("\n".join([*(f"Failed {check_text(check)}" for check in failed[:_FAILURES_SHOWN]), *more]))
+def _told(word: str, checks: Sequence[Check]) -> str:
+    more = [f"The report lists {len(checks) - _FAILURES_SHOWN:,} more."] * (len(checks) > _FAILURES_SHOWN)
+    return "\n".join([*(f"{word} {check_text(check)}" for check in checks[:_FAILURES_SHOWN]), *more])

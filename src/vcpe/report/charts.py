@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from vcpe.analysis.cells import Cell, Statistics
 from vcpe.analysis.summary import Summary
 from vcpe.report.drawing import PANELS_MAX, Chart, finish, new_panel
-from vcpe.report.wording import case, significant, topology_text
+from vcpe.report.wording import case, topology_text
+from vcpe.text import significant
 
 _MARKS_MAX = 32  # in a panel
 

@@ -1,13 +1,18 @@
 """The tables beyond latency, jitter and loss: rates, other measures of variation, voice, and the worst moments."""
 
+from vcpe.analysis.outages import Outage, lossy_stretches
 from vcpe.analysis.searches import Rates
 from vcpe.analysis.summary import Summary
-from vcpe.analysis.voice import JITTER_BUFFER_MS, PACKETISATION_MS
+from vcpe.analysis.voice import G114, JITTER_BUFFER_MS, PACKETISATION_MS, Y1541
+from vcpe.report.sla import budget_words
 from vcpe.report.tables import CELL, Table
-from vcpe.report.wording import MISSING, case, clock_time, significant
+from vcpe.report.wording import MISSING, case
 from vcpe.store.folder import Run
+from vcpe.text import clock_time, duration_text, significant
 
 VOICE_ASSUMES = f"{PACKETISATION_MS} ms packets, loss concealment and a fixed jitter buffer of {JITTER_BUFFER_MS} ms"
+EVENTS_SHOWN = 50
+_EVENT = ("Stream", "Attempt", "From, UTC", "For")
 _WORST_SHOWN = 5
 _LIMITS = {"device": "device", "tester": "tester-limited", "max": "the search's max"}
 
@@ -27,17 +32,18 @@ def searches(summary: Summary) -> Table:
 
 
 def variation_and_voice(summary: Summary) -> Table:
+    g114, y1541 = (budget_words(summary, source) for source in (G114, Y1541))
     rows = [
         (
             *(cell.topology, case(cell), cell.profile),
             *(significant(value) for _, value in cell.variation_us),
-            *(f"{voice.r:.1f}", f"{voice.mos:.2f}", f"{significant(voice.g114_percent, 2)} %"),
-            "met" if voice.y1541_class_0 else "missed",
+            *(f"{voice.r:.1f}", f"{voice.mos:.2f}", f"{significant(voice.g114_percent, 2)} %, {g114[cell.key]}"),
+            y1541[cell.key],
         )
         for cell in summary.cells
         if cell.variation_us and (voice := cell.voice)
     ]
-    headers = ("PDV", "IPDV min", "max", "RTP jitter mean", "max", "R", "MOS", "G.114", "Y.1541 class 0")
+    headers = ("PDV", "IPDV min", "max", "RTP jitter mean", "max", "R", "MOS", G114, Y1541)
     return Table((*CELL, *headers), rows, range(3, 11))
 
 
@@ -50,7 +56,7 @@ def worst_frames(run: Run) -> Table:
         rows += [
             (
                 *(trial.topology, case(trial), trial.profile, significant(frame.delay_ns / 1000)),
-                *(clock_time(frame.sent_unix_ns), stream.direction, f"{trial.id}-{trial.attempt}"),
+                *(clock_time(frame.sent_unix_ns), stream.direction, trial.name),
             )
             for frame, stream, trial in sorted(frames, key=lambda found: -found[0].delay_ns)[:_WORST_SHOWN]
         ]
@@ -60,9 +66,32 @@ def worst_frames(run: Run) -> Table:
 def soaks(run: Run) -> Table:
     rows = []
     for trial in (trial for trial in run.trials if trial.intervals):
-        valid = [interval for interval in trial.intervals if not interval.invalid_reasons]
-        lossy = [interval for interval in valid if any(stream.lost for stream in interval.streams)]
-        counts = (len(trial.intervals), len(trial.intervals) - len(valid), len(lossy))
-        first_loss = clock_time(lossy[0].started_unix_ns) if lossy else MISSING
-        rows.append((trial.topology, case(trial), trial.profile, *(f"{count:,}" for count in counts), first_loss))
-    return Table((*CELL, "Intervals", "Invalid", "With loss", "First loss, UTC"), rows, range(3, 6))
+        invalid = sum(bool(interval.invalid_reasons) for interval in trial.intervals)
+        resumed = sum(bool(interval.resumed_after) for interval in trial.intervals)
+        counts = (len(trial.intervals), invalid, resumed)
+        rows.append((trial.topology, case(trial), trial.profile, trial.name, *(f"{count:,}" for count in counts)))
+    return Table((*CELL, "Attempt", "Intervals", "Invalid", "Gaps"), rows, range(4, 7))
+
+
+def outages(summary: Summary) -> Table:
+    found = [(cell, outage) for cell in summary.cells for outage in cell.outages]
+    longest = sorted(found, key=lambda pair: -pair[1].duration_ns)[:EVENTS_SHOWN]
+    rows = [
+        (cell.topology, case(cell), cell.profile, *_event(outage))
+        for cell, outage in sorted(longest, key=lambda pair: pair[1].started_unix_ns)
+    ]
+    return Table((*CELL, *_EVENT), rows, range(6, 7))
+
+
+def lossy_intervals(run: Run) -> Table:
+    found = [(trial, stretch) for trial in run.trials for stretch in lossy_stretches(trial)]
+    worst = sorted(found, key=lambda pair: -pair[1].lost)[:EVENTS_SHOWN]
+    rows = [
+        (trial.topology, case(trial), trial.profile, *_event(it), f"{it.lost:,}", f"{it.sent:,}")
+        for trial, it in sorted(worst, key=lambda pair: pair[1].started_unix_ns)
+    ]
+    return Table((*CELL, *_EVENT, "Lost", "Of"), rows, range(6, 9))
+
+
+def _event(it: Outage) -> tuple[str, ...]:
+    return it.stream, it.attempt, clock_time(it.started_unix_ns), duration_text(it.duration_ns / 1e9)

@@ -3,15 +3,16 @@
 import statistics
 from collections.abc import Sequence
 
+from vcpe.analysis.answers import Check
 from vcpe.analysis.findings import Judged, judge_findings
 from vcpe.analysis.summary import Summary
 from vcpe.measure.activity import Activity, Spike
+from vcpe.report.checks import limit_text, state_text, subject_text, value_text
 from vcpe.report.tables import CELL, Table
-from vcpe.report.verdicts import limit_text, value_text
-from vcpe.report.wording import MISSING, case, interval, ratio, significant, span, topology_text, verdict
+from vcpe.report.wording import MISSING, case, compared_text, interval, ratio, span, topology_text, verdict
 from vcpe.store.folder import Run
 from vcpe.store.records import TrialRecord
-from vcpe.text import counted
+from vcpe.text import counted, significant
 
 _SPIKES_SHOWN = 3
 _RATES = {
@@ -25,15 +26,16 @@ _RATES = {
 }
 
 
-def gates(summary: Summary) -> Table:
+def gates(checks: Sequence[Check]) -> Table:
+    """The gravest first."""
     rows = [
         (
-            *(str(it.gate), it.topology, case(it), it.profile, it.metric.replace("_", " "), limit_text(it)),
-            *(value_text(it), ratio(it.detectable) if it.detectable else "", it.state),
+            *(str(it.gate or MISSING), it.topology, case(it), it.profile, subject_text(it), limit_text(it)),
+            *(value_text(it), ratio(it.detectable) if it.detectable else "", state_text(it), it.reason or ""),
         )
-        for it in summary.gates
+        for it in sorted(checks, key=lambda check: -check.severity)
     ]
-    return Table(("Gate", *CELL, "Metric", "Limit", "Found", "Would catch", "State"), rows, range(7, 8))
+    return Table(("Gate", *CELL, "Metric", "Limit", "Found", "Would catch", "State", "Why"), rows, range(5, 8))
 
 
 def knob_effects(summary: Summary) -> Table:
@@ -48,10 +50,10 @@ def knob_effects(summary: Summary) -> Table:
 
 
 def _ours(judged: Judged) -> str:
-    ratios = [found.ratio for found in judged.comparisons]
+    ratios = [found.seen_ratio or found.ratio for found in judged.comparisons]
     if judged.finding.metric == "loss" and judged.cells:
-        lost = sum(cell.lost for cell in judged.cells)
-        return f"{lost:,} of {counted(sum(cell.sent for cell in judged.cells), 'frame')}" if lost else "none"
+        lost, sent = sum(it.lost_in_all for it in judged.cells), sum(it.sent + it.discarded.sent for it in judged.cells)
+        return f"{lost:,} of {counted(sent, 'frame')}" if lost else "none"
     if not ratios:
         return MISSING
     if judged.finding.metric == "latency_mean" and max(ratios) < 1:
@@ -71,12 +73,12 @@ def published(run: Run, summary: Summary) -> Table:
 
 def losses(summary: Summary) -> Table:
     rows: list[tuple[str, ...]] = []
-    for cell in (cell for cell in summary.cells if cell.lost and not summary.wan):
+    for cell in (cell for cell in summary.cells if cell.lost_in_all and not summary.wan):
         place = (cell.topology, case(cell), cell.profile)
         for loss in cell.losses:
             drops = ", ".join(f"{reason} {count:,}" for reason, count in loss.drops.items())
             rows.append((*place, loss.direction, f"{loss.frames:,}", loss.place, drops))
-        if (rest := cell.lost - sum(loss.frames for loss in cell.losses)) > 0:
+        if (rest := cell.lost_in_all - sum(loss.frames for loss in cell.losses)) > 0:
             rows.append((*place, MISSING, f"{rest:,}", "at no hop that counters show, or after the drain", ""))
     return Table((*CELL, "Direction", "Frames", "Lost", "The device's own count"), rows, range(4, 5))
 
@@ -103,7 +105,7 @@ def spikes(run: Run) -> Table:
         own = [(spike, trial, it) for trial, it in sampled if trial.profile == profile.name for spike in it.spikes]
         rows += [
             (
-                *(trial.profile, f"{trial.id}-{trial.attempt}", significant(spike.delay_ns / 1000)),
+                *(trial.profile, trial.name, significant(spike.delay_ns / 1000)),
                 *(_beside_usual(name, spike, activity) for name in names),
             )
             for spike, trial, activity in sorted(own, key=lambda found: -found[0].delay_ns)[:_SPIKES_SHOWN]
@@ -120,7 +122,7 @@ def sampler_text(run: Run) -> str:
 
 def sampling_costs(summary: Summary) -> Table:
     rows = [
-        (it.topology, case(it), it.candidate, it.metric.replace("_", " "), ratio(it.ratio), interval(it), verdict(it))
+        (it.topology, case(it), it.candidate, compared_text(it.metric), ratio(it.ratio), interval(it), verdict(it))
         for it in summary.sampling_costs
         if it.metric in ("latency_mean", "latency_p99", "latency_max")
     ]

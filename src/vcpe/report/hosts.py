@@ -1,7 +1,7 @@
 """What really ran: the knobs and checks, how the profiles' nodes differ, what they cost, and their layout."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vcpe.analysis.caveats import audits_by_profile
@@ -13,8 +13,9 @@ from vcpe.cpus.lists import cpu_list
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, topology_text
 from vcpe.store.folder import Run
-from vcpe.text import UNKNOWN
+from vcpe.text import UNKNOWN, counted
 
+_COSTS_TOLD = 3
 _DATAPATHS = {"kernel": "kernel datapath", "userspace": "userspace datapath", "dpdk": "DPDK datapath"}
 _RUNTIMES = {"namespace": "in a namespace", "qemu": "QEMU guest", "openstack": "Nova server"}
 
@@ -93,7 +94,8 @@ def environment(run: Run) -> Table:
     rows += [(direction.title(), load_text(campaign, campaign.load(direction))) for direction in DIRECTIONS]
     rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
     order = "grouped by boot" if campaign.grouped else "interleaved"
-    rows.append(("Rounds", f"{campaign.repetitions}, {order}, with seed {record.seed}"))
+    further = f", or up to {campaign.max_repetitions} where undecided" if campaign.max_repetitions else ""
+    rows.append(("Rounds", f"{campaign.repetitions}{further}, {order}, with seed {record.seed}"))
     rows += [("Accepted run", record.accepted.name)] if record.accepted else []
     versions = dict.fromkeys(record.versions.items())
     for trial in run.trials:
@@ -148,6 +150,18 @@ def costs(run: Run) -> Table:
     ]
     headers = ("CPUs that poll", "Isolated CPUs", "Hugepages, MB", "Other memory, MB", "The node's CPUs")
     return Table(("Profile", "Topology", *headers), rows, range(2, 7))
+
+
+def cost_lines(run: Run) -> Iterator[str]:
+    """Of each profile's longest chain."""
+    told = []
+    for profile, (_, audit) in list(_listed(run).items())[:_COSTS_TOLD]:
+        if it := audit.costs:
+            cpus = f"{max(it.polled_cpus, it.isolated_cpus) or 'none'} of {counted(len(audit.host.cpus), 'CPU')}"
+            hugepages = f"{it.hugepages_mb:,} MB of hugepages" if it.hugepages_mb else "no hugepages"
+            told.append(f"{profile} reserves {cpus} and {hugepages}, and uses {it.resident_mb:,} MB of other memory")
+    if told and not run.record.campaign.wan:
+        yield f"{'; '.join(told)}."
 
 
 def _diagram(profile: str, topology: str, audit: Audit, backend: str) -> Diagram:

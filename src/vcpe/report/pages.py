@@ -2,7 +2,20 @@
 
 from vcpe.analysis.findings import study
 from vcpe.analysis.summary import Summary
-from vcpe.report import charts, curves, details, drawing, explanations, hosts, ratios, tables, verdicts, wording
+from vcpe.report import (
+    charts,
+    checks,
+    curves,
+    details,
+    drawing,
+    explanations,
+    hosts,
+    ratios,
+    sla,
+    tables,
+    verdicts,
+    wording,
+)
 from vcpe.report.rendering import render
 from vcpe.store.folder import Run
 from vcpe.wan.studies import load_study
@@ -19,7 +32,9 @@ def _render(template: str, run: Run, summary: Summary, **more: object) -> str:
         study=load_study(campaign.wan.study) if campaign.wan and campaign.wan.study else study(),
         wan=every_table(campaign.wan, summary.wan) if campaign.wan and summary.wan else None,
         floor=wording.floor_text(summary),
-        headlines=verdicts.headlines(campaign, summary),
+        first_screen=verdicts.first_screen(run, summary),
+        checks=checks,
+        judged=sla.judged_checks(campaign, summary),
         tables=tables,
         details=details,
         explanations=explanations,

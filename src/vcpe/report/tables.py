@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
-from vcpe.report.wording import MISSING, case, figure, interval, ratio, significant, verdict
+from vcpe.report.wording import MISSING, case, compared_text, delay_text, figure, interval, ratio, verdict
 from vcpe.store.folder import Run
+from vcpe.text import significant
 
 CELL = ("Topology", "Frame", "Profile")
 
@@ -33,11 +34,11 @@ def overview(summary: Summary) -> Table:
                 *(cell.topology, case(cell), cell.profile),
                 *(figure(cell.latency_us, name) for name in ("mean", "p99", "max")),
                 figure(cell.jitter_us, "mean"),
-                f"{cell.lost:,}" if cell.valid_trials else MISSING,
+                f"{cell.lost_in_all:,}",
                 *((ratio(mean.ratio), interval(mean), verdict(mean)) if mean else ("", "", "")),
             )
         )
-    return Table((*CELL, "Mean", "p99", "Max", "Jitter", "Lost", "Ratio", "95 %", "Verdict"), rows, range(3, 10))
+    return Table((*CELL, "Mean", "p99", "Max", "Jitter", "Lost in all", "Ratio", "95 %", "Verdict"), rows, range(3, 10))
 
 
 def latency(summary: Summary) -> Table:
@@ -63,10 +64,40 @@ def jitter_and_loss(summary: Summary) -> Table:
     return Table((*CELL, *headers), rows, range(3, 12))
 
 
+def stream_losses(summary: Summary) -> Table:
+    """Only the cells that lost frames, or set some aside."""
+    rows = [
+        (
+            *(cell.topology, case(cell), cell.profile, f"{it.name} to {it.receiver}" if it.name else it.direction),
+            *(f"{count:,}" for count in (it.sent, it.lost, it.discarded.sent, it.discarded.lost)),
+            delay_text(it.discarded.latency_max_us) if it.discarded.latency_max_us else MISSING,
+            f"{significant(it.loss_percent)} %",
+        )
+        for cell in summary.cells
+        if cell.lost or cell.discarded.attempts
+        for it in cell.streams
+    ]
+    headers = ("Stream", "Sent", "Lost", "Set aside: sent", "lost", "maximum", "Loss")
+    return Table((*CELL, *headers), rows, range(4, 10))
+
+
+def from_due(summary: Summary) -> Table:
+    rows = [
+        (
+            *(cell.topology, case(cell), cell.profile),
+            *(figure(cell.due_latency_us, name) for name in ("mean", "p50", "p99", "p99_9", "max")),
+            MISSING if cell.other_load_percent is None else f"{cell.other_load_percent:.1f} %",
+        )
+        for cell in summary.cells
+        if cell.due_latency_us
+    ]
+    return Table((*CELL, "From due: mean", "p50", "p99", "p99.9", "max", "Other load"), rows, range(3, 9))
+
+
 def comparisons(every: Sequence[Comparison]) -> Table:
     rows = [
         (
-            *(found.topology, case(found), found.candidate, found.metric.replace("_", " ")),
+            *(found.topology, case(found), found.candidate, compared_text(found.metric)),
             *(str(found.rounds), ratio(found.ratio), interval(found)),
             *(ratio(found.detectable) if found.detectable else MISSING, verdict(found)),
         )
@@ -96,7 +127,7 @@ def invalid_attempts(run: Run) -> Table:
         if not trial.valid:
             rows.append(
                 (
-                    *(f"{trial.id}-{trial.attempt}", trial.topology, case(trial), trial.profile),
+                    *(trial.name, trial.topology, case(trial), trial.profile),
                     significant(trial.max_ns / 1000) if trial.max_ns else MISSING,
                     "; ".join(trial.invalid_reasons),
                 )

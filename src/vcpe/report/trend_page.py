@@ -14,9 +14,9 @@ from vcpe.history.trend import METRICS, Series, Trend, find_trend
 from vcpe.report import drawing
 from vcpe.report.rendering import render
 from vcpe.report.tables import CELL, Table
-from vcpe.report.wording import MISSING, case, significant, topology_text
+from vcpe.report.wording import MISSING, case, topology_text
 from vcpe.store.files import write_atomically
-from vcpe.text import counted, listed
+from vcpe.text import counted, listed, significant
 
 _NAMES = {"latency_mean": "Mean latency", "latency_p99": "99th percentile", "jitter_mean": "Mean jitter"}
 _DIFFERENCES_SHOWN = 6
@@ -80,6 +80,7 @@ def _new_panel(trend: Trend) -> Axes:
     axes.set_xlim(days[0] - 1, days[-1] + 1)
     along = axes.get_xaxis_transform()
     for state, marker, colour in (
+        ("undecided", "d", "#999999"),
         ("gate failed", "^", "#b3261e"),
         ("failed", "x", "#b3261e"),
         ("missing", "|", "#777"),

@@ -1,36 +1,110 @@
-"""What a run found, in sentences: the verdict, its gates, and what it could have detected."""
+"""The first screen, in the same words for the terminal, the Markdown and the page."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vcpe.analysis.cells import Cell
 from vcpe.analysis.comparisons import Comparison
-from vcpe.analysis.gates import Check
+from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
+from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.campaign import Campaign
-from vcpe.report.wording import case, ratio, significant, span, topology_text
-from vcpe.text import counted, listed
+from vcpe.report import hosts, sla
+from vcpe.report.sla import Line
+from vcpe.report.wording import case, compared_text, delay_text, ratio, span, topology_text
+from vcpe.store.folder import Run
+from vcpe.text import clock_time, counted, duration_text, listed
 from vcpe.wan import tables as wan_tables
 
 
-def headlines(campaign: Campaign, summary: Summary) -> list[str]:
-    """For each candidate that the campaign lists, and for an ablation. A better mean must not hide a worse tail."""
-    lines = [wan_tables.headline(summary.wan)] if summary.wan else []
-    for name in (profile.name for profile in campaign.profiles if not profile.varies):
-        own = [found for found in summary.comparisons if found.candidate == name]
-        if means := [found for found in own if found.metric == "latency_mean"]:
-            overloaded = sum("overloaded" in found.labels for found in means)
-            lines.append(
-                f"The mean latency of {name} was {span([it.ratio for it in means], ratio)} times that of "
-                f"{means[0].reference}: {_tally(means)}{f', with loss in {overloaded}' if overloaded else ''}."
-            )
-        if maxima := [found for found in own if found.metric == "latency_max"]:
-            lines[-1] += f" Its maximum was {span([it.ratio for it in maxima], ratio)} times as high: {_tally(maxima)}."
-    return [*lines, *_ablation(summary)] or ["This run holds no two profiles to compare."]
+def first_screen(run: Run, summary: Summary) -> list[Line]:
+    campaign = run.record.campaign
+    names = [profile.name for profile in campaign.profiles if not profile.varies]
+    found = [
+        *(line for name in names for line in _losses(run, summary, name)),
+        *(line for name in names for line in _bought(summary, name)),
+        *_ablation(summary),
+        *hosts.cost_lines(run),
+    ]
+    return [
+        *([Line(wan_tables.headline(summary.wan))] if summary.wan else []),
+        *sla.sla_lines(campaign, summary),
+        *sla.soak_lines(campaign, summary),
+        *map(Line, found),
+        Line(f"Next: {sla.next_step(campaign, summary)}."),
+    ]
 
 
-def _tally(group: Sequence[Comparison]) -> str:
-    verdicts = Counter(comparison.verdict for comparison in group).most_common()
-    return f"{listed(f'{word} in {count}' for word, count in verdicts)} of {counted(len(group), 'case')}"
+def _losses(run: Run, summary: Summary, name: str) -> Iterator[str]:
+    """A WAN's studies lose frames by design."""
+    cells = [cell for cell in summary.cells if cell.profile == name]
+    told = []
+    if (lost := sum(cell.lost_in_all for cell in cells)) and not summary.wan:
+        times = [it.started_unix_ns for trial in run.trials if trial.profile == name for it in lossy_stretches(trial)]
+        when = f", first in the interval from {clock_time(min(times))} UTC" if times else ""
+        told.append(f"{name} lost {counted(lost, 'frame')}{when}.")
+    if outages := [outage for cell in cells for outage in cell.outages]:
+        longest = max(outages, key=lambda outage: outage.duration_ns)
+        told.append(
+            f"The longest outage of {name} lasted {duration_text(longest.duration_ns / 1e9)}, "
+            f"from {clock_time(longest.started_unix_ns)} UTC ({longest.stream})."
+        )
+    yield from [" ".join(told)] if told else []
+
+
+def _share(some: Sequence[object], every: Sequence[object]) -> str:
+    return f" in {len(some):,} of {counted(len(every), 'case')}" if len(every) > 1 else ""
+
+
+def _why_open(means: Sequence[Comparison], cells: Sequence[Cell]) -> str:
+    labels = {label for found in means for label in found.labels}
+    if "busy" in labels:
+        return "the machine was busy"
+    if any(cell.loss_percent > HEAVY_LOSS_PERCENT for cell in cells):
+        return "too many frames were lost"
+    return "there are too few rounds" if "descriptive" in labels else "the rounds vary too much"
+
+
+def _bought(summary: Summary, name: str) -> Iterator[str]:
+    own = [found for found in summary.comparisons if found.candidate == name]
+    if not (means := [found for found in own if found.metric == "latency_mean"]):
+        return
+    reference, told = means[0].reference, []
+    cut, raised, open_ = ([it for it in means if it.verdict == word] for word in ("better", "worse", "inconclusive"))
+    if cut:
+        percents = span([100 - 100 * it.ratio for it in cut], "{:.0f}".format, "–")
+        told.append(f"Against {reference}, {name} cut mean latency by {percents} %{_share(cut, means)}.")
+    if raised:
+        factors = span([it.ratio for it in raised], ratio)
+        told.append(f"Against {reference}, {name} raised mean latency {factors} times{_share(raised, means)}.")
+    cells = [cell for cell in summary.cells if cell.profile in (name, reference)]
+    if open_:
+        told.append(
+            f"The mean latency of {name} was {span([it.ratio for it in open_], ratio)} times that of {reference}"
+            f"{_share(open_, means)}, which decides nothing: {_why_open(open_, cells)}."
+        )
+    worse = [compared_text(it.metric) for it in own if it.verdict == "worse" and it.metric != "latency_mean"]
+    worse += ["loss" for it in summary.loss_comparisons if (it.candidate, it.verdict) == (name, "worse")]
+    if worse:
+        kinds = (f"{it}{_share([each for each in worse if each == it], means)}" for it in dict.fromkeys(worse))
+        told.append(f"It is worse in {listed(kinds)}.")
+    if not any("busy" in it.labels for it in means):
+        told += _worst_frame(cells, name, reference)
+    yield " ".join(told)
+
+
+def _worst_frame(cells: Sequence[Cell], name: str, reference: str) -> Iterator[str]:
+    """A better mean must not hide a worse tail, and a lost frame is later than any."""
+    own, theirs = (
+        max((cell.latency_us.max for cell in cells if cell.profile == profile and cell.latency_us), default=0)
+        for profile in (name, reference)
+    )
+    both, mine = f"{delay_text(own)} against {delay_text(theirs)}", [cell for cell in cells if cell.profile == name]
+    aside_us = max(cell.discarded.latency_max_us or 0 for cell in mine)
+    if own > theirs:
+        yield f"Its worst frame was later: {both}."
+    elif aside_us > theirs:
+        yield f"Its worst frame took {both}, but {delay_text(aside_us)} in an attempt that was set aside."
+    elif own < theirs and not any(cell.lost_in_all for cell in mine):
+        yield f"Its worst frame was earlier: {both}."
 
 
 def _ablation(summary: Summary) -> Iterator[str]:
@@ -44,37 +118,10 @@ def _ablation(summary: Summary) -> Iterator[str]:
         yield f"No knob clearly lowered the mean latency of {summary.knob_effects[0].reference}."
 
 
-def gates_text(summary: Summary) -> str | None:
-    states = Counter(check.state for check in summary.gates)
-    counts = [f"{states[state]:,} {state}" for state in ("failed", "passed", "skipped") if states[state]]
-    return f"Gate checks: {listed(counts)}." if counts else None
-
-
-def limit_text(check: Check) -> str:
-    if check.kind == "max":
-        return f"{check.limit:,.10g} {'%' if check.metric == 'loss' else 'µs'}"
-    return f"{check.limit:g} × {'the reference' if check.kind == 'max_ratio' else 'the accepted run'}"
-
-
-def value_text(check: Check) -> str:
-    if check.value is None:
-        return check.reason or ""
-    if check.low is None or check.high is None:
-        return f"{significant(check.value)} {'%' if check.metric == 'loss' else 'µs'}"
-    return f"{ratio(check.value)} ({ratio(check.low)}–{ratio(check.high)})"
-
-
-def check_text(check: Check) -> str:
-    cell = f"gate {check.gate}: {check.profile}, {check.topology}, {case(check)}: {check.metric}"
-    if check.value is None:
-        return f"{cell} was not judged: {check.reason}."
-    return f"{cell} is {value_text(check)}, and its limit is {limit_text(check)}."
-
-
 def sensitivity(summary: Summary) -> Iterator[str]:
     factors = [
         f"{span(found, ratio)} in {name}"
-        for metric, name in (("latency_mean", "mean latency"), ("latency_max", "the maximum"))
+        for metric, name in (("latency_mean", "mean latency"), ("latency_max", "a typical round's maximum"))
         if (found := [it.detectable for it in summary.comparisons if it.metric == metric and it.detectable])
     ]
     if factors:

@@ -1,8 +1,6 @@
 """Figures in words, the same in every output."""
 
-import math
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from typing import Protocol
 
 from vcpe.analysis.cells import Statistics
@@ -10,7 +8,7 @@ from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import case_name
 from vcpe.campaign.topology import parse_topology
-from vcpe.text import counted
+from vcpe.text import counted, significant
 from vcpe.wan import graph
 
 MISSING = "–"
@@ -22,11 +20,6 @@ class OfCase(Protocol):
     def frame(self) -> str: ...
     @property
     def factors(self) -> dict[str, str]: ...
-
-
-def significant(value: float, digits: int = 3) -> str:
-    decimals = digits - 1 - math.floor(math.log10(abs(value))) if value else 0
-    return f"{value:,.{max(0, decimals)}f}"
 
 
 def figure(statistics: Statistics | None, name: str) -> str:
@@ -45,10 +38,6 @@ def ratio(value: float) -> str:
 
 def span(values: Sequence[float], show: Callable[[float], str], joint: str = " to ") -> str:
     return joint.join(dict.fromkeys([show(min(values)), show(max(values))]))
-
-
-def clock_time(unix_ns: int) -> str:
-    return f"{datetime.fromtimestamp(unix_ns / 1e9, UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]
 
 
 def interval(comparison: Comparison) -> str:
@@ -77,3 +66,17 @@ def floor_text(summary: Summary) -> str:
 
 def topology_text(name: str) -> str:
     return "the WAN" if name == graph.TOPOLOGY else counted(parse_topology(name).routers, "router")
+
+
+def metric_text(metric: str) -> str:
+    quantity, _, name = metric.partition("_")
+    return "PDV" if name == "pdv" else " ".join([{"max": "maximum", "p50": "median"}.get(name, name), quantity]).strip()
+
+
+def compared_text(metric: str) -> str:
+    """A maximum is the largest value seen, and a comparison's sample is the round."""
+    return f"a typical round's {metric_text(metric)}" if metric.endswith("max") else metric_text(metric)
+
+
+def delay_text(us: float) -> str:
+    return f"{significant(us)} µs"

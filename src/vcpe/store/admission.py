@@ -33,7 +33,7 @@ def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[M
         return plan_blocks(campaign)
     if nodes:
         _require_same_nodes(run, {node["name"]: node["lab_runtime"] or "namespace" for node in nodes})
-    return plan_blocks(campaign, run.finished_ids())
+    return plan_blocks(campaign, run.finished_ids(), run.further_rounds())
 
 
 def _require_same_nodes(run: Run, runtimes: Mapping[str, str]) -> None:

@@ -1,18 +1,20 @@
 """Reading a run folder."""
 
+import itertools
 import json
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
+from vcpe.campaign.plan import Key, Slot, slots
 from vcpe.errors import InputError
 from vcpe.measure.calibration import Calibration
-from vcpe.measure.validity import ATTEMPTS_MAX
 from vcpe.store.records import FORMAT, RunRecord, TrialRecord
+
+_IDS_MAX = 99_999
 
 Record = TypeVar("Record", TrialRecord, Calibration)
 
@@ -26,15 +28,38 @@ class Run:
     trials: tuple[TrialRecord, ...]
     damaged: tuple[str, ...]
     calibrations: tuple[Calibration, ...] = ()
+    faults: dict[str, str] = field(default_factory=dict)  # what is wrong with each damaged file
 
     @property
     def name(self) -> str:
         return self.path.resolve().name
 
     def finished_ids(self) -> set[str]:
-        """A soak that was cut short has not used up an attempt."""
-        attempts = Counter(trial.id for trial in self.trials if not (trial.fault and trial.intervals))
-        return {trial.id for trial in self.trials if trial.valid or attempts[trial.id] >= ATTEMPTS_MAX}
+        return {trial.id for trial in self.trials if trial.valid}
+
+    def further_rounds(self) -> dict[Key, int]:
+        """The cells that have gone beyond the campaign's repetitions, each with the look that it is heading for."""
+        campaign = self.record.campaign
+        later = sorted((it.round, it.key) for it in self.trials if it.round > campaign.repetitions and not it.search)
+        return {key: campaign.look_at(round_number) for round_number, key in later}
+
+    def damaged_cells(self) -> set[Key]:
+        """A damaged file may hold a failure. It is forgiven once its trial has been run again."""
+        newest = {trial.id: trial.attempt for trial in self.trials if trial.valid}
+        names = [Path(name).stem.rpartition("-") for name in self.damaged if name.startswith("trials/")]
+        ids = {name for name, _, attempt in names if attempt.isdecimal() and int(attempt) > newest.get(name, 0)}
+        return {
+            slot.key for slot in itertools.islice(slots(self.record.campaign), _IDS_MAX * bool(ids)) if slot.id in ids
+        }
+
+
+def _cause(error: ValidationError) -> str:
+    """Without the value, which may be anything."""
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return "it is not whole JSON"
+    text = first["msg"].removeprefix("Value error, ")
+    return ": ".join(filter(None, [".".join(map(str, first["loc"])), text[0].lower() + text[1:]]))
 
 
 def read_run_record(folder: Path) -> RunRecord:
@@ -48,27 +73,47 @@ def read_run_record(folder: Path) -> RunRecord:
         raise InputError(f"{folder}: not a run folder, as it has no run.json. Give the folder of one run.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: damaged, or not written by vcpe: {_cause(error)}. Restore it from a copy.") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path}: damaged, or not written by vcpe. Restore it from a copy.") from None
 
 
+def _contradiction(trial: TrialRecord, name: str, slot: Slot | None, has_valid: bool) -> str | None:
+    # A copy under another name would count its frames twice.
+    if trial.file_name != name:
+        return f"it holds attempt {trial.name}"
+    if slot is None:
+        return "the plan has no such trial"
+    if (trial.key, trial.round) != (slot.key, slot.round):
+        found, wanted = (f"{'/'.join(it.key)} in round {it.round}" for it in (trial, slot))
+        return f"it is of {found}, and the plan has {wanted}"
+    return "its trial has a valid attempt already" if trial.valid and has_valid else None
+
+
 def load_run(path: str | Path) -> Run:
-    """Open a run folder. A damaged trial file is named in `damaged`, and the rest still load."""
+    """Open a run folder. A file that is damaged, or contradicts the plan, is named in `damaged`. The rest load."""
     folder = Path(path)
     record = read_run_record(folder)
-    damaged: list[str] = []
+    faults: dict[str, str] = {}
 
-    def read_all(model: type[Record], part: str) -> Iterator[Record]:
-        for file in sorted(folder.glob(f"{part}/[!.]*.json")):
+    def read_all(model: type[Record], part: str) -> Iterator[tuple[str, Record]]:
+        # Attempt 10 comes after attempt 9.
+        for file in sorted(folder.glob(f"{part}/[!.]*.json"), key=lambda it: (it.stem[:6], len(it.name), it.name)):
             try:
-                found = model.model_validate_json(file.read_bytes())
-            except (OSError, ValidationError):
-                found = None
-            # A copy under another name would count its frames twice.
-            if found is None or (isinstance(found, TrialRecord) and found.file_name != file.name):
-                damaged.append(f"{part}/{file.name}")
-            else:
-                yield found
+                yield file.name, model.model_validate_json(file.read_bytes())
+            except OSError as error:
+                faults[f"{part}/{file.name}"] = str(error.strerror)
+            except ValidationError as error:
+                faults[f"{part}/{file.name}"] = _cause(error)
 
-    trials, calibrations = tuple(read_all(TrialRecord, "trials")), tuple(read_all(Calibration, "calibrations"))
-    return Run(folder, record, trials, tuple(damaged), calibrations)
+    planned = {slot.id: slot for slot in itertools.islice(slots(record.campaign), _IDS_MAX)}
+    trials, valid = [], set()
+    for name, trial in read_all(TrialRecord, "trials"):
+        if fault := _contradiction(trial, name, planned.get(trial.id), trial.id in valid):
+            faults[f"trials/{name}"] = fault
+        else:
+            trials.append(trial)
+            valid |= {trial.id} if trial.valid else set()
+    calibrations = tuple(found for _, found in read_all(Calibration, "calibrations"))
+    return Run(folder, record, tuple(trials), tuple(faults), calibrations, faults)

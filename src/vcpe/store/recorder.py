@@ -14,12 +14,12 @@ from vcpe.campaign.plan import Trial
 from vcpe.errors import LabError
 from vcpe.measure.calibration import Calibration
 from vcpe.measure.results import Measurement
-from vcpe.measure.validity import ATTEMPTS_MAX, invalid_reasons
+from vcpe.measure.validity import ATTEMPTS_MAX, NO_ARP, invalid_reasons
 from vcpe.model import Model
 from vcpe.redaction import without_credentials
 from vcpe.store.admission import begun_run
 from vcpe.store.files import write_atomically
-from vcpe.store.records import Accepted, NodeView, RunRecord, TrialRecord
+from vcpe.store.records import BUSY, FORMAT, Accepted, NodeView, RunRecord, TrialRecord
 
 RUNS_FOLDER = Path("reports/runs")
 
@@ -37,7 +37,10 @@ def begin_run(
     folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None = None, resume: bool = False
 ) -> None:
     # Again, since another run may have taken the folder while this one's hosts were prepared.
-    if begun_run(folder, campaign, resume):
+    if begun := begun_run(folder, campaign, resume):
+        # It is about to hold trials of this format.
+        if begun.record.format < FORMAT:
+            _save(folder / "run.json", begun.record.model_copy(update={"format": FORMAT}))
         return
     versions = {name: metadata.version(name) for name in ("vcpe", "ansible-core")}
     record = RunRecord(
@@ -72,10 +75,18 @@ def next_attempt(folder: Path, trial_id: str) -> int:
 
 
 def save_attempt(
-    folder: Path, trial: Trial, seen: Measurement, audit: Audit, attempt: int, on_node: NodeView | None = None
+    folder: Path,
+    trial: Trial,
+    seen: Measurement,
+    audit: Audit,
+    attempt: int,
+    on_node: NodeView | None = None,
+    yields: bool = False,
 ) -> TrialRecord:
-    """A soak's attempt is saved again as it grows."""
+    """A soak's attempt is saved again as it grows. One that `yields` is set aside, as the machine was busy."""
     reasons = invalid_reasons(seen)
+    if yields and on_node and on_node.other_load:
+        reasons.insert(0, f"{BUSY}: other load took {on_node.other_load.percent:.0f} % of the datapath's CPUs")
     record = TrialRecord(
         **dict(seen),
         **dict(on_node or NodeView()),
@@ -90,16 +101,29 @@ def save_attempt(
     return record
 
 
-def needs_retry(record: TrialRecord) -> bool:
-    return not record.valid and record.attempt < ATTEMPTS_MAX
+def read_attempt(folder: Path, trial_id: str, attempt: int) -> TrialRecord | None:
+    try:
+        return TrialRecord.model_validate_json((folder / "trials" / f"{trial_id}-{attempt}.json").read_bytes())
+    except (OSError, ValidationError):
+        return None
 
 
 def last_attempt(folder: Path, trial_id: str) -> TrialRecord | None:
-    path = folder / "trials" / f"{trial_id}-{next_attempt(folder, trial_id) - 1}.json"
-    try:
-        return TrialRecord.model_validate_json(path.read_bytes())
-    except (OSError, ValidationError):
-        return None
+    return read_attempt(folder, trial_id, next_attempt(folder, trial_id) - 1)
+
+
+def needs_retry(folder: Path, record: TrialRecord) -> bool:
+    """A trial has so many attempts, and as many again each time that its run is resumed."""
+    if record.valid or record.yielded:
+        return not record.valid
+    earlier = [read_attempt(folder, record.id, attempt) for attempt in range(1, record.attempt)]
+    return (1 + sum(not (it and it.yielded) for it in earlier)) % ATTEMPTS_MAX != 0
+
+
+def unfinished_soak(folder: Path, trial_id: str) -> TrialRecord | None:
+    """One whose gateway was mute is not gone on with, or its retries would never end."""
+    last = last_attempt(folder, trial_id)
+    return last if last and last.fault and last.intervals and not last.fault.endswith(NO_ARP) else None
 
 
 def found_rate(folder: Path, search_id: str) -> tuple[TrialRecord, float | None]:

@@ -7,13 +7,16 @@ from pydantic import model_validator
 
 from vcpe.audit.records import Audit
 from vcpe.campaign.campaign import Campaign, case_name
+from vcpe.campaign.plan import Key
 from vcpe.measure.activity import Activity
 from vcpe.measure.hops import HopLoss
+from vcpe.measure.other_load import OtherLoad
 from vcpe.measure.results import Measurement
 from vcpe.model import Model
 from vcpe.redaction import without_credentials
 
-FORMAT = 1
+FORMAT = 2
+BUSY = "the machine was busy"
 
 
 class Environment(Model):
@@ -30,11 +33,15 @@ class CellRounds(Model):
     topology: str
     frame: str
     factors: dict[str, str]
-    rounds_us: dict[str, tuple[float, ...]]  # for each metric, its value in each valid round
+    rounds_us: dict[str, tuple[float, ...]]  # for each metric, its value in each valid round that was not busy
+    blocks_us: dict[str, tuple[float, ...]] = {}  # of a soak: the same for its blocks of intervals
 
     @property
-    def key(self) -> tuple[str, str, str]:
+    def key(self) -> Key:
         return self.topology, case_name(self.frame, self.factors), self.profile
+
+    def samples_us(self, metric: str) -> tuple[float, ...]:
+        return self.blocks_us.get(metric) or self.rounds_us.get(metric, ())
 
 
 class Accepted(Model):
@@ -58,6 +65,19 @@ class RunRecord(Model):
     def shown_inventory(self) -> str:
         return without_credentials(self.inventory)
 
+    @model_validator(mode="after")
+    def _has_a_plan(self) -> Self:
+        campaign = self.campaign
+        for name in ("profiles", "topologies", "frames", "sampling_s"):
+            if not getattr(campaign, name):
+                raise ValueError(f"its campaign has no {name}")
+        for name in ("repetitions", "duration_s"):
+            if getattr(campaign, name) <= 0:
+                raise ValueError(f"its campaign's {name} is not above 0")
+        if any(gate.limit < 0 or (gate.kind != "max" and not gate.limit) for gate in campaign.gates):
+            raise ValueError("a gate has a limit that no campaign can have")
+        return self
+
 
 class NodeView(Model):
     """What the node showed of a trial."""
@@ -65,6 +85,7 @@ class NodeView(Model):
     counters: dict[str, int] = {}
     losses: tuple[HopLoss, ...] = ()
     activity: Activity | None = None
+    other_load: OtherLoad | None = None
 
 
 class TrialRecord(NodeView, Measurement):
@@ -83,8 +104,26 @@ class TrialRecord(NodeView, Measurement):
     audit: Audit
 
     @property
+    def name(self) -> str:
+        return f"{self.id}-{self.attempt}"
+
+    @property
     def file_name(self) -> str:
-        return f"{self.id}-{self.attempt}.json"
+        return f"{self.name}.json"
+
+    @property
+    def key(self) -> Key:
+        return self.topology, case_name(self.frame, self.factors), self.profile
+
+    @property
+    def is_busy(self) -> bool:
+        """On a server, other load is part of the device."""
+        return bool(self.audit.local and self.other_load and self.other_load.is_busy)
+
+    @property
+    def yielded(self) -> bool:
+        """Whether it was set aside only to be repeated on a quieter machine."""
+        return any(reason.startswith(BUSY) for reason in self.invalid_reasons)
 
     @model_validator(mode="after")
     def _can_be_analysed(self) -> Self:
@@ -92,4 +131,14 @@ class TrialRecord(NodeView, Measurement):
             raise ValueError("a search has no result")
         if self.valid and self.kind == "latency" and not (self.streams and all(it.sent > 0 for it in self.streams)):
             raise ValueError("a valid trial sent nothing")
+        if self.valid and self.invalid_reasons:
+            raise ValueError("it is marked valid, and has reasons not to be")
+        dropped = sum(port.dropped for port in self.ports.values())
+        for it in self.every_stream:
+            if max(it.received, it.lost) > it.sent or it.received + it.lost + dropped < it.sent:
+                raise ValueError(f"{it.direction} sent {it.sent:,}, received {it.received:,} and lost {it.lost:,}")
+        if any(len(part.streams) != len(self.streams) for part in self.intervals):
+            raise ValueError("an interval has other streams than its trial")
+        if any(it.lost > it.sent for part in self.intervals for it in part.streams):
+            raise ValueError("an interval lost more than it sent")
         return self

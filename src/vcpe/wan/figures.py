@@ -1,5 +1,6 @@
 """Each flow's figures at each receiver, round by round."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 
 from vcpe.measure.results import StreamResult
@@ -61,14 +62,22 @@ def _of_trial(trial: TrialRecord) -> Iterator[tuple[str, str, str, Figures]]:
 
 
 def flow_cells(trials: Sequence[TrialRecord]) -> list[FlowCell]:
-    """Of one cell's valid trials."""
-    rounds: dict[tuple[str, str, str], dict[int, Figures]] = {}
-    for trial in trials:
+    """Of one cell. A round is the mean of its attempts; an invalid one has no throughput, as the tester fell short."""
+    found: dict[tuple[str, str, str], dict[int, dict[str, list[float]]]] = {}
+    for trial in (trial for trial in trials if not trial.yielded):
         for flow, receiver, source, figures in _of_trial(trial):
-            rounds.setdefault((flow, receiver, source), {})[trial.round] = figures
-    cell = trials[0].model_dump(include={"profile", "factors"})
+            values = found.setdefault((flow, receiver, source), {}).setdefault(trial.round, {})
+            for metric in (metric for metric in figures if trial.valid or metric != "throughput_mbps"):
+                values.setdefault(metric, []).append(figures[metric])
     return [
-        FlowCell(**cell, flow=key[0], receiver=key[1], source=key[2], rounds=found) for key, found in rounds.items()
+        FlowCell(
+            **trials[0].model_dump(include={"profile", "factors"}),
+            flow=flow,
+            receiver=receiver,
+            source=source,
+            rounds={number: {name: statistics.fmean(it[name]) for name in it} for number, it in rounds.items()},
+        )
+        for (flow, receiver, source), rounds in found.items()
     ]
 
 

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import yaml
 from pydantic import ConfigDict
@@ -12,6 +13,8 @@ from vcpe.analysis.outcomes import BEST_FIRST, Outcome, overall
 from vcpe.model import Model
 from vcpe.resources import resource
 from vcpe.wan.figures import FlowCell
+
+_STANDARD_ERRORS = 2.8  # between an estimate and a bound, for a verdict four times in five
 
 
 class Choice(Model):
@@ -71,6 +74,19 @@ class Judged(Model):
     outcome: Outcome
     cases: dict[Outcome, int]
     values: tuple[float, ...]
+    rounds_needed: int | None = None  # to decide its inconclusive cases, if the estimates stay; None if none would
+
+
+class Cells(NamedTuple):
+    valid: Sequence[FlowCell]
+    with_discarded: Sequence[FlowCell]
+    unsound: Sequence[tuple[str, Mapping[str, str]]]  # profile and factors: busy, damaged, or half invalid
+
+
+class _Case(NamedTuple):
+    value: float | None
+    outcome: Outcome
+    rounds_needed: float = math.inf
 
 
 @functools.cache
@@ -86,33 +102,73 @@ def _outcome(interval: tuple[float, float] | None, bounds: tuple[float, float]) 
     return "did not hold" if interval[1] < bounds[0] or interval[0] > bounds[1] else "inconclusive"
 
 
-def _judge_cell(claim: Claim, cell: FlowCell, other: Mapping[int, float] | None) -> tuple[float, Outcome] | None:
-    own = cell.values(claim.metric)
-    if other is not None:
+def _rounds_needed(estimate: Estimate, bounds: Sequence[float]) -> float:
+    """For the interval to clear the nearer bound four times in five."""
+    distance, rounds = min(abs(estimate.mean - bound) for bound in bounds), estimate.freedom + 1
+    if not (distance and estimate.error):
+        return math.inf
+    # The normal approximation, with two rounds more for Student's t.
+    return max(rounds + 1, 2 + rounds * (_STANDARD_ERRORS * estimate.error / distance) ** 2)
+
+
+def _judge_cell(claim: Claim, cell: FlowCell, against: FlowCell | None) -> _Case:
+    own, bounds = cell.values(claim.metric), [bound for bound in claim.between if bound]
+    rounds = len(own)
+    if against:
+        other = against.values(claim.metric)
+        rounds = len(own.keys() & other.keys())
         own = {number: math.log(it / other[number]) for number, it in own.items() if it > 0 and other.get(number)}
+        bounds = [math.log(bound) for bound in bounds]
     if not own:
-        return None
+        return _Case(None, "inconclusive")
     estimate = Estimate.paired(list(own.values()))
     # A simulation has no noise.
     found = (estimate.mean, *((estimate.mean,) * 2 if cell.simulated else estimate.interval or ()))
-    value, *ends = found if other is None else [exp(each) or 0 for each in found]
-    return value, _outcome((max(0, ends[0]), ends[1]) if ends else None, claim.between)
+    value, *ends = [exp(each) or 0 for each in found] if against else found
+    outcome = _outcome((max(0, ends[0]), ends[1]) if ends else None, claim.between)
+    # A round in which nothing arrived has no ratio, and must not vanish for that.
+    if outcome == "held" and len(own) < rounds:
+        return _Case(value, "inconclusive")
+    return _Case(value, outcome, _rounds_needed(estimate, bounds))
 
 
-def _judge_claim(claim: Claim, cells: Sequence[FlowCell]) -> Iterator[tuple[float, Outcome]]:
+def _judge_claim(claim: Claim, cells: Sequence[FlowCell]) -> Iterator[tuple[FlowCell, FlowCell | None, _Case]]:
     for cell in filter(claim.of.covers, cells):
         other = claim.against.moved(cell, cells) if claim.against else None
         if other is not cell and (other or not claim.against):
-            yield from filter(None, [_judge_cell(claim, cell, other.values(claim.metric) if other else None)])
+            yield cell, other, _judge_cell(claim, cell, other)
 
 
-def judge(finding: Finding, cells: Sequence[FlowCell]) -> Judged:
-    results = [result for claim in finding.claims for result in _judge_claim(claim, cells)]
-    outcomes = [outcome for _, outcome in results]
+def _cases(claim: Claim, cells: Cells) -> Iterator[_Case]:
+    """It holds only on sound cells, and only if it also does with the attempts that were set aside."""
+
+    def place(cell: FlowCell) -> object:
+        return cell.profile, tuple(cell.factors.items()), cell.flow, cell.receiver, cell.source
+
+    wider = {place(cell): case for cell, _, case in _judge_claim(claim, cells.with_discarded)}
+    for cell, other, case in _judge_claim(claim, cells.valid):
+        if any((it.profile, it.factors) in cells.unsound and not it.simulated for it in (cell, other) if it):
+            yield _Case(case.value, "inconclusive")
+        elif case.outcome == "held" and (spoiler := wider.get(place(cell), case)).outcome != "held":
+            yield _Case(case.value, "inconclusive", spoiler.rounds_needed)
+        else:
+            yield case
+    measured = [(cell.profile, cell.factors) for cell in cells.valid]
+    sides = [claim.of.levels, *([claim.of.levels | claim.against.levels] if claim.against else [])]
+    for profile, factors in cells.unsound if measured else ():
+        if (profile, factors) not in measured and any(levels.items() <= factors.items() for levels in sides):
+            yield _Case(None, "inconclusive")
+
+
+def judge(finding: Finding, cells: Cells) -> Judged:
+    cases = [case for claim in finding.claims for case in _cases(claim, cells)]
+    outcomes = [case.outcome for case in cases]
+    needed = max((case.rounds_needed for case in cases if case.outcome == "inconclusive"), default=math.inf)
     return Judged(
         title=finding.title,
         test=finding.test,
         outcome=overall(outcomes),
         cases={outcome: outcomes.count(outcome) for outcome in BEST_FIRST if outcome in outcomes},
-        values=tuple(value for value, _ in results),
+        values=tuple(case.value for case in cases if case.value is not None),
+        rounds_needed=math.ceil(needed) if needed < math.inf else None,
     )

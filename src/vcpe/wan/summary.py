@@ -1,13 +1,17 @@
 """A WAN's part of a run's summary."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Iterator, Mapping
 
+from vcpe.analysis.answers import gaps
+from vcpe.analysis.rounds import Side
+from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.plan import Key
 from vcpe.model import Model
-from vcpe.store.records import TrialRecord
 from vcpe.text import listed
 from vcpe.wan.figures import FlowCell, QueueDrops, flow_cells, queue_drops
 from vcpe.wan.graph import Wan
-from vcpe.wan.studies import Judged, judge, load_study
+from vcpe.wan.studies import Cells, Judged, judge, load_study
 
 
 class WanSummary(Model):
@@ -16,14 +20,18 @@ class WanSummary(Model):
     findings: tuple[Judged, ...]
 
 
-def summarise_wan(wan: Wan, cells: Iterable[Sequence[TrialRecord]]) -> WanSummary:
-    """Each cell is its attempts."""
-    valid = [found for attempts in cells if (found := [trial for trial in attempts if trial.valid])]
+def summarise_wan(campaign: Campaign, wan: Wan, sides: Mapping[Key, Side]) -> WanSummary:
+    valid = [found for side in sides.values() if (found := [it for it in side.evidence.attempts if it.valid])]
     flows = [flow for trials in valid for flow in flow_cells(trials)]
+    every = [flow for side in sides.values() for flow in flow_cells(side.evidence.attempts)]
+    sound = {key[1:] for key, side in sides.items() if not (side.is_busy or any(gaps(side.evidence)))}
+    cells = itertools.product(campaign.cases, campaign.profiles)
+    unsound = [(profile.name, case.factors) for case, profile in cells if (case.name, profile.name) not in sound]
+    findings = load_study(wan.study).findings if wan.study else ()
     return WanSummary(
         flows=tuple(flows),
         drops=tuple(drops for trials in valid for drops in queue_drops(trials)),
-        findings=tuple(judge(finding, flows) for finding in (load_study(wan.study).findings if wan.study else ())),
+        findings=tuple(judge(finding, Cells(flows, every, unsound)) for finding in findings),
     )
 
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from vcpe.report.tables import Table
-from vcpe.report.wording import MISSING, significant, span
-from vcpe.text import counted, listed
+from vcpe.report.wording import MISSING, span
+from vcpe.text import counted, listed, significant
 from vcpe.wan.figures import FlowCell
 from vcpe.wan.graph import Scenario, Wan
 from vcpe.wan.routing import ip_route
-from vcpe.wan.studies import load_study
+from vcpe.wan.studies import Judged, load_study
 from vcpe.wan.summary import WanSummary
 
 _METRICS = {"throughput_mbps": "Mbit/s", "loss_percent": "Loss, %", "delay_ms": "Delay, ms", "jitter_ms": "Jitter, ms"}
@@ -36,6 +36,11 @@ def headline(summary: WanSummary) -> str:
     return f"Of {counted(outcomes.total(), 'finding')}: {listed(f'{n} {word}' for word, n in outcomes.most_common())}."
 
 
+def _outcome(finding: Judged) -> str:
+    needs = finding.outcome == "inconclusive" and finding.rounds_needed
+    return f"{finding.outcome}; it needs about {finding.rounds_needed:,} rounds" if needs else finding.outcome
+
+
 def findings(summary: WanSummary) -> Table:
     rows = [
         (
@@ -44,7 +49,7 @@ def findings(summary: WanSummary) -> Table:
                 it.test,
                 span(it.values, lambda value: significant(round(value, 6), 4)) if it.values else MISSING,
             ),
-            *(", ".join(f"{count} {word}" for word, count in it.cases.items()), it.outcome),
+            *(", ".join(f"{count} {word}" for word, count in it.cases.items()), _outcome(it)),
         )
         for it in summary.findings
     ]

@@ -1,6 +1,7 @@
 """A scenario's flows, all at once: UDP from the tester, with a port for each host, and TCP beside it."""
 
 import json
+from collections.abc import Callable
 
 from vcpe.campaign.plan import Stream, Traffic
 from vcpe.lab import chain, daemons, parts
@@ -8,6 +9,7 @@ from vcpe.lab.daemons import Daemon
 from vcpe.lab.host import Host
 from vcpe.measure.results import Measurement, PortResult, stream_result
 from vcpe.measure.tester import DAEMON, Tester, await_result, output_path, trial_options
+from vcpe.measure.validity import DIED
 from vcpe.wan import addresses, tcp
 from vcpe.wan.graph import UDP_HEADERS_BYTES, Flow, Network, Scenario
 
@@ -56,12 +58,16 @@ def _parse(line: str, scenario: Scenario) -> Measurement:
     return Measurement(**raw | {"ports": ports, "streams": own, "other_streams": others})
 
 
-def measure(host: Host, tester: Tester, network: Network, scenario: Scenario, traffic: Traffic) -> Measurement:
+def measure(
+    host: Host, tester: Tester, network: Network, scenario: Scenario, traffic: Traffic, has_died: Callable[[], bool]
+) -> Measurement:
     argv = [tester.program, *(_port_option(network, tester, it) for it in _hosts(scenario))]
     argv += [_stream_option(network, scenario, *stream) for stream in _streams(scenario)]
     argv += trial_options(tester, traffic, output_path(host))
     parts.begin(host, "trial")
     tcp.start(host, network, scenario, traffic)
     daemons.start(host, "trial", Daemon(name=DAEMON, argv=tuple(argv), namespace=tester.namespace, cpus=(tester.cpu,)))
-    seen = _parse(await_result(host, traffic), scenario)
+    seen = _parse(await_result(host, traffic, has_died), scenario)
+    if has_died():
+        return seen.model_copy(update={"fault": DIED})
     return seen.model_copy(update={"transfers": tuple(tcp.finish(host, scenario, traffic))})
