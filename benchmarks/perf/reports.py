@@ -11,6 +11,7 @@ from pathlib import Path
 
 from perf.rig import Rig, output
 from vcpe.analysis.summary import summarise
+from vcpe.campaign.plan import slots
 from vcpe.store.folder import load_run
 
 SAMPLE = Path(__file__).parents[2] / "reports/sample"
@@ -29,13 +30,15 @@ def _grown_run(parent: Path, count: int) -> Path:
     sample, folder = load_run(SAMPLE), parent / f"run-{count}"
     shutil.copytree(SAMPLE / "calibrations", folder / "calibrations")
     (folder / "trials").mkdir()
-    valid, campaign = [trial for trial in sample.trials if trial.valid], sample.record.campaign
-    for number, trial in zip(range(count), itertools.cycle(valid)):
-        laps = number // len(valid)
-        place = {"id": f"{number:05d}", "round": trial.round + laps * campaign.repetitions}
-        moved = trial.model_copy(update=place | {"started_unix_ns": trial.started_unix_ns + laps * 10**12})
+    valid, campaign = {(it.key, it.round): it for it in sample.trials if it.valid}, sample.record.campaign
+    rounds = {"repetitions": -(-count // campaign.trials_per_round), "max_repetitions": None}
+    longer = campaign.model_copy(update=rounds | {"gates": ()})
+    for slot in itertools.islice(slots(longer), count):
+        laps, within = divmod(slot.round - 1, campaign.repetitions)
+        trial = valid[slot.key, within + 1]
+        place = {"id": slot.id, "round": slot.round, "started_unix_ns": trial.started_unix_ns + laps * 10**12}
+        moved = trial.model_copy(update=place)
         (folder / "trials" / moved.file_name).write_text(moved.model_dump_json(indent=1))
-    longer = campaign.model_copy(update={"repetitions": campaign.repetitions * -(-count // len(valid)), "gates": ()})
     (folder / "run.json").write_text(sample.record.model_copy(update={"campaign": longer}).model_dump_json())
     return folder
 

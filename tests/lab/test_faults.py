@@ -3,12 +3,13 @@
 import contextlib
 import os
 import signal
+import time
 
 import pytest
 
 import vcpe
 from support.faults import assert_only_the_second_was_added, finished, in_second_trial, resume_as_told
-from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, wait_for
+from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, summary, wait_for
 from support.ownership import undone_by
 from support.samples import campaign_file, shell_host
 from vcpe.lab import daemons
@@ -19,32 +20,38 @@ pytestmark = pytest.mark.lab
 
 
 @pytest.mark.parametrize(
-    ("daemon", "profile", "cause"),
+    ("daemon", "profile", "cause", "stored"),
     [
-        (SWITCH_DAEMON, "tuned", f"local: {SWITCH_DAEMON} is no longer running"),
-        ("r1", "tuned", "local: r1 is no longer running"),
-        ("tester", "baseline", "local: the tester ended without a result"),
+        (SWITCH_DAEMON, "tuned", f"local: {SWITCH_DAEMON} is no longer running", [True, False]),
+        ("tester", "baseline", "local: the tester ended without a result", [True]),
     ],
 )
-def test_a_process_that_dies_is_named_and_is_no_devices_loss(no_lab, tmp_path, daemon, profile, cause):
+def test_a_process_that_dies_is_named_and_only_the_devices_is_its_loss(no_lab, tmp_path, daemon, profile, cause, stored):
     with in_second_trial(tmp_path, tmp_path / "run", profile=profile) as (command, kept):
         os.kill(daemon_pid(daemon), signal.SIGKILL)
         assert (command.wait(60), cause in command.stderr.read()) == (3, True)
     assert footprint() == no_lab
     assert finished(tmp_path / "run") == kept
-    assert {trial.id for trial in vcpe.load_run(tmp_path / "run").trials} == {"00001"}
+    assert [trial.valid for trial in vcpe.load_run(tmp_path / "run").trials] == stored
     assert "The run is incomplete: 1 of 2 trials" in succeed(VCPE, "report", tmp_path / "run")
+    assert any(cell["lost_in_all"] for cell in summary(tmp_path / "run")["cells"]) == (daemon != "tester")
 
 
-def test_a_soak_does_not_wait_out_a_dead_switch(no_lab, tmp_path):
-    keys = {"profiles": "baseline", "rate": "100 pps", "duration": "600 s", "interval": "1 s", "drain": "0.1 s"}
-    with background(VCPE, "run", campaign_file(tmp_path, **keys), "-o", tmp_path / "run") as command:
-        wait_for(lambda: running_tester(600) and (tmp_path / "run/trials/00001-1.json").exists())
-        os.kill(daemon_pid(SWITCH_DAEMON), signal.SIGKILL)
-        assert (command.wait(120), f"{SWITCH_DAEMON} is no longer running" in command.stderr.read()) == (3, True)
+@pytest.mark.parametrize(("daemon", "profile", "interval"), [(SWITCH_DAEMON, "baseline", "1 s"), ("r1", "tuned", None)])
+def test_a_long_trial_does_not_wait_out_a_dead_switch_or_router(no_lab, tmp_path, daemon, profile, interval):
+    keys = {"profiles": profile, "rate": "100 pps", "duration": "600 s", "interval": interval, "drain": "0.1 s"}
+    campaign = campaign_file(tmp_path, gates={"metric": "loss", "max": "1 %"}, **keys)
+    with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
+        wait_for(lambda: running_tester(600))
+        time.sleep(1.8)
+        os.kill(daemon_pid(daemon), signal.SIGKILL)
+        assert (command.wait(120), f"local: {daemon} is no longer running" in command.stderr.read()) == (3, True)
     assert footprint() == no_lab
-    (soak,) = vcpe.load_run(tmp_path / "run").trials
-    assert (soak.valid, soak.intervals[0].streams[0].lost) == (False, 0)
+    (trial,) = vcpe.load_run(tmp_path / "run").trials
+    assert (trial.invalid_reasons, trial.streams[0].received > 0) == (("the switch or a router died",), True)
+    assert [part.streams[0].lost for part in trial.intervals[:1]] == [0] * bool(interval)
+    assert run(VCPE, "report", tmp_path / "run").returncode == 1
+    assert [2e9 < it["duration_ns"] < 30e9 for it in summary(tmp_path / "run")["cells"][0]["outages"]] == [True] * 2
 
 
 def test_after_kill_9_the_next_run_says_so_and_resumes(no_lab, tmp_path):

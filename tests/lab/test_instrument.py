@@ -59,6 +59,7 @@ def test_a_frozen_tester_gives_an_invalid_attempt_and_a_retry(tmp_path):
     assert (frozen.valid, retried.valid, retried.id) == (False, True, frozen.id)
     assert "the tester skipped" in frozen.invalid_reasons[0]
     assert [stream.lost for stream in frozen.streams] == [0, 0]
+    assert all(stream.due_latency.max_ns > 490e6 and not stream.outages for stream in frozen.streams)
     assert summary(tmp_path / "run")["cells"][0]["sent"] == sum(stream.sent for stream in retried.streams)
 
 

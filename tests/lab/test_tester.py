@@ -220,3 +220,18 @@ def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
     )
     seen = tester_module.measure(host, plan, list(chain.endpoints(1)), probe.TRAFFIC)
     assert (len(lost), probe.passed(seen)) == (1, True)
+
+
+def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, program, tmp_path):
+    host, asked = shell_host(tmp_path), []
+    plan = tester_module.Tester(
+        program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
+    )
+    traffic = probe.TRAFFIC.model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
+    bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")
+    seen = tester_module.measure(host, plan, list(chain.endpoints(1)), traffic, lambda: not asked.append(1))
+    assert (asked, 2e9 < seen.duration_ns < 20e9) == ([1], True)
+    for stream in seen.streams:
+        (outage,) = stream.outages
+        assert (outage.frames, outage.duration_ns) == (stream.lost, pytest.approx(seen.duration_ns, abs=2e7))
+        assert outage.started_unix_ns == pytest.approx(seen.started_unix_ns, abs=2e7)

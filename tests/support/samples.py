@@ -28,6 +28,7 @@ CAMPAIGN = {
     "warmup": "0.2 s",
     "duration": "0.5 s",
     "repetitions": 1,
+    "quiet_wait": "0 s",  # some tests run beside the linters
 }
 
 

@@ -67,7 +67,7 @@ def test_a_real_process_is_found_unless_it_is_the_playbooks(tmp_path):
 @pytest.fixture
 def end_attempt(tmp_path, monkeypatch):
     """Ends the next attempt at one trial, on a clock that only sleeping moves."""
-    run = stored_run(tmp_path, lambda _: [], profiles="baseline", duration="9 s", warmup="1 s")
+    run = stored_run(tmp_path, lambda _: [], profiles="baseline", duration="9 s", warmup="1 s", quiet_wait=None)
     (trial,), now = plan_blocks(run.record.campaign)[0].trials, [0]
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
     monkeypatch.setattr(time, "sleep", lambda seconds: now.__setitem__(0, now[0] + seconds))
@@ -76,7 +76,7 @@ def end_attempt(tmp_path, monkeypatch):
         began = now[0]
 
         def read(_):
-            return reading(now[0] + 10, process(40, "make", ticks=100 * min(busy_s, now[0] - began + 10)))
+            return reading(now[0] + 10, process(40, "make", ticks=round(100 * min(busy_s, now[0] - began + 10))))
 
         monkeypatch.setattr(other_load, "read", read)
         number, before = recorder.next_attempt(run.path, trial.id), reading(began)

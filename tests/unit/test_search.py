@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from support.samples import campaign_file, measurement, port, stored_run, stream
@@ -54,6 +56,24 @@ def test_it_finds_the_rate_and_what_limits_it(trials, device_pps, tester_pps, fo
     assert not found_pps or result.ndr.pps <= found_pps
 
 
+def test_a_rate_is_judged_by_its_worse_direction_and_by_discarded_steps_too(trials):
+    def one_way(traffic):
+        slots = round(traffic.streams[0].pps)
+        counts = {"slots": slots, "sent": slots}
+        return measurement(stream("upstream", **counts, lost=max(0, slots - 100_000)), stream("downstream", **counts))
+
+    exact = trials[0].search.model_copy(update={"width": 0.001})
+    assert search(one_way, trials[0].traffic, exact).search.pdr.pps == pytest.approx(100_450, abs=60)
+
+    turns = itertools.cycle([{"skipped": 10**6, "lost": 1}, {}])
+
+    def lossy_at_first(traffic):
+        return measurement(stream("upstream", **next(turns) if traffic.streams[0].pps > 5000 else {}))
+
+    result = search(lossy_at_first, trials[0].traffic, trials[0].search).search
+    assert (result.ndr.limit, result.pdr.limit) == ("device", "max")
+
+
 def test_a_gateway_that_stops_answering_ends_the_search(trials):
     with pytest.raises(LabError, match="the LAN gateway did not answer ARP"):
         search(lambda _: measurement(lan=port(resolved=False)), trials[0].traffic, trials[0].search)
@@ -70,5 +90,5 @@ def test_the_report_keeps_searches_apart_from_cells_and_says_tester_limited(tmp_
     assert {comparison.factors["load"] for comparison in found.comparisons} == {"50 %", "90 %"}
     assert any("tester-limited for tuned:" in caveat for caveat in found.caveats)
     assert not any("The device lost" in caveat for caveat in found.caveats)
-    build.require_every_cell(run, build.write_reports(run))
+    build.require_sound(run, build.write_reports(run), complete=True, strict=True)
     assert all("tester-limited" in (run.path / name).read_text() for name in ("report.html", "report.md"))

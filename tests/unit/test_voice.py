@@ -31,13 +31,13 @@ def test_pdv_is_the_spread_above_the_minimum():
 
 
 def test_a_frame_that_misses_the_buffer_hurts_as_a_lost_one_does():
-    late, lost = rate_call(pool([MS] * 95 + [60 * MS] * 5), 100, 0), rate_call(pool([MS] * 95), 100, 5)
+    late, lost = rate_call(pool([MS] * 95 + [60 * MS] * 5), 0), rate_call(pool([MS] * 95), 5)
     assert late.r == lost.r == round(r_factor(61, 5), 1)
     assert (late.y1541_class_0, lost.y1541_class_0) == (False, False)
 
 
 def test_two_milliseconds_are_within_both_budgets():
-    voice = rate_call(pool([MS, 2 * MS]), 2, 0)
+    voice = rate_call(pool([MS, 2 * MS]), 0)
     assert (round(voice.g114_percent, 1), voice.y1541_class_0) == (1.3, True)
 
 

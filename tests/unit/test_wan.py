@@ -15,7 +15,7 @@ from vcpe.tuning.forecast import check_wishes
 from vcpe.wan import readback, reading, rules
 from vcpe.wan.figures import FlowCell
 from vcpe.wan.read_factors import count_cases
-from vcpe.wan.studies import Finding, judge, load_study
+from vcpe.wan.studies import Cells, Finding, judge, load_study
 from vcpe.wan.tcp import parse_transfer
 
 SMALL = """\
@@ -148,7 +148,7 @@ def test_each_finding_and_published_figure_has_a_cell_in_its_campaign(name, case
     assert min(len(finding.claims) for finding in study.findings) > 0
     assert all(any(map(row.of.covers, cells)) for row in study.rows)
     for finding, claim in [(each, claim) for each in study.findings for claim in each.claims]:
-        assert judge(finding.model_copy(update={"claims": [claim]}), cells).outcome != "not run"
+        assert judge(finding.model_copy(update={"claims": [claim]}), Cells(cells)).outcome != "not run"
 
 
 def test_routers_of_ip_vs_mpls_hold_8835_routes_besides_their_own():
@@ -177,7 +177,38 @@ def test_a_finding_holds_only_by_its_interval(mpls, outcome):
 
     claim = {"metric": "delay_ms", "of": {"way": "MPLS"}, "against": {"way": "IP"}, "between": [0, 1]}
     finding = Finding(title="", test="", claims=[claim])
-    assert judge(finding, [cell("IP", [100] * 3), cell("MPLS", mpls)]).outcome == outcome
+    assert judge(finding, Cells([cell("IP", [100] * 3), cell("MPLS", mpls)])).outcome == outcome
+
+
+def classes(ef_ms=(1, 1.1, 0.9), ef_loss=0):
+    def cell(name, delays_ms, loss):
+        rounds = {number: {"delay_ms": ms, "loss_percent": loss} for number, ms in enumerate(delays_ms)}
+        return FlowCell(profile="p", factors={"class": name}, flow="probe", receiver="r", source="tester", rounds=rounds)
+
+    return [cell("EF", ef_ms, ef_loss), cell("BE", [10] * 3, 20)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "outcomes"),
+    [
+        (Cells(classes(), classes()), ["held", "held"]),
+        (Cells(classes(), classes(ef_loss=3)), ["inconclusive", "held"]),
+        (Cells(classes(), classes(ef_ms=(1, 90, 1))), ["held", "inconclusive"]),
+        (Cells(classes(ef_loss=90)), ["did not hold", "inconclusive"]),
+        (Cells(classes(), (), [("p", {"class": "BE"})]), ["held", "inconclusive"]),
+        (Cells(classes()[1:], (), [("p", {"class": "EF"})]), ["inconclusive"] * 2),
+    ],
+    ids=["sound", "discarded loss", "discarded delay", "quick by loss", "an unsound cell", "a cell with no trial"],
+)
+def test_a_finding_follows_the_rules_of_a_gate(cells, outcomes):
+    assert [judge(finding, cells).outcome for finding in load_study("diffserv").findings[:2]] == outcomes
+
+
+def test_an_inconclusive_finding_says_how_many_rounds_would_decide_it():
+    finding, noisy_ms = load_study("diffserv").findings[1], (3, 4, 5.5)
+    judged = judge(finding, Cells(classes(noisy_ms)))
+    # 2.8 standard errors of 0.30 in logarithms must fit into log(5 / 4.04).
+    assert (judged.outcome, judged.rounds_needed) == ("inconclusive", 18)
 
 
 def sound_readings():

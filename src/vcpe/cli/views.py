@@ -54,6 +54,8 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
         f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
         f"about {duration_text(estimate_seconds(blocks))}."
     )
+    if campaign.max_repetitions:
+        console.print(f"Cells whose gates are undecided go on, to {campaign.max_repetitions:,} rounds at most.")
     for scenario in campaign.wan.scenarios if campaign.wan else ():
         ways = [f"{it.name}: {' → '.join(it.branches[0])}" for it in scenario.paths if it.name.startswith(PLACED)]
         for line in [*ways, *(f"no room for {flow}" for flow in scenario.unplaced)]:

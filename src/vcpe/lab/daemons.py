@@ -142,7 +142,7 @@ def await_event(host: Host, name: str, timeout_s: float, fifo: str | None) -> st
         script = (
             f"rm -f {path}; mkfifo {path}; exec 8<>{path}\n"
             f"{{ {script}; }} </dev/null >&8 2>/dev/null &\n"
-            f"read -r event <&8; rm {path}; echo $event"
+            f"read -r event <&8; echo $event; case $event in ended | waited) ;; *) rm -f {path} ;; esac"
         )
     return host.output(script, f"wait for {name}", timeout_s + 10).strip()
 

@@ -53,7 +53,7 @@ def read(host: Host) -> str:
         "cut -d ' ' -f 1 /proc/uptime",
         f"echo $(awk 1 {pid_files} 2>/dev/null)",
         "grep '^cpu[0-9]' /proc/stat",
-        f"cat /proc/[0-9]*/stat 2>/dev/null | {processes}",
+        f"cat /proc/[0-9]*/stat 2>/dev/null | {processes} | tr -c '\\n -~' '?'",
     ]
     return host.output("\n".join(script), "read the node's load")
 
@@ -112,8 +112,7 @@ def between(earlier: str, later: str, audit: Audit, playbook_pid: int) -> OtherL
     shares = {"percent": taken.total(), "steal_percent": taken[STEAL]}
     load = OtherLoad.model_validate({name: min(100, round(100 * ticks / whole, 1)) for name, ticks in shares.items()})
     causes = [name for name, ticks in taken.most_common(_CAUSES_NAMED) if 10 * ticks >= taken.total()]
-    printable = tuple("".join(filter(str.isprintable, name)) for name in causes)
-    return load.model_copy(update={"causes": printable}) if load.is_busy else load
+    return load.model_copy(update={"causes": tuple(causes)}) if load.is_busy else load
 
 
 def await_quiet(host: Host, audit: Audit, playbook_pid: int, longest_s: float) -> bool:

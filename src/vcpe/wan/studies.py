@@ -9,6 +9,7 @@ import yaml
 from pydantic import ConfigDict
 
 from vcpe.analysis.estimates import Estimate, exp
+from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outcomes import BEST_FIRST, Outcome, overall
 from vcpe.model import Model
 from vcpe.resources import resource
@@ -79,8 +80,8 @@ class Judged(Model):
 
 class Cells(NamedTuple):
     valid: Sequence[FlowCell]
-    with_discarded: Sequence[FlowCell]
-    unsound: Sequence[tuple[str, Mapping[str, str]]]  # profile and factors: busy, damaged, or half invalid
+    with_discarded: Sequence[FlowCell] = ()
+    unsound: Sequence[tuple[str, Mapping[str, str]]] = ()  # profile and factors: busy, damaged, or half invalid
 
 
 class _Case(NamedTuple):
@@ -111,6 +112,13 @@ def _rounds_needed(estimate: Estimate, bounds: Sequence[float]) -> float:
     return max(rounds + 1, 2 + rounds * (_STANDARD_ERRORS * estimate.error / distance) ** 2)
 
 
+def _is_quick_by_loss(claim: Claim, cell: FlowCell, against: FlowCell | None) -> bool:
+    """A flow that is said to be quick may only have lost its slow frames."""
+    own, theirs = (max(it.values("loss_percent").values(), default=0) if it else 0 for it in (cell, against))
+    is_limit = claim.metric.endswith("_ms") and claim.between[0] == 0
+    return is_limit and own > max(HEAVY_LOSS_PERCENT, theirs)
+
+
 def _judge_cell(claim: Claim, cell: FlowCell, against: FlowCell | None) -> _Case:
     own, bounds = cell.values(claim.metric), [bound for bound in claim.between if bound]
     rounds = len(own)
@@ -127,7 +135,7 @@ def _judge_cell(claim: Claim, cell: FlowCell, against: FlowCell | None) -> _Case
     value, *ends = [exp(each) or 0 for each in found] if against else found
     outcome = _outcome((max(0, ends[0]), ends[1]) if ends else None, claim.between)
     # A round in which nothing arrived has no ratio, and must not vanish for that.
-    if outcome == "held" and len(own) < rounds:
+    if outcome == "held" and (len(own) < rounds or _is_quick_by_loss(claim, cell, against)):
         return _Case(value, "inconclusive")
     return _Case(value, outcome, _rounds_needed(estimate, bounds))
 
