@@ -26,7 +26,9 @@ pytestmark = pytest.mark.lab
         ("tester", "baseline", "local: the tester ended without a result", [True]),
     ],
 )
-def test_a_process_that_dies_is_named_and_only_the_devices_is_its_loss(no_lab, tmp_path, daemon, profile, cause, stored):
+def test_a_process_that_dies_is_named_and_only_the_devices_is_its_loss(
+    no_lab, tmp_path, daemon, profile, cause, stored
+):
     with in_second_trial(tmp_path, tmp_path / "run", profile=profile) as (command, kept):
         os.kill(daemon_pid(daemon), signal.SIGKILL)
         assert (command.wait(60), cause in command.stderr.read()) == (3, True)

@@ -73,9 +73,11 @@ def test_its_own_overflow_is_counted(bench):
         for _ in range(10_000):
             flood.send(b"\xff" * 12 + b"\x88\xb5" + bytes(46))
         process.send_signal(signal.SIGCONT)
-        port = json.loads(process.communicate(timeout=30)[0])["ports"][1]
+        result = json.loads(process.communicate(timeout=30)[0])
+    port, (stream,) = result["ports"][1], result["streams"]
     assert port["dropped"] > 0
-    assert port["dropped"] + port["foreign"] == 10_000
+    # A frame of its own can meet the full ring too.
+    assert port["dropped"] + port["foreign"] == 10_000 + stream["sent"] - stream["received"]
 
 
 def test_a_vlan_port_tags_its_frames_and_hears_only_its_own_vlan(bench):

@@ -14,7 +14,7 @@ P99 = {"metric": "latency_p99", "max": "500 us"}
 
 
 def usual(trial):
-    delays = {"baseline": [200_000] * 980 + [1_130_000] * 20, "tuned": [42_000] * 999 + [5_500_000]}
+    delays = {"baseline": [200_000] * 980 + [1_125_000] * 20, "tuned": [42_000] * 999 + [5_500_000]}
     return [both_ways(delays[trial.profile], sent=4000)]
 
 
@@ -27,11 +27,11 @@ def test_it_says_who_meets_the_sla_by_what_margin_what_tuning_bought_and_cost_an
     found = lines(tmp_path, gates=P99)
     assert [line.text for line in found] == [
         "SLA met by tuned, missed by baseline.",
-        "baseline fails 1 of 1 check, worst in p99 latency (1 router, 256): 1,130 µs against a limit of 500 µs.",
+        "baseline fails 1 of 1 check, worst in p99 latency (1 router, 256): 1,125 µs against a limit of 500 µs.",
         "tuned comes closest to a limit in p99 latency (1 router, 256): 42.1 µs against a limit of 500 µs, "
         "with 91 % to spare.",
         "Against baseline, tuned cut mean latency by 78 %. It is worse in a typical round's maximum latency and a "
-        "typical round's maximum jitter. Its worst frame was later: 5,500 µs against 1,130 µs.",
+        "typical round's maximum jitter. Its worst frame was later: 5,500 µs against 1,125 µs.",
         "baseline reserves none of 2 CPUs and no hugepages, and uses 0 MB of other memory; "
         "tuned reserves 2 of 2 CPUs and no hugepages, and uses 0 MB of other memory.",
         "Next: see in the report the worst frames of baseline, and its audit.",

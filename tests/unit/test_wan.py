@@ -168,7 +168,7 @@ def test_the_audit_expects_as_many_rules_as_a_router_is_given():
 
 @pytest.mark.parametrize(
     ("mpls", "outcome"),
-    [([50, 51, 52], "held"), ([150, 151, 152], "did not hold"), ([50, 90, 130], "inconclusive"), ([], "not run")],
+    [([50, 51, 52], "held"), ([150, 151, 152], "did not hold"), ([50, 90, 130], "inconclusive"), ([], "inconclusive")],
 )
 def test_a_finding_holds_only_by_its_interval(mpls, outcome):
     def cell(forwarding, values):
@@ -183,7 +183,9 @@ def test_a_finding_holds_only_by_its_interval(mpls, outcome):
 def classes(ef_ms=(1, 1.1, 0.9), ef_loss=0):
     def cell(name, delays_ms, loss):
         rounds = {number: {"delay_ms": ms, "loss_percent": loss} for number, ms in enumerate(delays_ms)}
-        return FlowCell(profile="p", factors={"class": name}, flow="probe", receiver="r", source="tester", rounds=rounds)
+        return FlowCell(
+            profile="p", factors={"class": name}, flow="probe", receiver="r", source="tester", rounds=rounds
+        )
 
     return [cell("EF", ef_ms, ef_loss), cell("BE", [10] * 3, 20)]
 
