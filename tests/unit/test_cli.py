@@ -66,8 +66,8 @@ def test_init_writes_an_inventory_that_names_its_campaign(tmp_path, inventory, c
 
 
 def test_a_newer_format_is_refused_by_each_command(tmp_path):
-    (tmp_path / "run.json").write_text('{"format": 2}')
-    refusal = "run.json: format 2 is newer than this vcpe's (1). Upgrade vcpe.\n"
+    (tmp_path / "run.json").write_text('{"format": 99}')
+    refusal = "run.json: format 99 is newer than this vcpe's (2). Upgrade vcpe.\n"
     for arguments in (["report", "."], ["compare", ".", "."], ["run", "-o", ".", "--resume"]):
         done = call(*arguments, cwd=tmp_path)
         assert (done.returncode, done.stderr) == (2, refusal)
@@ -90,6 +90,13 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
     with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
         display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
     assert "1/2 about 10 min left Time the frames" in screen.getvalue()
+
+
+def test_attempts_that_a_resumed_run_had_spent_are_not_counted_as_done(tmp_path):
+    stored, screen = stored_run(tmp_path, lambda _: [measurement(clock_step_ns=10**9)] * 3), io.StringIO()
+    with Display(Console(file=screen), False, stored.path, plan_blocks(stored.record.campaign)) as display:
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+    assert screen.getvalue() == ""
 
 
 def test_a_terminal_that_cannot_draw_the_bar_gets_lines(tmp_path):

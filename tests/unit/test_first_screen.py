@@ -33,7 +33,7 @@ def test_it_says_who_meets_the_sla_by_what_margin_what_tuning_bought_and_cost_an
         "Against baseline, tuned cut mean latency by 78 %. It is worse in a typical round's maximum latency and a "
         "typical round's maximum jitter. Its worst frame was later: 5,500 µs against 1,125 µs.",
         "baseline reserves none of 2 CPUs and no hugepages, and uses 0 MB of other memory; "
-        "tuned reserves 2 of 2 CPUs and no hugepages, and uses 0 MB of other memory.",
+        "tuned reserves 2 of 2 CPUs and 4 MB of hugepages, and uses 0 MB of other memory.",
         "Next: see in the report the worst frames of baseline, and its audit.",
     ]
     told = call("report", tmp_path / "run").stdout

@@ -20,7 +20,7 @@ from vcpe.analysis.summary import Summary
 from vcpe.campaign.loader import load_campaign
 from vcpe.report import checks, verdicts
 from vcpe.store.admission import due_blocks
-from vcpe.store.records import FORMAT
+from vcpe.store.records import FORMAT, Environment
 
 STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
 # The keys of a summary that hold wording or a judgement, at any depth.
@@ -101,7 +101,7 @@ def test_the_report_is_rebuilt_with_the_same_figures(stored, rebuilt):
 
 
 def test_its_environment_has_not_changed(stored, rebuilt):
-    old, new = (Summary(**summary(folder)).environment for folder in (stored, rebuilt[0]))
+    old, new = (Environment(**summary(folder)["environment"]) for folder in (stored, rebuilt[0]))
     assert (differences(old, new), set(leaves(old.plain())) - set(leaves(new.plain()))) == ([], set())
 
 

@@ -74,7 +74,8 @@ class Display(contextlib.AbstractContextManager["Display"]):
     def _count_finished(self) -> None:
         while self._pending and (record := last_attempt(self._folder, self._pending[0].trials[0].id)):
             stored_ns = (self._folder / "trials" / record.file_name).stat().st_mtime_ns
-            if stored_ns == self._stored.get(record.file_name) or needs_retry(self._folder, record):
+            is_old = not record.valid and stored_ns == self._stored.get(record.file_name)
+            if is_old or needs_retry(self._folder, record):
                 return
             block = self._pending.pop(0)
             if len(block.trials) > 1:
