@@ -83,8 +83,8 @@ class Soak:
 
 def left_of(traffic: Traffic, earlier: Measurement) -> Traffic:
     """One more interval at least, since the soak was never seen to end."""
-    done_s = sum(interval.duration_ns for interval in earlier.intervals) / 1e9
-    return traffic.model_copy(update={"duration_s": max(traffic.interval_s or 0, round(traffic.duration_s - done_s))})
+    done_s = round(sum(interval.duration_ns for interval in earlier.intervals) / 1e9)
+    return traffic.model_copy(update={"duration_s": max(traffic.interval_s or 0, traffic.duration_s - done_s)})
 
 
 def _brief(stream: StreamResult, part: Measurement) -> IntervalStream:
