@@ -51,7 +51,7 @@ def _losses(run: Run, summary: Summary, name: str) -> Iterator[str]:
 
 
 def _share(some: Sequence[object], every: Sequence[object]) -> str:
-    return f" in {len(some):,} of {counted(len(every), 'case')}" if len(every) > 1 else ""
+    return f" ({len(some):,} of {counted(len(every), 'case')})" if len(every) > 1 else ""
 
 
 def _why_open(means: Sequence[Comparison], cells: Sequence[Cell]) -> str:
