@@ -10,7 +10,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from perf.rig import Rig, output
-from vcpe.analysis.summary import summarise
+from vcpe.analysis.summary import attempts_by_cell, summarise
 from vcpe.campaign.plan import slots
 from vcpe.store.folder import load_run
 
@@ -30,12 +30,13 @@ def _grown_run(parent: Path, count: int) -> Path:
     sample, folder = load_run(SAMPLE), parent / f"run-{count}"
     shutil.copytree(SAMPLE / "calibrations", folder / "calibrations")
     (folder / "trials").mkdir()
-    valid, campaign = {(it.key, it.round): it for it in sample.trials if it.valid}, sample.record.campaign
+    campaign, cells = sample.record.campaign, attempts_by_cell(sample)
+    valid = {key: [trial for trial in attempts if trial.valid] for key, attempts in cells.items()}
     rounds = {"repetitions": -(-count // campaign.trials_per_round), "max_repetitions": None}
     longer = campaign.model_copy(update=rounds | {"gates": ()})
     for slot in itertools.islice(slots(longer), count):
-        laps, within = divmod(slot.round - 1, campaign.repetitions)
-        trial = valid[slot.key, within + 1]
+        laps, within = divmod(slot.round - 1, len(valid[slot.key]))
+        trial = valid[slot.key][within]
         place = {"id": slot.id, "round": slot.round, "started_unix_ns": trial.started_unix_ns + laps * 10**12}
         moved = trial.model_copy(update=place)
         (folder / "trials" / moved.file_name).write_text(moved.model_dump_json(indent=1))
