@@ -3,9 +3,9 @@ import dataclasses
 import pytest
 
 from support.samples import distribution, measurement, steady, stored_run, stream
-from vcpe.analysis.pool import Pool
+from vcpe.analysis.pool import Pool, pdv_ns
 from vcpe.analysis.summary import summarise
-from vcpe.analysis.voice import mos, pdv_ns, r_factor, rate_call
+from vcpe.analysis.voice import mos, r_factor, rate_call
 from vcpe.measure.calibration import Calibration
 from vcpe.measure.results import RtpJitter
 from vcpe.report import tables

@@ -6,7 +6,9 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.pool import frames_needed
+from vcpe.campaign.campaign import case_name
 from vcpe.campaign.gates import Kind
+from vcpe.campaign.plan import Key
 from vcpe.model import Model
 from vcpe.text import counted
 
@@ -39,6 +41,10 @@ class Check(Model):
     high: float | None = None
     p: float | None = None  # that the ratio is above its limit, after Holm's correction
     detectable: float | None = None  # the true ratio at which the check would fail four times in five
+
+    @property
+    def key(self) -> Key:
+        return self.topology, case_name(self.frame, self.factors), self.profile
 
     @property
     def severity(self) -> int:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
 from vcpe.analysis.outages import Outage, find_outages
-from vcpe.analysis.pool import PERCENTILES, Pool
-from vcpe.analysis.voice import Voice, pdv_ns, rate_call
+from vcpe.analysis.pool import PERCENTILES, Pool, pdv_ns
+from vcpe.analysis.voice import Voice, rate_call
 from vcpe.campaign.campaign import DIRECTIONS, Direction
 from vcpe.measure.hops import HopLoss
 from vcpe.measure.results import Measurement, StreamResult

@@ -132,6 +132,10 @@ class StreamEvidence:
         groups = self.parts, [part for part in self.parts if part.valid]
         return max(100 * sum(it.lost for it in group) / max(1, sum(it.sent for it in group)) for group in groups)
 
+    @property
+    def lost_heavily(self) -> bool:
+        return self.loss_percent > HEAVY_LOSS_PERCENT
+
     def pool(self, quantity: str) -> Pool | None:
         found = [distribution for stream in self.valid if (distribution := getattr(stream, quantity))]
         return Pool.of(found) if found else None
@@ -139,7 +143,7 @@ class StreamEvidence:
     def figure_us(self, metric: str) -> float | None:
         """Of the valid attempts. It is infinite where it falls among the frames of a heavy loss."""
         quantity, _, name = metric.partition("_")
-        lost = self.loss_percent / 100 if self.loss_percent > HEAVY_LOSS_PERCENT else 0
+        lost = self.loss_percent / 100 if self.lost_heavily else 0
         if pool := self.pool(quantity):
             return pool.figure_us(name, lost)
         return math.inf if lost and 100 * (1 - lost) < PERCENTILES.get(name, 100) else None
@@ -171,7 +175,7 @@ class Evidence:
 
     @property
     def lost_heavily(self) -> bool:
-        return any(stream.quiet.loss_percent > HEAVY_LOSS_PERCENT for stream in self.streams)
+        return any(stream.quiet.lost_heavily for stream in self.streams)
 
     def discarded_figure_us(self, metric: str, limit_us: float) -> float | None:
         """The worst that breaks the limit."""

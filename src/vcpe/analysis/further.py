@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from vcpe.analysis.answers import Check
-from vcpe.analysis.gates import judge_gates, key_of
+from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.summary import find_sides
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, Key, plan_blocks
@@ -14,7 +14,7 @@ def next_rounds(campaign: Campaign, checks: Iterable[Check], rounds: Mapping[Key
     """`rounds` has the cells that are beyond the campaign's repetitions. A ratio takes its reference along."""
     wanted = dict(rounds)
     for check in (check for check in checks if check.needs_rounds):
-        own = key_of(check)
+        own = check.key
         keys = [own, (*own[:2], campaign.profiles[0].name)] if check.kind == "max_ratio" else [own]
         done = min(rounds.get(key, campaign.repetitions) for key in keys)
         if done < campaign.looks[-1]:

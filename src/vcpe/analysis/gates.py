@@ -2,16 +2,17 @@
 
 import itertools
 import math
+import statistics
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from vcpe.analysis.answers import Check, Doubt, gaps, thinness
 from vcpe.analysis.estimates import ALPHA, Estimate, exp, holm
-from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT, Evidence
+from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.limits import heavy_loss_text, judge_limit
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.voice import BUDGETS
-from vcpe.campaign.campaign import Campaign, case_name
+from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Gate
 from vcpe.campaign.plan import Key
 from vcpe.store.records import Accepted, CellRounds
@@ -41,13 +42,9 @@ class _Ratio:
         return check.passed_unless(doubts)
 
 
-def key_of(check: Check) -> Key:
-    return check.topology, case_name(check.frame, check.factors), check.profile
-
-
 def _hidden(check: Check, side: Side, reference: Side, theirs_us: tuple[float, ...]) -> Iterator[Doubt]:
     """What the valid rounds of the judged profile do not show."""
-    metric, typical_us = check.metric, math.exp(math.fsum(map(math.log, theirs_us)) / len(theirs_us))
+    metric, typical_us = check.metric, statistics.geometric_mean(theirs_us)
     if side.hides_tail(reference, metric):
         yield Doubt("its retries hide its worst delays")
     if largest_us := side.largest_us(metric):
@@ -62,7 +59,7 @@ def _hidden(check: Check, side: Side, reference: Side, theirs_us: tuple[float, .
 
 def _ratio(check: Check, side: Side, reference: Side | CellRounds, looks: int) -> Check | _Ratio:
     metric, cell = check.metric, side.evidence
-    lossy = [stream for stream in cell.streams if stream.loss_percent > HEAVY_LOSS_PERCENT]
+    lossy = [stream for stream in cell.streams if stream.lost_heavily]
     for stream in (it for it in lossy if it.figure_us(metric) == it.quiet.figure_us(metric) == math.inf):
         return check.but(state="failed", stream=stream.label, reason=heavy_loss_text(stream))
     if isinstance(reference, Side):
@@ -82,7 +79,7 @@ def _ratio(check: Check, side: Side, reference: Side | CellRounds, looks: int) -
 def _measure(
     check: Check, campaign: Campaign, sides: Mapping[Key, Side], accepted: Mapping[Key, CellRounds] | None
 ) -> Check | _Ratio:
-    key, untried = key_of(check), Side({}, Evidence(planned_rounds=campaign.repetitions))
+    key, untried = check.key, Side({}, Evidence(planned_rounds=campaign.repetitions))
     if check.profile not in (profile.name for profile in campaign.profiles):
         if check.profile.removeprefix("without ") in campaign.knobs_left_out:
             return check.but(state="skipped", reason="the ablation leaves that profile out on this inventory")

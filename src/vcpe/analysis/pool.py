@@ -75,9 +75,13 @@ class Pool:
             return round(self.percentile_ns(PERCENTILES[name] / (1 - lost)) / 1000, 3)
         if lost:
             return math.inf
-        # RFC 5481's PDV, summarised as Y.1541 does.
-        found_ns = self.percentile_ns(99.9) - self.min_ns if name == "pdv" else getattr(self, f"{name}_ns")
+        found_ns = pdv_ns(self) if name == "pdv" else getattr(self, f"{name}_ns")
         return round(found_ns / 1000, 3)
+
+
+def pdv_ns(latency: Pool) -> float:
+    """RFC 5481, summarised as Y.1541 does."""
+    return latency.percentile_ns(99.9) - latency.min_ns
 
 
 def frames_needed(name: str) -> int:

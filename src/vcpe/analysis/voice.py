@@ -1,6 +1,6 @@
 """What a cell's delay and loss would do to a G.711 call, and how much of the usual budgets they take."""
 
-from vcpe.analysis.pool import Pool
+from vcpe.analysis.pool import Pool, pdv_ns
 from vcpe.model import Model
 
 PACKETISATION_MS, JITTER_BUFFER_MS = 20, 40
@@ -31,11 +31,6 @@ def r_factor(mouth_to_ear_ms: float, loss_percent: float) -> float:
 
 def mos(r: float) -> float:
     return max(1, 1 + 0.035 * r + 7e-6 * r * (r - 60) * (100 - r)) if r > 0 else 1
-
-
-def pdv_ns(latency: Pool) -> float:
-    """RFC 5481, summarised as Y.1541 does."""
-    return latency.percentile_ns(99.9) - latency.min_ns
 
 
 def rate_call(latency: Pool, loss_percent: float) -> Voice:

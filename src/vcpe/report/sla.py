@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from vcpe.analysis.answers import Check
-from vcpe.analysis.gates import key_of
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import BUDGETS, G114, G114_MS, Y1541
 from vcpe.campaign.campaign import Campaign
@@ -94,7 +93,7 @@ def sla_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
 def budget_words(summary: Summary, source: str) -> dict[Key, str]:
     """For each cell, against G.114 or Y.1541."""
     own = sorted((it for it in summary.budgets if BUDGETS[it.metric][1] == source), key=lambda it: it.severity)
-    return {key_of(check): _WORDS[check.state].split()[0] for check in own}
+    return {check.key: _WORDS[check.state].split()[0] for check in own}
 
 
 def soak_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
