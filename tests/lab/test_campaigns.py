@@ -12,6 +12,7 @@ from support import ROOT
 from support.captures import START_NS, pcap, udp
 from support.lab import VCPE, background, daemon_pid, running_tester, succeed, summary, wait_for
 from support.samples import campaign_file
+from vcpe.analysis.pool import Pool
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
 
@@ -38,8 +39,10 @@ def test_a_capture_is_replayed_beside_a_neighbour_and_the_floor_is_stored(tmp_pa
 
     found = summary(tmp_path / "run")
     assert [cell["factors"] for cell in found["cells"]] == [{"neighbour": "none"}, {"neighbour": "cpu"}]
-    gaps_us = found["cells"][0]["send_gap_us"]
-    assert (gaps_us["mean"], gaps_us["p90"]) == (pytest.approx(4990, rel=0.03), pytest.approx(8000, rel=0.1))
+    assert found["cells"][0]["send_gap_us"]["mean"] == pytest.approx(4990, rel=0.03)
+    # The middle of the short gaps and of the long ones. A late wake-up lengthens one gap and shortens the next.
+    for stream in next(trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid).streams:
+        assert [Pool.of([stream.send_gap]).percentile_ns(it) for it in (25, 75)] == pytest.approx([2e6, 8e6], abs=5e5)
     assert 0 < found["floor"]["latency_us"]["p50"] < found["cells"][0]["latency_us"]["p50"]
 
 
