@@ -23,6 +23,9 @@ LAST = ("test_explanations", "test_campaigns")
 
 
 def pytest_sessionstart():
+    # The tests' own verdicts are no summary of a CI job.
+    os.environ.pop("GITHUB_STEP_SUMMARY", None)
+
     def stop(*_):
         """As on Ctrl-C, so that the fixtures clean up. A wrapper may pass the same signal on once more."""
         for number in STOP_SIGNALS:

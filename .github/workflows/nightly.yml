@@ -30,7 +30,8 @@ jobs:
           history=${HISTORY:-$HOME/.local/state/vcpe/history}
           echo "HISTORY=$history" >>"$GITHUB_ENV"
           touch started
-          exec .venv/bin/vcpe nightly "$CAMPAIGN" -i "$INVENTORY" --history "$history"
+          exec .venv/bin/vcpe nightly "$CAMPAIGN" -i "$INVENTORY" --history "$history" --label "${GITHUB_SHA:0:12}"
+        shell: bash
       - name: Collect its reports
         if: ${{ !cancelled() }}
         run: |
@@ -38,7 +39,6 @@ jobs:
           for file in "$HISTORY"/trend.html "$HISTORY"/latest/{report.html,report.md,junit.xml,results.csv}; do
             if [ "$file" -nt started ]; then cp "$file" night; fi
           done
-          if [ -e night/report.md ]; then cat night/report.md >>"$GITHUB_STEP_SUMMARY"; fi
         shell: bash
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}

@@ -10,7 +10,8 @@ from vcpe.store.records import Accepted
 
 class ActionModule(LabAction):
     def perform(
-        self, folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None, resume: bool
+        self, folder: Path, campaign: Campaign, inventory: str, accepted: str | None, resume: bool, label: str | None
     ) -> Outcome:
-        recorder.begin_run(folder, campaign, inventory, accepted, resume)
+        earlier = Accepted.model_validate_json(accepted) if accepted else None
+        recorder.begin_run(folder, campaign, inventory, earlier, resume, label)
         return {"changed": True}

@@ -9,7 +9,7 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, 
 from vcpe.campaign.plan import plan_blocks
 from vcpe.campaign.variations import fit_to_nodes
 from vcpe.store.admission import due_blocks
-from vcpe.store.inputs import open_accepted, open_campaign
+from vcpe.store.inputs import open_accepted, open_campaign, read_label
 from vcpe.store.recorder import default_folder
 
 _QUIET_POLL_S = 0.05
@@ -22,7 +22,9 @@ _RESTLESS = (
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, campaign: str, output: str, resume: bool, accepted: str, nodes: list[dict[str, Any]]) -> Outcome:
+    def perform(
+        self, campaign: str, output: str, resume: bool, accepted: str, label: str, nodes: list[dict[str, Any]]
+    ) -> Outcome:
         loaded = fit_to_nodes(open_campaign(campaign), nodes)
         earlier = open_accepted(accepted, loaded)
         folder = (Path(output).expanduser() if output else default_folder(loaded)).absolute()
@@ -34,7 +36,9 @@ class ActionModule(LabAction):
         due = {(block.profile, block.topology) for block in blocks}
         return {
             "campaign": loaded.plain(),
-            "accepted": earlier and earlier.plain(),
+            # As text, since Ansible would crawl through so many numbers.
+            "accepted": earlier and earlier.model_dump_json(),
+            "label": read_label(label, folder),
             "folder": str(folder),
             "blocks": [block.plain() for block in blocks],
             "possible_blocks": [block.plain() for visit, block in possible.items() if visit not in due],

@@ -13,10 +13,10 @@ class ActionModule(LabAction):
         from vcpe.report import build, verdicts
 
         run = load_run(folder)
-        summary = build.write_reports(run)
+        summary = build.write_reports(run, folder)
         try:
             build.require_sound(run, summary, require_complete, strict)
         except GateError as error:
-            raise type(error)(f"{error}\nReport: {build.page_path(run)}") from None
+            raise type(error)(f"{error}\nReport: {build.page_path(folder)}") from None
         found = [line.text for line in verdicts.first_screen(run, summary)]
-        return {"changed": True, "lines": [*found, *summary.caveats, f"Report: {build.page_path(run)}"]}
+        return {"changed": True, "lines": [*found, *summary.caveats, f"Report: {build.page_path(folder)}"]}

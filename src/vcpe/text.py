@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -39,3 +40,7 @@ def significant(value: float, digits: int = 3) -> str:
 
 def clock_time(unix_ns: int) -> str:
     return f"{datetime.fromtimestamp(unix_ns / 1e9, UTC):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+
+
+def markdown_text(value: object) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", str(value))

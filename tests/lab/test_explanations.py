@@ -37,7 +37,7 @@ def test_a_night_that_is_half_as_slow_again_fails_its_gate(compile_c, tmp_path):
 
 def test_drops_in_the_switch_and_in_a_router_are_each_put_at_their_hop(tmp_path):
     """One of the ten flows each way: the switch drops it, or hands it to the router with its TTL spent."""
-    campaign = campaign_file(tmp_path, profiles="tuned", flows=10, warmup=0, drain="0.3 s")
+    campaign = campaign_file(tmp_path, profiles="tuned", flows=10, duration="2.5 s", warmup=0, drain="0.3 s")
     succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=r1-wan,udp_src=49181,actions=drop")
     succeed(*OFCTL, "add-flow", "br-vcpe", "udp,in_port=wan,udp_src=49181,actions=mod_nw_ttl:1,normal")
     try:
@@ -66,6 +66,6 @@ def test_an_ablation_takes_what_this_lab_has_and_spikes_come_with_the_nodes_acti
         assert {"steal_ms", "upcalls", "waited_us"} <= set(trial.activity.spikes[0].rates)
         assert min(trial.activity.usual[name] for name in ("interrupts", "context_switches")) > 0
     # Each way, a frame enters the switch twice.
-    assert trials["tuned"].activity.usual["pmd_packets"] == pytest.approx(4000, rel=0.1)
+    assert trials["tuned"].activity.usual["pmd_packets"] == pytest.approx(800, rel=0.1)
     assert [trials[name].audit.costs.polled_cpus for name in ("tuned", "without datapath")] == [2, 1]
     assert "What came with a spike" in (tmp_path / "run/report.html").read_text()

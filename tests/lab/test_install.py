@@ -90,7 +90,7 @@ def test_the_help_names_the_installed_manual(venv):
 def test_the_wheels_command_runs_from_any_folder(no_lab, venv, tmp_path):
     (folder := tmp_path / "my results").mkdir()
     (folder / "yaml.py").write_text("raise SystemExit")
-    succeed(venv / "bin/vcpe", "run", campaign_file(folder, rate="200 pps").name, cwd=folder, env=COMPILING)
+    succeed(venv / "bin/vcpe", "run", campaign_file(folder).name, cwd=folder, env=COMPILING)
     assert_compares_both_profiles(folder)
     assert footprint() == no_lab
 
@@ -98,7 +98,7 @@ def test_the_wheels_command_runs_from_any_folder(no_lab, venv, tmp_path):
 @pytest.mark.slow
 def test_the_git_urls_playbooks_run_from_a_new_lab_folder(no_lab, venv_from_git, tmp_path):
     succeed(venv_from_git / "bin/vcpe", "init", folder := tmp_path / "my lab")
-    campaign_file(folder, rate="200 pps")
+    campaign_file(folder)
     playbooks = ("vcpe.lab.site", "vcpe.lab.campaign", "vcpe.lab.teardown")
     succeed(venv_from_git / "bin/ansible-playbook", *playbooks, cwd=folder, env=COMPILING)
     assert_compares_both_profiles(folder)

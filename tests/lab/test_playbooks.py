@@ -19,7 +19,7 @@ pytestmark = pytest.mark.lab
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     folder = tmp_path_factory.mktemp("job")
-    loads = {"frames": 65, "downstream": {"frame": "imix"}, "dscp": 46, "warmup": "0 s", "rate": "200 pps"}
+    loads = {"frames": 65, "downstream": {"frame": "imix"}, "dscp": 46, "warmup": "0 s"}
     campaign = campaign_file(folder, topologies=["single", "chain"], **loads)
     job = SimpleNamespace(run=folder / "run", capture=folder / "capture.pcapng")
     dumpcap = ("ip", "netns", "exec", "vcpe-tester", "dumpcap", "-q", "-i", "lan0", "-i", "wan0", "-a", "duration:300")

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import vcpe
-from support.lab import VCPE, ansible_wakes, background, footprint, running_tester, succeed, summary, wait_for
+from support.lab import VCPE, ansible_wakes, background, footprint, run, running_tester, succeed, summary, wait_for
 from vcpe.resources import find_campaign
 
 pytestmark = pytest.mark.lab
@@ -25,6 +25,18 @@ def command(folder, campaign):
     return VCPE, "run", folder / "wan.yml", "-o", folder / "run"
 
 
+def finish(folder, code):
+    """At these rates a host's stalls can spoil three attempts in a row. A user then resumes, and so do we."""
+    for _ in range(4):
+        if code == 3 and "the tester skipped" in (folder / "run/report.md").read_text():
+            code = run(VCPE, "run", "-o", folder / "run", "--resume").returncode
+    assert code == 0
+
+
+def measure(folder, campaign):
+    finish(folder, run(*command(folder, campaign)).returncode)
+
+
 def valid_trials(folder):
     return [trial for trial in vcpe.load_run(folder / "run").trials if trial.valid]
 
@@ -34,7 +46,7 @@ def loss_percent(stream):
 
 
 def test_a_full_link_loses_what_its_headers_and_labels_leave_no_room_for(no_lab, tmp_path):
-    succeed(*command(tmp_path, shipped("ip-vs-mpls", load=["6 Mbit/s"], packet=[256, 1024])))
+    measure(tmp_path, shipped("ip-vs-mpls", load=["6 Mbit/s"], packet=[256, 1024]))
     assert footprint() == no_lab
     trials = valid_trials(tmp_path)
     assert len(trials) == 4
@@ -64,12 +76,12 @@ def test_each_class_keeps_its_label_and_traffic_class_and_be_hurts_no_other(no_l
     campaign["paths"]["lsp"]["via"].append("last")
     flows["be"]["rate"] = "8 Mbps"
     flows["elsewhere"] = {"from": "others", "to": "aside", "rate": "2 Mbps", "payload": 256}
-    with background(*command(tmp_path, campaign | {"duration": "5 s"})) as run:
+    with background(*command(tmp_path, campaign | {"duration": "5 s"})) as running:
         wait_for(lambda: running_tester(5))
         after_last_swap = f"dumpcap -q -i link2b -c 2000 -a duration:30 -w - >{tmp_path}/capture"
-        assert 0 < ansible_wakes(run) < 30
+        assert 0 < ansible_wakes(running) < 30
         succeed("ip", "netns", "exec", "vcpe-wan", "sh", "-c", after_last_swap)
-        assert run.wait(120) == 0
+        finish(tmp_path, running.wait(120))
 
     fields = ("-T", "fields", "-e", "mpls.label", "-e", "mpls.exp", "-e", "ip.dsfield.dscp")
     seen = {tuple(map(int, it.split())) for it in succeed("tshark", "-r", tmp_path / "capture", *fields).splitlines()}
@@ -83,7 +95,7 @@ def test_each_class_keeps_its_label_and_traffic_class_and_be_hurts_no_other(no_l
 def test_each_member_of_a_group_receives_each_datagram_once_whole_or_in_fragments(no_lab, tmp_path):
     campaign = shipped("mpls-multicast", case=["group of 2", "group of 4 probing"])
     campaign["flows"]["data"]["rate"] = "16 Mbps"  # 1,953 frames a second, or 1,465 fragments
-    succeed(*command(tmp_path, campaign))
+    measure(tmp_path, campaign)
     trials = valid_trials(tmp_path)
     assert sorted(len(trial.streams) for trial in trials) == [1, 1, 3, 3]
     for trial in trials:
@@ -96,7 +108,7 @@ def test_each_member_of_a_group_receives_each_datagram_once_whole_or_in_fragment
 
 @pytest.mark.slow
 def test_a_trunk_of_its_own_keeps_tcp_steady_and_a_shared_one_does_not(no_lab, tmp_path):
-    succeed(*command(tmp_path, shipped("traffic-trunks", case=[2, 3], udp=[16.8, 21, 28])))
+    measure(tmp_path, shipped("traffic-trunks", case=[2, 3], udp=[16.8, 21, 28]))
     tcp1 = {(trial.factors["case"], trial.factors["udp"]): trial.transfers[0] for trial in valid_trials(tmp_path)}
     assert {(it.flow, it.congestion, it.mss) for it in tcp1.values()} == {("tcp1", "reno", 512)}
     apart = [it.bps for (case, _), it in tcp1.items() if case == "3"]
@@ -111,7 +123,7 @@ def test_a_placement_is_deployed_and_simulated_with_either_vcpe_at_the_edge(no_l
     del campaign["flows"]["mail"]
     for flow, receiver in zip(campaign["flows"].values(), "abc", strict=True):
         flow["to"] = receiver
-    succeed(*command(tmp_path, campaign | {"simulate": True}))
+    measure(tmp_path, campaign | {"simulate": True})
     assert footprint() == no_lab
     assert [(it["profile"], it["router"]) for it in summary(tmp_path / "run")["cells"]] == [
         ("baseline", "linux"),

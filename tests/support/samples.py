@@ -24,7 +24,7 @@ CAMPAIGN = {
     "profiles": ["baseline", "tuned"],
     "topologies": "single",
     "frames": 256,
-    "rate": "1000 pps",
+    "rate": "200 pps",  # so low that a host's stall of 40 ms costs the tester no slot
     "warmup": "0.2 s",
     "duration": "0.5 s",
     "repetitions": 1,

@@ -117,7 +117,7 @@ def test_finished_trials_drop_out_and_the_rest_keep_their_ids(load):
 def test_a_direction_can_have_its_own_load(tmp_path):
     path = campaign_file(tmp_path, dscp=10, downstream={"rate": "50 pps", "frame": 1518, "dscp": 46})
     streams = trials(load_campaign(path))[0].traffic.streams
-    assert [(s.pps, s.sizes, s.dscp) for s in streams] == [(1000, (256,), 10), (50, (1518,), 46)]
+    assert [(s.pps, s.sizes, s.dscp) for s in streams] == [(200, (256,), 10), (50, (1518,), 46)]
 
 
 def test_quick_is_a_light_full_comparison():

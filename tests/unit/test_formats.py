@@ -18,6 +18,7 @@ from support.lab import summary
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.metrics import HEADLINES
 from vcpe.report import checks, verdicts
 from vcpe.store.admission import due_blocks
 from vcpe.store.records import FORMAT, Environment
@@ -49,6 +50,15 @@ def leaves(tree, path=()):
     return {key: leaf for name, member in members for key, leaf in leaves(member, (*path, name)).items()}
 
 
+def by_subject(found):
+    """A later release may compare more metrics, so a comparison is known by its subject and not by its place."""
+
+    def name(it):
+        return json.dumps([it[key] for key in ("topology", "frame", "factors", "candidate", "metric")])
+
+    return found | {kind: {name(it): it for it in found[kind]} for kind in ("comparisons", "sampling_costs")}
+
+
 def assert_keeps(later, earlier, but=frozenset()):
     old, new = {path: leaf for path, leaf in leaves(earlier).items() if but.isdisjoint(path)}, leaves(later)
     assert len(old) > 1
@@ -70,7 +80,12 @@ def said(folder, done):
         "exit code": done.returncode,
         "first screen": [line.text for line in verdicts.first_screen(run, parsed)],
         "caveats": found["caveats"],
-        **{kind: [f"{subject(it, 'candidate', 'metric')}: {judged(it)}" for it in found[kind]] for kind in ratios},
+        **{
+            kind: [
+                f"{subject(it, 'candidate', 'metric')}: {judged(it)}" for it in found[kind] if it["metric"] in HEADLINES
+            ]
+            for kind in ratios
+        },
         "loss_comparisons": [f"{subject(it, 'candidate')}: {judged(it)}" for it in found["loss_comparisons"]],
         "gates": [f"{checks.state_text(check)} {checks.check_text(check)}" for check in parsed.gates],
         "control": found["control"],
@@ -94,7 +109,7 @@ def test_every_stored_value_loads(stored):
 
 def test_the_report_is_rebuilt_with_the_same_figures(stored, rebuilt):
     folder, _ = rebuilt
-    assert_keeps(summary(folder), summary(stored), but=SAID | {"format"})
+    assert_keeps(by_subject(summary(folder)), by_subject(summary(stored)), but=SAID | {"format"})
     assert_keeps(*(list(csv.DictReader((it / "results.csv").read_text().splitlines())) for it in (folder, stored)))
     for page in ("report.html", "report.md", "junit.xml"):
         assert summary(stored)["cells"][0]["profile"] in (folder / page).read_text()

@@ -20,7 +20,7 @@ from vcpe.resources import find_campaign
 from vcpe.store import recorder
 from vcpe.store.admission import due_blocks
 from vcpe.store.folder import load_run
-from vcpe.store.records import Accepted, CellRounds
+from vcpe.store.records import Accepted, AcceptedCell
 
 RATIO = {"metric": "latency_mean", "max_ratio": 1}
 # Of release 0.1.0's sample run: each metric's level in µs, and its rounds' standard deviation in logarithms.
@@ -123,7 +123,7 @@ def accepted_night(campaign, noise):
         return [noise.lognormvariate(math.log(us), spread) for _ in range(campaign.repetitions)]
 
     cells = [
-        CellRounds(topology=t, frame=f, profile=p, factors={}, rounds_us={it: rounds_us(*own[it]) for it in own})
+        AcceptedCell(topology=t, frame=f, profile=p, factors={}, rounds_us={it: rounds_us(*own[it]) for it in own})
         for (t, f, p), own in SAMPLE.items()
     ]
     return Accepted.model_construct(cells=cells)

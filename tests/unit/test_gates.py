@@ -15,9 +15,10 @@ from vcpe.analysis.rounds import Round, Side
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.two_runs import as_accepted
 from vcpe.campaign.loader import load_campaign
+from vcpe.campaign.metrics import METRICS
 from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
-from vcpe.store.records import Accepted, CellRounds
+from vcpe.store.records import Accepted, AcceptedCell
 
 SLOWDOWN = {"metric": "latency_mean", "max_slowdown": "20 %"}
 DELAYS = {"baseline": 200_000, "tuned": 40_000, "baseline again": 200_000}
@@ -161,9 +162,9 @@ def test_the_tightest_gates_fail_in_at_most_one_whole_aa_run_of_twenty(tmp_path,
 
     def fails(factor):
         earlier = [
-            CellRounds(topology=t, frame=f, profile=p, factors={}, rounds_us={"latency_mean": values})
+            AcceptedCell(topology=t, frame=f, profile=p, factors={}, rounds_us={"latency_mean": values})
             for t, f, p in cells
-            for values in [noisy(noise, rounds).values("latency_mean")]
+            for values in [noisy(noise, rounds).values(METRICS["latency_mean"])]
         ]
         sides = {cell: noisy(noise, rounds, factor) for cell in cells}
         checks = judge_gates(campaign, sides, Accepted.model_construct(cells=earlier))

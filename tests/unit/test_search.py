@@ -87,8 +87,8 @@ def test_the_report_keeps_searches_apart_from_cells_and_says_tester_limited(tmp_
     run = stored_run(tmp_path, attempts, **KEYS)
     found = summarise(run)
     assert (found.valid_trials, found.planned_trials, len(found.cells), len(found.searches)) == (6, 6, 4, 2)
-    assert {comparison.factors["load"] for comparison in found.comparisons} == {"50 %", "90 %"}
+    assert {it.factors.get("load", it.metric) for it in found.comparisons} == {"50 %", "90 %", "ndr", "pdr"}
     assert any("tester-limited for tuned:" in caveat for caveat in found.caveats)
     assert not any("The device lost" in caveat for caveat in found.caveats)
-    build.require_sound(run, build.write_reports(run), complete=True, strict=True)
+    build.require_sound(run, build.write_reports(run, run.path), complete=True, strict=True)
     assert all("tester-limited" in (run.path / name).read_text() for name in ("report.html", "report.md"))

@@ -158,8 +158,10 @@ def test_a_trend_of_stored_summaries_shows_only_true_changes_of_the_parameters(t
     texts = [output("trend", tmp_path), *((tmp_path / name).read_text() for name in ("trend.json", "trend.html"))]
     assert [(SECRET in text, "isolcpus=2-5" in text) for text in texts] == [(False, True)] * 3
     trend = find_trend(tmp_path)
-    assert {(it.before, it.after) for change in trend.changes for it in change.differences} == {(SHOWN, "isolcpus=3")}
-    assert trend.splits == ()
+    assert {(it.before, it.after) for change in trend.findings.changes for it in change.differences} == {
+        (SHOWN, "isolcpus=3")
+    }
+    assert trend.findings.splits == ()
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,11 @@ import pytest
 from support.cli import call
 from support.samples import START, both_ways, dead, measurement, port, soak_of, steady, stored_run, stream
 from vcpe.analysis.blocks import block_count, blocks_us
+from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.findings import judge_findings
 from vcpe.analysis.rounds import between_runs
 from vcpe.analysis.summary import summarise
+from vcpe.campaign.metrics import TIMES
 from vcpe.campaign.plan import Traffic
 from vcpe.measure.results import Interval, IntervalStream, Outage, RtpJitter, TimedFrame
 from vcpe.measure.soak import Soak, left_of
@@ -108,7 +110,8 @@ def test_a_soak_of_one_round_gives_a_finding_and_a_ratio_gate_from_its_blocks(tm
 
     run = stored_run(tmp_path, attempts, duration="16 h", gates={"metric": "latency_p99", "max_ratio": 0.5})
     summary = summarise(run)
-    assert {(it.verdict, it.rounds >= 3) for it in summary.comparisons} == {("better", True)}
+    found = {it.metric: (it.verdict, it.rounds >= 3) for it in summary.comparisons}
+    assert {found[it.name] for it in TIMES if it.name.startswith(("latency", "jitter"))} == {("better", True)}
     assert (summary.gates[0].state, list(judge_findings(run.record.campaign, summary))[-1].outcome) == (
         "passed",
         "held",
@@ -128,11 +131,13 @@ def test_blocks_are_long_enough_for_equal_soaks_to_differ_only_by_chance(alike):
             level = alike * level + noise.gauss(0, (1 - alike**2) ** 0.5)
             brief = IntervalStream(sent=1, lost=0, latency_ns=(1, 50_000 + 5000 * level, 10**6), jitter_max_ns=1)
             intervals.append(Interval(started_unix_ns=0, duration_ns=1, invalid_reasons=(), streams=[brief]))
-        return [TrialRecord.model_construct(valid=True, intervals=intervals)]
+        return [TrialRecord.model_construct(valid=True, intervals=intervals, streams=[stream("upstream")])]
 
     def differ():
         pair = soak(), soak()
-        low, high = between_runs(*(blocks_us(it, block_count(pair))["latency_mean"] for it in pair)).logs.interval
+        low, high = between_runs(
+            *(blocks_us(Evidence.of(it, 1), block_count(pair))["latency_mean"] for it in pair)
+        ).logs.interval
         return low > 0 or high < 0
 
     assert sum(differ() for _ in range(200)) <= 20

@@ -11,7 +11,6 @@ from support.samples import START, campaign_file, night
 from vcpe.analysis.summary import summarise
 from vcpe.errors import InputError
 from vcpe.history import folder as history
-from vcpe.history.changes import find_levels
 from vcpe.history.trend import find_trend
 
 

@@ -101,5 +101,5 @@ def test_the_control_shows_a_lab_that_differs_from_itself(tmp_path, bias):
         return [steady(40_000 + again * (bias + 500 * (-1) ** trial.round))]
 
     summary = summarise(stored_run(tmp_path, attempts, control="on", repetitions=6))
-    assert (summary.control.false_verdicts, summary.control.biased) == (7 * bool(bias), bool(bias))
+    assert (summary.control.false_verdicts, summary.control.biased) == (15 * bool(bias), bool(bias))
     assert any("differs from itself" in caveat for caveat in summary.caveats) == bool(bias)

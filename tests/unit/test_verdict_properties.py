@@ -11,12 +11,14 @@ from support.samples import beside_load, distribution, measurement, soak_of, ste
 from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.summary import find_sides
 from vcpe.analysis.two_runs import as_accepted
-from vcpe.campaign.gates import METRICS
+from vcpe.campaign.metrics import TIMES
 from vcpe.measure.validity import invalid_reasons
 
 ROUNDS, FRAMES = 4, 400
+METRICS = [it.name for it in TIMES if it.source in ("latency", "jitter")]
 LATENCY = [{"metric": metric, "max": "300 us"} for metric in METRICS if metric.startswith("latency")]
 LOSS = [{"metric": "loss", "max": limit} for limit in ("0 %", "0.3 %", "5 %")]
+LOSS += [{"metric": "availability", "min": "99.9 %"}, {"metric": "mos", "min": 4.2}]
 RATIOS = [{"metric": it} | limit for it in METRICS for limit in ({"max_ratio": 1}, {"max_slowdown": "100 %"})]
 JITTER = [{"metric": metric, "max": "100 us"} for metric in METRICS if metric.startswith("jitter")]
 

@@ -3,10 +3,10 @@ import dataclasses
 import pytest
 
 from support.samples import distribution, measurement, steady, stored_run, stream
-from vcpe.analysis.pool import Pool, pdv_ns
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.voice import mos, r_factor, rate_call
 from vcpe.measure.calibration import Calibration
+from vcpe.measure.pool import Pool
 from vcpe.measure.results import RtpJitter
 from vcpe.report import tables
 
@@ -27,7 +27,7 @@ def test_the_e_model(delay_ms, loss_percent, r, score):
 
 
 def test_pdv_is_the_spread_above_the_minimum():
-    assert pdv_ns(pool([20, 10, 20, 25, 20])) == 15
+    assert pool([20, 10, 20, 25, 20]).figure_ns("pdv") == 15
 
 
 def test_a_frame_that_misses_the_buffer_hurts_as_a_lost_one_does():

@@ -7,3 +7,5 @@ campaign_output: ""
 campaign_resume: false
 # The earlier run that max_slowdown gates refer to.
 campaign_accepted: ""
+# Your own words for the run, such as a commit or a firmware version. Reports and trends show them.
+campaign_label: ""

@@ -19,3 +19,7 @@ argument_specs:
         type: str
         default: ""
         description: The earlier run that max_slowdown gates refer to.
+      campaign_label:
+        type: str
+        default: ""
+        description: Your own words for the run, such as a commit or a firmware version.

@@ -5,6 +5,7 @@
     output: "{{ campaign_output }}"
     resume: "{{ campaign_resume }}"
     accepted: "{{ campaign_accepted }}"
+    label: "{{ campaign_label | string }}"
     nodes: "{{ groups.compute | default([]) | map('extract', hostvars) | map('vcpe.lab.pick', __campaign_asks) }}"
   vars:
     __campaign_asks: {name: inventory_hostname, lab_local: lab_local, lab_cloud: lab_cloud, lab_runtime: lab_runtime}

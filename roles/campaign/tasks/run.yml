@@ -5,6 +5,7 @@
     campaign: "{{ campaign_plan.campaign }}"
     inventory: "{{ ansible_inventory_sources | map('basename') | join(', ') }}"
     accepted: "{{ campaign_plan.accepted }}"
+    label: "{{ campaign_plan.label }}"
     resume: "{{ campaign_resume }}"
   run_once: true
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
-from vcpe.analysis.pool import frames_needed
-from vcpe.campaign.campaign import case_name
-from vcpe.campaign.gates import Kind
-from vcpe.campaign.plan import Key
-from vcpe.model import Model
+from vcpe.campaign.gates import ABSOLUTE, Direction, Kind
+from vcpe.campaign.metrics import METRICS, Metric
+from vcpe.measure.pool import frames_needed
+from vcpe.store.records import Place
 from vcpe.text import counted
 
 State = Literal["passed", "failed", "undecided", "skipped"]
@@ -22,15 +21,12 @@ class Doubt:
     needs_rounds: bool = False  # more rounds may lift it
 
 
-class Check(Model):
+class Check(Place):
     gate: int  # its place in the campaign file, from 1; 0 for a voice budget
     metric: str
     kind: Kind
     limit: float
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str]
+    direction: Direction | None = None
     state: State = "undecided"
     points_to_failure: bool = False  # of one that is undecided
     needs_rounds: bool = False
@@ -39,12 +35,29 @@ class Check(Model):
     value: float | None = None  # in the limit's unit
     low: float | None = None
     high: float | None = None
-    p: float | None = None  # that the ratio is above its limit, after Holm's correction
+    p: float | None = None  # that the ratio is beyond its limit, after Holm's correction
     detectable: float | None = None  # the true ratio at which the check would fail four times in five
 
     @property
-    def key(self) -> Key:
-        return self.topology, case_name(self.frame, self.factors), self.profile
+    def measure(self) -> Metric:
+        return METRICS[self.metric]
+
+    @property
+    def is_absolute(self) -> bool:
+        return self.kind in ABSOLUTE
+
+    @property
+    def sign(self) -> int:
+        """1 where the limit is the most that is allowed, and -1 where it is the least."""
+        return -1 if self.kind.startswith("min") or (self.kind == "max_slowdown" and self.measure.gains) else 1
+
+    @property
+    def guards(self) -> bool:
+        """Whether an absolute limit lies on the figure's bad side, as nearly every one does."""
+        return (self.kind == "min") == self.measure.higher_is_better
+
+    def is_broken_by(self, figure: float | None) -> bool:
+        return figure is not None and self.sign * figure > self.sign * self.limit
 
     @property
     def severity(self) -> int:
@@ -79,10 +92,10 @@ def gaps(cell: Evidence) -> Iterator[Doubt]:
         yield Doubt(reason if valid else "no trial is valid", points_to_failure=True, needs_rounds=valid > 0)
 
 
-def thinness(cell: Evidence, metric: str) -> Iterator[Doubt]:
+def thinness(cell: Evidence, metric: Metric) -> Iterator[Doubt]:
     frames = min((sum(it.received for it in stream.valid) for stream in cell.streams), default=None)
     if frames is not None:
-        yield from too_few(frames, frames_needed(metric.partition("_")[2]))
+        yield from too_few(frames, frames_needed(metric.statistic))
 
 
 def too_few(frames: int, needed: int) -> Iterator[Doubt]:

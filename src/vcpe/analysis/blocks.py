@@ -4,7 +4,9 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 
-from vcpe.campaign.gates import METRICS, ROUNDS_FOR_INTERVAL
+from vcpe.analysis.evidence import Evidence
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
+from vcpe.campaign.metrics import METRICS, TIMES, Metric
 from vcpe.measure.results import Interval
 from vcpe.store.records import TrialRecord
 
@@ -18,17 +20,22 @@ def _valid_intervals(attempts: Iterable[TrialRecord]) -> list[Interval]:
     ]
 
 
-def _figure_us(intervals: Sequence[Interval], metric: str) -> float:
+def _figures_us(intervals: Sequence[Interval], metrics: Iterable[Metric], streams: Iterable[int]) -> dict[str, float]:
     """Of the worse stream: a maximum is the largest, and any other figure the mean of the intervals'."""
-    join = max if metric.endswith("max") else statistics.fmean
-    streams = zip(*(interval.streams for interval in intervals), strict=True)
-    found = [[value for it in stream if (value := it.figures_ns.get(metric))] for stream in streams]
-    return round(max((join(values) for values in found if values), default=0) / 1000, 3)
+    each = [[interval.streams[index].figures_ns for interval in intervals] for index in streams]
+    found = {}
+    for metric in metrics:
+        join = metric.worst if metric.is_extreme else statistics.fmean
+        values = [[value for figures in stream if (value := figures.get(metric.name))] for stream in each]
+        if worst_ns := metric.worst(join(it) for it in values if it):
+            found[metric.name] = round(worst_ns / 1000, 3)
+    return found
 
 
 def _memory(intervals: Sequence[Interval]) -> float:
     """How many intervals count as one, by the correlation of each one's mean with the next's."""
-    logs = [math.log(mean) for interval in intervals if (mean := _figure_us([interval], "latency_mean"))]
+    means = [_figures_us([it], [METRICS["latency_mean"]], range(len(it.streams))) for it in intervals]
+    logs = [math.log(us) for found in means for us in found.values()]
     try:
         alike = statistics.correlation(logs[:-1], logs[1:])
     except statistics.StatisticsError:
@@ -43,10 +50,10 @@ def block_count(cells: Iterable[Sequence[TrialRecord]]) -> int:
     return max(ROUNDS_FOR_INTERVAL, min([BLOCKS_MAX, *counts]))
 
 
-def blocks_us(attempts: Sequence[TrialRecord], count: int) -> dict[str, tuple[float, ...]]:
-    intervals = _valid_intervals(attempts)
-    if len(intervals) < count:
+def blocks_us(cell: Evidence, count: int) -> dict[str, tuple[float, ...]]:
+    intervals, streams = _valid_intervals(cell.attempts), [stream.parts[0].index for stream in cell.streams]
+    if not 0 < count <= len(intervals):
         return {}
     blocks = [intervals[len(intervals) * at // count : len(intervals) * (at + 1) // count] for at in range(count)]
-    found = {str(metric): tuple(filter(None, (_figure_us(block, metric) for block in blocks))) for metric in METRICS}
-    return {metric: values for metric, values in found.items() if values}
+    each = [_figures_us(block, TIMES, streams) for block in blocks]
+    return {it.name: found for it in TIMES if (found := tuple(block[it.name] for block in each if it.name in block))}

@@ -58,6 +58,8 @@ def find_caveats(
 
 
 def _gaps(run: Run, planned: int) -> Iterator[str]:
+    if run.gates_file:
+        yield f"The gates are those of {run.gates_file}, and not the ones that the run was made with."
     if (valid := len(run.finished_ids())) < planned:
         yield f"The run is incomplete: {valid:,} of {counted(planned, 'trial')} gave a valid result."
     if run.damaged:

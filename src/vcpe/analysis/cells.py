@@ -1,17 +1,20 @@
 """Cells: everything measured for one profile, topology and frame profile."""
 
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
 from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
+from vcpe.analysis.figures import Figures, call_of, cell_figures, stream_figures
 from vcpe.analysis.outages import Outage, find_outages
-from vcpe.analysis.pool import PERCENTILES, Pool, pdv_ns
-from vcpe.analysis.voice import Voice, rate_call
+from vcpe.analysis.voice import Voice
 from vcpe.campaign.campaign import DIRECTIONS, Direction
+from vcpe.campaign.metrics import PERCENTILES
 from vcpe.measure.hops import HopLoss
-from vcpe.measure.results import Measurement, StreamResult
-from vcpe.measure.soak import add_rtp_jitter
+from vcpe.measure.pool import Pool
+from vcpe.measure.results import Measurement
+from vcpe.measure.times import pool_of
 from vcpe.model import Model
 from vcpe.store.records import CellRounds, TrialRecord
 from vcpe.text import UNKNOWN
@@ -61,6 +64,7 @@ class CellStream(Model):
     tenant: str | None = None
     direction: str
     receiver: str | None  # in a WAN
+    rate_pps: float  # as offered; where a search sets it, the rounds' mean
     sent: int
     received: int
     lost: int
@@ -68,6 +72,11 @@ class CellStream(Model):
     loss_percent: float  # as a gate judges it: with what was discarded
     latency_us: Statistics | None
     jitter_us: Statistics | None
+    figures: Figures
+
+    @property
+    def label(self) -> str | None:
+        return self.name and f"{self.name} to {self.receiver}"
 
 
 class Cell(CellRounds):
@@ -95,40 +104,20 @@ class Cell(CellRounds):
     due_latency_us: Statistics | None
     other_load_percent: float | None  # in the valid trial that had most
     busy_trials: int
+    figures: Figures
 
 
-def _directions(trials: Sequence[Measurement]) -> list[list[StreamResult]]:
-    return [[it for trial in trials for it in trial.streams if it.direction == direction] for direction in DIRECTIONS]
+def direction_pools(trials: Sequence[Measurement], quantity: Quantity) -> list[Pool]:
+    ways = [[it for trial in trials for it in trial.streams if it.direction == direction] for direction in DIRECTIONS]
+    return [pool for streams in ways if (pool := pool_of(streams, quantity))]
 
 
-def latency_pools(trials: Sequence[Measurement]) -> list[tuple[Pool, list[StreamResult]]]:
-    timed = [([it.latency for it in streams if it.latency], streams) for streams in _directions(trials)]
-    return [(Pool.of(found), streams) for found, streams in timed if found]
-
-
-def _variation(pools: list[tuple[Pool, list[StreamResult]]]) -> Variation | None:
-    streams = [stream for _, found in pools for stream in found]
-    rises, falls = (
-        [it.ipdv_rises for it in streams if it.ipdv_rises],
-        [it.ipdv_falls for it in streams if it.ipdv_falls],
-    )
-    ipdv = [
-        *(ns for it in rises for ns in (it.min_ns, it.max_ns)),
-        *(-ns for it in falls for ns in (it.min_ns, it.max_ns)),
-    ]
-    rtp = [jitter for _, found in pools if (jitter := add_rtp_jitter(found))]
-    if not (ipdv and rtp):
-        return None
-    figures_ns = {
-        "pdv": max(pdv_ns(pool) for pool, _ in pools),
-        **{"ipdv_min": min(ipdv), "ipdv_max": max(ipdv)},
-        **{"rtp_jitter_mean": max(it.mean_ns for it in rtp), "rtp_jitter_max": max(it.max_ns for it in rtp)},
-    }
-    return Variation(**{name: round(ns / 1000, 3) for name, ns in figures_ns.items()})
+def _variation(figures: Figures) -> Variation | None:
+    return Variation(**figures) if figures.keys() >= Variation.model_fields.keys() else None
 
 
 def _voice(streams: Sequence[StreamEvidence]) -> Voice | None:
-    calls = [rate_call(pool, stream.loss_percent) for stream in streams if (pool := stream.pool("latency"))]
+    calls = [call for stream in streams if (call := call_of(stream))]
     if not calls:
         return None
     if len(calls) < len(streams):
@@ -142,22 +131,13 @@ def _voice(streams: Sequence[StreamEvidence]) -> Voice | None:
 
 def worse_direction(trials: Sequence[Measurement], quantity: Quantity) -> Statistics | None:
     """Each figure is the higher of the two directions', so no maximum hides behind a better mean."""
-    pools = []
-    for streams in _directions(trials):
-        if found := [distribution for stream in streams if (distribution := getattr(stream, quantity))]:
-            pools.append(Pool.of(found))
-    return _statistics(pools)
+    return _statistics(direction_pools(trials, quantity))
 
 
 def _statistics(pools: Sequence[Pool]) -> Statistics | None:
     if not pools:
         return None
-    figures_ns = {
-        "min": max(pool.min_ns for pool in pools),
-        "mean": max(pool.mean_ns for pool in pools),
-        "max": max(pool.max_ns for pool in pools),
-        **{name: max(pool.percentile_ns(percent) for pool in pools) for name, percent in PERCENTILES.items()},
-    }
+    figures_ns = {name: max(pool.figure_ns(name) for pool in pools) for name in FIGURES}
     thin = [name for name, percent in PERCENTILES.items() if any(pool.is_thin(percent) for pool in pools)]
     return Statistics(**{name: round(ns / 1000, 3) for name, ns in figures_ns.items()}, thin=tuple(thin))
 
@@ -195,6 +175,7 @@ def _stream(attempts: Sequence[TrialRecord], stream: StreamEvidence) -> CellStre
         name=stream.first.flow,
         direction=stream.first.direction,
         receiver=stream.first.receiver,
+        rate_pps=round(statistics.fmean(it.pps for it in stream.valid or [stream.first]), 1),
         sent=sum(it.sent for it in stream.valid),
         received=sum(it.received for it in stream.valid),
         lost=sum(it.lost for it in stream.valid),
@@ -202,6 +183,7 @@ def _stream(attempts: Sequence[TrialRecord], stream: StreamEvidence) -> CellStre
         loss_percent=stream.loss_percent,
         latency_us=latency_us,
         jitter_us=jitter_us,
+        figures=stream_figures(stream),
     )
 
 
@@ -211,7 +193,7 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
     streams = [stream for trial in valid for stream in trial.streams]
     first = (valid or attempts)[0]
     discarded = _discarded(attempts, [part for stream in evidence.streams for part in stream.discarded])
-    latency_us, pools = worse_direction(valid, "latency"), latency_pools(valid)
+    latency_us, figures = worse_direction(valid, "latency"), cell_figures(evidence)
     if latency_us and floor_us:
         near = tuple(name for name in FIGURES if getattr(latency_us, name) <= floor_us.p99)
         latency_us = latency_us.model_copy(update={"near_floor": near})
@@ -230,7 +212,7 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
         latency_us=latency_us,
         jitter_us=worse_direction(valid, "jitter"),
         send_gap_us=worse_direction(valid, "send_gap"),
-        variation_us=_variation(pools),
+        variation_us=_variation(figures),
         voice=_voice(evidence.streams),
         losses=_losses(attempts),
         lost_in_all=sum(stream.lost for stream in streams) + discarded.lost,
@@ -241,4 +223,5 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
         due_latency_us=worse_direction(valid, "due_latency"),
         other_load_percent=max((it.other_load.percent for it in valid or attempts if it.other_load), default=None),
         busy_trials=sum(trial.is_busy for trial in valid),
+        figures=figures,
     )

@@ -20,7 +20,7 @@ def judge_control(campaign: Campaign, comparisons: Sequence[Comparison]) -> Cont
     tested = {
         index: found.p
         for index, found in enumerate(comparisons)
-        if found.candidate == name and found.p is not None and {"withheld", "busy"}.isdisjoint(found.labels)
+        if found.candidate == name and found.p is not None and {"withheld", "limited", "busy"}.isdisjoint(found.labels)
     }
     if not (name and tested):
         return None

@@ -1,14 +1,14 @@
 """What a cell's attempts prove of each stream, whether they are valid or were set aside."""
 
 import functools
-import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from vcpe.analysis.pool import PERCENTILES, Pool
+from vcpe.campaign.gates import Direction
+from vcpe.measure.pool import Pool
 from vcpe.measure.results import PATHS, Interval, IntervalStream, StreamResult
-from vcpe.measure.validity import CLOCK_STEP_MAX_NS
+from vcpe.measure.times import pool_of, times_ns
 from vcpe.store.records import TrialRecord
 
 # With more loss, the frames that arrived no longer stand for those that were sent.
@@ -20,6 +20,7 @@ class Part:
     """One stream in one attempt. A soak's invalid intervals are a part of their own."""
 
     trial: TrialRecord
+    index: int  # among its streams
     valid: bool
     sent: int
     lost: int
@@ -31,37 +32,6 @@ class Part:
     def max_ns(self) -> int | None:
         own = [self.summed.latency.max_ns] if self.summed and self.summed.latency else []
         return max([*own, *(it.latency_ns[2] for it in self.briefs if it.latency_ns)], default=None)
-
-    def breaks(self, metric: str, limit_us: float) -> float | None:
-        """Its own figure, if that is over the limit and the tester is not shown to be the cause."""
-        quantity, _, name = metric.partition("_")
-        figures = [_at_most_us(brief, quantity, name) for brief in self.briefs]
-        if self.summed and (distribution := getattr(self.summed, quantity)):
-            pool = Pool.of([distribution])
-            if not _is_testers_stall(self.summed, pool, quantity, 1000 * limit_us):
-                figures.append(pool.figure_us(name))
-        step_us = self.clock_step_ns / 1000 if self.clock_step_ns > CLOCK_STEP_MAX_NS else 0
-        return max((it for it in figures if it - step_us > limit_us), default=None)
-
-
-def _at_most_us(brief: IntervalStream, quantity: str, name: str) -> float:
-    """Markov's inequality bounds a percentile by the mean. Mean jitter is at most twice the mean delay."""
-    if not brief.latency_ns:
-        return 0
-    _, mean_ns, max_ns = brief.latency_ns
-    if quantity == "jitter":
-        mean_ns, max_ns = 2 * mean_ns, brief.jitter_max_ns or 0
-    beyond = 1 if name == "mean" else 1 - PERCENTILES.get(name, 100) / 100
-    return min(max_ns, mean_ns / beyond if beyond else math.inf) / 1000
-
-
-def _is_testers_stall(stream: StreamResult, pool: Pool, quantity: str, limit_ns: float) -> bool:
-    """A tester that stops between stamping a frame and sending it delays that one frame, by a gap in its sending."""
-    if not stream.send_gap or stream.spacing != "even":
-        return False
-    gaps, period_ns = Pool.of([stream.send_gap]), 1e9 / stream.pps
-    frames = gaps.count_above(2 * period_ns + limit_ns / 2) * (2 if quantity == "jitter" else 1)
-    return pool.count_above(limit_ns) <= frames and pool.max_ns - (gaps.max_ns - period_ns) <= limit_ns
 
 
 def interval_losses(trial: TrialRecord, index: int) -> list[int]:
@@ -85,11 +55,12 @@ def parts_of(trial: TrialRecord, index: int, duration_s: float) -> Iterator[Part
     invalid = [at for at, interval in enumerate(trial.intervals) if interval.invalid_reasons]
     # A soak without a valid interval has its newest one for streams.
     if len(invalid) < max(1, len(trial.intervals)):
-        yield Part(trial, trial.valid, *stream.offered(duration_s), stream, clock_step_ns=abs(trial.clock_step_ns))
+        yield Part(trial, index, trial.valid, *stream.offered(duration_s), stream, (), abs(trial.clock_step_ns))
     if invalid:
         briefs, losses = [trial.intervals[at].streams[index] for at in invalid], interval_losses(trial, index)
         yield Part(
             trial,
+            index,
             valid=False,
             sent=sum(brief.sent for brief in briefs),
             lost=sum(losses[at] for at in invalid),
@@ -108,7 +79,7 @@ class StreamEvidence:
     def label(self) -> str:
         return self.first.label
 
-    @property
+    @functools.cached_property
     def valid(self) -> list[StreamResult]:
         return [part.summed for part in self.parts if part.valid and part.summed]
 
@@ -126,49 +97,75 @@ class StreamEvidence:
     def sent(self) -> int:
         return sum(part.sent for part in self.parts)
 
-    @property
-    def loss_percent(self) -> float:
+    def share_percent(self, some: Callable[[Part], float], every: Callable[[Part], float]) -> float:
         """Over all attempts, but clean ones that were set aside do not water it down."""
         groups = self.parts, [part for part in self.parts if part.valid]
-        return max(100 * sum(it.lost for it in group) / max(1, sum(it.sent for it in group)) for group in groups)
+        return max(100 * sum(map(some, group)) / (sum(map(every, group)) or 1) for group in groups)
+
+    @functools.cached_property
+    def loss_percent(self) -> float:
+        return self.share_percent(lambda part: part.lost, lambda part: part.sent)
 
     @property
     def lost_heavily(self) -> bool:
         return self.loss_percent > HEAVY_LOSS_PERCENT
 
-    def pool(self, quantity: str) -> Pool | None:
-        found = [distribution for stream in self.valid if (distribution := getattr(stream, quantity))]
-        return Pool.of(found) if found else None
+    def pool(self, source: str) -> Pool | None:
+        return pool_of(self.valid, source)
 
-    def figure_us(self, metric: str) -> float | None:
-        """Of the valid attempts. It is infinite where it falls among the frames of a heavy loss."""
-        quantity, _, name = metric.partition("_")
-        lost = self.loss_percent / 100 if self.lost_heavily else 0
-        if pool := self.pool(quantity):
-            return pool.figure_us(name, lost)
-        return math.inf if lost and 100 * (1 - lost) < PERCENTILES.get(name, 100) else None
+    @functools.cached_property
+    def times_us(self) -> dict[str, float]:
+        """Of the frames that arrived in valid attempts."""
+        return {name: round(ns / 1000, 3) for name, ns in times_ns(self.valid).items()}
+
+
+def _grouped(parts: Iterable[Part], name: Callable[[StreamResult], str]) -> list[StreamEvidence]:
+    groups: dict[str, list[Part]] = {}
+    for part in parts:
+        groups.setdefault(name(part.trial.streams[part.index]), []).append(part)
+    return [StreamEvidence(own[0].trial.streams[own[0].index], own) for own in groups.values()]
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """Of a search it has no streams, since those of its trials are only its last step's."""
+
     attempts: Sequence[TrialRecord] = ()
     streams: Sequence[StreamEvidence] = ()
     planned_rounds: int = 0
     has_damage: bool = False
+    replays: bool = False  # a capture, with pauses of its own
 
     @classmethod
-    def of(cls, attempts: Sequence[TrialRecord], duration_s: float, planned_rounds: int, damage: bool) -> "Evidence":
-        streams: dict[str, tuple[StreamResult, list[Part]]] = {}
-        for trial in attempts:
-            for index, stream in enumerate(trial.streams):
-                streams.setdefault(stream.label, (stream, []))[1].extend(parts_of(trial, index, duration_s))
-        return cls(attempts, [StreamEvidence(*found) for found in streams.values()], planned_rounds, damage)
+    def of(cls, attempts: Sequence[TrialRecord], duration_s: float) -> "Evidence":
+        timed = [(trial, index) for trial in attempts if trial.kind == "latency" for index in range(len(trial.streams))]
+        parts = (part for trial, index in timed for part in parts_of(trial, index, duration_s))
+        return cls(attempts, _grouped(parts, lambda stream: stream.label))
+
+    def going(self, direction: Direction) -> "Evidence":
+        return replace(self, streams=[it for it in self.streams if it.first.direction == direction])
+
+    @functools.cached_property
+    def directions(self) -> Sequence[StreamEvidence]:
+        """The receivers of a WAN's flow count as one."""
+        if len({it.first.direction for it in self.streams}) == len(self.streams):
+            return self.streams
+        return _grouped((part for it in self.streams for part in it.parts), lambda stream: stream.direction)
+
+    def by_round(self) -> Iterator[tuple[int, "Evidence"]]:
+        rounds: dict[int, tuple[list[TrialRecord], list[Part]]] = {trial.round: ([], []) for trial in self.attempts}
+        for trial in self.attempts:
+            rounds[trial.round][0].append(trial)
+        for part in (part for stream in self.streams for part in stream.parts):
+            rounds[part.trial.round][1].append(part)
+        for number, (attempts, parts) in sorted(rounds.items()):
+            yield number, Evidence(attempts, _grouped(parts, lambda stream: stream.label))
 
     @property
     def valid_rounds(self) -> int:
         return sum(trial.valid for trial in self.attempts)
 
-    @property
+    @functools.cached_property
     def retries(self) -> int:
         """Those that the machine's other load caused say nothing of the device."""
         return sum(not (trial.valid or trial.is_busy) for trial in self.attempts)
@@ -176,8 +173,3 @@ class Evidence:
     @property
     def lost_heavily(self) -> bool:
         return any(stream.quiet.lost_heavily for stream in self.streams)
-
-    def discarded_figure_us(self, metric: str, limit_us: float) -> float | None:
-        """The worst that breaks the limit."""
-        found = (part.breaks(metric, limit_us) for stream in self.streams for part in stream.discarded)
-        return max(filter(None, found), default=None)

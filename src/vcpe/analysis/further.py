@@ -6,6 +6,7 @@ from vcpe.analysis.answers import Check
 from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.summary import find_sides
 from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.gates import TO_REFERENCE
 from vcpe.campaign.plan import Block, Key, plan_blocks
 from vcpe.store.folder import Run
 
@@ -15,7 +16,7 @@ def next_rounds(campaign: Campaign, checks: Iterable[Check], rounds: Mapping[Key
     wanted = dict(rounds)
     for check in (check for check in checks if check.needs_rounds):
         own = check.key
-        keys = [own, (*own[:2], campaign.profiles[0].name)] if check.kind == "max_ratio" else [own]
+        keys = [own, (*own[:2], campaign.profiles[0].name)] if check.kind in TO_REFERENCE else [own]
         done = min(rounds.get(key, campaign.repetitions) for key in keys)
         if done < campaign.looks[-1]:
             wanted |= {key: max(wanted.get(key, 0), campaign.look_at(done + 1)) for key in keys}

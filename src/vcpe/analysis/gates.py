@@ -3,20 +3,25 @@
 import itertools
 import math
 import statistics
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from vcpe.analysis.answers import Check, Doubt, gaps, thinness
+from vcpe.analysis.discarded import discarded_figure
 from vcpe.analysis.estimates import ALPHA, Estimate, exp, holm
 from vcpe.analysis.evidence import Evidence
+from vcpe.analysis.figures import judged_figure
 from vcpe.analysis.limits import heavy_loss_text, judge_limit
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.voice import BUDGETS
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Gate
+from vcpe.campaign.campaign import Campaign, Case
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Direction, Gate
+from vcpe.campaign.metrics import METRICS
 from vcpe.campaign.plan import Key
-from vcpe.store.records import Accepted, CellRounds
+from vcpe.store.records import Accepted, AcceptedCell, CellRounds
 from vcpe.text import significant
+
+Earlier = Mapping[tuple[Key, Direction | None], AcceptedCell]
 
 
 @dataclass(frozen=True)
@@ -28,89 +33,104 @@ class _Ratio:
     against_pass: list[Doubt]
     against_failure: list[Doubt]
 
+    @property
+    def excess(self) -> Estimate:
+        """How far beyond its limit the ratio lies, in logarithms."""
+        return replace(self.logs, mean=self.check.sign * (self.logs.mean - math.log(self.check.limit)))
+
     def judged(self, p: float, tests: int) -> Check:
-        limit, ratio = math.log(self.check.limit), exp(self.logs.mean)
         low, high = map(exp, self.logs.interval or ())
-        reach = exp(limit + (self.logs.detectable(ALPHA / tests) or 0))
-        check = self.check.but(value=ratio, low=low, high=high, p=p, detectable=reach)
+        reach = exp(math.log(self.check.limit) + self.check.sign * (self.logs.detectable(ALPHA / tests) or 0))
+        check = self.check.but(value=exp(self.logs.mean), low=low, high=high, p=p, detectable=reach)
         if p <= ALPHA and not self.against_failure:
             return check.but(state="failed")
-        is_over = self.logs.mean > limit + 1e-12
+        is_over = self.excess.mean > 1e-12
         doubts = [Doubt(it.reason, is_over) for it in self.against_failure if is_over] + self.against_pass
-        if not self.logs.is_below(limit):
+        if not self.excess.is_below(0):
             doubts.append(Doubt("its rounds vary too much to tell", is_over, needs_rounds=True))
         return check.passed_unless(doubts)
 
 
-def _hidden(check: Check, side: Side, reference: Side, theirs_us: tuple[float, ...]) -> Iterator[Doubt]:
+def _hidden(check: Check, side: Side, reference: Side, theirs: Sequence[float]) -> Iterator[Doubt]:
     """What the valid rounds of the judged profile do not show."""
-    metric, typical_us = check.metric, statistics.geometric_mean(theirs_us)
+    metric, sizes = check.measure, [abs(value) for value in theirs]
+    if side.collapsed(metric):
+        yield Doubt(f"its {metric.title} was 0 in a round", points_to_failure=True)
+    if reference.is_understated(metric):
+        yield Doubt("the reference's search was not limited by its device")
     if side.hides_tail(reference, metric):
         yield Doubt("its retries hide its worst delays")
-    if largest_us := side.largest_us(metric):
-        seen_us = max(largest_us, side.evidence.discarded_figure_us(metric, check.limit * max(theirs_us)) or 0)
-        if seen_us > check.limit * max(theirs_us):
-            yield Doubt(f"its largest value was {significant(seen_us / max(theirs_us))} times as high", True)
+    if largest := side.largest(metric):
+        seen = max(largest, discarded_figure(side.evidence, metric, check.limit * max(sizes)) or 0)
+        if seen > check.limit * max(sizes):
+            yield Doubt(f"its largest value was {significant(seen / max(sizes))} times as high", True)
     elif side.was_retried_more(reference) and (
-        us := side.evidence.discarded_figure_us(metric, check.limit * typical_us)
+        aside := discarded_figure(side.evidence, metric, check.limit * statistics.geometric_mean(sizes))
     ):
-        yield Doubt(f"an attempt that was set aside had {significant(us)} µs", points_to_failure=True)
+        yield Doubt(f"an attempt that was set aside had {metric.text(aside)}", points_to_failure=True)
 
 
-def _ratio(check: Check, side: Side, reference: Side | CellRounds, looks: int) -> Check | _Ratio:
-    metric, cell = check.metric, side.evidence
+def _ratio(check: Check, side: Side, reference: Side | Sequence[float], looks: int) -> Check | _Ratio:
+    """The reference is a profile of this run, or the accepted run's samples."""
+    metric, cell = check.measure, side.evidence
     lossy = [stream for stream in cell.streams if stream.lost_heavily]
-    for stream in (it for it in lossy if it.figure_us(metric) == it.quiet.figure_us(metric) == math.inf):
+    for stream in (it for it in lossy if all(math.isinf(judged_figure(own, metric) or 0) for own in (it, it.quiet))):
         return check.but(state="failed", stream=stream.label, reason=heavy_loss_text(stream))
     if isinstance(reference, Side):
-        found, other, theirs_us = side.over(reference, metric), reference, reference.values(metric, busy_too=True)
+        found, other, theirs = side.over(reference, metric), reference, reference.values(metric, busy_too=True)
     else:
-        found, other, theirs_us = side.since(reference, metric), Side({}), reference.samples_us(metric)
+        found, other, theirs = side.since(reference, metric), Side({}), tuple(reference)
     if found is None or found.logs.error is None:
-        reason = f"it has fewer than {ROUNDS_FOR_INTERVAL} valid rounds"
+        reason = f"it has fewer than {ROUNDS_FOR_INTERVAL} valid rounds" + " above 0" * side.collapsed(metric)
         return check.passed_unless([Doubt(reason, points_to_failure=True, needs_rounds=found is not None)])
     busy = [Doubt("it rests on trials on a busy machine")] * found.is_busy
     against_pass = [*busy, *(Doubt(heavy_loss_text(stream), points_to_failure=True) for stream in lossy)]
-    against_pass += [*gaps(cell), *_hidden(check, side, other, theirs_us), *thinness(cell, metric)]
+    against_pass += [*gaps(cell), *_hidden(check, side, other, theirs), *thinness(cell, metric)]
     against_failure = busy + [Doubt("the reference lost too many frames")] * other.evidence.lost_heavily
+    against_failure += [Doubt("its search was not limited by the device")] * side.is_understated(metric)
     return _Ratio(check, found.logs.looked_at(looks), against_pass, against_failure)
 
 
-def _measure(
-    check: Check, campaign: Campaign, sides: Mapping[Key, Side], accepted: Mapping[Key, CellRounds] | None
-) -> Check | _Ratio:
+def _measure(check: Check, campaign: Campaign, sides: Mapping[Key, Side], accepted: Earlier | None) -> Check | _Ratio:
     key, untried = check.key, Side({}, Evidence(planned_rounds=campaign.repetitions))
     if check.profile not in (profile.name for profile in campaign.profiles):
         if check.profile.removeprefix("without ") in campaign.knobs_left_out:
             return check.but(state="skipped", reason="the ablation leaves that profile out on this inventory")
         return check.passed_unless([Doubt("the campaign has no such profile", points_to_failure=True)])
     side, looks = sides.get(key, untried), len(campaign.looks)
-    if check.kind == "max":
-        return judge_limit(check, side.evidence)
-    if check.kind == "max_ratio":
-        return _ratio(check, side, sides.get((*key[:2], campaign.profiles[0].name), untried), looks)
+    if check.is_absolute:
+        return judge_limit(check, side.evidence.going(check.direction) if check.direction else side.evidence)
+    if check.kind in TO_REFERENCE:
+        reference = sides.get((*key[:2], campaign.profiles[0].name), untried)
+        return _ratio(check, side.going(check.direction), reference.going(check.direction), looks)
     if accepted is None:
         return check.but(state="skipped", reason="no run is accepted yet")
-    if key not in accepted or len(accepted[key].samples_us(check.metric)) < ROUNDS_FOR_INTERVAL:
+    earlier = accepted.get((key, check.direction))
+    if earlier is None or len(earlier.samples(check.metric)) < ROUNDS_FOR_INTERVAL:
         lacks = Doubt("the accepted run lacks this cell, or its rounds; accept a newer run", points_to_failure=True)
         return check.passed_unless([lacks])
-    return _ratio(check, side, accepted[key], looks)
+    return _ratio(check, side.going(check.direction), earlier.samples(check.metric), looks)
+
+
+def _covers(gate: Gate, case: Case) -> bool:
+    chosen = all(case.factors.get(factor) in levels for factor, levels in gate.factors.items())
+    return chosen and case.frame.name in gate.frames and case.searches == (METRICS[gate.metric].unit == "pps")
 
 
 def _checks(campaign: Campaign, number: int, gate: Gate) -> Iterator[Check]:
-    cases = [case for case in campaign.cases if case.frame.name in gate.frames and not case.searches]
+    cases = [case for case in campaign.cases if _covers(gate, case)]
     planned = [profile.name for profile in campaign.profiles if profile.name in gate.profiles]
     for topology, case, profile in itertools.product(gate.topologies, cases, dict.fromkeys([*planned, *gate.profiles])):
         cell = {"profile": profile, "topology": topology, "frame": case.frame.name, "factors": case.factors}
-        yield Check.model_validate({"gate": number, **dict(gate), **cell})
+        yield Check.model_validate({"gate": number, **dict(gate), **cell, "limit": gate.limit_for(case.frame)})
 
 
 def judge_gates(campaign: Campaign, sides: Mapping[Key, Side], accepted: Accepted | None) -> list[Check]:
-    earlier = {cell.key: cell for cell in accepted.cells} if accepted else None
+    earlier = {(cell.key, cell.direction): cell for cell in accepted.cells} if accepted else None
     checks = [check for number, gate in enumerate(campaign.gates, 1) for check in _checks(campaign, number, gate)]
     measured = [_measure(check, campaign, sides, earlier) for check in checks]
     ratios = [it for it in measured if isinstance(it, _Ratio)]
-    adjusted = iter(holm([it.logs.p_above(math.log(it.check.limit)) for it in ratios]))
+    adjusted = iter(holm([it.excess.p_above(0) for it in ratios]))
     return [it.judged(next(adjusted), len(ratios)) if isinstance(it, _Ratio) else it for it in measured]
 
 

@@ -1,32 +1,27 @@
 """A cell's rounds: one value of each metric from each valid trial. They are the samples of every test."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from vcpe.analysis.cells import worse_direction
+from vcpe.analysis.blocks import blocks_us
 from vcpe.analysis.estimates import Estimate
-from vcpe.analysis.evidence import Evidence, Part
-from vcpe.campaign.gates import METRICS, ROUNDS_FOR_INTERVAL
-from vcpe.store.records import CellRounds, TrialRecord
+from vcpe.analysis.evidence import Evidence
+from vcpe.analysis.figures import Figures, cell_figures, found_rates
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Direction
+from vcpe.campaign.metrics import Metric
+from vcpe.measure.pool import frames_needed
 
 
 @dataclass(frozen=True)
 class Round:
-    figures_us: dict[str, float]  # by metric, and above zero
-    thin: frozenset[str] = frozenset()
+    figures: Figures
+    frames: float = math.inf  # timed, in the direction that has fewest
     is_busy: bool = False
 
-    @classmethod
-    def of(cls, trial: TrialRecord) -> "Round":
-        found = {"latency": worse_direction([trial], "latency"), "jitter": worse_direction([trial], "jitter")}
-        figures, thin = {}, set()
-        for metric in METRICS:
-            quantity, figure = metric.split("_")
-            if (statistics := found[quantity]) and getattr(statistics, figure):
-                figures[str(metric)] = getattr(statistics, figure)
-                thin |= {metric} if figure in statistics.thin else set()
-        return cls(figures, frozenset(thin), trial.is_busy)
+    def is_thin(self, metric: Metric) -> bool:
+        return self.frames < frames_needed(metric.statistic)
 
 
 @dataclass(frozen=True)
@@ -43,7 +38,7 @@ def _enough_quiet(quiet: Sequence[object], every: Sequence[object]) -> bool:
 
 
 def _logs(values: Sequence[float]) -> list[float]:
-    return [math.log(value) for value in values]
+    return [math.log(abs(value)) for value in values]
 
 
 def between_runs(earlier: Sequence[float], later: Sequence[float], is_busy: bool = False) -> Contrast | None:
@@ -56,61 +51,87 @@ def between_runs(earlier: Sequence[float], later: Sequence[float], is_busy: bool
 class Side:
     """One cell, as a side of a comparison. Busy rounds are left out where enough others remain."""
 
-    rounds: dict[int, Round]
+    rounds: dict[int, Round]  # the valid ones
     evidence: Evidence = field(default_factory=Evidence)
-    blocks_us: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    every_round: Mapping[int, Figures] = field(default_factory=dict)  # for shares, which count when set aside too
+    block_count: int = 0  # of a soak that has too few rounds
 
     @classmethod
-    def of(cls, evidence: Evidence, blocks_us: Mapping[str, tuple[float, ...]]) -> "Side":
-        valid = {trial.round: Round.of(trial) for trial in evidence.attempts if trial.valid}
-        return cls(dict(sorted(valid.items())), evidence, blocks_us)
+    def of(cls, evidence: Evidence, block_count: int = 0) -> "Side":
+        valid: dict[int, Round] = {}
+        every: dict[int, Figures] = {}
+        for number, own in evidence.by_round():
+            every[number] = cell_figures(own)
+            frames = min((sum(it.received for it in way.valid) for way in own.directions), default=math.inf)
+            for trial in (trial for trial in own.attempts if trial.valid):
+                valid[number] = Round(every[number], frames, trial.is_busy)
+        return cls(valid, evidence, every, block_count)
+
+    @functools.cached_property
+    def _directions(self) -> dict[Direction, "Side"]:
+        return {}
+
+    def going(self, direction: Direction | None) -> "Side":
+        if direction and direction not in self._directions:
+            self._directions[direction] = Side.of(self.evidence.going(direction), self.block_count)
+        return self._directions[direction] if direction else self
+
+    @functools.cached_property
+    def blocks_us(self) -> dict[str, tuple[float, ...]]:
+        return blocks_us(self.evidence, self.block_count)
 
     @property
     def is_busy(self) -> bool:
         return any(it.is_busy for it in self.rounds.values())
 
-    def values(self, metric: str, busy_too: bool = False) -> tuple[float, ...]:
+    def values(self, metric: Metric, busy_too: bool = False) -> tuple[float, ...]:
+        """Without zeros, which have no ratio."""
         rounds = [it for it in self.rounds.values() if busy_too or not it.is_busy]
-        return tuple(it.figures_us[metric] for it in rounds if metric in it.figures_us)
+        return tuple(value for it in rounds if (value := it.figures.get(metric.name)))
 
-    def largest_us(self, metric: str) -> float | None:
+    def samples(self, metric: Metric) -> tuple[float, ...]:
+        """What a later run is held against."""
+        return (not self.is_busy and self.blocks_us.get(metric.name)) or self.values(metric)
+
+    def shares(self, metric: Metric) -> dict[int, float]:
+        return {number: it[metric.name] for number, it in self.every_round.items() if metric.name in it}
+
+    def largest(self, metric: Metric) -> float | None:
         """Of a maximum, the largest value seen."""
-        return max(self.values(metric, busy_too=True), default=None) if metric.endswith("max") else None
+        return max(map(abs, self.values(metric, busy_too=True)), default=None) if metric.is_extreme else None
 
     def pairs(self, other: "Side") -> list[tuple[Round, Round]]:
         """Only rounds that are valid on both sides count."""
         return [(own, other.rounds[number]) for number, own in self.rounds.items() if number in other.rounds]
 
-    def over(self, reference: "Side", metric: str) -> Contrast | None:
-        if metric in self.blocks_us and metric in reference.blocks_us:
-            return between_runs(reference.blocks_us[metric], self.blocks_us[metric], self.is_busy or reference.is_busy)
-        every = [(a, b) for a, b in reference.pairs(self) if metric in a.figures_us and metric in b.figures_us]
+    def over(self, reference: "Side", metric: Metric) -> Contrast | None:
+        name = metric.name
+        if name in self.blocks_us and name in reference.blocks_us:
+            return between_runs(reference.blocks_us[name], self.blocks_us[name], self.is_busy or reference.is_busy)
+        every = [(a, b) for a, b in reference.pairs(self) if a.figures.get(name) and b.figures.get(name)]
         quiet = [(a, b) for a, b in every if not (a.is_busy or b.is_busy)]
         used = quiet if _enough_quiet(quiet, every) else every
-        logs = [math.log(b.figures_us[metric] / a.figures_us[metric]) for a, b in used]
+        logs = _logs([b.figures[name] / a.figures[name] for a, b in used])
         return Contrast(Estimate.paired(logs), len(logs), len(used) > len(quiet)) if logs else None
 
-    def since(self, earlier: CellRounds, metric: str) -> Contrast | None:
-        if metric in self.blocks_us:
-            return between_runs(earlier.samples_us(metric), self.blocks_us[metric], self.is_busy)
+    def since(self, earlier: Sequence[float], metric: Metric) -> Contrast | None:
+        if metric.name in self.blocks_us:
+            return between_runs(earlier, self.blocks_us[metric.name], self.is_busy)
         quiet, every = self.values(metric), self.values(metric, busy_too=True)
         used = quiet if _enough_quiet(quiet, every) else every
-        return between_runs(earlier.samples_us(metric), used, len(used) > len(quiet))
+        return between_runs(earlier, used, len(used) > len(quiet))
 
     def was_retried_more(self, other: "Side") -> bool:
         """Stalls both invalidate trials and make maxima, so the side with many retries has lost its worst."""
         return self.evidence.retries >= 2 * other.evidence.retries + 2
 
-    def hides_tail(self, other: "Side", metric: str) -> bool:
-        return metric.endswith(("p99", "max")) and self.was_retried_more(other)
+    def hides_tail(self, other: "Side", metric: Metric) -> bool:
+        return metric.is_tail and self.was_retried_more(other)
 
-    def round_losses(self) -> dict[int, float]:
-        """In percent, of the worse stream, with the attempts that were set aside."""
-        found: dict[int, float] = {}
-        for stream in self.evidence.streams:
-            by_round: dict[int, list[Part]] = {}
-            for part in stream.parts:
-                by_round.setdefault(part.trial.round, []).append(part)
-            for number, parts in by_round.items():
-                found[number] = max(found.get(number, 0), replace(stream, parts=parts).loss_percent)
-        return found
+    def collapsed(self, metric: Metric) -> bool:
+        """Whether a round found no rate, or no score. A ratio leaves that round out, and so flatters this side."""
+        return metric.gains and any(it.figures.get(metric.name) == 0 for it in self.rounds.values())
+
+    def is_understated(self, metric: Metric) -> bool:
+        """Whether a search ended before the device lost frames."""
+        return metric.unit == "pps" and any(rate.limit != "device" for rate, _ in found_rates(self.evidence, metric))

@@ -1,11 +1,11 @@
 """The rates that a cell's searches found."""
 
-import statistics
-from collections.abc import Sequence
-
-from vcpe.measure.results import FoundRate, Limit
+from vcpe.analysis.evidence import Evidence
+from vcpe.analysis.figures import Figures, cell_figures, found_rates
+from vcpe.campaign.metrics import RATES
+from vcpe.measure.results import Limit
 from vcpe.model import Model
-from vcpe.store.records import TrialRecord
+from vcpe.store.records import Place
 
 
 class Rates(Model):
@@ -17,27 +17,17 @@ class Rates(Model):
     limits: tuple[Limit, ...]  # what kept it from being higher, in any round
 
 
-class SearchCell(Model):
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str]
+class SearchCell(Place):
     rounds: int
     ndr_pps: Rates
     pdr_pps: Rates
+    figures: Figures
 
 
-def _rates(found: Sequence[FoundRate]) -> Rates:
-    rates = [round(each.pps or 0, 1) for each in found]
-    limits = tuple(sorted({each.limit for each in found}))
-    return Rates(median=statistics.median(rates), low=min(rates), high=max(rates), limits=limits)
-
-
-def build_search_cell(trials: Sequence[TrialRecord]) -> SearchCell:
-    results = [trial.search for trial in trials if trial.search]
-    return SearchCell(
-        **trials[0].model_dump(include={"profile", "topology", "frame", "factors"}),
-        rounds=len(results),
-        ndr_pps=_rates([result.ndr for result in results]),
-        pdr_pps=_rates([result.pdr for result in results]),
-    )
+def build_search_cell(cell: Evidence) -> SearchCell:
+    figures, rates = cell_figures(cell), {}
+    for metric in RATES:
+        found = [rate for rate, _ in found_rates(cell, metric)]
+        every, limits = [round(it.pps or 0, 1) for it in found], tuple(sorted({it.limit for it in found}))
+        rates[f"{metric.name}_pps"] = Rates(median=figures[metric.name], low=min(every), high=max(every), limits=limits)
+    return SearchCell(**dict(cell.attempts[0].place), rounds=len(cell.attempts), figures=figures, **rates)

@@ -2,14 +2,15 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from vcpe.analysis.ablation import KnobEffect, rank_knobs
 from vcpe.analysis.answers import Check
-from vcpe.analysis.blocks import block_count, blocks_us
+from vcpe.analysis.blocks import block_count
 from vcpe.analysis.caveats import find_caveats
 from vcpe.analysis.cells import Cell, Statistics, build_cell, worse_direction
-from vcpe.analysis.comparisons import Comparison, LossComparison, Subject, compare, compare_loss
+from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, compare, compare_shares
 from vcpe.analysis.control import Control, judge_control
 from vcpe.analysis.environment import describe_environment
 from vcpe.analysis.evidence import Evidence
@@ -17,7 +18,7 @@ from vcpe.analysis.gates import judge_budgets, judge_gates
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
 from vcpe.campaign.campaign import Campaign, Case
-from vcpe.campaign.gates import METRICS
+from vcpe.campaign.metrics import TIMES
 from vcpe.campaign.plan import Key, planned_slots
 from vcpe.model import Model
 from vcpe.store.folder import Run
@@ -36,6 +37,7 @@ class Summary(Model):
     format: int = FORMAT
     campaign: str
     started: datetime
+    label: str | None
     planned_trials: int
     valid_trials: int
     trial_files: int
@@ -44,7 +46,8 @@ class Summary(Model):
     cells: tuple[Cell, ...]
     searches: tuple[SearchCell, ...]
     comparisons: tuple[Comparison, ...]
-    loss_comparisons: tuple[LossComparison, ...]
+    loss_comparisons: tuple[ShareComparison, ...]
+    share_comparisons: tuple[ShareComparison, ...]  # of the other shares
     control: Control | None
     knob_effects: tuple[KnobEffect, ...]
     sampling_costs: tuple[Comparison, ...]
@@ -52,6 +55,10 @@ class Summary(Model):
     budgets: tuple[Check, ...]
     environment: Environment
     wan: WanSummary | None = None
+
+    @property
+    def every_share_comparison(self) -> tuple[ShareComparison, ...]:
+        return (*self.loss_comparisons, *self.share_comparisons)
 
     @property
     def failed_checks(self) -> list[Check]:
@@ -78,45 +85,51 @@ def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: K
 
 
 def find_sides(run: Run) -> dict[Key, Side]:
-    """For each cell that was tried or has a damaged file, but for searches."""
+    """For each cell that was tried or has a damaged file."""
     campaign, attempts = run.record.campaign, attempts_by_cell(run)
     further, damaged = run.further_rounds(), run.damaged_cells()
-    keys = [key for key, case in planned_cells(campaign).items() if not case.searches]
+    cases = {key: case for key, case in planned_cells(campaign).items() if key in attempts or key in damaged}
     sides = {}
-    for _, group in itertools.groupby((key for key in keys if key in attempts or key in damaged), lambda key: key[:2]):
+    for _, group in itertools.groupby(cases, lambda key: key[:2]):
         compared = {key: attempts.get(key, []) for key in group}
         count = block_count(compared.values()) if campaign.samples_blocks else 0
         for key, own in compared.items():
-            evidence = Evidence.of(own, campaign.duration_s, further.get(key, campaign.repetitions), key in damaged)
-            sides[key] = Side.of(evidence, blocks_us(own, count) if count else {})
+            evidence = replace(
+                Evidence.of(own, campaign.duration_s),
+                planned_rounds=further.get(key, campaign.repetitions),
+                has_damage=key in damaged,
+                replays=campaign.replays(cases[key]),
+            )
+            sides[key] = Side.of(evidence, count)
     return sides
 
 
-def _samples(side: Side) -> CellRounds:
+def cell_rounds(side: Side) -> CellRounds:
     return CellRounds(
-        **side.evidence.attempts[0].model_dump(include={"profile", "topology", "frame", "factors"}),
-        rounds_us={metric: side.values(metric) for metric in METRICS},
-        blocks_us={} if side.is_busy else dict(side.blocks_us),
+        **dict(side.evidence.attempts[0].place),
+        rounds_us={metric.name: side.values(metric) for metric in TIMES},
+        blocks_us={} if side.is_busy else side.blocks_us,
     )
 
 
 def summarise(run: Run) -> Summary:
-    campaign, attempts, sides = run.record.campaign, attempts_by_cell(run), find_sides(run)
+    campaign, sides = run.record.campaign, find_sides(run)
     floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
-    tried = [(key, case) for key, case in planned_cells(campaign).items() if key in attempts]
-    searches = [build_search_cell(attempts[key]) for key, case in tried if case.searches]
+    tried = [(key, case) for key, case in planned_cells(campaign).items() if key in sides and sides[key].every_round]
+    searches = [build_search_cell(sides[key].evidence) for key, case in tried if case.searches]
     cells: dict[Key, Cell] = {}
     budgets: list[Check] = []
-    for key in (key for key in sides if key in attempts):
-        cells[key] = build_cell(sides[key].evidence, _samples(sides[key]), floor_us)
+    for key in (key for key, case in tried if not case.searches):
+        cells[key] = build_cell(sides[key].evidence, cell_rounds(sides[key]), floor_us)
         budgets += judge_budgets(cells[key], sides[key].evidence)
 
     profiles: list[Pairing] = []
     samplings: list[Pairing] = []
     for key, case in tried:
         profiles += _pairing(sides, case, (*key[:2], campaign.profiles[0].name), key)
-        if case.sampling_s:
+        if case.sampling_s and not case.searches:
             samplings += _pairing(sides, case, (key[0], case.model_copy(update={"sampling_s": 0}).name, key[2]), key)
+    shares = [found for pairing in profiles for found in compare_shares(*pairing, looks)]
     comparisons = [found for pairing in profiles for found in compare(*pairing, looks)]
     control, environment = judge_control(campaign, comparisons), describe_environment(run)
     checks = judge_gates(campaign, sides, run.record.accepted)
@@ -125,6 +138,7 @@ def summarise(run: Run) -> Summary:
     return Summary(
         campaign=campaign.name,
         started=run.record.started,
+        label=run.record.label,
         planned_trials=planned,
         valid_trials=sum(cell.valid_trials for cell in cells.values()) + sum(cell.rounds for cell in searches),
         trial_files=len(run.trials) + sum(name.startswith("trials/") for name in run.damaged),
@@ -133,7 +147,8 @@ def summarise(run: Run) -> Summary:
         cells=tuple(cells.values()),
         searches=tuple(searches),
         comparisons=tuple(comparisons),
-        loss_comparisons=tuple(filter(None, (compare_loss(*pairing, looks) for pairing in profiles))),
+        loss_comparisons=tuple(it for it in shares if it.metric == "loss"),
+        share_comparisons=tuple(it for it in shares if it.metric != "loss"),
         control=control,
         knob_effects=tuple(rank_knobs(run, comparisons)),
         sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing, looks)),

@@ -1,15 +1,19 @@
 """One run against another, cell by cell."""
 
-from vcpe.analysis.comparisons import Comparison, Label, Subject, as_ratio, unsupported
-from vcpe.analysis.environment import Difference, differences
-from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
-from vcpe.analysis.rounds import between_runs
-from vcpe.analysis.summary import summarise
-from vcpe.campaign.gates import METRICS, ROUNDS_FOR_INTERVAL
+from collections.abc import Collection
+
+from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, as_difference, as_ratio
+from vcpe.analysis.environment import Difference, describe_environment, differences
+from vcpe.analysis.estimates import Estimate
+from vcpe.analysis.rounds import Side, between_runs
+from vcpe.analysis.summary import cell_rounds, find_sides
+from vcpe.campaign.campaign import Direction
+from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
+from vcpe.campaign.metrics import BY_RATIO, METRICS, SHARES
 from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.store.folder import Run
-from vcpe.store.records import Accepted, CellRounds
+from vcpe.store.records import Accepted, AcceptedCell
 
 
 class RunComparison(Model):
@@ -19,47 +23,59 @@ class RunComparison(Model):
     later: str
     differences: tuple[Difference, ...]
     comparisons: tuple[Comparison, ...]
+    share_comparisons: tuple[ShareComparison, ...]
     lost: dict[str, tuple[int, int]]  # in each run, for the cells that lost frames in either
     unmatched: tuple[str, ...]
 
 
+def _lost(side: Side) -> int:
+    return sum(part.lost for stream in side.evidence.streams for part in stream.parts)
+
+
 def compare_runs(earlier: Run, later: Run) -> RunComparison:
-    summaries = summarise(earlier), summarise(later)
     old, new = (
-        {cell.key: cell for cell in summary.cells if cell.valid_trials > cell.busy_trials} for summary in summaries
+        {key: side for key, side in find_sides(run).items() if not all(it.is_busy for it in side.rounds.values())}
+        for run in (earlier, later)
     )
     if not (shared := [key for key in new if key in old]):
         raise InputError(
             f"{earlier.path} and {later.path} have no measured cell in common. "
             "Give two runs that share a profile, a topology and a frame profile."
         )
-    comparisons = []
+    comparisons, shares = [], []
     for a, b in ((old[key], new[key]) for key in shared):
-        subject = Subject(**dict(b), reference=a.profile, candidate=b.profile)
-        labels: dict[Label, bool] = {"overloaded": bool(a.lost_in_all or b.lost_in_all)}
-        barred = unsupported(a.loss_percent > HEAVY_LOSS_PERCENT, b.loss_percent > HEAVY_LOSS_PERCENT)
-        for metric in METRICS:
-            before, after = a.samples_us(metric), b.samples_us(metric)
-            if found := between_runs(before, after):
-                largest_us = (max(before), max(after)) if metric.endswith("max") else (None, None)
-                comparisons.append(as_ratio(subject, metric, found, labels, barred, largest_us))
-    lost = {"/".join(key): (old[key].lost_in_all, new[key].lost_in_all) for key in shared}
+        place = b.evidence.attempts[0].place
+        subject = Subject(**dict(place), reference=place.profile, candidate=place.profile)
+        for metric in BY_RATIO:
+            if found := between_runs(a.samples(metric), b.samples(metric)):
+                comparisons.append(as_ratio(subject, metric, found, a, b))
+        for metric in SHARES:
+            before, after = (list(side.shares(metric).values()) for side in (a, b))
+            if rounds := min(len(before), len(after)):
+                shares.append(as_difference(subject, metric, Estimate.unpaired(before, after), rounds, a, b))
+    lost = {"/".join(key): (_lost(old[key]), _lost(new[key])) for key in shared}
     return RunComparison(
         earlier=earlier.name,
         later=later.name,
-        differences=tuple(differences(*(summary.environment for summary in summaries))),
+        differences=tuple(differences(describe_environment(earlier), describe_environment(later))),
         comparisons=tuple(comparisons),
+        share_comparisons=tuple(shares),
         lost={cell: counts for cell, counts in lost.items() if any(counts)},
         unmatched=tuple("/".join(key) for key in old | new if key not in shared),
     )
 
 
-def as_accepted(run: Run) -> Accepted:
-    summary = summarise(run)
-    if not any(len(cell.samples_us("latency_mean")) >= ROUNDS_FOR_INTERVAL for cell in summary.cells):
-        rounds = (
-            f"{ROUNDS_FOR_INTERVAL} valid rounds{' on a quiet machine' * any(it.busy_trials for it in summary.cells)}"
-        )
+def _accepted_cell(side: Side, direction: Direction | None) -> AcceptedCell:
+    own = side.going(direction)
+    others = {it.name: found for it in BY_RATIO if it.unit != "us" and (found := own.values(it))}
+    return AcceptedCell(**dict(cell_rounds(own)), direction=direction, other_rounds=others)
+
+
+def as_accepted(run: Run, directions: Collection[Direction] = ()) -> Accepted:
+    """With the rounds of each of those directions alone too."""
+    sides = [side for side in find_sides(run).values() if side.evidence.attempts]
+    if not any(len(side.samples(METRICS["latency_mean"])) >= ROUNDS_FOR_INTERVAL for side in sides):
+        rounds = f"{ROUNDS_FOR_INTERVAL} valid rounds{' on a quiet machine' * any(it.is_busy for it in sides)}"
         raise InputError(f"{run.path}: no cell has {rounds} to test against. Accept another.")
-    cells = tuple(CellRounds(**dict(cell)) for cell in summary.cells)
-    return Accepted(name=run.name, environment=summary.environment, cells=cells)
+    cells = tuple(_accepted_cell(side, direction) for side in sides for direction in (None, *directions))
+    return Accepted(name=run.name, environment=describe_environment(run), cells=cells)

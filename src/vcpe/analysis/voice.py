@@ -1,6 +1,6 @@
 """What a cell's delay and loss would do to a G.711 call, and how much of the usual budgets they take."""
 
-from vcpe.analysis.pool import Pool, pdv_ns
+from vcpe.measure.pool import Pool
 from vcpe.model import Model
 
 PACKETISATION_MS, JITTER_BUFFER_MS = 20, 40
@@ -11,7 +11,7 @@ G114, Y1541 = "G.114", "Y.1541 class 0"
 BUDGETS = {
     "latency_max": (1000.0 * G114_MS, G114),
     "latency_mean": (1000.0 * _Y1541_MEAN_MS, Y1541),
-    "latency_pdv": (1000.0 * _Y1541_PDV_MS, Y1541),
+    "pdv": (1000.0 * _Y1541_PDV_MS, Y1541),
     "loss": (100 * _Y1541_LOSS, Y1541),
 }
 
@@ -21,6 +21,11 @@ class Voice(Model):
     mos: float
     g114_percent: float  # of the 150 ms, taken by the maximum latency
     y1541_class_0: bool
+
+    @property
+    def scores(self) -> dict[str, float]:
+        """By metric."""
+        return {"mos": self.mos, "r_factor": self.r}
 
 
 def r_factor(mouth_to_ear_ms: float, loss_percent: float) -> float:
@@ -40,7 +45,7 @@ def rate_call(latency: Pool, loss_percent: float) -> Voice:
     r = r_factor(PACKETISATION_MS + playout_ns / 1e6, loss_percent + late_percent)
     within = (
         latency.mean_ns <= _Y1541_MEAN_MS * 1e6,
-        pdv_ns(latency) <= _Y1541_PDV_MS * 1e6,
+        latency.figure_ns("pdv") <= _Y1541_PDV_MS * 1e6,
         loss_percent <= 100 * _Y1541_LOSS,
     )
     return Voice(

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Literal
 
 from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Gate
+from vcpe.campaign.gates import Direction as Direction
 from vcpe.campaign.profiles import Profile
 from vcpe.campaign.topology import Topology
 from vcpe.campaign.units import Frame, Rate
 from vcpe.model import Model
 from vcpe.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
 
-Direction = Literal["upstream", "downstream"]
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
 Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
 Spacing = Literal["even", "poisson"]
@@ -36,6 +36,10 @@ class Search(Model):
     width: float
     trials: int
     loads: tuple[float, ...]  # shares of the NDR at which latency is then measured
+
+
+def load_name(share: float) -> str:
+    return f"{100 * share:g} %"
 
 
 def case_name(frame: str, factors: Mapping[str, str]) -> str:
@@ -64,7 +68,7 @@ class Case(Model):
         factors = {
             "neighbour": self.neighbour,
             "sampling": NO_SAMPLING if self.sampling_s == 0 else self.sampling_s and f"{self.sampling_s:g} s",
-            "load": self.load and f"{100 * self.load:g} %",
+            "load": self.load and load_name(self.load),
         }
         return {name: str(value) for name, value in factors.items() if value}
 
@@ -147,6 +151,9 @@ class Campaign(Model):
     @property
     def needs_accepted(self) -> bool:
         return any(gate.kind == "max_slowdown" for gate in self.gates)
+
+    def replays(self, case: Case) -> bool:
+        return any((load.frame or case.frame).offsets_ns for load in (self.upstream, self.downstream))
 
     def load(self, direction: Direction) -> Load:
         return self.upstream if direction == "upstream" else self.downstream

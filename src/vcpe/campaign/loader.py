@@ -8,8 +8,8 @@ from typing import Any, TypeVar, get_args
 from vcpe.campaign import traffic, values
 from vcpe.campaign.campaign import DIRECTIONS, QUIET_WAIT_S, Campaign, Case, Load, Neighbour
 from vcpe.campaign.document import Keys, Node, read_document, setting
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, read_gate
 from vcpe.campaign.profiles import Knobs, Profile, shipped_profile, shipped_profiles
+from vcpe.campaign.read_gates import read_gates
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.campaign.units import Frame
 from vcpe.campaign.variations import read_variations
@@ -45,10 +45,8 @@ def load_campaign(path: Path) -> Campaign:
     }
     campaign = (_through_wan if is_wan else _through_chains)(root, keys, common)
     _limit_trials(root, keys, campaign.trial_count)
-    samples = ROUNDS_FOR_INTERVAL if campaign.samples_blocks else campaign.repetitions
-    cells = (campaign.profiles, campaign.topologies, campaign.frames, samples)
-    gates = [read_gate(gate, *cells) for gate in keys["gates"].items()] if "gates" in keys else []
-    return campaign.model_copy(update={"gates": tuple(gates), "max_repetitions": _most_rounds(keys, campaign)})
+    gates = read_gates(keys["gates"], campaign) if "gates" in keys else ()
+    return campaign.model_copy(update={"gates": gates, "max_repetitions": _most_rounds(keys, campaign)})
 
 
 def _most_rounds(keys: Keys, campaign: Campaign) -> int | None:

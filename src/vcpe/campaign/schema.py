@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import Any, get_args
 
 from vcpe.campaign import units, values
-from vcpe.campaign.campaign import Neighbour, Spacing
-from vcpe.campaign.gates import METRICS
+from vcpe.campaign.campaign import DIRECTIONS, Neighbour, Spacing
 from vcpe.campaign.loader import TRIALS_MAX
+from vcpe.campaign.metrics import METRICS
 from vcpe.campaign.profiles import Knobs, shipped_profiles
+from vcpe.campaign.read_gates import FACTOR_KEYS
 from vcpe.campaign.traffic import FLOWS_MAX
 from vcpe.capture.replay import SUFFIXES
 from vcpe.wan.read_network import QUEUE_MAX, ROUTES_MAX
@@ -99,13 +100,19 @@ def _profiles() -> tuple[Schema, str]:
 
 
 def _common() -> dict[str, tuple[Schema, str]]:
-    metrics = [*METRICS, "loss"]
+    spellings = _text(_any_case("|".join(METRICS)).replace("_", "[-_. ]"))
+    number = _either({"type": "number"}, _text(units.NUMBER))
+    amount = _either(_DELAY, _PERCENT, _RATE, number, _text(f"-{units.NUMBER}\\S+"))
     gate = _keys(
         ["metric"],
-        metric=(_either({"enum": metrics}, _text(_any_case("|".join(metrics)).replace("_", "[-_ ]"))), "The figure."),
-        max=(_either(_DELAY, _PERCENT), "A limit on the figure: a time, or for loss a percentage."),
-        max_ratio=(_either({"type": "number"}, _text(units.NUMBER)), "A limit on the ratio to the reference."),
-        max_slowdown=(_PERCENT, "A limit on the rise since the accepted run."),
+        metric=(_either({"enum": list(METRICS)}, spellings), "The figure."),
+        max=(amount, "The most that the figure may be, with its unit."),
+        min=(amount, "The least that the figure may be, with its unit."),
+        max_ratio=(number, "A limit on a time's ratio to the reference."),
+        min_ratio=(number, "A limit on a rate's or a score's ratio to the reference."),
+        max_slowdown=(_PERCENT, "A limit on how much worse it is than in the accepted run."),
+        direction=(_words(DIRECTIONS), "Default: both."),
+        **{key: (_several(_NAME), f"The {factor}s that it covers.") for key, factor in FACTOR_KEYS.items()},
         profiles=(_several(_NAME), "The profiles that it covers."),
         topologies=(_several(_NAME), "The topologies that it covers."),
         frames=(_several(_NAME), "The frame profiles that it covers."),

@@ -28,12 +28,14 @@ BYTE_RATE = r"[kKmMgG]?B(ps|/s|/S|/sec)"
 RATE_UNIT = r"(k|m|g)?(?:(bps|b/s|b/sec|bits?(?:/s|/sec|ps)?)|pps|fps|frames/s)"
 _PREFIXES = {None: 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
+RateUnit = Literal["pps", "bps", "calls"]
+
 
 class Rate(Model):
     """A load in one direction: frames a second, bits a second at layer 1, or voice calls."""
 
     value: float
-    unit: Literal["pps", "bps", "calls"]
+    unit: RateUnit
 
     def pps(self, frame: "Frame") -> float:
         if self.unit != "bps":

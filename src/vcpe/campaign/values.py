@@ -50,6 +50,15 @@ def share(low_percent: float, high_percent: float) -> Callable[[str], float]:
     return lambda text: percent(low_percent, high_percent)(text) / 100
 
 
+def number(low: float, high: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,9})?", text) or not low <= float(text) <= high:
+            raise ValueError(f'cannot be "{text}". Give a plain number from {low:g} to {high:g}.')
+        return float(text)
+
+    return parse
+
+
 def ratio(text: str) -> float:
     if not re.fullmatch(r"[0-9]{1,4}(\.[0-9]{1,9})?|\.[0-9]{1,9}", text) or not float(text):
         raise ValueError(f'cannot be "{text}". Give a plain number above zero: 0.5 is half of the reference.')
@@ -78,7 +87,7 @@ def drain(text: str) -> float:
     return value
 
 
-def name(text: str) -> str:
-    if len(text) > NAME_LENGTH_MAX or re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", text):
-        raise ValueError(f"must be one line of at most {NAME_LENGTH_MAX} characters, none of them a control character.")
+def name(text: str, length_max: int = NAME_LENGTH_MAX) -> str:
+    if len(text) > length_max or re.search("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]", text):
+        raise ValueError(f"must be one line of at most {length_max} characters, none of them a control character.")
     return text

@@ -43,7 +43,7 @@ def options(
 for command in (
     *(runs.run, runs.nightly, hosts.up, hosts.down, hosts.audit, hosts.doctor),
     *(inputs.init, inputs.plan, inputs.schema, inputs.cpu_plan, inputs.analyze),
-    *(results.report, results.compare, results.trend, results.accept),
+    *(results.report, results.compare, results.trend, results.export, results.accept),
 ):
     app.command()(command)
 

@@ -12,3 +12,7 @@ RunFolder = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A run folder
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 4 if any gate is undecided.")]
+Label = Annotated[
+    str | None,
+    typer.Option(metavar="TEXT", help="Your words for the run, such as a commit. Reports and trends show them."),
+]

@@ -5,8 +5,8 @@ from rich.console import Console
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.two_runs import RunComparison
 from vcpe.cli.views import print_table
-from vcpe.history.trend import Trend
-from vcpe.report import checks, details, explanations, tables, trend_page, verdicts, wording
+from vcpe.history.trend import Findings
+from vcpe.report import checks, details, explanations, tables, trend_tables, verdicts, wording
 from vcpe.store.folder import Run
 from vcpe.wan import tables as wan_tables
 
@@ -51,11 +51,9 @@ def print_summary(console: Console, run: Run, summary: Summary) -> None:
 
 def print_comparison(console: Console, found: RunComparison) -> None:
     console.print(f"{found.later} ÷ {found.earlier}", style="bold")
-    shown = [
-        it for it in found.comparisons if it.metric in ("latency_mean", "latency_p99", "latency_max", "jitter_mean")
-    ]
     method = "Each interval holds the noise within the two runs, and not the drift between them."
-    _print(console, tables.comparisons(shown), method)
+    _print(console, tables.comparisons(tables.headlines(found.comparisons)), f"{method} --json has every figure.")
+    _print(console, tables.share_comparisons(found.share_comparisons))
     for cell, (before, after) in found.lost.items():
         console.print(f"{cell}: lost {before:,} frames in the earlier run, and {after:,} in the later.")
     if found.unmatched:
@@ -65,10 +63,11 @@ def print_comparison(console: Console, found: RunComparison) -> None:
         console.print("\nTheir campaigns, hardware, versions and settings are the same.")
 
 
-def print_trend(console: Console, trend: Trend) -> None:
-    _print(console, trend_page.changes(trend), "Microseconds.", _ROWS_SHOWN)
-    _print(console, trend_page.splits(trend), most=_ROWS_SHOWN)
-    _print(console, trend_page.troubles(trend), most=_ROWS_SHOWN)
-    console.print(f"\n{trend_page.headline(trend)}", style="bold")
-    for line in trend.unreadable:
+def print_trend(console: Console, found: Findings) -> None:
+    for table in (trend_tables.changes, trend_tables.splits, trend_tables.split_steps, trend_tables.troubles):
+        _print(console, table(found), most=_ROWS_SHOWN)
+    console.print()
+    for text, tone in trend_tables.headlines(found):
+        console.print(text, style=_STYLES[tone])
+    for line in found.unreadable:
         console.print(f"Left out: {line}")

@@ -11,9 +11,9 @@ import typer
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import estimate_seconds
 from vcpe.cli import inventory as inventories
-from vcpe.cli import results
+from vcpe.cli import job_summary, results
 from vcpe.cli.lab import Lab
-from vcpe.cli.options import InventoryName, Strict, Verbose
+from vcpe.cli.options import InventoryName, Label, Strict, Verbose
 from vcpe.cli.playbook import Interrupted
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err
@@ -22,7 +22,7 @@ from vcpe.history import folder as history
 from vcpe.resources import find_campaign, find_inventory
 from vcpe.store.admission import due_blocks
 from vcpe.store.folder import load_run
-from vcpe.store.inputs import open_accepted, open_campaign
+from vcpe.store.inputs import open_accepted, open_campaign, read_label
 from vcpe.store.recorder import default_folder
 from vcpe.text import counted, duration_text
 
@@ -35,6 +35,7 @@ def _measure(
     inventory: str,
     folder: Path,
     verbose: bool,
+    label: str | None,
     resume: bool = False,
     accepted: Path | None = None,
     ignore_audit: bool = False,
@@ -47,7 +48,11 @@ def _measure(
         blocks = further_blocks(load_run(folder))
     if not blocks:
         return
-    optional = {"campaign_accepted": accepted and str(accepted.absolute()), "audit_ignore_failure": ignore_audit}
+    optional = {
+        "campaign_accepted": accepted and str(accepted.absolute()),
+        "audit_ignore_failure": ignore_audit,
+        "campaign_label": label,
+    }
     variables = {
         "campaign_file": str(find_campaign(name).absolute()),
         "campaign_output": str(folder),
@@ -70,6 +75,7 @@ def _measure(
         raise
 
 
+@job_summary.telling_failure()
 def run(
     name: Annotated[
         str | None, typer.Argument(metavar="[CAMPAIGN]", help=f"{_CAMPAIGN} Default: the inventory's, or quick.")
@@ -88,6 +94,7 @@ def run(
     ignore_audit: Annotated[
         bool, typer.Option("--ignore-audit", help="Measure even where an audit fails. The report says so.")
     ] = False,
+    label: Label = None,
     strict: Strict = False,
     verbose: Verbose = False,
 ) -> None:
@@ -103,10 +110,11 @@ def run(
         # The playbook would refuse it too, but only after sudo's prompt.
         open_accepted(str(accepted), campaign)
     folder = (output or default_folder(campaign)).absolute()
-    _measure(name, campaign, inventory, folder, verbose, resume, accepted, ignore_audit)
-    results.write_report(folder, require_complete=True, strict=strict)
+    _measure(name, campaign, inventory, folder, verbose, read_label(label, folder), resume, accepted, ignore_audit)
+    results.write_report(load_run(folder), folder, require_complete=True, strict=strict)
 
 
+@job_summary.telling_failure()
 def nightly(
     name: Annotated[str, typer.Argument(metavar="[CAMPAIGN]", help=f"{_CAMPAIGN} Default: nightly.")] = "nightly",
     inventory: InventoryName = "local",
@@ -115,32 +123,33 @@ def nightly(
     ] = None,
     keep_days: Annotated[int, typer.Option(min=1, max=36500, metavar="N", help="Older nights are removed.")] = 400,
     min_free_mb: Annotated[int, typer.Option(min=0, metavar="N", help="With less space, nothing runs.")] = 1000,
+    label: Label = None,
     strict: Strict = False,
     verbose: Verbose = False,
 ) -> None:
     """Run a campaign, add it to the history, write the trend page, and judge the gates."""
     campaign = inventories.fitted(open_campaign(name), find_inventory(inventory))
     kept = (folder or history.default_history()).expanduser().absolute()
-    accepted, tonight = history.prepare(kept), default_folder(campaign, kept)
+    tonight = default_folder(campaign, kept)
+    note = history.Note(started=datetime.now(UTC), label=read_label(label, tonight))
+    accepted = history.prepare(kept)
     history.prune(kept, keep_days, accepted)
-    note = history.Note(started=datetime.now(UTC))
     history.begin_night(tonight, note)
     try:
         history.require_room(kept, min_free_mb)
-        _measure(name, campaign, inventory, tonight, verbose, accepted=accepted if campaign.needs_accepted else None)
-        results.write_report(tonight, require_complete=True, strict=strict)
+        against = accepted if campaign.needs_accepted else None
+        _measure(name, campaign, inventory, tonight, verbose, note.label, accepted=against)
+        results.write_report(load_run(tonight), tonight, require_complete=True, strict=strict)
     except (VcpeError, Interrupted) as error:
         with contextlib.suppress(VcpeError, OSError):
-            _end_night(tonight, note, None if isinstance(error, GateError) else str(error))
+            failure = None if isinstance(error, GateError) else str(error)
+            history.write_note(tonight, note.model_copy(update={"failure": failure}))
+            results.trend(kept)
         raise
-    _end_night(tonight, note, None)
+    history.write_note(tonight, note.model_copy(update={"failure": None}))
     if campaign.needs_accepted and not accepted:
         try:
             results.accept(tonight)
         except InputError as error:
             err.print(f"Not accepted: {error}")
-
-
-def _end_night(run: Path, note: history.Note, failure: str | None) -> None:
-    history.write_note(run, note.model_copy(update={"failure": failure}))
-    results.trend(run.parent)
+    results.trend(kept)

@@ -35,6 +35,7 @@ class Note(Model):
 
     started: AwareDatetime
     failure: str | None = "it has not ended, or was killed"
+    label: str | None = None
 
     def redacted(self) -> "Note":
         return self.model_copy(update={"failure": self.failure and own_words(self.failure)})
@@ -116,11 +117,23 @@ def read_notes(history: Path) -> dict[str, Note]:
     return notes
 
 
+def _named_as_accepted(history: Path) -> Path | None:
+    path = history / _ACCEPTED
+    return history / path.read_text("utf-8-sig", "replace").strip() if path.is_file() else None
+
+
+def accepted_name(history: Path) -> str | None:
+    """By its lasting name."""
+    with contextlib.suppress(OSError, ValueError, InputError):
+        if (run := _named_as_accepted(history)) and (run / "run.json").is_file():
+            return find_night(run).name
+    return None
+
+
 def _accepted_run(history: Path) -> Path | None:
     path = history / _ACCEPTED
-    if not path.is_file():
+    if (run := _named_as_accepted(history)) is None:
         return None
-    run = history / path.read_text("utf-8-sig", "replace").strip()
     if (run / "run.json").is_file():
         return run
     if not read_notes(history):
@@ -157,13 +170,13 @@ def accept(night: Path) -> None:
 
 
 def prune(history: Path, keep_days: int, accepted: Path | None) -> None:
-    """Only runs that have a note, so nothing that a person put here or moved away; and never the accepted one."""
+    """Only runs that have a note, and never the accepted one. Of one that a person moved away, only the link."""
     oldest = datetime.now(UTC) - timedelta(days=keep_days)
     for run in [history / name for name, note in read_notes(history).items() if note.started < oldest]:
-        if run.is_symlink() or (accepted and run.resolve() == accepted.resolve()):
+        if accepted and run.resolve() == accepted.resolve():
             continue
         try:
-            remove_run(run)
+            (Path.unlink if run.is_symlink() else remove_run)(run)
             (history / _NOTES / f"{run.name}.json").unlink()
         except OSError as error:
             raise LabError(f"{run}: cannot be removed: {error}. Remove it by hand.") from None

@@ -1,23 +1,21 @@
 """Reading a folder of runs as nights: those that passed, those that failed, and those that are missing."""
 
-import contextlib
 import itertools
-from collections.abc import Collection, Iterator
+import statistics
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from pydantic import ValidationError
-
-from vcpe.analysis.answers import Check
-from vcpe.analysis.summary import Summary, summarise
 from vcpe.errors import InputError
+from vcpe.history.digest import Answer, Outline, Read, read_summary
 from vcpe.history.folder import Note, read_notes
 from vcpe.model import Model
-from vcpe.store.folder import load_run
-from vcpe.store.records import FORMAT
 from vcpe.text import counted
+
+DAY = timedelta(days=1)
+_RECENT = 14
 
 
 class Night(Model):
@@ -25,69 +23,84 @@ class Night(Model):
     started: datetime
     state: Literal["passed", "undecided", "gate failed", "failed", "missing"]
     reason: str | None = None
+    campaign: str | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)
-class Entry:
-    night: Night
-    summary: Summary | None = None
+class Nights:
+    runs: list[Night]  # in order of time
+    of_job: list[Night]  # without the runs that someone put among those of "vcpe nightly"
+    unreadable: list[str]
+
+    def with_missing(self) -> list[Night]:
+        """By the gap and not by the calendar, since a timer may fire on either side of midnight."""
+        missing = [
+            Night(run=None, started=earlier.started + days * DAY, state="missing")
+            for earlier, later in itertools.pairwise(self.of_job)
+            for days in range(1, round((later.started - earlier.started) / DAY))
+        ]
+        return sorted([*self.runs, *missing], key=lambda night: night.started)
+
+    def stopped_by(self) -> datetime:
+        """When the job will have missed two of its turns."""
+        gaps = [later.started - earlier.started for earlier, later in itertools.pairwise(self.of_job[-_RECENT:])]
+        return self.of_job[-1].started + 2 * max(DAY, statistics.median_low(gaps or [DAY]))
 
 
-def _summary(folder: Path) -> Summary:
-    """The stored one, unless it is behind its trials or of another format: a year of trial files would take minutes."""
-    with contextlib.suppress(OSError, ValidationError):
-        stored = Summary.model_validate_json((folder / "summary.json").read_bytes())
-        if stored.format == FORMAT and stored.trial_files == sum(1 for _ in folder.glob("trials/[!.]*.json")):
-            return stored
-    return summarise(load_run(folder))
-
-
-def _names(checks: Collection[Check]) -> str:
+def _names(checks: Collection[Answer]) -> str:
     return ", ".join(dict.fromkeys(f"{check.profile} {check.metric} {check.kind}" for check in checks))
 
 
-def _entry(name: str, summary: Summary, note: Note | None) -> Entry:
-    night = Night(run=name, started=summary.started, state="passed")
-    gaps = f"only {summary.valid_trials:,} of {counted(summary.planned_trials, 'trial')} gave a valid result"
-    incomplete = summary.valid_trials < summary.planned_trials
-    if incomplete and (note is None or note.failure):
-        night = night.model_copy(update={"state": "failed", "reason": note.failure if note else gaps})
-    elif failed := summary.failed_checks:
-        night = night.model_copy(update={"state": "gate failed", "reason": _names(failed)})
-    elif note and note.failure:
-        night = night.model_copy(update={"state": "failed", "reason": note.failure})
-    elif undecided := [check for check in summary.gates if check.state == "undecided"]:
-        night = night.model_copy(update={"state": "undecided", "reason": _names(undecided)})
-    return Entry(night, summary)
+def gaps_text(valid: int, planned: int) -> str | None:
+    return f"only {valid:,} of {counted(planned, 'trial')} gave a valid result" if valid < planned else None
 
 
-def _missing(earlier: Night, later: Night) -> Iterator[Entry]:
-    """By the gap and not by the calendar, since a timer may fire on either side of midnight."""
-    for days in range(1, round((later.started - earlier.started) / timedelta(days=1))):
-        yield Entry(Night(run=None, started=earlier.started + timedelta(days=days), state="missing"))
+def _state(summary: Outline, note: Note | None) -> tuple[str, str | None]:
+    gaps, failure = gaps_text(summary.valid_trials, summary.planned_trials), note and note.failure
+    if gaps and (note is None or failure):
+        return "failed", failure or gaps
+    if failed := [check for check in summary.gates if check.state == "failed"]:
+        return "gate failed", _names(failed)
+    if failure:
+        return "failed", failure
+    undecided = [check for check in summary.gates if check.state == "undecided"]
+    return ("undecided", _names(undecided)) if undecided else ("passed", None)
 
 
-def _runs(folder: Path, notes: Collection[str]) -> list[Path]:
-    """Each once. A link counts only where it stands for a night that was moved."""
-    found = sorted(path.parent for path in folder.glob("*/run.json"))
-    moved = {run.resolve(): run for run in found if run.is_symlink() and run.name in notes}
-    return list(({run.resolve(): run for run in found if not run.is_symlink()} | moved).values())
+def _folders(folder: Path, notes: Collection[str]) -> Iterator[Path]:
+    """Each run once: by its own folder, or else by a link. A night's name comes before any other link's."""
+    seen = set()
+    found = [path.parent for path in folder.glob("*/run.json")]
+    for run in sorted(found, key=lambda it: (it.name not in notes, it.is_symlink(), it.name == "latest", it.name)):
+        if (real := run.resolve()) not in seen:
+            seen.add(real)
+            yield run
 
 
-def read_nights(folder: Path) -> tuple[list[Entry], list[str]]:
-    """In order of time, and what could not be read."""
-    notes, entries, unreadable = read_notes(folder), {}, []
-    for run in _runs(folder, notes):
+def read_nights(folder: Path, model: type[Read], take: Callable[[Night, Read], None]) -> Nights:
+    """`take` is shown each summary once, in no order."""
+    notes, nights, unreadable = read_notes(folder), {}, []
+    for run in _folders(folder, notes):
         try:
-            entries[run.name] = _entry(run.name, _summary(run), notes.get(run.name))
+            summary = read_summary(run, model)
         except InputError as error:
             unreadable.append(str(error))
+            continue
+        state, reason = _state(summary, notes.get(run.name))
+        own = {"started": summary.started, "campaign": summary.campaign, "label": summary.label}
+        nights[run.name] = Night.model_validate({"run": run.name, "state": state, "reason": reason, **own})
+        take(nights[run.name], summary)
     for name, note in notes.items():
         reason = note.failure or "its run is gone, or cannot be read"
-        entries.setdefault(name, Entry(Night(run=name, started=note.started, state="failed", reason=reason)))
-    if not entries:
+        nights.setdefault(name, Night(run=name, started=note.started, state="failed", reason=reason, label=note.label))
+    if not nights:
         one_run = "is one run" if (folder / "run.json").exists() else "holds no run that can be read"
         raise InputError("\n".join([*unreadable, f"{folder}: {one_run}. Give the folder that the run folders are in."]))
-    found = sorted(entries.values(), key=lambda entry: entry.night.started)
-    gaps = [entry for a, b in itertools.pairwise(found) for entry in _missing(a.night, b.night)]
-    return sorted([*found, *gaps], key=lambda entry: entry.night.started), unreadable
+    runs = sorted(nights.values(), key=lambda night: (night.started, night.run))
+    return Nights(runs, _of_job(runs, notes), unreadable)
+
+
+def _of_job(runs: Sequence[Night], notes: Collection[str]) -> list[Night]:
+    first = next((index for index, night in enumerate(runs) if night.run in notes), len(runs))
+    return [night for index, night in enumerate(runs) if index < first or night.run in notes]

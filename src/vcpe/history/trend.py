@@ -1,53 +1,54 @@
 """A folder of runs as series of figures, with their changes and what changed along with them."""
 
+import bisect
 import itertools
-import statistics
+import math
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from vcpe.analysis.cells import Cell
+import numpy as np
+
+from vcpe.analysis.comparisons import Verdict
 from vcpe.analysis.environment import Difference, differences
-from vcpe.analysis.summary import Summary
-from vcpe.campaign.plan import Key
-from vcpe.history.changes import find_levels
+from vcpe.analysis.estimates import Estimate
+from vcpe.campaign.metrics import HEADLINES, METRICS, Metric, Unit
+from vcpe.history.changes import NIGHTS_MIN, Fit, Move, Values
+from vcpe.history.digest import Digest
+from vcpe.history.folder import accepted_name
 from vcpe.history.nights import Night, read_nights
+from vcpe.history.series import Collector, Era, Visit, find_splits, when
 from vcpe.model import Model
-from vcpe.store.records import FORMAT
+from vcpe.store.records import FORMAT, Place
 
-METRICS = ("latency_mean", "latency_p99", "jitter_mean")
-
-Measured = tuple[str, Summary]  # a run's name, and its summary
-
-
-class Point(Model):
-    run: str
-    started: datetime
-    value_us: float  # the geometric mean of the rounds
-    level_us: float
-    era: int  # how many splits lie before it
+# For a whole page, however many series it has. Most of it goes to the figures that people watch.
+_ALPHA = 0.05
+_WEIGHTS = dict.fromkeys(HEADLINES, 10) | dict.fromkeys(["latency_mean", "jitter_mean", "ndr", "pdr"], 100)
+_NEARLY_NONE = 1e-5  # stands for 0, which has no logarithm
+_NIGHTS_BESIDE_SPLIT = 10
 
 
-class Subject(Model):
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str]
+class Subject(Place):
     metric: str
+    unit: Unit
 
 
-class Series(Subject):
-    points: tuple[Point, ...]
+class Step(Subject):
+    before: float
+    after: float
+    before_us: float | None  # these two of a time
+    after_us: float | None
+    verdict: Verdict
 
 
-class Change(Subject):
+class Change(Step):
+    kind: Literal["step", "drift"]
     run: str
     started: datetime
-    before_us: float
-    after_us: float
-    verdict: Literal["better", "worse"]
-    nights: int  # at the new level so far
+    label: str | None
+    nights: int  # that a drift took, or since a step
     differences: tuple[Difference, ...]  # from the night before
 
 
@@ -55,78 +56,193 @@ class Split(Model):
     run: str
     started: datetime
     differences: tuple[Difference, ...]
+    steps: tuple[Step, ...]
 
 
-class Trend(Model):
+class Findings(Model):
     format: int = FORMAT
     nights: tuple[Night, ...]
+    accepted: str | None
+    stopped: bool
+    stopped_by: datetime  # if no night has run by then
+    last_of_job: Night
     splits: tuple[Split, ...]
     changes: tuple[Change, ...]
-    series: tuple[Series, ...]
     unreadable: tuple[str, ...]
 
 
-def _eras(runs: Sequence[Measured]) -> tuple[list[list[Measured]], list[Split]]:
-    """Figures from another campaign or other hardware are not compared."""
-    eras, splits = [list(runs[:1])], []
-    for (_, earlier), (name, later) in itertools.pairwise(runs):
-        found = differences(earlier.environment, later.environment)
-        if decisive := tuple(it for it in found if it.kind in ("campaign", "hardware")):
-            splits.append(Split(run=name, started=later.started, differences=decisive))
-            eras.append([])
-        eras[-1].append((name, later))
-    return eras, splits
+@dataclass(frozen=True)
+class Series:
+    """In arrays, since a long history has a million points."""
+
+    subject: Subject
+    nights: Sequence[Night]
+    values: Values
+    levels: Values
+    eras: Sequence[int]  # how many splits lie before each point
 
 
-def _follow(subject: Subject, era: int, values: Sequence[tuple[Measured, float]]) -> Iterator[Point | Change]:
-    levels = find_levels([value for _, value in values])
-    ends = [*(level.first for level in levels[1:]), len(values)]
-    for index, (level, end) in enumerate(zip(levels, ends, strict=True)):
-        for (name, summary), value in values[level.first : end]:
-            yield Point(run=name, started=summary.started, value_us=value, level_us=round(level.value, 3), era=era)
-        if index:
-            ((_, earlier), _), ((name, later), _) = values[level.first - 1 : level.first + 1]
-            yield Change(
-                **dict(subject),
-                run=name,
-                started=later.started,
-                before_us=round(levels[index - 1].value, 3),
-                after_us=round(level.value, 3),
-                verdict="worse" if level.value > levels[index - 1].value else "better",
-                nights=end - level.first,
-                differences=tuple(differences(earlier.environment, later.environment)),
-            )
+@dataclass(frozen=True)
+class Trend:
+    findings: Findings
+    series: Sequence[Series]
 
 
-def _cells(era: Sequence[Measured]) -> dict[Key, list[tuple[Measured, Cell]]]:
-    """Without an A/A control, which would only repeat its reference."""
-    cells: dict[Key, list[tuple[Measured, Cell]]] = {}
-    for run in era:
-        for cell in (cell for cell in run[1].cells if f"profile {cell.profile}" in run[1].environment.campaign):
-            cells.setdefault(cell.key, []).append((run, cell))
-    return cells
+class _Track:
+    """One metric in one era, as logarithms that rise when it gets worse."""
+
+    def __init__(self, era: Era, metric: Metric, column: Values) -> None:
+        self.era, self.metric = era, metric
+        self.known = np.flatnonzero(~np.isnan(column))
+        self.values = column[self.known]
+        sizes = self.values if metric.gains else np.abs(self.values - metric.ideal)
+        self.is_none = sizes == 0
+        self.logs = np.log(np.maximum(sizes, _NEARLY_NONE)) * (-1 if metric.gains else 1)
+        self.weight = _WEIGHTS.get(metric.name, 1) * bool(len(sizes) >= NIGHTS_MIN and np.ptp(sizes))
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(**dict(self.era.place), metric=self.metric.name, unit=self.metric.unit)
+
+    def visit(self, index: int) -> Visit:
+        return self.era.visits[int(self.known[index])]
+
+    def level_of(self, span: slice) -> float:
+        return float(self.levels(np.full(len(self.logs[span]), self.logs[span].mean()), span)[0])
+
+    def levels(self, fitted: Values, span: slice = slice(None)) -> Values:
+        """Where some nights have none, a level is their plain mean."""
+        metric, values, is_none = self.metric, self.values[span], self.is_none[span]
+        levels = np.exp(-fitted) if metric.gains else metric.ideal + np.exp(fitted) * (-1) ** metric.higher_is_better
+        if is_none.any():
+            _, groups = np.unique(fitted, return_inverse=True)
+            means = np.bincount(groups, values) / np.bincount(groups)
+            levels = np.where(np.bincount(groups, is_none)[groups], means[groups], levels)
+        return np.asarray(levels.round(3 if metric.unit == "us" else 7))
+
+    def step(self, before: float, after: float, verdict: Verdict) -> Step:
+        before_us, after_us = (before, after) if self.metric.unit == "us" else (None, None)
+        values = {"before": before, "after": after, "before_us": before_us, "after_us": after_us}
+        return Step(**dict(self.subject), **values, verdict=verdict)
+
+    def change(self, move: Move, fitted: Values, levels: Values) -> Change:
+        earlier, first, last = map(self.visit, (move.first - 1, move.first, move.last))
+        verdict: Verdict = "worse" if fitted[move.last] > fitted[move.first - 1] else "better"
+        is_same = earlier.environment is last.environment
+        return Change(
+            **dict(self.step(levels[move.first - 1], levels[move.last], verdict)),
+            **first.night.model_dump(include={"run", "started", "label"}),
+            kind=move.kind,
+            nights=(move.last + 1 if move.kind == "drift" else move.end) - move.first,
+            differences=() if is_same else tuple(differences(earlier.environment, last.environment)),
+        )
+
+
+def _tracks(era: Era) -> dict[str, _Track]:
+    columns = np.array([visit.values for visit in era.visits]).T
+    every = (_Track(era, metric, column) for metric, column in zip(METRICS.values(), columns, strict=True))
+    return {track.metric.name: track for track in every if len(track.values)}
+
+
+def _fits(tracks: Sequence[_Track], alpha_per_weight: float) -> list[Fit]:
+    """A noisy figure's step goes to the night on which a steadier one of its cell has one, if it fits there."""
+    fits = [Fit(track.logs, track.is_none, alpha_per_weight * track.weight) for track in tracks]
+    steps = [(size, at, index) for at, fit in enumerate(fits) for index, size in enumerate(fit.sharpness())]
+    anchors: set[int] = set()  # among the era's visits
+    for _, at, index in sorted(steps, reverse=True):
+        known = tracks[at].known
+        anchors.add(int(known[fits[at].align(index, known.searchsorted(list(anchors)).tolist())]))
+    return fits
+
+
+def _across(old: _Track, new: _Track, before: Visit, after: Visit, tests: int) -> Iterator[Step]:
+    """The nights next to a split. A single night on one side is held against the noise of the other."""
+    end = bisect.bisect_right(range(len(old.known)), when(before), key=lambda index: when(old.visit(index)))
+    start = bisect.bisect_left(range(len(new.known)), when(after), key=lambda index: when(new.visit(index)))
+    sides = (old, slice(max(0, end - _NIGHTS_BESIDE_SPLIT), end)), (new, slice(start, start + _NIGHTS_BESIDE_SPLIT))
+    a, b = (track.logs[span] for track, span in sides)
+    if not (len(a) and len(b)):
+        return
+    rise, freedom = float(b.mean() - a.mean()), len(a) + len(b) - 2
+    noise = max(0.01, math.sqrt((a.var() * len(a) + b.var() * len(b)) / max(1, freedom)))
+    differs = freedom and Estimate(rise, noise * math.sqrt(1 / len(a) + 1 / len(b)), freedom).p_differs * tests < _ALPHA
+    old_level, new_level = (track.level_of(span) for track, span in sides)
+    yield new.step(old_level, new_level, ("worse" if rise > 0 else "better") if differs else "inconclusive")
+
+
+def _splits(pairs: Sequence[tuple[Visit, Visit]], tracks: dict[Era, dict[str, _Track]]) -> Iterator[Split]:
+    for _, group in itertools.groupby(sorted(pairs, key=lambda pair: when(pair[1])), lambda pair: pair[1].night.run):
+        cells = list(group)
+        found = (it for before, after in cells for it in differences(before.environment, after.environment))
+        steps = [
+            step
+            for before, after in cells
+            for name, track in tracks[after.era].items()
+            if name in tracks[before.era]
+            for step in _across(tracks[before.era][name], track, before, after, len(cells) * len(METRICS))
+        ]
+        yield Split(
+            **cells[0][1].night.model_dump(include={"run", "started"}),
+            differences=tuple(dict.fromkeys(it for it in found if it.kind in ("campaign", "hardware"))),
+            steps=tuple(steps),
+        )
+
+
+def _lineages(eras: Sequence[Era], splits: Sequence[tuple[Visit, Visit]]) -> list[list[Era]]:
+    """Eras that splits join are drawn as one series."""
+    groups = {era: [era] for era in eras}
+    for before, after in splits:
+        joined = [era for era in eras if era in groups[before.era] or era in groups[after.era]]
+        groups |= dict.fromkeys(joined, joined)
+    return [group for era, group in groups.items() if era is group[0]]
+
+
+def _series(parts: Sequence[tuple[_Track, Values]], starts: Sequence[datetime]) -> Series:
+    nights = [track.era.visits[index].night for track, _ in parts for index in track.known.tolist()]
+    values, levels = np.concatenate([it.values for it, _ in parts]), np.concatenate([it for _, it in parts])
+    if len(parts) == 1:
+        return Series(parts[0][0].subject, nights, values, levels, bytes(len(nights)))
+    order = sorted(range(len(nights)), key=lambda index: nights[index].started)
+    eras = [bisect.bisect_right(starts, nights[index].started) for index in order]
+    return Series(parts[0][0].subject, [nights[index] for index in order], values[order], levels[order], eras)
+
+
+def follow(collector: Collector) -> tuple[list[Series], list[Change], list[Split]]:
+    cells = [(eras, list(find_splits(eras))) for eras in collector.cells()]
+    tracks = {era: _tracks(era) for eras, _ in cells for era in eras}
+    alpha_per_weight = _ALPHA / max(1, sum(track.weight for own in tracks.values() for track in own.values()))
+    changes, levels = [], {}
+    for own in (list(found.values()) for found in tracks.values()):
+        for track, fit in zip(own, _fits(own, alpha_per_weight), strict=True):
+            moves, fitted = fit.moves()
+            levels[track] = track.levels(fitted)
+            changes += [track.change(move, fitted, levels[track]) for move in moves]
+    series = [
+        _series([(track, levels[track]) for track in parts], [b.night.started for _, b in splits if b.era in lineage])
+        for eras, splits in cells
+        for lineage in _lineages(eras, splits)
+        for name in METRICS
+        if (parts := [tracks[era][name] for era in lineage if name in tracks[era]])
+    ]
+    return (
+        sorted(series, key=lambda it: -len(it.nights)),
+        sorted(changes, key=lambda change: change.started, reverse=True),
+        list(_splits([pair for _, splits in cells for pair in splits], tracks)),
+    )
 
 
 def find_trend(folder: Path) -> Trend:
-    entries, unreadable = read_nights(folder)
-    runs = [(it.night.run, it.summary) for it in entries if it.night.run and it.summary and it.summary.valid_trials]
-    eras, splits = _eras(runs)
-    series: dict[tuple[Key, str], tuple[Subject, list[Point]]] = {}
-    changes: list[Change] = []
-    for number, era in enumerate(eras):
-        for (key, nights), metric in itertools.product(_cells(era).items(), METRICS):
-            rounds = [(run, cell.rounds_us[metric]) for run, cell in nights if cell.rounds_us.get(metric)]
-            values = [(run, round(statistics.geometric_mean(found), 3)) for run, found in rounds]
-            subject = Subject(**dict(nights[0][1]), metric=metric)
-            for found in _follow(subject, number, values) if values else ():
-                if isinstance(found, Change):
-                    changes.append(found)
-                else:
-                    series.setdefault((key, metric), (subject, []))[1].append(found)
-    return Trend(
-        nights=tuple(entry.night for entry in entries),
+    collector = Collector()
+    nights = read_nights(folder, Digest, collector.take)
+    series, changes, splits = follow(collector)
+    findings = Findings(
+        nights=tuple(nights.with_missing()),
+        accepted=accepted_name(folder),
+        stopped=datetime.now(UTC) > nights.stopped_by(),
+        stopped_by=nights.stopped_by(),
+        last_of_job=nights.of_job[-1],
         splits=tuple(splits),
-        changes=tuple(sorted(changes, key=lambda change: change.started, reverse=True)),
-        series=tuple(Series(**dict(subject), points=tuple(points)) for subject, points in series.values()),
-        unreadable=tuple(unreadable),
+        changes=tuple(changes),
+        unreadable=tuple(nights.unreadable),
     )
+    return Trend(findings, series)

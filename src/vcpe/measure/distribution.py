@@ -1,10 +1,13 @@
 """Distributions of nanoseconds: exact count, minimum, mean and maximum, and an HdrHistogram."""
 
 import base64
+import functools
+import operator
 import zlib
 from collections.abc import Iterable
 from typing import Any, Self
 
+from hdrh.codec import HdrHistogramEncoder
 from hdrh.histogram import HdrHistogram
 from pydantic import model_validator
 
@@ -45,22 +48,38 @@ class Distribution(Model):
             raise ValueError("the count, minimum, mean and maximum contradict each other")
         return self
 
-    def percentile_ns(self, percent: float) -> float:
-        histogram = new_histogram()
-        histogram.decode_and_add(self.histogram)
-        return float(min(max(histogram.get_value_at_percentile(percent), self.min_ns), self.max_ns))
+
+@functools.cache
+def bucket_edges_ns() -> list[int]:
+    histogram = new_histogram()
+    return [histogram.get_value_from_index(index) for index in range(histogram.counts_len + 1)]
+
+
+def added_counts(parts: Iterable[Distribution]) -> tuple[int, list[int]]:
+    """The first bucket that has any, and the counts from there to the last.
+
+    Without an HdrHistogram for each: one refers to itself, and so keeps its 36 KB until the collector runs.
+    """
+    size = len(bucket_edges_ns()) - 1
+    totals, first, last = [0] * size, size, 0
+    for part in parts:
+        payload = HdrHistogramEncoder.decode(part.histogram)
+        found = payload.init_counts(size)
+        own = slice(max(0, found["min_nonzero_index"]), found["max_nonzero_index"] + 1)
+        counts = memoryview(payload.counts).cast("B").cast("Q")[own]
+        totals[own] = map(operator.add, totals[own], counts) if last else counts.tolist()
+        first, last = min(first, own.start), max(last, own.stop)
+    return first, totals[first:last]
 
 
 def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:
     if not (found := [part for part in parts if part]):
         return None
-    histogram, count = new_histogram(), sum(part.count for part in found)
-    for part in found:
-        histogram.decode_and_add(part.histogram)
+    count, (first, counts) = sum(part.count for part in found), added_counts(found)
     return Distribution(
         count=count,
         min_ns=min(part.min_ns for part in found),
         mean_ns=sum(part.mean_ns * part.count for part in found) / count,
         max_ns=max(part.max_ns for part in found),
-        histogram=histogram.encode().decode(),
+        histogram=encode_buckets(it for it in zip(bucket_edges_ns()[first:], counts, strict=False) if it[1]),
     )

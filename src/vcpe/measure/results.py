@@ -91,8 +91,8 @@ class IntervalStream(Model):
 
     @property
     def figures_ns(self) -> dict[str, float]:
-        _, mean, most = self.latency_ns or (None, None, None)
-        own = {"latency_mean": mean, "latency_max": most, "jitter_max": self.jitter_max_ns}
+        least, mean, most = self.latency_ns or (None, None, None)
+        own = {"latency_min": least, "latency_mean": mean, "latency_max": most, "jitter_max": self.jitter_max_ns}
         return self.others_ns | {name: value for name, value in own.items() if value is not None}
 
 

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from vcpe.campaign.plan import Traffic
 from vcpe.lab.chain import SIDES
 from vcpe.measure.distribution import add_distributions
-from vcpe.measure.results import DISTRIBUTIONS, PATHS, Interval, IntervalStream, Measurement, RtpJitter, StreamResult
+from vcpe.measure.results import DISTRIBUTIONS, PATHS, Interval, IntervalStream, Measurement, StreamResult
+from vcpe.measure.times import add_rtp_jitter, times_ns
 from vcpe.measure.validity import RESOLVE_S, port_reasons, tester_reasons, unanswered
 from vcpe.text import counted
 
 WORST_FRAMES = 8
+_IN_FIELDS = ("latency_min", "latency_mean", "latency_max", "jitter_max")
 _COUNTS = (
     *("slots", "skipped", "send_failures", "sent", "received", "lost"),
     *("duplicates", "reordered", "too_late", "negative_delays", "remarked"),
@@ -89,7 +91,7 @@ def left_of(traffic: Traffic, earlier: Measurement) -> Traffic:
 
 def _brief(stream: StreamResult, part: Measurement) -> IntervalStream:
     latency, jitter = stream.latency, stream.jitter
-    others = {f"latency_p{percent}": latency.percentile_ns(percent) for percent in (50, 99)} if latency else {}
+    others = {name: round(ns) for name, ns in times_ns([stream]).items() if name not in _IN_FIELDS}
     # Without a window, the interval stands for the time that the tester waited for one.
     sent, lost = stream.offered(RESOLVE_S)
     return IntervalStream(
@@ -97,7 +99,7 @@ def _brief(stream: StreamResult, part: Measurement) -> IntervalStream:
         lost=lost,
         latency_ns=(latency.min_ns, latency.mean_ns, latency.max_ns) if latency else None,
         jitter_max_ns=jitter.max_ns if jitter else None,
-        others_ns=others | ({"jitter_mean": jitter.mean_ns, "jitter_p99": jitter.percentile_ns(99)} if jitter else {}),
+        others_ns=others,
         outages=stream.outages,
         spare_drops=max(0, part.ports[PATHS[stream.direction][1]].dropped - (stream.sent - stream.received)),
     )
@@ -119,11 +121,3 @@ def _add_streams(a: StreamResult, b: StreamResult) -> StreamResult:
             "worst": tuple(sorted([*a.worst, *b.worst], key=lambda frame: -frame.delay_ns)[:WORST_FRAMES]),
         }
     )
-
-
-def add_rtp_jitter(streams: list[StreamResult]) -> RtpJitter | None:
-    parts = [(it.rtp_jitter, it.jitter.count) for it in streams if it.rtp_jitter and it.jitter]
-    if not parts:
-        return None
-    mean_ns = sum(part.mean_ns * count for part, count in parts) / sum(count for _, count in parts)
-    return RtpJitter(mean_ns=mean_ns, max_ns=max(part.max_ns for part, _ in parts))

@@ -1,30 +1,44 @@
 """Writing every derived file of a run folder."""
 
+import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary, summarise
-from vcpe.errors import GateError, LabError, UndecidedError
+from vcpe.errors import GateError, InputError, LabError, UndecidedError
 from vcpe.report import exports, pages
 from vcpe.report.checks import check_text
-from vcpe.store.files import write_atomically
-from vcpe.store.folder import Run
+from vcpe.store.files import require_writable, write_atomically
+from vcpe.store.folder import DERIVED, Run
+from vcpe.text import listed
 
 _FAILURES_SHOWN = 20
 
 
-def page_path(run: Run) -> Path:
-    return run.path.absolute() / "report.html"
+def page_path(folder: Path) -> Path:
+    return folder.absolute() / "report.html"
 
 
-def write_reports(run: Run) -> Summary:
+def require_free(folder: Path, run: Run) -> None:
+    """For reports that go elsewhere than into their run. Earlier ones there are replaced."""
+    require_writable(folder)
+    if folder.resolve().is_relative_to(run.path.resolve()) or (folder / "run.json").exists():
+        raise InputError(f"{folder}: is in a run folder, whose own reports must stay. Choose another folder.")
+    summary = folder / "summary.json"
+    is_ours = summary.is_file() and re.match(rb'\{\s*"format": \d+,\s*"campaign":', summary.read_bytes())
+    if not is_ours and (taken := [name for name in DERIVED if os.path.lexists(folder / name)]):
+        raise InputError(f"{folder}: has {listed(taken)}, which vcpe did not write. Choose another folder.")
+
+
+def write_reports(run: Run, folder: Path) -> Summary:
     summary = summarise(run)
-    write_atomically(run.path / "summary.json", summary.model_dump_json(indent=1) + "\n")
-    write_atomically(run.path / "results.csv", exports.results_csv(summary))
-    write_atomically(run.path / "junit.xml", exports.junit_xml(run.record.campaign, summary))
-    write_atomically(run.path / "report.md", pages.markdown_page(run, summary))
-    write_atomically(page_path(run), pages.html_page(run, summary))
+    write_atomically(folder / "summary.json", summary.model_dump_json(indent=1) + "\n")
+    write_atomically(folder / "results.csv", exports.results_csv(run, summary))
+    write_atomically(folder / "junit.xml", exports.junit_xml(run.record.campaign, summary))
+    write_atomically(folder / "report.md", pages.markdown_page(run, summary))
+    write_atomically(page_path(folder), pages.html_page(run, summary))
     return summary
 
 
@@ -34,7 +48,7 @@ def require_sound(run: Run, summary: Summary, complete: bool, strict: bool) -> N
         raise GateError(_told("Failed", failed))
     if complete and (missing := exports.unmeasured_cells(run.record.campaign, summary)):
         raise LabError(
-            f"{page_path(run)}: no valid trial in which frames arrived for {', '.join(map('/'.join, missing))}. "
+            f"{page_path(run.path)}: no valid trial in which frames arrived for {', '.join(map('/'.join, missing))}. "
             "The report gives each attempt's reason. If the tester skipped slots, lower the rate or quiet the machine."
         )
     undecided = [it for it in summary.gates if it.state == "undecided" and (strict or it.points_to_failure)]

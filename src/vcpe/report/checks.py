@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vcpe.analysis.answers import Check
-from vcpe.report.wording import case, compared_text, metric_text, ratio
-from vcpe.text import listed, significant
+from vcpe.campaign.metrics import SYMBOLS
+from vcpe.report.wording import case, compared_text, ratio
+from vcpe.text import listed
 
 
 def counts_text(checks: Sequence[Check]) -> str:
@@ -14,16 +15,17 @@ def counts_text(checks: Sequence[Check]) -> str:
 
 
 def limit_text(check: Check) -> str:
-    if check.kind == "max":
-        return f"{check.limit:,.10g} {'%' if check.metric == 'loss' else 'µs'}"
-    return f"{check.limit:g} × {'the reference' if check.kind == 'max_ratio' else 'the accepted run'}"
+    least = "at least " * (check.sign < 0)
+    if check.is_absolute:
+        return f"{least}{check.limit:,.10g} {SYMBOLS[check.measure.unit]}".rstrip()
+    return f"{least}{check.limit:g} × {'the accepted run' if check.kind == 'max_slowdown' else 'the reference'}"
 
 
 def value_text(check: Check) -> str:
     if check.value is None:
         return ""
     if check.low is None or check.high is None:
-        return f"{significant(check.value)} {'%' if check.metric == 'loss' else 'µs'}"
+        return check.measure.text(check.value)
     return f"{ratio(check.value)} ({ratio(check.low)}–{ratio(check.high)})"
 
 
@@ -31,14 +33,18 @@ def state_text(check: Check) -> str:
     return check.state + ", pointing to failure" * check.points_to_failure
 
 
+def _stream_text(check: Check) -> str:
+    """Which stream the figure is of, where that is worth saying."""
+    is_off = check.measure.is_share and check.value not in (None, check.measure.ideal)
+    return f" {check.stream if is_off else check.direction}" if is_off or check.direction else ""
+
+
 def subject_text(check: Check) -> str:
-    if check.metric == "loss" and check.value:
-        return f"loss {check.stream}"
-    return metric_text(check.metric) if check.kind == "max" else compared_text(check.metric)
+    return (check.measure.title if check.is_absolute else compared_text(check.metric)) + _stream_text(check)
 
 
 def check_text(check: Check) -> str:
     cell = f"gate {check.gate}: {check.profile}, {check.topology}, {case(check)}: {check.metric}"
-    stream = f" {check.stream}" if check.metric == "loss" and check.value else ""
-    found = f" is {value_text(check)}{stream}, and its limit is" if check.value is not None else " has a limit of"
+    stream = _stream_text(check)
+    found = f"{stream} has a limit of" if check.value is None else f" is {value_text(check)}{stream}, and its limit is"
     return f"{cell}{found} {limit_text(check)}{f'; {check.reason}' if check.reason else ''}."

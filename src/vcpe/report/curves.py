@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 
-from vcpe.analysis.cells import latency_pools
+from vcpe.analysis.cells import direction_pools
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.analysis.summary import Summary, attempts_by_cell
 from vcpe.report.charts import labelled_bar
@@ -26,9 +26,10 @@ def draw_percentiles(run: Run, summary: Summary, colours: dict[str, str]) -> lis
     for title, cells in by_panel(measured, lambda it: f"Percentiles, {topology_text(it.topology)}, {case(it)}").items():
         axes = panels[title] = new_panel("Percentile", logarithmic=True)
         for cell in cells:
-            pools = [pool for pool, _ in latency_pools([trial for trial in attempts[cell.key] if trial.valid])]
+            pools = direction_pools([trial for trial in attempts[cell.key] if trial.valid], "latency")
             nines = np.linspace(0, math.log10(max(pool.count for pool in pools)), 80)
-            worse_ns = np.max([pool.percentiles_ns(100 - 100 * 10**-nines) for pool in pools], axis=0)
+            percents = (100 - 100 * 10**-nines).tolist()
+            worse_ns = np.max([[pool.percentile_ns(percent) for percent in percents] for pool in pools], axis=0)
             worse_ns[-1] = max(pool.max_ns for pool in pools)
             axes.plot(nines, worse_ns / 1000, color=colours[cell.profile])
         ticks = _NINES[: int(axes.get_xlim()[1]) + 1]

@@ -3,59 +3,87 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Collection, Iterable
 from xml.etree import ElementTree
 
 from vcpe.analysis.answers import Check
-from vcpe.analysis.cells import FIGURES, Discarded, Variation
+from vcpe.analysis.cells import FIGURES, Cell, Discarded, Variation
 from vcpe.analysis.summary import Summary, planned_cells
 from vcpe.analysis.voice import Voice
 from vcpe.campaign.campaign import Campaign
+from vcpe.campaign.metrics import of_unit
 from vcpe.campaign.plan import Key
 from vcpe.report.checks import check_text, state_text
 from vcpe.report.wording import case
+from vcpe.store.folder import Run
 
 _PLAIN_COLUMNS = (
     *("profile", "topology", "frame", "datapath", "runtime", "router", "valid_trials", "invalid_trials"),
     *("sent", "received", "lost", "duplicates", "reordered"),
 )
 _LAST_COLUMNS = ("lost_in_all", "loss_percent", "other_load_percent", "busy_trials")
-_FACTORS = ("neighbour", "load", "sampling")
+FACTORS = ("neighbour", "load", "sampling")
 # A column's header, by a cell's field and a field of that.
 _FIGURE_COLUMNS = {
     **{(f"{kind}_us", name): f"{kind}_{name}_us" for kind in ("latency", "jitter") for name in FIGURES},
     **{("variation_us", name): f"{name}_us" for name in Variation.model_fields},
     **{("voice", name): f"voice_{name}" for name in Voice.model_fields},
 }
+# For the metrics that have none of those.
+_METRIC_COLUMNS = {
+    it.name: header
+    for it in of_unit("us", "percent", "pps")
+    if (header := f"{it.name}_{it.unit}") not in (*_FIGURE_COLUMNS.values(), *_LAST_COLUMNS)
+}
+_BEFORE_FACTORS = (*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values())
+_AFTER_FACTORS = (
+    *(*_LAST_COLUMNS, *(f"discarded_{name}" for name in Discarded.model_fields), *_METRIC_COLUMNS.values()),
+    *("run", "started", "label", "rate_pps", "downstream_rate_pps"),
+)
+_TAKEN = (*_BEFORE_FACTORS, *_AFTER_FACTORS)
 
 
-def _spreadsheet_text(value: object) -> object:
+def spreadsheet_text(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running a name as a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
-def results_csv(summary: Summary) -> str:
+def _row(run: Run, summary: Summary, cell: Cell, factors: Iterable[str]) -> dict[str, object]:
+    search = cell.model_copy(update={"factors": {name: it for name, it in cell.factors.items() if name != "load"}})
+    figures = next((it.figures for it in summary.searches if it.key == search.key), {}) | cell.figures
+    rates = {stream.direction: stream.rate_pps for stream in cell.streams}
+    return {
+        **{column: getattr(cell, column) for column in _PLAIN_COLUMNS},
+        **{header: getattr(getattr(cell, field), name, "") for (field, name), header in _FIGURE_COLUMNS.items()},
+        **{factor_column(factor, _TAKEN): cell.factors.get(factor, "") for factor in factors},
+        **{column: getattr(cell, column) for column in _LAST_COLUMNS},
+        **{f"discarded_{name}": value for name, value in cell.discarded},
+        **{header: figures.get(name) for name, header in _METRIC_COLUMNS.items()},
+        **{"run": run.name, "started": summary.started.isoformat(), "label": summary.label},
+        **{"rate_pps": rates.get("upstream"), "downstream_rate_pps": rates.get("downstream")},
+    }
+
+
+def factor_column(factor: str, taken: Collection[str]) -> str:
+    """A WAN's factor may have any name."""
+    return f"factor {factor}" if factor in taken else factor
+
+
+def results_csv(run: Run, summary: Summary) -> str:
     out = io.StringIO()
+    factors = dict.fromkeys([*FACTORS, *(factor for cell in summary.cells for factor in cell.factors)])
+    headers = [*_BEFORE_FACTORS, *(factor_column(it, _TAKEN) for it in factors), *_AFTER_FACTORS]
+    rows = [_row(run, summary, cell, factors) for cell in summary.cells]
     writer = csv.writer(out)
-    factors = dict.fromkeys([*_FACTORS, *(factor for cell in summary.cells for factor in cell.factors)])
-    discarded = [f"discarded_{name}" for name in Discarded.model_fields]
-    writer.writerow([*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values(), *factors, *_LAST_COLUMNS, *discarded])
-    for cell in summary.cells:
-        writer.writerow(
-            [
-                *(_spreadsheet_text(getattr(cell, column)) for column in _PLAIN_COLUMNS),
-                *(getattr(getattr(cell, field), name, "") for field, name in _FIGURE_COLUMNS),
-                *(_spreadsheet_text(cell.factors.get(factor, "")) for factor in factors),
-                *(getattr(cell, column) for column in _LAST_COLUMNS),
-                *(value for _, value in cell.discarded),
-            ]
-        )
+    writer.writerow(map(spreadsheet_text, headers))
+    writer.writerows([spreadsheet_text(row[header]) for header in headers] for row in rows)
     return out.getvalue()
 
 
 def unmeasured_cells(campaign: Campaign, summary: Summary) -> list[Key]:
     """The planned ones that have no valid trial, or a stream of which no frame was timed."""
     measured = {it.key for it in summary.cells if it.valid_trials and all(each.latency_us for each in it.streams)}
-    measured |= {(cell.topology, case(cell), cell.profile) for cell in summary.searches}
+    measured |= {cell.key for cell in summary.searches}
     return [cell for cell in planned_cells(campaign) if cell not in measured]
 
 

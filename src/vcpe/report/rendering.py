@@ -1,15 +1,11 @@
 """Jinja2, set up so that users' text stays text in HTML and in Markdown."""
 
 import base64
-import re
 
 import jinja2
 
 from vcpe.resources import resource
-
-
-def _markdown_text(value: object) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", str(value))
+from vcpe.text import markdown_text
 
 
 def _svg_address(svg: str) -> str:
@@ -21,7 +17,7 @@ def render(template: str, **names: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(resource("templates")),
         autoescape=is_html,
-        finalize=None if is_html else _markdown_text,
+        finalize=None if is_html else markdown_text,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -28,7 +28,10 @@ def _used(check: Check) -> float:
     """The share of its limit that the figure takes."""
     if check.value is None:
         return math.inf if check.state == "failed" else 0
-    return check.value / check.limit if check.limit else check.value and math.inf
+    found, allowed = (check.value, check.limit)[:: check.sign]
+    if check.is_absolute and check.guards and not check.measure.gains:
+        found, allowed = (abs(it - check.measure.ideal) for it in (check.value, check.limit))
+    return found / allowed if allowed else found and math.inf
 
 
 def _deciding(checks: Sequence[Check]) -> Check:
@@ -57,7 +60,7 @@ def _margin(profile: str, checks: Sequence[Check]) -> str:
     found = f"{value_text(check)} against a limit of {limit_text(check)}"
     share = f"{sum(it.state == check.state for it in checks):,} of {counted(len(checks), 'check')}"
     if check.state == "passed":
-        spare = f", with {math.floor(100 - 100 * _used(check))} % to spare" if check.limit else ""
+        spare = f", with {math.floor(100 - 100 * _used(check))} % to spare" * (check.limit != check.measure.ideal)
         return f"{profile} comes closest to a limit in {figure}: {found}{spare}."
     if check.state == "failed":
         return f"{profile} fails {share}, worst in {figure}: {check.reason or found}."
@@ -68,13 +71,14 @@ def _margin(profile: str, checks: Sequence[Check]) -> str:
 def judged_checks(campaign: Campaign, summary: Summary) -> Sequence[Check]:
     """The gates, or where there are none, the voice budgets of the profiles that the campaign lists."""
     names = {profile.name for profile in campaign.profiles if not profile.varies}
-    return summary.gates or [check for check in summary.budgets if check.profile in names]
+    return summary.gates if campaign.gates else [check for check in summary.budgets if check.profile in names]
 
 
 def sla_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
     profiles = _by_profile(campaign, judged_checks(campaign, summary))
     if not profiles:
-        yield Line("The campaign sets no gate, and no frame was timed.", "open")
+        told = "The gates cover no cell." if campaign.gates else "The campaign sets no gate, and no frame was timed."
+        yield Line(told, "open")
         return
     standing, tone = _standing(profiles)
     if not summary.gates:
@@ -110,7 +114,9 @@ def next_step(campaign: Campaign, summary: Summary) -> str:
     checks = judged_checks(campaign, summary)
     check = _deciding(checks) if checks else None
     if check and check.state == "failed":
-        if check.metric == "loss" or check.reason:
+        if check.measure.unit == "pps":
+            return f"see in the report the rates of {check.profile}, and its audit"
+        if check.metric in ("loss", "availability") or check.reason:
             return f"see in the report when and where {check.profile} lost its frames"
         return f"see in the report the worst frames of {check.profile}, and its audit"
     if summary.valid_trials < summary.planned_trials:

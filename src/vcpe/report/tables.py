@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
+from vcpe.campaign.metrics import HEADLINES, METRICS, SHARES
 from vcpe.report.wording import MISSING, case, compared_text, delay_text, figure, interval, ratio, verdict
 from vcpe.store.folder import Run
 from vcpe.text import significant
@@ -68,7 +69,7 @@ def stream_losses(summary: Summary) -> Table:
     """Only the cells that lost frames, or set some aside."""
     rows = [
         (
-            *(cell.topology, case(cell), cell.profile, f"{it.name} to {it.receiver}" if it.name else it.direction),
+            *(cell.topology, case(cell), cell.profile, it.label or it.direction),
             *(f"{count:,}" for count in (it.sent, it.lost, it.discarded.sent, it.discarded.lost)),
             delay_text(it.discarded.latency_max_us) if it.discarded.latency_max_us else MISSING,
             f"{significant(it.loss_percent)} %",
@@ -79,6 +80,17 @@ def stream_losses(summary: Summary) -> Table:
     ]
     headers = ("Stream", "Sent", "Lost", "Set aside: sent", "lost", "maximum", "Loss")
     return Table((*CELL, *headers), rows, range(4, 10))
+
+
+def shares(summary: Summary) -> Table:
+    rows = [
+        (
+            *(cell.topology, case(cell), cell.profile),
+            *(it.number(cell.figures[it.name]) if it.name in cell.figures else MISSING for it in SHARES),
+        )
+        for cell in summary.cells
+    ]
+    return Table((*CELL, *(f"{it.title.capitalize()}, %" for it in SHARES)), rows, range(3, 3 + len(SHARES)))
 
 
 def from_due(summary: Summary) -> Table:
@@ -94,6 +106,10 @@ def from_due(summary: Summary) -> Table:
     return Table((*CELL, "From due: mean", "p50", "p99", "p99.9", "max", "Other load"), rows, range(3, 9))
 
 
+def headlines(every: Sequence[Comparison], wanted: bool = True) -> list[Comparison]:
+    return [found for found in every if (found.metric in HEADLINES) == wanted]
+
+
 def comparisons(every: Sequence[Comparison]) -> Table:
     rows = [
         (
@@ -107,18 +123,19 @@ def comparisons(every: Sequence[Comparison]) -> Table:
     return Table(headers, rows, range(4, 8))
 
 
-def loss_comparisons(summary: Summary) -> Table:
+def share_comparisons(every: Sequence[ShareComparison]) -> Table:
     """Only where the two sides differ."""
     rows = [
         (
-            *(found.topology, case(found), found.candidate, significant(found.difference, 2)),
+            *(found.topology, case(found), found.candidate, METRICS[found.metric].title),
+            significant(found.difference, 2),
             MISSING if found.low is None else f"{found.low:.2g} to {found.high:.2g}",
             found.verdict,
         )
-        for found in summary.loss_comparisons
+        for found in every
         if found.difference
     ]
-    return Table(("Topology", "Frame", "Candidate", "Points of loss", "95 %", "Verdict"), rows, range(3, 5))
+    return Table(("Topology", "Frame", "Candidate", "Metric", "Points more", "95 %", "Verdict"), rows, range(4, 6))
 
 
 def invalid_attempts(run: Run) -> Table:

@@ -1,118 +1,120 @@
 """trend.html and trend.json."""
 
-from collections import Counter
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from vcpe.analysis.environment import Difference
+from vcpe.campaign.metrics import METRICS, SYMBOLS, Metric
+from vcpe.history.changes import Values
 from vcpe.history.folder import require_own_trend
-from vcpe.history.trend import METRICS, Series, Trend, find_trend
-from vcpe.report import drawing
+from vcpe.history.nights import Night
+from vcpe.history.trend import Findings, Series, Trend, find_trend
+from vcpe.report import drawing, trend_tables
 from vcpe.report.rendering import render
-from vcpe.report.tables import CELL, Table
-from vcpe.report.wording import MISSING, case, topology_text
+from vcpe.report.wording import by_prominence, case, topology_text
 from vcpe.store.files import write_atomically
-from vcpe.text import counted, listed, significant
 
-_NAMES = {"latency_mean": "Mean latency", "latency_p99": "99th percentile", "jitter_mean": "Mean jitter"}
-_DIFFERENCES_SHOWN = 6
-
-
-def _differences_text(found: Sequence[Difference]) -> str:
-    lines = [f"{it.name}: {it.before or MISSING} → {it.after or MISSING}" for it in found[:_DIFFERENCES_SHOWN]]
-    return "; ".join(lines + [f"{len(found) - len(lines)} more"] * (len(found) > len(lines))) or "nothing"
-
-
-def headline(trend: Trend) -> str:
-    states = Counter(night.state for night in trend.nights)
-    verdicts = Counter(change.verdict for change in trend.changes)
-    changes = listed(f"{count:,} for the {word}" for word, count in verdicts.items()) if verdicts else "none"
-    nights = listed(f"{count:,} {state}" for state, count in states.most_common())
-    return f"{counted(len(trend.nights), 'night')}: {nights}. The newest: {trend.nights[-1].state}. Changes: {changes}."
+_ALWAYS_DRAWN = ("latency_mean", "latency_p99", "latency_max", "loss", "availability", "ndr", "pdr")
+_METRICS_DRAWN = 8
+_MARKS = (
+    ("undecided", "d", "#999"),
+    ("gate failed", "^", "#b3261e"),
+    ("failed", "x", "#b3261e"),
+    ("missing", "|", "#777"),
+)
 
 
-def changes(trend: Trend) -> Table:
-    rows = [
-        (
-            *(f"{it.started:%Y-%m-%d}", it.topology, case(it), it.profile, it.metric.replace("_", " ")),
-            *(significant(it.before_us), significant(it.after_us), f"{it.after_us / it.before_us - 1:+.0%}"),
-            it.verdict + ", one night so far" * (it.nights == 1),
-            _differences_text(it.differences),
-        )
-        for it in trend.changes
-    ]
-    headers = ("Night", *CELL, "Metric", "Before", "After", "Change", "Verdict", "Changed that night")
-    return Table(headers, rows, range(5, 8))
-
-
-def splits(trend: Trend) -> Table:
-    rows = [(f"{it.started:%Y-%m-%d}", _differences_text(it.differences)) for it in reversed(trend.splits)]
-    return Table(("Night", "A new series begins, because this changed"), rows)
-
-
-def troubles(trend: Trend) -> Table:
-    rows = [
-        (f"{night.started:%Y-%m-%d}", night.state, night.run or MISSING, night.reason or "")
-        for night in reversed(trend.nights)
-        if night.state != "passed"
-    ]
-    return Table(("Night", "State", "Run", "Why"), rows)
+def _days(nights: Sequence[Night]) -> Values:
+    """As Matplotlib counts them."""
+    return np.array([night.started.timestamp() / 86400 for night in nights])
 
 
 def _draw_series(axes: Axes, series: Series, colour: str) -> None:
-    days = date2num([point.started for point in series.points])  # type: ignore[no-untyped-call]
-    axes.plot(days, [point.value_us for point in series.points], ".", color=colour, markersize=4, alpha=0.6)
-    breaks = np.flatnonzero(np.diff([point.era for point in series.points])) + 1
-    levels = np.insert([point.level_us for point in series.points], breaks, np.nan)
+    days = _days(series.nights)
+    axes.plot(days, series.values, ".", color=colour, markersize=4, alpha=0.6)
+    breaks = np.flatnonzero(np.diff(list(series.eras))) + 1
+    levels = np.insert(series.levels, breaks, np.nan)
     axes.plot(np.insert(days, breaks, np.nan), levels, color=colour, drawstyle="steps-post", linewidth=1.5)
 
 
-def _new_panel(trend: Trend) -> Axes:
-    axes = drawing.new_panel("", logarithmic=True)
+def _new_panel(found: Findings, metric: Metric) -> Axes:
+    axes = drawing.new_panel("", logarithmic=metric.unit == "us" and not metric.higher_is_better)
+    axes.set_ylabel(SYMBOLS[metric.unit])
     locator = AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
     axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-    days = date2num([night.started for night in trend.nights])  # type: ignore[no-untyped-call]
+    days, along = _days(found.nights), axes.get_xaxis_transform()
     axes.set_xlim(days[0] - 1, days[-1] + 1)
-    along = axes.get_xaxis_transform()
-    for state, marker, colour in (
-        ("undecided", "d", "#999999"),
-        ("gate failed", "^", "#b3261e"),
-        ("failed", "x", "#b3261e"),
-        ("missing", "|", "#777"),
-    ):
-        marked = days[[night.state == state for night in trend.nights]]
-        axes.plot(marked, np.full(len(marked), 0.03), marker, color=colour, markersize=5, transform=along)
-    if trend.splits:
-        starts = date2num([split.started for split in trend.splits])  # type: ignore[no-untyped-call]
-        axes.vlines(starts - 0.5, 0, 1, colors="#777", linestyles="dashed", linewidth=1, transform=along)
+    for state, marker, colour in _MARKS:
+        if len(marked := days[[night.state == state for night in found.nights]]):
+            axes.plot(marked, np.full(len(marked), 0.03), marker, color=colour, markersize=5, transform=along)
+    if len(accepted := days[[bool(night.run) and night.run == found.accepted for night in found.nights]]):
+        axes.plot(accepted, [0.97], "*", color="black", markersize=8, transform=along)
+    if found.splits:
+        starts = [split.started.timestamp() / 86400 - 0.5 for split in found.splits]
+        axes.vlines(starts, 0, 1, colors="#777", linestyles="dashed", linewidth=1, transform=along)
     return axes
 
 
-def _draw(trend: Trend, metric: str, colours: dict[str, str]) -> list[drawing.Chart]:
+def _drawn_series(trend: Trend) -> list[Series]:
+    """Beside a series that has lasted, those of a stray run would only blur it."""
+    least = min(3, max((len(series.nights) for series in trend.series), default=0))
+    return [series for series in trend.series if len(series.nights) >= least]
+
+
+def _draw(found: Findings, metric: Metric, own: Sequence[Series], colours: dict[str, str]) -> list[drawing.Chart]:
+    def title(series: Series) -> str:
+        return f"{topology_text(series.subject.topology)}, {case(series.subject)}, {series.nights[-1].campaign}"
+
     panels: dict[str, Axes] = {}
-    own = [series for series in trend.series if series.metric == metric]
-    groups = drawing.by_panel(own, lambda it: f"{_NAMES[metric]}, {topology_text(it.topology)}, {case(it)}")
-    for title, alike in groups.items():
-        axes = panels[title] = _new_panel(trend)
+    for name, alike in drawing.by_panel(own, title).items():
+        axes = panels[name] = _new_panel(found, metric)
         for series in alike:
-            _draw_series(axes, series, colours[series.profile])
+            _draw_series(axes, series, colours[series.subject.profile])
     return drawing.finish(panels)
+
+
+def _charts(found: Findings, drawn: Sequence[Series], colours: dict[str, str]) -> dict[str, list[drawing.Chart]]:
+    """The usual figures unless they never left their ideal, and each that stands for a change."""
+    wanted = {*_ALWAYS_DRAWN, *trend_tables.leading_metrics(found)}
+    off = {it.subject.metric for it in drawn if (it.values != METRICS[it.subject.metric].ideal).any()}
+    with drawing.styled():
+        return {
+            metric.title[0].upper() + metric.title[1:]: _draw(found, metric, own, colours)
+            for metric in map(METRICS.__getitem__, by_prominence(wanted & off)[:_METRICS_DRAWN])
+            for own in [[series for series in drawn if series.subject.metric == metric.name]]
+        }
+
+
+def trend_json(trend: Trend) -> Iterator[str]:
+    """A series at a time."""
+    whens = {it.run: it.model_dump_json(include={"run", "started"})[:-1] for it in trend.findings.nights}
+    yield trend.findings.model_dump_json()[:-1] + ',"series":['
+    for index, series in enumerate(trend.series):
+        is_time = series.subject.unit == "us"
+        # Most levels repeat.
+        texts = {level: repr(level) for level in set(series.levels.tolist())}
+        columns = series.nights, map(repr, series.values.tolist()), map(texts.get, series.levels.tolist()), series.eras
+        points = ",".join(
+            f'{whens[night.run]},"value":{value},"level":{level},"value_us":{value if is_time else "null"},'
+            f'"level_us":{level if is_time else "null"},"era":{era}}}'
+            for night, value, level, era in zip(*columns, strict=True)
+        )
+        head = json.dumps(series.subject.plain() | {"campaign": series.nights[-1].campaign})[:-1]
+        yield f'{"," * bool(index)}\n{head},"points":[{points}]}}'
+    yield "]}\n"
 
 
 def write_trend(folder: Path) -> tuple[Trend, Path]:
     require_own_trend(folder)
     trend, page = find_trend(folder), folder.absolute() / "trend.html"
-    colours = drawing.colours(list(dict.fromkeys(series.profile for series in trend.series)))
-    with drawing.styled():
-        charts = {_NAMES[metric]: _draw(trend, metric, colours) for metric in METRICS}
-    listings = {"changes": changes(trend), "splits": splits(trend), "troubles": troubles(trend)}
-    write_atomically(folder / "trend.json", trend.model_dump_json() + "\n")
-    write_atomically(
-        page, render("trend.html.j2", trend=trend, headline=headline(trend), charts=charts, colours=colours, **listings)
-    )
+    drawn, found = _drawn_series(trend), trend.findings
+    colours = drawing.colours(list(dict.fromkeys(series.subject.profile for series in drawn)))
+    write_atomically(folder / "trend.json", trend_json(trend))
+    charts = _charts(found, drawn, colours)
+    write_atomically(page, render("trend.html.j2", trend=found, tables=trend_tables, charts=charts, colours=colours))
     return trend, page

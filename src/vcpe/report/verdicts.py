@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from vcpe.analysis.cells import Cell
-from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
+from vcpe.campaign.metrics import HEADLINES
 from vcpe.report import hosts, sla
 from vcpe.report.sla import Line
-from vcpe.report.wording import case, compared_text, delay_text, ratio, span, topology_text
+from vcpe.report.wording import by_prominence, case, compared_text, delay_text, ratio, span, topology_text
 from vcpe.store.folder import Run
 from vcpe.text import clock_time, counted, duration_text, listed
 from vcpe.wan import tables as wan_tables
+
+_FIGURES_TOLD = 3
 
 
 def first_screen(run: Run, summary: Summary) -> list[Line]:
@@ -81,14 +84,23 @@ def _bought(summary: Summary, name: str) -> Iterator[str]:
             f"The mean latency of {name} was {span([it.ratio for it in open_], ratio)} times that of {reference}"
             f"{_share(open_, means)}, which decides nothing: {_why_open(open_, cells)}."
         )
-    worse = [compared_text(it.metric) for it in own if it.verdict == "worse" and it.metric != "latency_mean"]
-    worse += ["loss" for it in summary.loss_comparisons if (it.candidate, it.verdict) == (name, "worse")]
-    if worse:
-        kinds = (f"{it}{_share([each for each in worse if each == it], means)}" for it in dict.fromkeys(worse))
-        told.append(f"It is worse in {listed(kinds)}.")
+    told += _worse(summary, name)
     if not any("busy" in it.labels for it in means):
         told += _worst_frame(cells, name, reference)
     yield " ".join(told)
+
+
+def _worse(summary: Summary, name: str) -> Iterator[str]:
+    every: list[Comparison | ShareComparison] = [*summary.comparisons, *summary.every_share_comparison]
+    own = [it for it in every if it.candidate == name and it.metric != "latency_mean"]
+    worse = by_prominence(it.metric for it in own if it.verdict == "worse")
+    kinds = []
+    for metric in ([it for it in worse if it in HEADLINES] or worse)[:_FIGURES_TOLD]:
+        cases = [it for it in own if it.metric == metric]
+        kinds.append(compared_text(metric) + _share([it for it in cases if it.verdict == "worse"], cases))
+    if kinds:
+        more = [counted(len(worse) - len(kinds), "other figure")] * (len(worse) > len(kinds))
+        yield f"It is worse in {listed([*kinds, *more])}."
 
 
 def _worst_frame(cells: Sequence[Cell], name: str, reference: str) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Figures in words, the same in every output."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Protocol
 
 from vcpe.analysis.cells import Statistics
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.campaign import case_name
+from vcpe.campaign.metrics import HEADLINES, METRICS
 from vcpe.campaign.topology import parse_topology
 from vcpe.text import counted, significant
 from vcpe.wan import graph
@@ -68,14 +69,13 @@ def topology_text(name: str) -> str:
     return "the WAN" if name == graph.TOPOLOGY else counted(parse_topology(name).routers, "router")
 
 
-def metric_text(metric: str) -> str:
-    quantity, _, name = metric.partition("_")
-    return "PDV" if name == "pdv" else " ".join([{"max": "maximum", "p50": "median"}.get(name, name), quantity]).strip()
-
-
 def compared_text(metric: str) -> str:
     """A maximum is the largest value seen, and a comparison's sample is the round."""
-    return f"a typical round's {metric_text(metric)}" if metric.endswith("max") else metric_text(metric)
+    return "a typical round's " * METRICS[metric].is_extreme + METRICS[metric].title
+
+
+def by_prominence(metrics: Iterable[str]) -> list[str]:
+    return sorted(set(metrics), key=[*HEADLINES, *METRICS].index)
 
 
 def delay_text(us: float) -> str:

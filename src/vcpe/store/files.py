@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 from vcpe.errors import InputError, LabError
@@ -37,13 +38,13 @@ def is_partial(path: Path) -> bool:
     return bool(re.fullmatch(r"\..+\.(json|csv|xml|md|html)(\.[0-9a-f]{12})?\.partial", path.name))
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Through a new file, so never into one that exists or that a link leads to."""
+def write_atomically(path: Path, text: str | Iterable[str]) -> None:
+    """Through a new file, so never into one that exists or that a link leads to. A long text may come in pieces."""
     partial = path.with_name(f".{path.name}.{secrets.token_hex(6)}.partial")
     try:
         make_folder(path.parent)
         with partial.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
+            file.writelines([text] if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         _hand_over(partial)

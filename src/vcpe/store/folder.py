@@ -3,17 +3,19 @@
 import itertools
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from vcpe.campaign.plan import Key, Slot, slots
+from vcpe.campaign.read_gates import load_gates
 from vcpe.errors import InputError
 from vcpe.measure.calibration import Calibration
 from vcpe.store.records import FORMAT, RunRecord, TrialRecord
 
+DERIVED = ("summary.json", "results.csv", "junit.xml", "report.md", "report.html")
 _IDS_MAX = 99_999
 
 Record = TypeVar("Record", TrialRecord, Calibration)
@@ -26,9 +28,17 @@ class Run:
     path: Path
     record: RunRecord
     trials: tuple[TrialRecord, ...]
-    damaged: tuple[str, ...]
     calibrations: tuple[Calibration, ...] = ()
     faults: dict[str, str] = field(default_factory=dict)  # what is wrong with each damaged file
+    gates_file: str | None = None  # by name, where its gates stand in for the campaign's
+
+    @property
+    def damaged(self) -> tuple[str, ...]:
+        return tuple(self.faults)
+
+    def judged_by(self, path: Path) -> "Run":
+        campaign = self.record.campaign.model_copy(update={"gates": load_gates(path, self.record.campaign)})
+        return replace(self, record=self.record.model_copy(update={"campaign": campaign}), gates_file=path.name)
 
     @property
     def name(self) -> str:
@@ -40,7 +50,7 @@ class Run:
     def further_rounds(self) -> dict[Key, int]:
         """The cells that have gone beyond the campaign's repetitions, each with the look that it is heading for."""
         campaign = self.record.campaign
-        later = sorted((it.round, it.key) for it in self.trials if it.round > campaign.repetitions and not it.search)
+        later = sorted((it.round, it.key) for it in self.trials if it.round > campaign.repetitions)
         return {key: campaign.look_at(round_number) for round_number, key in later}
 
     def damaged_cells(self) -> set[Key]:
@@ -116,4 +126,4 @@ def load_run(path: str | Path) -> Run:
             trials.append(trial)
             valid |= {trial.id} if trial.valid else set()
     calibrations = tuple(found for _, found in read_all(Calibration, "calibrations"))
-    return Run(folder, record, tuple(trials), tuple(faults), calibrations, faults)
+    return Run(folder, record, tuple(trials), calibrations, faults)

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from vcpe.campaign import values
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.loader import load_campaign
 from vcpe.errors import InputError
 from vcpe.resources import find_campaign
 from vcpe.store.folder import load_run, read_run_record
 from vcpe.store.records import Accepted
+
+LABEL_LENGTH_MAX = 200
 
 
 def open_campaign(name_or_path: str) -> Campaign:
@@ -24,4 +27,16 @@ def open_accepted(folder: str, campaign: Campaign) -> Accepted | None:
     # Here, because SciPy takes a second to load.
     from vcpe.analysis.two_runs import as_accepted
 
-    return as_accepted(load_run(Path(folder).expanduser()))
+    directions = {gate.direction for gate in campaign.gates if gate.direction and gate.kind == "max_slowdown"}
+    return as_accepted(load_run(Path(folder).expanduser()), sorted(directions))
+
+
+def read_label(text: str | None, folder: Path) -> str | None:
+    """The folder is the run's. One that is resumed keeps its label."""
+    try:
+        label = values.name((text or "").strip(), LABEL_LENGTH_MAX) or None
+    except ValueError as error:
+        raise InputError(f"The label {error}") from None
+    if label and (folder / "run.json").is_file() and read_run_record(folder).label != label:
+        raise InputError(f"{folder}: began with another label, or with none. Leave the label out.")
+    return label

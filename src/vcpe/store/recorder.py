@@ -34,7 +34,12 @@ def _save(path: Path, record: Model) -> None:
 
 
 def begin_run(
-    folder: Path, campaign: Campaign, inventory: str, accepted: Accepted | None = None, resume: bool = False
+    folder: Path,
+    campaign: Campaign,
+    inventory: str,
+    accepted: Accepted | None = None,
+    resume: bool = False,
+    label: str | None = None,
 ) -> None:
     # Again, since another run may have taken the folder while this one's hosts were prepared.
     if begun := begun_run(folder, campaign, resume):
@@ -50,6 +55,7 @@ def begin_run(
         # Ansible also takes a list of addresses for an inventory.
         inventory=without_credentials(inventory),
         accepted=accepted,
+        label=label,
         versions=versions | {"Python": platform.python_version()},
     )
     _save(folder / "run.json", record)

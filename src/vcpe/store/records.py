@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign, case_name
+from vcpe.campaign.campaign import Campaign, Direction, case_name
 from vcpe.campaign.plan import Key
 from vcpe.measure.activity import Activity
 from vcpe.measure.hops import HopLoss
@@ -28,20 +28,30 @@ class Environment(Model):
     settings: dict[str, str]
 
 
-class CellRounds(Model):
+class Place(Model):
+    """Which cell something is of."""
+
     profile: str
     topology: str
     frame: str
     factors: dict[str, str]
-    rounds_us: dict[str, tuple[float, ...]]  # for each metric, its value in each valid round that was not busy
-    blocks_us: dict[str, tuple[float, ...]] = {}  # of a soak: the same for its blocks of intervals
 
     @property
     def key(self) -> Key:
         return self.topology, case_name(self.frame, self.factors), self.profile
 
-    def samples_us(self, metric: str) -> tuple[float, ...]:
-        return self.blocks_us.get(metric) or self.rounds_us.get(metric, ())
+
+class CellRounds(Place):
+    rounds_us: dict[str, tuple[float, ...]]  # for each time, its value in each valid round that was not busy
+    blocks_us: dict[str, tuple[float, ...]] = {}  # of a soak: the same for its blocks of intervals
+
+
+class AcceptedCell(CellRounds):
+    direction: Direction | None = None  # None for the worse of the two
+    other_rounds: dict[str, tuple[float, ...]] = {}  # of scores and rates
+
+    def samples(self, metric: str) -> tuple[float, ...]:
+        return self.blocks_us.get(metric) or self.rounds_us.get(metric) or self.other_rounds.get(metric, ())
 
 
 class Accepted(Model):
@@ -49,7 +59,7 @@ class Accepted(Model):
 
     name: str
     environment: Environment
-    cells: tuple[CellRounds, ...]
+    cells: tuple[AcceptedCell, ...]
 
 
 class RunRecord(Model):
@@ -60,6 +70,7 @@ class RunRecord(Model):
     inventory: str
     versions: dict[str, str]
     accepted: Accepted | None = None
+    label: str | None = None
 
     @property
     def shown_inventory(self) -> str:
@@ -74,7 +85,7 @@ class RunRecord(Model):
         for name in ("repetitions", "duration_s"):
             if getattr(campaign, name) <= 0:
                 raise ValueError(f"its campaign's {name} is not above 0")
-        if any(gate.limit < 0 or (gate.kind != "max" and not gate.limit) for gate in campaign.gates):
+        if not all(gate.can_be_judged for gate in campaign.gates):
             raise ValueError("a gate has a limit that no campaign can have")
         return self
 
@@ -114,6 +125,10 @@ class TrialRecord(NodeView, Measurement):
     @property
     def key(self) -> Key:
         return self.topology, case_name(self.frame, self.factors), self.profile
+
+    @property
+    def place(self) -> Place:
+        return Place(profile=self.profile, topology=self.topology, frame=self.frame, factors=self.factors)
 
     @property
     def is_busy(self) -> bool:

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from vcpe.store.files import is_partial
+from vcpe.store.folder import DERIVED
 
 _PARTS = ("trials", "audits", "calibrations")
 _RECORD = re.compile(r"(\d+|floor)-\d+\.json")
 # run.json goes last, so that a removal that was cut short can go on.
-_FILES = ("summary.json", "results.csv", "junit.xml", "report.md", "report.html", "run.json")
+_FILES = (*DERIVED, "run.json")
 
 
 def _remove(folder: Path, files: list[Path]) -> None:

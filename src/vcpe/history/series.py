@@ -1,0 +1,130 @@
+"""Which nights belong together. A series is of one cell under the same conditions, whatever ran in between."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from vcpe.campaign.metrics import METRICS, TIMES
+from vcpe.campaign.plan import Key
+from vcpe.history.changes import Values
+from vcpe.history.digest import Digest, Measured
+from vcpe.history.nights import Night
+from vcpe.store.records import Environment, Place
+
+ESTABLISHED_DAYS = 3
+_LISTS = ("topologies", "frames", "neighbours")  # of cells, which do not bear on each other
+
+Conditions = tuple[tuple[str, str, str], ...]  # each a kind of difference, a name and a value
+
+
+def conditions_of(cell: Place, environment: Environment) -> Conditions:
+    campaign = {
+        name: value.partition(", loads ")[0]
+        for name, value in environment.campaign.items()
+        if name not in (*_LISTS, *cell.factors) and (not name.startswith("profile ") or name[8:] == cell.profile)
+    }
+    if capture := re.search(rf"(?:^|, )({re.escape(cell.frame)} \(\w+\))", environment.campaign["frames"]):
+        campaign["frames"] = capture[1]
+    hardware = {
+        name: it for name, it in environment.hardware.items() if name.startswith((f"{cell.profile}: ", "tester: "))
+    }
+    return (*(("campaign", *it) for it in sorted(campaign.items())), *(("hardware", *it) for it in hardware.items()))
+
+
+def _night_values(cell: Measured) -> Values:
+    """A time is that of a typical quiet round, and a maximum the largest. Each is NaN where there is none."""
+    found = dict(cell.figures)
+    for metric in TIMES:
+        if not (rounds := cell.rounds_us.get(metric.name)):
+            found.pop(metric.name, None)
+        elif metric.is_extreme:
+            found[metric.name] = min(rounds) if metric.higher_is_better else max(rounds)
+        else:
+            found[metric.name] = round(math.exp(sum(map(math.log, rounds)) / len(rounds)), 3)
+    return np.array([found.get(name, math.nan) for name in METRICS])
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    night: Night
+    environment: Environment
+    values: Values  # one for each of METRICS
+    era: "Era"
+
+
+@dataclass(eq=False)
+class Era:
+    """A cell under one set of conditions."""
+
+    place: Place
+    conditions: Conditions
+    visits: list[Visit] = field(default_factory=list)
+
+    @property
+    def is_established(self) -> bool:
+        return _days(self.visits) >= ESTABLISHED_DAYS
+
+
+def _days(visits: Sequence[Visit]) -> int:
+    return len({visit.night.started.date() for visit in visits})
+
+
+class Collector:
+    def __init__(self) -> None:
+        self._cells: dict[Key, dict[Conditions, Era]] = {}
+        # Most nights have the same environment, which is then kept once.
+        self._environments: dict[str, tuple[Environment, dict[Key, Era]]] = {}
+
+    def take(self, night: Night, digest: Digest) -> None:
+        """Without an A/A control, which would only repeat its reference."""
+        environment, eras = self._environments.setdefault(
+            digest.environment.model_dump_json(), (digest.environment, {})
+        )
+        for cell in (it for it in (*digest.cells, *digest.searches) if f"profile {it.profile}" in environment.campaign):
+            if (key := cell.key) not in eras:
+                era = Era(Place(**dict(cell)), conditions_of(cell, environment))
+                eras[key] = self._cells.setdefault(key, {}).setdefault(era.conditions, era)
+            eras[key].visits.append(Visit(night, environment, _night_values(cell), eras[key]))
+
+    def cells(self) -> Iterator[list[Era]]:
+        """Each cell's eras, and their visits, in order of time."""
+        for eras in self._cells.values():
+            for era in eras.values():
+                era.visits.sort(key=when)
+            yield sorted(eras.values(), key=lambda era: when(era.visits[0]))
+
+
+def when(visit: Visit) -> tuple[object, ...]:
+    return visit.night.started, visit.night.run
+
+
+def find_splits(eras: Sequence[Era]) -> Iterator[tuple[Visit, Visit]]:
+    """Where one cell's conditions really changed: its last visit under the old ones, and its first under the new."""
+    visits = sorted((visit for era in eras for visit in era.visits), key=when)
+    newest: dict[str | None, Visit] = {}  # of each campaign, but for its strays
+    for index, visit in enumerate(visits):
+        before = newest.get(visit.night.campaign)
+        if before is None:
+            before = _renamed_from(eras, visit)
+        elif before.era is not visit.era and _is_stray(visits[index:], before.era):
+            continue
+        if before and before.era is not visit.era:
+            yield before, visit
+        newest[visit.night.campaign] = visit
+
+
+def _is_stray(later: Sequence[Visit], usual: Era) -> bool:
+    """Whether the usual conditions come back before the first visit's are established."""
+    back = next((index for index, visit in enumerate(later) if visit.era is usual), None)
+    return back is not None and _days([it for it in later[:back] if it.era is later[0].era]) < ESTABLISHED_DAYS
+
+
+def _renamed_from(eras: Sequence[Era], visit: Visit) -> Visit | None:
+    """A campaign of another name takes over only from one that has ended, and only once both have lasted."""
+    if visit is not visit.era.visits[0] or not visit.era.is_established:
+        return None
+    ended = [era.visits[-1] for era in eras if when(era.visits[-1]) < when(visit) and era.is_established]
+    return max(ended, key=when, default=None)
