@@ -47,9 +47,11 @@ CONTESTS = {
     "report_10x": Contest(
         "s", "≤ 12", partial(reports.report_seconds, 10_000), {"a tenth": partial(reports.report_seconds, 1000)}, 3
     ),
+    "report_1000_trials_mb": Contest("MB", "≤ 250", partial(reports.report_mb, 1000), {}, 1),
+    "trend_4000_runs_mb": Contest("MB", "≤ 400", partial(reports.trend_mb, 4000), {}, 1),
     "trend_365_runs_s": Contest("s", "≤ 10", partial(reports.trend_seconds, 365), {}, 3),
     "trend_10x": Contest(
-        "s", "≤ 12", partial(reports.trend_seconds, 3650), {"a tenth": partial(reports.trend_seconds, 365)}, 3
+        "s", "≤ 12", partial(reports.trend_seconds, 4000), {"a tenth": partial(reports.trend_seconds, 400)}, 3
     ),
 }
 

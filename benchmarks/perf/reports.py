@@ -1,4 +1,4 @@
-"""How long `vcpe report` and `vcpe trend` take, on inputs that are grown from the sample run."""
+"""The time and memory that `vcpe report` and `vcpe trend` take, on inputs that are grown from the sample run."""
 
 import functools
 import itertools
@@ -15,13 +15,19 @@ from vcpe.campaign.plan import slots
 from vcpe.store.folder import load_run
 
 SAMPLE = Path(__file__).parents[2] / "reports/sample"
+_VCPE = Path(sys.executable).parent / "vcpe"
 
 
 def _seconds(*arguments: object) -> float:
     """The whole command, with Python's start."""
     began = time.monotonic()
-    output(Path(sys.executable).parent / "vcpe", *arguments)
+    output(_VCPE, *arguments)
     return time.monotonic() - began
+
+
+def _peak_mb(rig: Rig, *arguments: object) -> float:
+    output("/usr/bin/time", "--format=%M", f"--output={rig.folder}/peak", _VCPE, *arguments)
+    return float((rig.folder / "peak").read_text()) / 1000
 
 
 @functools.cache
@@ -58,7 +64,9 @@ def _history(parent: Path, nights: int) -> Path:
         cells = []
         for cell in summary.cells:
             factor = level * noise.gauss(1, 0.05)
-            rounds = {metric: tuple(value * factor for value in found) for metric, found in cell.rounds_us.items()}
+            rounds = {
+                metric: tuple(round(value * factor, 3) for value in found) for metric, found in cell.rounds_us.items()
+            }
             cells.append(cell.model_copy(update={"rounds_us": rounds}))
         tonight = summary.model_copy(update={"cells": tuple(cells), "started": summary.started + timedelta(night)})
         (run / "summary.json").write_text(tonight.model_dump_json(indent=1))
@@ -71,3 +79,11 @@ def report_seconds(trials: int, rig: Rig) -> float:
 
 def trend_seconds(nights: int, rig: Rig) -> float:
     return _seconds("trend", _history(rig.folder, nights))
+
+
+def report_mb(trials: int, rig: Rig) -> float:
+    return _peak_mb(rig, "report", _grown_run(rig.folder, trials))
+
+
+def trend_mb(nights: int, rig: Rig) -> float:
+    return _peak_mb(rig, "trend", _history(rig.folder, nights))

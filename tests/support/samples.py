@@ -129,13 +129,18 @@ def stored_run(folder, attempts=lambda trial: [measurement()], accepted=None, ho
     return load_run(folder / "run")
 
 
-def night(history, day, tuned_us=40, kernel="6.1", cpu_model="A CPU", **keys):
+def night(history, day, tuned_us=40, kernel="6.1", cpu_model="A CPU", label=None, **keys):
     """A run of three rounds, so many days after START."""
 
     def attempts(trial):
         return [steady(1000 * (tuned_us if trial.profile == "tuned" else 200) + trial.round)]
 
     run = stored_run(history, attempts, host=facts(kernel=kernel, cpu_model=cpu_model), repetitions=3, **keys)
-    record = run.record.model_copy(update={"started": START + timedelta(day)})
+    return dated(run, day, label)
+
+
+def dated(run, day, label=None):
+    """Makes a stored run a night of the folder that it is in."""
+    record = run.record.model_copy(update={"started": START + timedelta(day), "label": label})
     (run.path / "run.json").write_text(record.model_dump_json())
-    return run.path.rename(history / f"night-{day}")
+    return run.path.rename(run.path.with_name(f"night-{day}"))

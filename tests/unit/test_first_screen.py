@@ -30,8 +30,8 @@ def test_it_says_who_meets_the_sla_by_what_margin_what_tuning_bought_and_cost_an
         "baseline fails 1 of 1 check, worst in p99 latency (1 router, 256): 1,125 µs against a limit of 500 µs.",
         "tuned comes closest to a limit in p99 latency (1 router, 256): 42.1 µs against a limit of 500 µs, "
         "with 91 % to spare.",
-        "Against baseline, tuned cut mean latency by 78 %. It is worse in a typical round's maximum latency and a "
-        "typical round's maximum jitter. Its worst frame was later: 5,500 µs against 1,125 µs.",
+        "Against baseline, tuned cut mean latency by 78 %. It is worse in a typical round's maximum latency and "
+        "3 other figures. Its worst frame was later: 5,500 µs against 1,125 µs.",
         "baseline reserves none of 2 CPUs and no hugepages, and uses 0 MB of other memory; "
         "tuned reserves 2 of 2 CPUs and 4 MB of hugepages, and uses 0 MB of other memory.",
         "Next: see in the report the worst frames of baseline, and its audit.",

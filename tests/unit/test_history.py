@@ -6,8 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+import vcpe
 from support.cli import call, output
-from support.samples import campaign_file, night
+from support.lab import VCPE, background
+from support.samples import START, campaign_file, night
+from vcpe.analysis.two_runs import as_accepted
 from vcpe.cli import runs
 from vcpe.history import folder as history
 from vcpe.history.trend import find_trend
@@ -15,6 +18,7 @@ from vcpe.store.files import write_atomically
 
 MINE = "my own notes\nin two lines\n"
 NAME = "20240301T235000Z-nightly"
+SLOWDOWN = {"metric": "latency_mean", "max_slowdown": "20 %"}
 
 
 def tree(folder):
@@ -28,7 +32,7 @@ def tree(folder):
 
 @pytest.fixture(scope="module")
 def a_run(tmp_path_factory):
-    return night(tmp_path_factory.mktemp("run"), 0, gates={"metric": "latency_mean", "max_slowdown": "20 %"})
+    return night(tmp_path_factory.mktemp("run"), 0, gates=SLOWDOWN)
 
 
 @pytest.fixture
@@ -147,12 +151,73 @@ def test_the_accepted_night_is_kept_under_any_name(kept):
     assert tree(kept) == before
 
 
-def test_a_night_that_was_moved_and_linked_back_stays_and_is_in_the_trend_once(kept, tmp_path):
+def test_a_night_that_was_moved_and_linked_back_is_read_once_and_only_its_link_expires(nightly, kept, tmp_path):
     move_away(kept)
-    before = tree(tmp_path)
-    history.prune(kept, 30, None)
-    assert tree(tmp_path) == before
-    assert [(it.run, it.state) for it in find_trend(kept).nights] == [(NAME, "passed")]
+    archived = tree(tmp_path / "archive")
+    assert [(it.run, it.state) for it in find_trend(kept).findings.nights] == [(NAME, "passed")]
+    assert nightly(kept).returncode == 0
+    assert (tree(tmp_path / "archive"), (kept / NAME).is_symlink(), NAME in history.read_notes(kept)) == (
+        archived,
+        False,
+        False,
+    )
+
+
+def noted(kept, day, **keys):
+    run = night(kept, day, **{"name": "nightly", "gates": SLOWDOWN} | keys)
+    history.begin_night(run, history.Note(started=START + timedelta(day), failure=None))
+    return run
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"gates": [SLOWDOWN, {"metric": "pdv", "min": "1 s"}]}, "It failed gate 2 (pdv min)."),
+        ({"name": "quick", "duration": "1 s"}, "another campaign than the job's: it differs from night-0 in trial."),
+        ({}, "It is incomplete: only 5 of 6 trials gave a valid result."),
+    ],
+)
+def test_accept_says_why_it_refuses_a_night(tmp_path, keys, words):
+    output("accept", noted(tmp_path, 0))
+    run = noted(tmp_path, 1, **keys)
+    if not keys:
+        next(run.glob("trials/*")).unlink()
+    done = call("accept", tmp_path / "latest")
+    assert (done.returncode, words in done.stderr, (tmp_path / "accepted").read_text()) == (2, True, "night-0\n")
+
+
+def test_accept_takes_a_slower_night_and_follows_a_campaign_that_was_edited(tmp_path):
+    first = noted(tmp_path, 0)
+    slower = noted(tmp_path, 1, tuned_us=90, accepted=as_accepted(vcpe.load_run(first)))
+    assert call("report", slower).returncode == 1
+    output("accept", slower)
+    output("accept", noted(tmp_path, 2, duration="1 s"))
+    assert "is of another campaign" in call("accept", first).stderr
+
+
+def test_two_reports_of_one_run_at_once_both_succeed(a_run, tmp_path):
+    run = shutil.copytree(a_run, tmp_path / "run")
+    with background(VCPE, "report", run) as one, background(VCPE, "report", run) as other:
+        assert [it.communicate(timeout=120)[1] for it in (one, other)] == ["", ""]
+    assert (one.returncode, other.returncode, list(run.glob(".*"))) == (0, 0, [])
+    assert (run / "report.html").read_text().rstrip().endswith("</html>")
+
+
+def test_on_github_the_verdict_is_the_jobs_summary(nightly, kept, tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(page := tmp_path / "summary.md"))
+    page.write_text("An earlier step.\n")
+    nightly(kept)
+    gate = {"metric": "latency_mean", "max": "100 us"}
+    call("report", night(tmp_path / "other", 0, gates=gate, name="<b>", label="*new*"))
+    for words in ("An earlier step.", "### Trend", r"### \<b\>: \*new\*", "- SLA met by tuned, missed", "exits with 1"):
+        assert words in page.read_text()
+
+
+def test_a_bad_label_is_refused_before_the_history_changes(a_run, kept):
+    before, done = tree(kept), call("nightly", a_run, "--history", kept, "--label", "two\nlines")
+    assert (done.returncode, "The label must be one line" in done.stderr, tree(kept)) == (2, True, before)
+    done = call("run", "-o", kept / NAME, "--resume", "--label", "new")
+    assert (done.returncode, "began with another label" in done.stderr, tree(kept)) == (2, True, before)
 
 
 def test_no_writer_follows_a_link_or_takes_over_a_partial_file(a_run, tmp_path):

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from support.captures import START_NS, pcap, udp
 from support.cli import call
 from support.samples import beside_load, both_ways, dead, distribution, measurement, port, steady, stored_run, stream
 from vcpe.analysis.findings import judge_findings
@@ -127,6 +128,12 @@ def test_the_exit_code_with_and_without_strict_and_junit(tmp_path, name, codes, 
     assert {each.tag for test in gates for each in test} == ({tag} if tag else set())
 
 
+def test_a_captures_own_pause_excuses_no_late_frame(tmp_path):
+    (tmp_path / "call.pcap").write_bytes(pcap([(START_NS + n * MS, udp(bytes(54))) for n in range(50)]))
+    run = run_of(tmp_path, CASES["a delay that the tester caused"][0], MAX, frames="call.pcap")
+    assert [state_text(check) for check in summarise(run).gates] == [POINTING]
+
+
 def test_an_undecided_check_says_how_many_frames_it_needs(tmp_path):
     checks = summarise(run_of(tmp_path, [both_ways([40_000], sent=300)] * 3, LOSS, P99)).gates
     assert [check.reason for check in checks] == [
@@ -222,6 +229,7 @@ FIRST = "trials/00001-1.json"
         (in_file(FIRST, lambda it: it.update(round=9)), 4, "in round 9, and the plan has single/256/tuned in round 1"),
         (in_file("run.json", lambda it: it["campaign"]["profiles"][1].update(name="fast")), 4, "plan has single/256/"),
         (in_file("run.json", lambda it: it["campaign"].update(repetitions=3)), 0, "(the plan has no such trial)"),
+        (in_file("run.json", lambda it: it["campaign"]["gates"][0].update(frames=[])), 4, "The gates cover no cell."),
         (in_file("run.json", lambda it: it["campaign"].update(profiles=[])), 2, "its campaign has no profiles"),
     ],
 )

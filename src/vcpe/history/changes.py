@@ -16,8 +16,9 @@ _NOISE_MIN = 0.01  # a histogram's bucket, and a search's width
 # Beside nights that have none at all. A little loss must then last some nights, and much of it shows at once.
 _NOISE_FROM_NONE = 2.0
 _BRIEF_NIGHTS = 3  # a shorter level may be chance, however far out it lies
+_NOISY = 0.15  # a tail is often far lower on a few nights that had no stall
 # These are sums of squares, in variances: to propose a cut; to be as good as the best one; and a drift's handicap.
-_PROPOSES, _AS_GOOD, _DRIFT_COSTS = 10, 12, 8
+_PROPOSES, _AS_GOOD, _DRIFT_COSTS = 10, 20, 8
 _KNOTS = 32
 
 Values = NDArray[np.float64]
@@ -109,7 +110,8 @@ class Fit:
         """Brief levels that are no change. The newest is one if it is far worse than any night of the level before."""
         edges, means, odd = self._edges, self._means(), []
         for index, (start, end) in enumerate(itertools.pairwise(edges)):
-            if end - start >= _BRIEF_NIGHTS or not self._cuts:
+            is_lucky = means[index] == means[max(0, index - 1) : index + 2].min() and self.noise > _NOISY
+            if not self._cuts or end - start >= (NIGHTS_MIN if is_lucky else _BRIEF_NIGHTS):
                 continue
             rise = means[index] - means[index - 1] if index else 0
             if end < len(self._logs):
@@ -120,45 +122,53 @@ class Fit:
             odd += [] if stands else list(range(start, end))
         return odd if len(odd) < len(self._logs) - 1 else []
 
-    def sharpness(self) -> list[float]:
-        """Of each step, in units of the noise."""
-        return list((np.abs(np.diff(self._means())) / self.noise).tolist()) if self._cuts else []
+    @property
+    def sharpness(self) -> float:
+        """Its largest step, in units of the noise."""
+        return float(np.abs(np.diff(self._means())).max()) / self.noise if self._cuts else 0
 
-    def align(self, index: int, nights: Sequence[int]) -> int:
-        """Moves a step to the best of these nights, if that fits about as well as its own. Returns its night."""
-        start, own, end = self._edges[index : index + 3]
-        if cuts := [cut for cut in self._kept.searchsorted(nights).tolist() if start < cut < end]:
-            gains = dict(enumerate(_gains(self._logs[start:end]).tolist(), start + 1))
-            best = max(cuts, key=gains.__getitem__)
-            self._cuts[index] = best if gains[own] - gains[best] < _AS_GOOD * self.noise**2 else own
-        return int(self._kept[self._cuts[index]])
+    def _align(self, anchors: Sequence[int]) -> None:
+        """Moves each step to the best of these cuts, if that fits about as well as its own."""
+        for index in range(len(self._cuts)):
+            start, own, end = self._edges[index : index + 3]
+            if cuts := [cut for cut in anchors if start < cut < end and cut not in self._cuts[index + 1 :]]:
+                gains = np.append(np.zeros(start + 1), _gains(self._logs[start:end]))
+                best = max(cuts, key=gains.__getitem__)
+                self._cuts[index] = best if gains[own] - gains[best] < _AS_GOOD * self.noise**2 else own
 
-    def moves(self) -> tuple[list[Move], Values]:
-        """And each night's level. Steps in one direction are a drift, where a slope fits them better."""
+    def moves(self, steps: Sequence[int] = (), beside_drift: bool = False) -> tuple[list[Move], Values]:
+        """And each night's level. Steps in one direction are a drift, where a slope fits them better.
+
+        A noisy figure does not show its own shape. It takes that of the steadier ones of its cell, where that fits:
+        their `steps`, or their drift.
+        """
+        anchors = self._kept.searchsorted(steps).tolist()
+        is_slope = not self._cuts and self._has_slope()
+        self._cuts = [int(_gains(self._logs).argmax()) + 1] if is_slope else self._cuts
+        self._align(anchors)
         edges, means = self._edges, self._means()
         fitted, found = np.repeat(means, np.diff(edges)), []
         runs = [list(run) for _, run in itertools.groupby(range(len(self._cuts)), lambda it: means[it + 1] > means[it])]
         for run in runs:
-            start, end = edges[run[0]], edges[run[-1] + 2]
-            if drift := self._drift(start, end, len(run), fitted):
-                found.append(drift)
-            else:
-                found += [(self._cuts[index],) * 2 for index in run]
-        if not self._cuts and self._has_slope():
-            found, fitted = [(1, len(fitted) - 1)], _ramp(self._logs, 0, len(fitted) - 1)
+            cuts = [self._cuts[index] for index in run]
+            handicap = (
+                _AS_GOOD if set(cuts) <= set(anchors) else -_AS_GOOD if is_slope or beside_drift else _DRIFT_COSTS
+            )
+            drift = self._drift(edges[run[0]], edges[run[-1] + 2], handicap - _AS_GOOD * (len(run) - 1), fitted)
+            found += [drift] if drift else [(cut, cut) for cut in cuts]
         nights = [(int(self._kept[first]), int(self._kept[last])) for first, last in sorted(found)]
         ends = [*(first for first, _ in nights[1:]), len(self._all)]
         moves = [Move("drift" if a < b else "step", a, b, end) for (a, b), end in zip(nights, ends, strict=False)]
         return moves, fitted[np.maximum(0, self._kept.searchsorted(np.arange(len(self._all)), "right") - 1)]
 
-    def _drift(self, start: int, end: int, steps: int, fitted: Values) -> tuple[int, int] | None:
+    def _drift(self, start: int, end: int, handicap: float, fitted: Values) -> tuple[int, int] | None:
         logs = self._logs[start:end]
         if len(logs) <= NIGHTS_MIN:
             return None
         low, high = _best_ramp(logs)
         ramp = _ramp(logs, low, high)
         by_steps, by_ramp = (float(((logs - it) ** 2).sum()) for it in (fitted[start:end], ramp))
-        if by_ramp - by_steps >= (_AS_GOOD * (steps - 1) - _DRIFT_COSTS) * self.noise**2:
+        if by_steps - by_ramp <= handicap * self.noise**2:
             return None
         fitted[start:end] = ramp
         return start + low + 1, start + high

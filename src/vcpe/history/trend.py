@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,7 +24,7 @@ from vcpe.model import Model
 from vcpe.store.records import FORMAT, Place
 
 # For a whole page, however many series it has. Most of it goes to the figures that people watch.
-_ALPHA = 0.05
+_ALPHA = 0.035
 _WEIGHTS = dict.fromkeys(HEADLINES, 10) | dict.fromkeys(["latency_mean", "jitter_mean", "ndr", "pdr"], 100)
 _NEARLY_NONE = 1e-5  # stands for 0, which has no logarithm
 _NIGHTS_BESIDE_SPLIT = 10
@@ -144,15 +144,16 @@ def _tracks(era: Era) -> dict[str, _Track]:
     return {track.metric.name: track for track in every if len(track.values)}
 
 
-def _fits(tracks: Sequence[_Track], alpha_per_weight: float) -> list[Fit]:
-    """A noisy figure's step goes to the night on which a steadier one of its cell has one, if it fits there."""
-    fits = [Fit(track.logs, track.is_none, alpha_per_weight * track.weight) for track in tracks]
-    steps = [(size, at, index) for at, fit in enumerate(fits) for index, size in enumerate(fit.sharpness())]
-    anchors: set[int] = set()  # among the era's visits
-    for _, at, index in sorted(steps, reverse=True):
-        known = tracks[at].known
-        anchors.add(int(known[fits[at].align(index, known.searchsorted(list(anchors)).tolist())]))
-    return fits
+def _moves(tracks: Iterable[_Track], alpha_per_weight: float) -> Iterator[tuple[_Track, list[Move], Values]]:
+    """Of one era, the figure that moved most clearly first."""
+    fits = {track: Fit(track.logs, track.is_none, alpha_per_weight * track.weight) for track in tracks}
+    steps: set[int] = set()  # among the era's visits
+    drifts = False
+    for track in sorted(fits, key=lambda track: -fits[track].sharpness):
+        moves, fitted = fits[track].moves(track.known.searchsorted(list(steps)).tolist(), drifts)
+        steps |= {int(track.known[move.first]) for move in moves if move.kind == "step"}
+        drifts |= any(move.kind == "drift" for move in moves)
+        yield track, moves, fitted
 
 
 def _across(old: _Track, new: _Track, before: Visit, after: Visit, tests: int) -> Iterator[Step]:
@@ -212,9 +213,8 @@ def follow(collector: Collector) -> tuple[list[Series], list[Change], list[Split
     tracks = {era: _tracks(era) for eras, _ in cells for era in eras}
     alpha_per_weight = _ALPHA / max(1, sum(track.weight for own in tracks.values() for track in own.values()))
     changes, levels = [], {}
-    for own in (list(found.values()) for found in tracks.values()):
-        for track, fit in zip(own, _fits(own, alpha_per_weight), strict=True):
-            moves, fitted = fit.moves()
+    for own in tracks.values():
+        for track, moves, fitted in _moves(own.values(), alpha_per_weight):
             levels[track] = track.levels(fitted)
             changes += [track.change(move, fitted, levels[track]) for move in moves]
     series = [

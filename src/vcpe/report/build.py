@@ -51,6 +51,8 @@ def require_sound(run: Run, summary: Summary, complete: bool, strict: bool) -> N
             f"{page_path(run.path)}: no valid trial in which frames arrived for {', '.join(map('/'.join, missing))}. "
             "The report gives each attempt's reason. If the tester skipped slots, lower the rate or quiet the machine."
         )
+    if run.record.campaign.gates and not summary.gates:
+        raise UndecidedError(f"{run.path}: its gates cover no cell. Restore run.json from a copy.")
     undecided = [it for it in summary.gates if it.state == "undecided" and (strict or it.points_to_failure)]
     if undecided:
         raise UndecidedError(_told("Undecided", undecided))
