@@ -1,13 +1,13 @@
 """Distributions of nanoseconds: exact count, minimum, mean and maximum, and an HdrHistogram."""
 
 import base64
+import ctypes
 import functools
-import operator
 import zlib
 from collections.abc import Iterable
 from typing import Any, Self
 
-from hdrh.codec import HdrHistogramEncoder
+from hdrh.codec import HdrHistogramEncoder, add_array
 from hdrh.histogram import HdrHistogram
 from pydantic import model_validator
 
@@ -61,15 +61,13 @@ def added_counts(parts: Iterable[Distribution]) -> tuple[int, list[int]]:
     Without an HdrHistogram for each: one refers to itself, and so keeps its 36 KB until the collector runs.
     """
     size = len(bucket_edges_ns()) - 1
-    totals, first, last = [0] * size, size, 0
+    totals, first, last = (ctypes.c_uint64 * size)(), size, 0
     for part in parts:
         payload = HdrHistogramEncoder.decode(part.histogram)
         found = payload.init_counts(size)
-        own = slice(max(0, found["min_nonzero_index"]), found["max_nonzero_index"] + 1)
-        counts = memoryview(payload.counts).cast("B").cast("Q")[own]
-        totals[own] = map(operator.add, totals[own], counts) if last else counts.tolist()
-        first, last = min(first, own.start), max(last, own.stop)
-    return first, totals[first:last]
+        add_array(ctypes.addressof(totals), ctypes.addressof(payload.counts), size, 8)
+        first, last = min(first, max(0, found["min_nonzero_index"])), max(last, found["max_nonzero_index"] + 1)
+    return first, memoryview(totals).cast("B").cast("Q")[first:last].tolist()
 
 
 def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:

@@ -33,7 +33,7 @@ class Pool:
         return cls._of(tuple(distributions))
 
     @classmethod
-    @functools.lru_cache(maxsize=16)  # a cell's figures ask for the same few, one after another
+    @functools.lru_cache(maxsize=128)  # a cell's figures and its curves ask for the same few
     def _of(cls, distributions: tuple[Distribution, ...]) -> "Pool":
         first, counts = added_counts(distributions)
         count = sum(distribution.count for distribution in distributions)
