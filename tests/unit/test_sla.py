@@ -177,6 +177,14 @@ def test_a_rate_fails_only_where_the_device_limited_it(tmp_path, tuned, expected
     assert answers(tmp_path, tuned, NDR, GAIN, **SEARCH) == expected
 
 
+def test_a_search_that_was_repeated_counts_once(tmp_path):
+    def attempts(trial):
+        return [(*beside_load(found(10)), True), found(900)] if trial.search else [both()]
+
+    summary = summarise(stored_run(tmp_path, attempts, **SEARCH))
+    assert (summary.valid_trials, summary.searches[0].rounds, summary.searches[0].ndr_pps.low) == (12, 3, 900)
+
+
 def test_a_rate_in_bits_is_each_frames_own_and_a_noisy_one_gets_more_rounds(tmp_path):
     def attempts(trial):
         return [found(10_000 * (trial.round if trial.profile == "tuned" else 1)) if trial.search else both()]

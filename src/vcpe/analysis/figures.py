@@ -48,7 +48,7 @@ def stream_figures(stream: StreamEvidence) -> Figures:
 
 
 def found_rates(cell: Evidence, metric: Metric) -> list[tuple[FoundRate, TrialRecord]]:
-    return [(getattr(trial.search, metric.name), trial) for trial in cell.attempts if trial.search]
+    return [(getattr(trial.search, metric.name), trial) for trial in cell.attempts if trial.search and trial.valid]
 
 
 def cell_figures(cell: Evidence) -> Figures:

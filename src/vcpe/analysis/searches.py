@@ -30,4 +30,4 @@ def build_search_cell(cell: Evidence) -> SearchCell:
         found = [rate for rate, _ in found_rates(cell, metric)]
         every, limits = [round(it.pps or 0, 1) for it in found], tuple(sorted({it.limit for it in found}))
         rates[f"{metric.name}_pps"] = Rates(median=figures[metric.name], low=min(every), high=max(every), limits=limits)
-    return SearchCell(**dict(cell.attempts[0].place), rounds=len(cell.attempts), figures=figures, **rates)
+    return SearchCell(**dict(cell.attempts[0].place), rounds=cell.valid_rounds, figures=figures, **rates)

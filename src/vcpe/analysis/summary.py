@@ -116,7 +116,7 @@ def summarise(run: Run) -> Summary:
     campaign, sides = run.record.campaign, find_sides(run)
     floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
     tried = [(key, case) for key, case in planned_cells(campaign).items() if key in sides and sides[key].every_round]
-    searches = [build_search_cell(sides[key].evidence) for key, case in tried if case.searches]
+    searches = [build_search_cell(sides[key].evidence) for key, case in tried if case.searches and sides[key].rounds]
     cells: dict[Key, Cell] = {}
     budgets: list[Check] = []
     for key in (key for key, case in tried if not case.searches):

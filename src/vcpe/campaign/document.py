@@ -17,7 +17,6 @@ from vcpe.text import suggest
 BYTES_MAX = 64 * 1024
 DEPTH_MAX = 16
 VALUES_MAX = 20_000  # with every alias expanded
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SLIPS = {
     "\N{NO-BREAK SPACE}": "Retype the non-breaking spaces",
     r"^ *\t": "Indent with spaces, not tabs,",
@@ -85,7 +84,7 @@ def read_document(path: Path, title: str) -> Node:
         if len(content) > BYTES_MAX:
             raise InputError(f"{path}: larger than {BYTES_MAX // 1024} KiB. Is it the right file?")
         _check_depth(path, content)
-        root = yaml.compose(content, Loader=_LOADER)
+        root = yaml.compose(content, Loader=yaml.CBaseLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
@@ -114,7 +113,7 @@ def _mend(content: bytes, line: int) -> str:
 def _check_depth(path: Path, content: bytes) -> None:
     """Before composing, which recurses."""
     depth = 0
-    for event in yaml.parse(content, Loader=_LOADER):
+    for event in yaml.parse(content, Loader=yaml.CBaseLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > DEPTH_MAX:
             raise _too_deep(path, event.start_mark.line + 1 if event.start_mark else 1)

@@ -1,30 +1,21 @@
-"""The IP packet and the UDP datagram in a captured packet."""
+"""What a captured packet carries, behind any wrappers: a UDP datagram, something else, or what is not understood."""
 
 import ipaddress
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import dpkt
+from dpkt import ethernet, gre, ip, ip6, ppp, pppoe, tcp, udp
 
+from vcpe.capture import links, tunnels
 from vcpe.capture.files import Packet
 
-
-def _ip(data: bytes) -> Any:
-    return dpkt.ip6.IP6(data) if data[0] >> 4 == 6 else dpkt.ip.IP(data)
-
-
-def _ethernet(data: bytes) -> Any:
-    return dpkt.ethernet.Ethernet(data).data
-
-
-# By tcpdump's link types. Linux's cooked headers are made into Ethernet's, where dpkt also reads a VLAN tag.
-NETWORK_LAYERS: dict[int, Callable[[bytes], Any]] = {
-    1: _ethernet,
-    113: lambda data: _ethernet(data[2:]),
-    276: lambda data: _ethernet(bytes(12) + data[:2] + data[20:]),
-    **dict.fromkeys((101, 228, 229), _ip),
-    **dict.fromkeys((0, 108), lambda data: _ip(data[4:])),
-}
+_LAYERS_MAX = 64
+_DAMAGED = "cut short or damaged"
+_TAGS = (ethernet.ETH_TYPE_8021Q, ethernet.ETH_TYPE_8021AD, ethernet.ETH_TYPE_QINQ1, ethernet.ETH_TYPE_QINQ2)
+_PPP_MPLS, _MPLS_IN_IP = 0x0281, 137
+_IP = (ip.IP, ip6.IP6)
+_WRAPPERS = (ethernet.Ethernet, gre.GRE, pppoe.PPPoE, ppp.PPP)
+# What carries no RTP, and has no dissector in dpkt.
+_ETHER_TYPES = {0x88CC: "LLDP", 0x8809: "LACP", 0x888E: "EAPOL", 0x88F7: "PTP", 0x8863: "PPPoE's control"}
 
 
 class End(NamedTuple):
@@ -37,29 +28,87 @@ class End(NamedTuple):
 
 
 class Datagram(NamedTuple):
-    source: End
-    destination: End
+    ends: tuple[bytes, int, bytes, int]  # the source's address and port, and the destination's
     payload: bytes  # as much as was captured
 
 
-def ip_in(packet: Packet) -> Any:
-    """dpkt's IP or IP6, or None."""
+class Other(NamedTuple):
+    kind: str
+    is_understood: bool = True
+    text: bytes = b""  # of TCP, which may carry SIP
+
+
+def contents(packet: Packet) -> Datagram | Other:
+    if (link := links.LINKS.get(packet.link_type)) is None:
+        return Other(f"of link type {packet.link_type}, which is not read", False)
     try:
-        ip = NETWORK_LAYERS[packet.link_type](packet.data)
-    # dpkt lets more than its own errors out of a malformed packet.
-    except (dpkt.Error, KeyError, IndexError, AttributeError, RecursionError):
+        return _innermost(link(packet.data))
+    except links.MALFORMED:
+        return Other(_DAMAGED, False)
+
+
+def _innermost(layer: Any) -> Datagram | Other:
+    carrier = None  # the last IP header
+    for _ in range(_LAYERS_MAX):
+        if isinstance(layer, _IP):
+            carrier, layer = layer, _unread_in_ip(layer) if isinstance(layer.data, bytes) else layer.data
+        elif isinstance(layer, _WRAPPERS):
+            layer = _unread_in_wrapper(layer) if isinstance(layer.data, bytes) else layer.data
+        elif not (isinstance(layer, udp.UDP) and carrier is not None):
+            return layer if isinstance(layer, Other) else _other(layer)
+        elif (inside := _tunnelled(layer)) is None:
+            return Datagram((carrier.src, layer.sport, carrier.dst, layer.dport), layer.data)
+        else:
+            layer = inside
+    return Other(_DAMAGED, False)
+
+
+def _tunnelled(datagram: Any) -> Any:
+    """RTP may be on a tunnel's port by chance, and VXLAN on any."""
+    data = datagram.data
+    unwrap = tunnels.BY_UDP_PORT.get(datagram.dport) or tunnels.BY_UDP_PORT.get(datagram.sport)
+    if not (unwrap or data.startswith(b"\x08\0\0\0")):
         return None
-    return ip if isinstance(ip, dpkt.ip.IP | dpkt.ip6.IP6) else None
-
-
-def ip_bytes(ip: Any) -> int:
-    """By its header, because a capture may keep only the start of each packet. TSO can leave a zero there."""
-    if isinstance(ip, dpkt.ip6.IP6):
-        return int(40 + (ip.plen or len(ip.data)))
-    return int(ip.len or len(ip))
-
-
-def datagram_in(packet: Packet) -> Datagram | None:
-    if (ip := ip_in(packet)) is None or not isinstance(udp := ip.data, dpkt.udp.UDP):
+    try:
+        inside = (unwrap or tunnels.vxlan)(data)
+    except links.MALFORMED:
         return None
-    return Datagram(End(ip.src, udp.sport), End(ip.dst, udp.dport), udp.data)
+    may_be_rtp = not unwrap or data[0] >> 6 == 2
+    return None if may_be_rtp and not isinstance(inside.data, (*_IP, *_WRAPPERS)) else inside
+
+
+def _other(layer: Any) -> Other:
+    if isinstance(layer, tcp.TCP):
+        return Other("TCP", text=layer.data)
+    name = type(layer).__name__
+    return Other("encrypted by IPsec", False) if name == "ESP" else Other(name)
+
+
+def _unread_in_ip(header: Any) -> Any:
+    """The next layer, or why there is none."""
+    fragment = getattr(header, "extension_hdrs", {}).get(ip.IP_PROTO_FRAGMENT)
+    if getattr(header, "offset", 0) or getattr(fragment, "frag_off", 0):
+        return Other("later IP fragments")
+    if not hasattr(header, "p"):
+        return Other("encrypted by IPsec", False)
+    if header.p == _MPLS_IN_IP:
+        return links.of_ether_type(ethernet.ETH_TYPE_MPLS, header.data)
+    known = header.p in (ip.IP_PROTO_UDP, ip.IP_PROTO_TCP, ip.IP_PROTO_GRE, ip.IP_PROTO_IPIP, ip.IP_PROTO_IP6)
+    return Other(_DAMAGED if known else f"of IP protocol {header.p}", False)
+
+
+def _unread_in_wrapper(layer: Any) -> Any:
+    if isinstance(layer, gre.GRE):
+        return tunnels.inside_gre(layer)
+    if isinstance(layer, ppp.PPP) and layer.p == _PPP_MPLS:
+        return links.of_ether_type(ethernet.ETH_TYPE_MPLS, layer.data)
+    if not isinstance(layer, ethernet.Ethernet):
+        is_ip = getattr(layer, "p", None) in (ppp.PPP_IP, ppp.PPP_IP6)
+        return Other(_DAMAGED, False) if is_ip else Other("PPPoE's control")
+    kind = layer.vlan_tags[-1].type if hasattr(layer, "vlan_tags") else layer.type
+    if kind != layer.type and kind in (*_TAGS, ethernet.ETH_TYPE_MPLS, ethernet.ETH_TYPE_MPLS_MCAST):
+        return links.of_ether_type(kind, layer.data)
+    if kind in _ETHER_TYPES:
+        return Other(_ETHER_TYPES[kind])
+    is_ip = kind in (ethernet.ETH_TYPE_IP, ethernet.ETH_TYPE_IP6, ethernet.ETH_TYPE_MPLS)
+    return Other(_DAMAGED if is_ip else f"of EtherType 0x{kind:04x}", False)

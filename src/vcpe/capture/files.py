@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
+from typing import NamedTuple
 
 from vcpe.errors import InputError
 
@@ -20,8 +21,7 @@ _RESOLUTION, _OFFSET = 9, 14
 _RECORD_BYTES_MAX = 16 * 2**20
 
 
-@dataclass(frozen=True, slots=True)
-class Packet:
+class Packet(NamedTuple):
     time_ns: int
     link_type: int
     data: bytes
@@ -87,8 +87,9 @@ def _read(file: BufferedIOBase, size: int) -> bytes:
 def _pcap(file: BufferedIOBase, order: str, ticks_per_s: int) -> Iterator[Packet]:
     # The upper bits tell of the FCS.
     interface = _Interface(struct.unpack(f"{order}16xI", _read(file, 20))[0] & 0xFFFF, ticks_per_s)
-    while first := file.read(1):
-        seconds, ticks, size = struct.unpack(f"{order}III4x", first + _read(file, 15))
+    record = struct.Struct(f"{order}III4x")
+    while head := file.read(record.size):
+        seconds, ticks, size = record.unpack(head)
         yield interface.packet(seconds * ticks_per_s + ticks, _read(file, size))
 
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from vcpe.campaign.units import FRAME_BYTES, Frame
-from vcpe.capture.datagrams import ip_bytes, ip_in
 from vcpe.capture.files import Capture
+from vcpe.capture.links import ip_bytes, outer_ip
 from vcpe.errors import InputError
 
 SUFFIXES = (".pcap", ".pcapng", ".cap", ".gz")
@@ -20,7 +20,7 @@ def replay_frame(path: Path) -> Frame:
     capture = Capture(path)
     try:
         for packet, _ in zip(capture, range(_PACKETS_READ_MAX), strict=False):
-            if (ip := ip_in(packet)) is not None:
+            if (ip := outer_ip(packet)) is not None:
                 flows[ip.src, ip.dst].append((packet.time_ns, max(ip_bytes(ip) + _ETHERNET_BYTES, FRAME_BYTES[0])))
     except InputError as error:
         raise ValueError(str(error)) from None

@@ -82,6 +82,10 @@ def print_capture(console: Console, found: CaptureAnalysis) -> None:
         print_table(console, ("SSRC", "From", "To", "Type", "Hz", *counts, "Jitter", "Max"), rows, range(3, 12))
         console.print("\nJitter is RFC 3550's, in microseconds. ? marks a clock that was estimated.")
     console.print(f"{counted(len(rows), 'RTP stream')} in {counted(found.packets, 'packet')}.")
+    others = [f"{count:,} {kind}" for kind, count in found.other_packets.items()]
+    console.print(
+        f"Not RTP: {', '.join(others)}. " * bool(others) + f"Not understood: {sum(found.not_understood.values()):,}."
+    )
 
 
 def print_cpu_plan(console: Console, plan: CpuPlan) -> None:

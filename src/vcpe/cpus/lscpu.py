@@ -1,10 +1,10 @@
 """A machine's topology, from `lscpu -p`, `lscpu -e` or `lscpu -e -J`."""
 
-import codecs
+import itertools
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from vcpe.cpus.lists import CPUS_MAX
@@ -24,7 +24,7 @@ class Cpu(Model):
     id: int
     core: int
     socket: int = 0
-    node: int | None = None  # None where the kernel knows no NUMA
+    node: int | None = None  # None where the kernel knows no NUMA, or for a CPU that is in no node with memory
     max_mhz: float | None = None
 
 
@@ -36,6 +36,11 @@ def cores(cpus: Iterable[Cpu]) -> list[Core]:
     return [tuple(threads) for threads in found.values()]
 
 
+def numa_nodes(cpus: Sequence[Cpu]) -> dict[int, int]:
+    """By CPU, without those that have none. A machine without NUMA is node 0."""
+    return {cpu.id: cpu.node for cpu in cpus if cpu.node is not None} or {cpu.id: 0 for cpu in cpus}
+
+
 def read_lscpu(place: str) -> tuple[Cpu, ...]:
     """`place` is a path, or "-" for the standard input."""
     try:
@@ -45,27 +50,46 @@ def read_lscpu(place: str) -> tuple[Cpu, ...]:
         raise InputError(f"{place}: {error.strerror}. {_MEND}") from None
     if len(content) > BYTES_MAX:
         raise InputError(f"{place}: larger than {BYTES_MAX >> 20} MiB. {_MEND}")
-    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return parse_lscpu(content.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace"), place)
+    return parse_lscpu(content.decode(json.detect_encoding(content), "replace"), place)
 
 
 def parse_lscpu(text: str, place: str) -> tuple[Cpu, ...]:
     """The online CPUs."""
     rows = _json_rows(text, place) if text.lstrip().startswith("{") else _table_rows(text, place)
     found: dict[int, Cpu] = {}
+    caches: dict[int, object] = {}
     for where, cells in rows:
         if cpu := _cpu(where, cells):
             if cpu.id in found:
                 raise InputError(f"{where}: CPU {cpu.id} is listed twice. Give one machine's output, once.")
-            found[cpu.id] = cpu
+            found[cpu.id], caches[cpu.id] = cpu, (cells.get("cluster"), _second_level_cache(cells))
     if not found:
         raise InputError(f"{place}: lists no online CPU. {_MEND}")
-    return tuple(cpu for _, cpu in sorted(found.items()))
+    return _with_cores_apart([cpu for _, cpu in sorted(found.items())], caches)
+
+
+def _second_level_cache(cells: dict[str, str]) -> str | None:
+    """Its id, from a column of its own or from one such as l1d:l1i:l2:l3."""
+    pairs = (pair for names, ids in cells.items() for pair in zip(names.split(":"), ids.split(":"), strict=False))
+    return next((value for name, value in pairs if name == "l2"), None)
+
+
+def _with_cores_apart(cpus: list[Cpu], caches: dict[int, object]) -> tuple[Cpu, ...]:
+    """lscpu numbers each kind of core from 0. True siblings share their cluster, their L2 cache and their top clock."""
+    spare_ids = itertools.count(max(cpu.core for cpu in cpus) + 1)
+    ids: dict[object, dict[object, int]] = {}
+    apart = []
+    for cpu in cpus:
+        alike = ids.setdefault((cpu.node, cpu.socket, cpu.core), {})
+        if (kind := (caches[cpu.id], cpu.max_mhz)) not in alike:
+            alike[kind] = next(spare_ids) if alike else cpu.core
+        apart.append(cpu.model_copy(update={"core": alike[kind]}))
+    return tuple(apart)
 
 
 def _json_rows(text: str, place: str) -> list[Row]:
-    # util-linux 2.38 prints a bare dash for a number that it lacks.
-    text = re.sub(r'(?m)(?<=": )-(?=,?\r?$)', "null", text)
+    # util-linux 2.38 prints a bare dash for a number that it lacks, and a clock rate with the locale's decimal comma.
+    text = re.sub(r'(?<=":)[ \t]*-(?=\s*[,}])', "null", re.sub(r'(":[ \t]*[0-9]+),(?=[0-9])', r"\1.", text))
     try:
         return [
             (f"{place}: entry {number}", {key.lower(): str(value).lower() for key, value in entry.items()})

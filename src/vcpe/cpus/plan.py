@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, ConfigDict, NonNegativeInt
 
 from vcpe.cpus.lists import cpu_list, cpu_mask, parse_cpu_list
-from vcpe.cpus.lscpu import Core, Cpu, cores
+from vcpe.cpus.lscpu import Core, Cpu, cores, numa_nodes
 from vcpe.model import Model
 from vcpe.text import counted, listed
 
@@ -62,9 +62,11 @@ class CpuPlan(Model):
 
 def plan_cpus(cpus: Sequence[Cpu], nic_node: int | None, wishes: Wishes) -> CpuPlan:
     """What is not given, it chooses: two routers or else one, on the first NUMA node with room for them."""
-    nodes = sorted({cpu.node or 0 for cpu in cpus})
+    nodes = sorted(set(numa_nodes(cpus).values()))
     if nic_node is not None and nic_node not in nodes:
-        raise DoesNotFit(f"NUMA node {nic_node} has no online CPU. Those that have: {listed(nodes)}.")
+        raise DoesNotFit(
+            f"NUMA node {nic_node} has no online CPU, or no memory. Those that have both: {listed(nodes)}."
+        )
     _check_wishes(cpus, wishes, nodes)
     refusals = []
     for routers in [USUAL_ROUTERS, 1] if wishes.routers is None else [wishes.routers]:
@@ -99,21 +101,35 @@ def _check_wishes(cpus: Sequence[Cpu], wishes: Wishes, nodes: list[int]) -> None
     if given["housekeeping"] and (first := first_core - given["housekeeping"]):
         raise DoesNotFit(f"housekeeping lacks CPU {cpu_list(first)} of the first core, which the kernel needs. Add it.")
     if absent := set(wishes.hugepages_mb) - set(nodes):
-        raise DoesNotFit(f"hugepages are set for NUMA node {listed(sorted(absent))}, which has no CPU. Take it out.")
+        raise DoesNotFit(
+            f"hugepages are set for NUMA node {listed(sorted(absent))}, which has no CPU or no memory. Take it out."
+        )
 
 
 def _free_cores(cpus: Sequence[Cpu], node: int, wishes: Wishes) -> tuple[list[Core], int]:
-    """The node's cores that a poller may have, and how many more are of a lesser kind."""
-    by_id = {cpu.id: cpu for cpu in cpus}
-    on_node = [core for core in cores(cpus)[1:] if (by_id[core[0]].node or 0) == node]
+    """The node's cores that a poller may have, the fastest kind first, and how many more are of a lesser kind."""
+    unknown_mhz, node_of = max(cpu.max_mhz or 1 for cpu in cpus), numa_nodes(cpus)
+    mhz = {cpu.id: cpu.max_mhz or unknown_mhz for cpu in cpus}
+    on_node = [core for core in cores(cpus)[1:] if node_of.get(core[0]) == node]
     threads = max(map(len, on_node), default=0)
-    fastest = max((by_id[core[0]].max_mhz or 0 for core in on_node if len(core) == threads), default=0)
+    tops = _top_clocks([mhz[core[0]] for core in on_node if len(core) == threads])
     taken = {*(wishes.housekeeping or ()), *(wishes.pmd or ()), *(wishes.vnf or ())}
     free = [core for core in on_node if not taken & set(core) and set(core) <= set(wishes.isolated or core)]
     best = [
-        core for core in free if len(core) == threads and (by_id[core[0]].max_mhz or fastest) >= _SAME_KIND * fastest
+        core
+        for top in tops[:-1] or tops
+        for core in free
+        if len(core) == threads and _SAME_KIND * top <= mhz[core[0]] <= top
     ]
     return best, len(free) - len(best)
+
+
+def _top_clocks(rates_mhz: Sequence[float]) -> list[float]:
+    """Of each kind of core, the fastest first."""
+    tops: list[float] = []
+    for rate in sorted(rates_mhz, reverse=True):
+        tops += [rate] * (not tops or rate < _SAME_KIND * tops[-1])
+    return tops
 
 
 def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPlan:
@@ -123,7 +139,7 @@ def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPl
     for_vnf = 0 if wishes.vnf else routers * math.ceil(ROUTER_THREADS / threads)
     if (short := for_pmd + for_vnf - len(free)) > 0:
         needs = ["1 for polling"] * for_pmd + [f"{for_vnf} for {counted(routers, 'router')}"] * bool(for_vnf)
-        barred = ["the machine's first core"] * any((cpu.node or 0) == node for cpu in cpus[:1])
+        barred = ["the machine's first core"] * (numa_nodes(cpus).get(cpus[0].id) == node)
         barred += [f"{counted(lesser, 'core')} with fewer threads or a slower clock"] * bool(lesser)
         raise DoesNotFit(
             f"NUMA node {node} is {counted(short, 'core')} short: the plan needs {listed(needs)}, and the node has "
@@ -172,7 +188,7 @@ def _isolated(cpus: Sequence[Cpu], wishes: Wishes, pmd: Core, vnf: Core) -> set[
 
 def _hugepages_mb(cpus: Sequence[Cpu], node: int, pmd: Core, vnf: Core, routers: int) -> dict[int, int]:
     """Open vSwitch keeps a new vhost-user port's buffers on its main thread's node, so that node needs some too."""
-    node_of = {cpu.id: cpu.node or 0 for cpu in cpus}
+    node_of = {cpu.id: node for cpu in cpus} | numa_nodes(cpus)
     routers_on = [node_of[vnf[index * (len(vnf) // routers)]] for index in range(routers)]
     switch_on = {node, node_of[cpus[0].id], *routers_on, *(node_of[cpu] for cpu in pmd)}
     return {
@@ -183,7 +199,12 @@ def _hugepages_mb(cpus: Sequence[Cpu], node: int, pmd: Core, vnf: Core, routers:
 
 def _doubts(cpus: Sequence[Cpu], node: int, pmd: Core, vnf: Core) -> list[str]:
     notes = []
-    if far := [cpu.id for cpu in cpus if cpu.id in (*pmd, *vnf) and (cpu.node or 0) != node]:
+    node_of = numa_nodes(cpus)
+    if without := [cpu.id for cpu in cpus if cpu.id not in node_of]:
+        notes.append(f"CPU {cpu_list(without)} is in no NUMA node with memory, and gets a job only if you name it.")
+    if len(_top_clocks([cpu.max_mhz for cpu in cpus if cpu.max_mhz and cpu.id in (*pmd, *vnf)])) > 1:
+        notes.append("The pollers' cores are of more than one speed.")
+    if far := [cpu for cpu in (*pmd, *vnf) if node_of.get(cpu) != node]:
         notes.append(f"CPU {cpu_list(far)} is not on the NICs' NUMA node, {node}, so frames cross between nodes.")
     if shared := [cpu for core in cores(cpus) if set(core) & set(pmd) and set(core) & set(vnf) for cpu in core]:
         notes.append(f"A PMD and a router share the core of CPU {cpu_list(shared)}, and slow each other.")

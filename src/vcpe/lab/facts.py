@@ -64,7 +64,7 @@ _SCRIPTS = {
     "os": "cat /etc/os-release 2>/dev/null || true",
     "kernel": "uname -rm",
     "model": "sed -n '/^model name/{s/[^:]*: //p;q}' /proc/cpuinfo",
-    "lscpu": "lscpu --parse=CPU,CORE,SOCKET,NODE,MAXMHZ",
+    "lscpu": "lscpu --parse=CPU,CORE,SOCKET,NODE,CACHE,MAXMHZ",
     "allowed": "sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status",
     "isolated": "cat /sys/devices/system/cpu/isolated 2>/dev/null || true",
     "memory": "grep -hs MemTotal /sys/devices/system/node/node*/meminfo || grep MemTotal /proc/meminfo",
@@ -79,6 +79,8 @@ def read_facts(host: Host) -> Facts:
     os_release = dict(word.partition("=")[::2] for word in shlex.split(found["os"], comments=True))
     kernel, architecture = found["kernel"].split()
     memory_kb = re.findall(r"(?:Node (\d+) )?MemTotal:\s*(\d+)", found["memory"])
+    memory_mb = {int(node or 0): int(kb) // 1024 for node, kb in memory_kb}
+    cpus = parse_lscpu(found["lscpu"], f"{host.name}: lscpu")
     return Facts(
         distribution=os_release.get("PRETTY_NAME", "an unknown distribution"),
         distribution_id=os_release.get("ID", ""),
@@ -87,9 +89,9 @@ def read_facts(host: Host) -> Facts:
         kernel=kernel,
         boot_parameters=parse_boot_parameters(found["cmdline"]),
         cpu_model=found["model"] or "unknown CPU",
-        cpus=parse_lscpu(found["lscpu"], f"{host.name}: lscpu"),
+        cpus=tuple(cpu.model_copy(update={"node": None}) if memory_mb.get(cpu.node or 0) == 0 else cpu for cpu in cpus),
         allowed_cpus=parse_cpu_list(found["allowed"]),
         isolated_cpus=parse_cpu_list(found["isolated"]),
-        memory_mb={int(node or 0): int(kb) // 1024 for node, kb in memory_kb},
+        memory_mb=memory_mb,
         **{name: name in found["true"].split() for name in _TESTS},
     )

@@ -84,7 +84,7 @@ def _charts(found: Findings, drawn: Sequence[Series], colours: dict[str, str]) -
     off = {it.subject.metric for it in drawn if (it.values != METRICS[it.subject.metric].ideal).any()}
     with drawing.styled():
         return {
-            metric.title[0].upper() + metric.title[1:]: _draw(found, metric, own, colours)
+            metric.title: _draw(found, metric, own, colours)
             for metric in map(METRICS.__getitem__, by_prominence(wanted & off)[:_METRICS_DRAWN])
             for own in [[series for series in drawn if series.subject.metric == metric.name]]
         }

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from vcpe.analysis.environment import Difference
 from vcpe.campaign.metrics import METRICS
+from vcpe.history.nights import DAY
 from vcpe.history.trend import Change, Findings, Step
 from vcpe.report.sla import Line
 from vcpe.report.tables import CELL, Table
@@ -38,8 +39,25 @@ def _together(steps: Iterable[AnyStep], key: Callable[[AnyStep], Hashable]) -> I
         yield group[first], others
 
 
+def _family(step: Step) -> Hashable:
+    """A new loss or a far later frame must not hide behind a slightly higher mean."""
+    return step.verdict, step.unit, METRICS[step.metric].is_extreme
+
+
+def _occasions(found: Findings) -> Callable[[Change], Hashable]:
+    """A step's is its night. Drifts of a cell that overlap share the night on which the first began."""
+    began: dict[Hashable, datetime] = {}
+    spans: dict[Hashable, tuple[datetime, datetime]] = {}
+    for it in (it for it in reversed(found.changes) if it.kind == "drift"):
+        start, end = spans.get(it.key, (it.started, it.started))
+        spans[it.key] = start if it.started <= end else it.started, max(end, it.started + it.nights * DAY)
+        began[it.key, it.run] = spans[it.key][0]
+    return lambda it: (it.kind, began[it.key, it.run] if it.kind == "drift" else it.run)
+
+
 def _events(found: Findings) -> list[tuple[Change, list[str]]]:
-    return list(_together(found.changes, lambda it: (it.run, it.verdict)))
+    occasion = _occasions(found)
+    return list(_together(found.changes, lambda it: (occasion(it), _family(it))))
 
 
 def leading_metrics(found: Findings) -> set[str]:
@@ -63,7 +81,8 @@ def headlines(found: Findings) -> Iterator[Line]:
         )
     states = Counter(night.state for night in found.nights)
     nights = listed(f"{count:,} {state}" for state, count in states.most_common())
-    verdicts = Counter(change.verdict for change, _ in _events(found))
+    occasion = _occasions(found)
+    verdicts = Counter(it.verdict for it, _ in _together(found.changes, lambda it: (occasion(it), it.verdict)))
     changes = listed(f"{count:,} for the {word}" for word, count in verdicts.items()) if verdicts else "none"
     newest = found.nights[-1].state
     yield Line(f"{counted(len(found.nights), 'night')}: {nights}. The newest: {newest}. Changes: {changes}.")
@@ -81,8 +100,8 @@ def changes(found: Findings) -> Table:
     rows = []
     for it, others in _events(found):
         note = f", slowly over {it.nights:,} nights" if it.kind == "drift" else ", one night so far" * (it.nights == 1)
-        night = f"{it.started:%Y-%m-%d}" + (f", {it.label}" if it.label else "")
-        rows.append((night, *_step_row(it, others, note), _differences_text(it.differences)))
+        changed = f"labelled {it.label}; " * bool(it.label) + _differences_text(it.differences)
+        rows.append((f"{it.started:%Y-%m-%d}", *_step_row(it, others, note), changed.removesuffix("; nothing")))
     return Table(("Night", *_STEP, "Changed then"), rows, range(5, 8))
 
 
@@ -96,7 +115,7 @@ def split_steps(found: Findings) -> Table:
     rows = []
     for split in reversed(found.splits):
         shown = [it for it in split.steps if it.verdict != "inconclusive" or it.metric in ("latency_mean", "ndr")]
-        rows += [(f"{split.started:%Y-%m-%d}", *_step_row(*it)) for it in _together(shown, lambda it: it.verdict)]
+        rows += [(f"{split.started:%Y-%m-%d}", *_step_row(*it)) for it in _together(shown, _family)]
     return Table(("Across", *_STEP), rows, range(5, 8))
 
 
