@@ -5,7 +5,7 @@
   become: true
   any_errors_fatal: true
   tasks:
-    - name: Share the host's variables
+    - name: Read the inventory
       ansible.builtin.import_role:
         name: vcpe.lab.lab
         tasks_from: variables
@@ -15,6 +15,5 @@
         rolespec_validate: false
       vars:
         controller_nodes: >-
-          {{ ansible_play_hosts | map('extract', hostvars, '__lab_variables') | selectattr('is_node')
-             | selectattr('runtime', '==', 'openstack') | rejectattr('cloud') }}
+          {{ __lab_hosts | selectattr('is_node') | selectattr('runtime', '==', 'openstack') | rejectattr('cloud') }}
       when: inventory_hostname == groups.controller[0] and controller_nodes | length > 0

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from perf import dpdk, kernel, reports
+from perf import captures, dpdk, kernel, reports
 from perf.rig import Rig, output
 
 ROOT = Path(__file__).parents[2]
@@ -42,6 +42,10 @@ CONTESTS = {
     "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
     "memory_10x": Contest(
         "kB", "≤ 1.05", lambda rig: kernel.our_peak_kb(rig, 5), {"a tenth": lambda rig: kernel.our_peak_kb(rig, 0.5)}, 3
+    ),
+    "analyze_vs_tshark": Contest("pps", "≥ 1.0", captures.our_pps, {"tshark": captures.tshark_pps}, 3),
+    "analyze_memory_10x": Contest(
+        "MB", "≤ 1.05", partial(captures.our_peak_mb, 500_000), {"a tenth": partial(captures.our_peak_mb, 50_000)}, 1
     ),
     "report_1000_trials_s": Contest("s", "≤ 10", partial(reports.report_seconds, 1000), {}, 3),
     "report_10x": Contest(

@@ -12,4 +12,4 @@
       vars:
         packages_names: >-
           {{ lab_packages.any_host + lab_packages.compiler + lab_packages.dpdk
-             + ['dpdk-dev', 'iperf3', 'mgen', 'procps', 'sockperf', 'time'] }}
+             + ['dpdk-dev', 'iperf3', 'mgen', 'procps', 'sockperf', 'time', 'tshark'] }}

@@ -4,30 +4,23 @@ import functools
 import itertools
 import random
 import shutil
-import sys
 import time
 from datetime import timedelta
 from pathlib import Path
 
-from perf.rig import Rig, output
+from perf.rig import VCPE, Rig, output, peak_mb
 from vcpe.analysis.summary import attempts_by_cell, summarise
 from vcpe.campaign.plan import slots
 from vcpe.store.folder import load_run
 
 SAMPLE = Path(__file__).parents[2] / "reports/sample"
-_VCPE = Path(sys.executable).parent / "vcpe"
 
 
 def _seconds(*arguments: object) -> float:
     """The whole command, with Python's start."""
     began = time.monotonic()
-    output(_VCPE, *arguments)
+    output(VCPE, *arguments)
     return time.monotonic() - began
-
-
-def _peak_mb(rig: Rig, *arguments: object) -> float:
-    output("/usr/bin/time", "--format=%M", f"--output={rig.folder}/peak", _VCPE, *arguments)
-    return float((rig.folder / "peak").read_text()) / 1000
 
 
 @functools.cache
@@ -82,8 +75,8 @@ def trend_seconds(nights: int, rig: Rig) -> float:
 
 
 def report_mb(trials: int, rig: Rig) -> float:
-    return _peak_mb(rig, "report", _grown_run(rig.folder, trials))
+    return peak_mb(rig, VCPE, "report", _grown_run(rig.folder, trials))
 
 
 def trend_mb(nights: int, rig: Rig) -> float:
-    return _peak_mb(rig, "trend", _history(rig.folder, nights))
+    return peak_mb(rig, VCPE, "trend", _history(rig.folder, nights))

@@ -3,12 +3,14 @@
 import contextlib
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 ADDRESSES = ("198.18.0.1", "198.18.0.2")
+VCPE = Path(sys.executable).parent / "vcpe"
 _LONGEST_S = 120
 
 
@@ -31,6 +33,11 @@ def output(*argv: object) -> str:
     if done.returncode != 0:
         raise SystemExit(f"{' '.join(map(str, argv))}: ended with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def peak_mb(rig: Rig, *argv: object) -> float:
+    output("/usr/bin/time", "--format=%M", f"--output={rig.folder}/peak", *argv)
+    return float((rig.folder / "peak").read_text()) / 1000
 
 
 @contextlib.contextmanager

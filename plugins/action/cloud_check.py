@@ -5,8 +5,8 @@ from vcpe.campaign.plan import Block
 from vcpe.cloud import api, lookup
 from vcpe.cloud.chain_plan import plan_chain
 from vcpe.lab.declared import Declared
+from vcpe.lab.rack import own_steps
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import own_steps
 
 
 class ActionModule(LabAction):

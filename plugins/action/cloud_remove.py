@@ -1,24 +1,23 @@
 """Remove a node's chain from its cloud, or all that we made there for it."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.cloud import api, owned, refusals, secrets, services
 from vcpe.cloud.access import own_clouds_file
 from vcpe.lab import parts
-from vcpe.lab.declared import declare
+from vcpe.lab.declared import Declared
 
 
 class ActionModule(LabAction):
     def perform(
         self,
-        variables: dict[str, Any],
+        node: Declared,
         what: Literal["chain", "all"],
         controller_built: bool = False,
         ends_run: bool = False,
     ) -> Outcome:
         """With `ends_run`, it cleans up after the run that started the lab."""
-        node = declare(variables)
         if not node.cloud:
             # Nothing is made for a node before it joins. One that was installed anew has forgotten that it did.
             if not (controller_built or services.are_ours(self.host, services.NODE)):

@@ -7,8 +7,8 @@ from vcpe.cloud.refusals import NEEDS_HUGEPAGES
 from vcpe.lab import hugepages
 from vcpe.lab.declared import Declared
 from vcpe.lab.placement import place
+from vcpe.lab.rack import own_steps
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import own_steps
 
 
 class ActionModule(LabAction):

@@ -4,7 +4,7 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, 
 from vcpe.campaign.plan import Block
 from vcpe.cloud.container_memory import require_memory
 from vcpe.lab.declared import Declared
-from vcpe.tuning.forecast import own_steps
+from vcpe.lab.rack import own_steps
 
 
 class ActionModule(LabAction):

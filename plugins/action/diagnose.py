@@ -5,19 +5,17 @@ from vcpe.errors import InputError
 from vcpe.lab import preflight
 from vcpe.lab.declared import Declared
 from vcpe.lab.preflight import Finding
+from vcpe.lab.rack import own_steps
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import check_wishes, forecast, own_steps
+from vcpe.tuning.forecast import forecast
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(
-        self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool, misspellings: tuple[str, ...] = ()
-    ) -> Outcome:
+    def perform(self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
         findings = [self._profile(survey, hosts)]
-        findings += [Finding(subject="inventory", state="limited", detail=doubt) for doubt in misspellings]
         if not survey.declared.is_foreign:
             findings[:0] = [
                 preflight.check_distribution(survey.facts),
@@ -29,7 +27,6 @@ class ActionModule(LabAction):
     def _profile(self, survey: Survey, hosts: list[Declared]) -> Finding:
         declared = survey.declared
         try:
-            check_wishes(hosts, None)
             reboots = forecast(self.host, survey, own_steps(declared, hosts, None))
         except InputError as error:
             return Finding(subject="profile", state="blocked", detail=str(error).removeprefix(f"{self.host.name}: "))

@@ -4,11 +4,12 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, 
 from vcpe.campaign.plan import Block
 from vcpe.cloud import refusals
 from vcpe.lab.declared import Declared
+from vcpe.lab.rack import own_steps
 from vcpe.lab.survey import Survey
 from vcpe.lab.testbed import node_for
 from vcpe.text import counted
 from vcpe.tuning.control_machine import is_control_machine
-from vcpe.tuning.forecast import check_wishes, forecast, own_steps
+from vcpe.tuning.forecast import check_speeds, forecast
 from vcpe.tuning.plan import reboot_refusal
 
 
@@ -16,7 +17,7 @@ class ActionModule(LabAction):
     runs_in_check_mode = True
 
     def perform(self, survey: Survey, hosts: list[Declared], blocks: list[Block] | None) -> Outcome:
-        check_wishes(hosts, blocks)
+        check_speeds(survey, hosts, blocks or ())
         refusals.check_shared_controller(survey, hosts)
         nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
         reboots = forecast(self.host, survey, own_steps(survey.declared, hosts, blocks))

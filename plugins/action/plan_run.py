@@ -1,13 +1,14 @@
 """Expand a campaign, less its finished trials, into blocks. It writes nothing."""
 
 from pathlib import Path
-from typing import Any
 
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.campaign.plan import plan_blocks
 from vcpe.campaign.variations import fit_to_nodes
+from vcpe.lab.inventory import Inventory
+from vcpe.lab.rack import check_rack
 from vcpe.store.admission import due_blocks
 from vcpe.store.inputs import open_accepted, open_campaign, read_label
 from vcpe.store.recorder import default_folder
@@ -23,8 +24,16 @@ class ActionModule(LabAction):
     runs_in_check_mode = True
 
     def perform(
-        self, campaign: str, output: str, resume: bool, accepted: str, label: str, nodes: list[dict[str, Any]]
+        self,
+        campaign: str,
+        output: str,
+        resume: bool,
+        accepted: str,
+        label: str,
+        inventory: Inventory,
+        in_play: list[str],
     ) -> Outcome:
+        nodes = inventory.nodes
         loaded = fit_to_nodes(open_campaign(campaign), nodes)
         earlier = open_accepted(accepted, loaded)
         folder = (Path(output).expanduser() if output else default_folder(loaded)).absolute()
@@ -34,6 +43,8 @@ class ActionModule(LabAction):
         # Further rounds of a resumed run may need a profile or a chain that none of its due blocks has.
         possible = {(it.profile, it.topology): it for it in plan_blocks(loaded)} if loaded.max_repetitions else {}
         due = {(block.profile, block.topology) for block in blocks}
+        others = [block for visit, block in possible.items() if visit not in due]
+        check_rack([inventory.hosts[name] for name in in_play], blocks + others)
         return {
             "campaign": loaded.plain(),
             # As text, since Ansible would crawl through so many numbers.
@@ -41,6 +52,10 @@ class ActionModule(LabAction):
             "label": read_label(label, folder),
             "folder": str(folder),
             "blocks": [block.plain() for block in blocks],
-            "possible_blocks": [block.plain() for visit, block in possible.items() if visit not in due],
-            **(self.announce(_RESTLESS) if poll_s < _QUIET_POLL_S else {}),
+            "possible_blocks": [block.plain() for block in others],
+            **(
+                self.announce(_RESTLESS)
+                if poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
+                else {}
+            ),
         }

@@ -15,7 +15,7 @@ description:
 """
 
 # Keys of a task's outcome that the CLI shows.
-_PASSED_ON = frozenset({"findings", "notice", "audit"})
+_PASSED_ON = frozenset({"findings", "notice", "audit", "inventory"})
 
 
 def _emit(event: str, **fields: object) -> None:

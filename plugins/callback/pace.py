@@ -13,11 +13,11 @@ type: aggregate
 short_description: Look for results often, except while frames are timed
 description:
   - Each task waits for Ansible's next look at its results, and a block has dozens of tasks.
-  - With this plugin, internal_poll_interval holds only in the tasks that are tagged timed.
+  - With this plugin, Ansible waits 50 ms or its internal_poll_interval only in the tasks that are tagged timed.
   - It also loads Ansible's filters and tests once, and not in each task.
 """
 
-_BRISK_S = 0.005
+_BRISK_S, _QUIET_S = 0.005, 0.05
 # One filter of Ansible's and one of ours, and one test. Each loads all the others of its kind.
 _USES_PLUGINS = "{} | default(none) | vcpe.lab.pick({}) is defined"
 
@@ -30,7 +30,7 @@ class CallbackModule(CallbackBase):
 
     def __init__(self) -> None:
         super().__init__()
-        self._quiet_s = constants.DEFAULT_INTERNAL_POLL_INTERVAL
+        self._quiet_s = max(_QUIET_S, constants.DEFAULT_INTERNAL_POLL_INTERVAL)
         # By default, Python's collector takes a fifth of the time that the plugins need to load.
         gc.set_threshold(100_000)
 
@@ -39,5 +39,4 @@ class CallbackModule(CallbackBase):
         Templar().evaluate_expression(trust_as_template(_USES_PLUGINS))
 
     def v2_playbook_on_task_start(self, task: Any, is_conditional: bool) -> None:
-        brisk_s = min(_BRISK_S, self._quiet_s)
-        constants.DEFAULT_INTERNAL_POLL_INTERVAL = self._quiet_s if "timed" in task.tags else brisk_s
+        constants.DEFAULT_INTERNAL_POLL_INTERVAL = self._quiet_s if "timed" in task.tags else _BRISK_S

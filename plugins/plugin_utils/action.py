@@ -13,6 +13,7 @@ from pydantic import ValidationError, validate_call
 
 from vcpe.errors import InputError, VcpeError
 from vcpe.lab.host import Host, Result
+from vcpe.lab.inventory import NAMES, Variables
 from vcpe.lab.preflight import NEEDS_ROOT
 from vcpe.lifetime import end_with_parent
 
@@ -36,8 +37,9 @@ class LabAction(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Outcome:
         super().run(tmp, task_vars)
         end_with_parent()
+        self._task_vars = task_vars or {}
         self.host = Host(
-            str((task_vars or {})["inventory_hostname"]), self._execute, lost_connection=(AnsibleConnectionFailure,)
+            str(self._task_vars["inventory_hostname"]), self._execute, lost_connection=(AnsibleConnectionFailure,)
         )
         self.check_mode = self._task.check_mode
         if self.check_mode and not self.runs_in_check_mode:
@@ -59,6 +61,32 @@ class LabAction(ActionBase):
         except AnsibleError:
             # Ansible's own message would quote the file.
             raise InputError(f"{path}: cannot be read as YAML. If it is in Vault, give Ansible the password.") from None
+
+    def read_text(self, path: Path) -> str:
+        """Nothing, of a file in a vault whose password we lack. Ansible has refused any that our hosts need."""
+        try:
+            return str(self._loader.get_text_file_contents(str(path)))
+        except AnsibleError:
+            return ""
+
+    def variables_of(self, host: str) -> Variables:
+        """From the inventory and the command line, with what the play sets for all its hosts."""
+        every = self._task_vars["hostvars"]
+        own = every.raw_get(self.host.name)
+        # Ansible adds this host's connection to a task's variables.
+        of_task = {name: it for name, it in self._task_vars.items() if not name.startswith("ansible_")}
+        of_play = {name: it for name, it in of_task.items() if name not in own and name != "vars"}
+        overrides = {name: of_task[name] for name in NAMES if name in of_task and own.get(name) != of_task[name]}
+        raw = of_play | every.raw_get(host) | overrides
+        templar = self._templar.copy_with_new_env(available_variables=raw)
+
+        def value(name: str) -> Any:
+            try:
+                return json.loads(json.dumps(templar.template(raw[name]), default=str))
+            except AnsibleError as error:
+                raise ValueError(error.message) from None
+
+        return Variables(list(raw), value)
 
     def announce(self, text: str) -> Outcome:
         """Shows under plain Ansible as a warning, and reaches the CLI in the outcome."""

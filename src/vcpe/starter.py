@@ -12,7 +12,7 @@ from vcpe.text import listed, suggest
 
 INVENTORY, CAMPAIGN, SCHEMA = "inventory", "campaign.yml", "campaign.schema.json"
 _CAMPAIGN_FILE = re.compile(r"(?<=campaign_file: ).*")
-_SETTINGS_NOTE = "# For plain ansible-playbook. vcpe has a copy of its own, unless ANSIBLE_CONFIG names this one.\n"
+_SETTINGS_NOTE = "# For ansible-playbook and for vcpe, when you run them in this folder.\n"
 _CAMPAIGN_NOTE = f"""\
 # yaml-language-server: $schema={SCHEMA}
 # The schema describes each key. "vcpe plan {CAMPAIGN}" checks this file.

@@ -1,10 +1,11 @@
 """`vcpe analyze` against tshark, on a call with planted delays and losses."""
 
+import itertools
 import random
 
 import pytest
 
-from support.captures import call, pcapng
+from support.captures import WRAPPERS, call, pcapng, wrapped_pcap
 from support.lab import succeed
 from vcpe.capture.analysis import analyze
 
@@ -25,3 +26,23 @@ def test_it_agrees_with_tshark(link, address, tmp_path):
     assert (stream.received, stream.lost) == (int(row[0]), int(row[1]))
     ours_ms = [stream.rtp_jitter_us.mean / 1000, stream.rtp_jitter_us.max / 1000]
     assert ours_ms == pytest.approx([float(word) for word in row[-2:]], abs=0.001)
+
+
+def test_it_agrees_with_tshark_in_every_pair_of_wrappers(tmp_path):
+    # tshark does not see this pseudowire's control word.
+    chance, stacks = (
+        random.Random(7),
+        list(itertools.product([it for it in WRAPPERS if it != "a pseudowire"], repeat=2)),
+    )
+    numbers = [number for number in range(60) if number not in (20, 41)]
+    path = tmp_path / "calls.pcap"
+    path.write_bytes(wrapped_pcap(call(numbers, [chance.randrange(9_000_000) for _ in numbers]), stacks))
+
+    table = succeed("tshark", "-r", path, "-q", "-d", "udp.port==5004,rtp", "-z", "rtp,streams")
+    rows = [line.removesuffix("X").split() for line in table.splitlines() if "g711A" in line]
+    theirs = {int(row[6], 16): [float(word) for word in (*row[8:10], *row[-2:])] for row in rows}
+    assert len(theirs) == len(stacks)
+    for it in analyze(path).streams:
+        ours = [it.received, it.lost, it.rtp_jitter_us.mean / 1000, it.rtp_jitter_us.max / 1000]
+        assert ours == pytest.approx(theirs.pop(it.ssrc), abs=0.001), stacks[it.ssrc]
+    assert theirs == {}

@@ -60,7 +60,7 @@ def converse(argv):
         try:
             while select.select([terminal], [], [], 120)[0]:
                 screen += os.read(terminal, 65536).decode(errors="replace")
-                if screen.endswith("password for visitor: "):
+                if screen.endswith(("password for visitor: ", "Become password: ")):
                     os.write(terminal, f"{PASSWORD}\n".encode())
         except OSError:  # The terminal closes when the command ends.
             process.wait(30)
@@ -82,6 +82,11 @@ def test_sudo_is_asked_once_and_the_user_owns_the_results(no_lab, as_user, home)
     assert len(list(home.glob("reports/runs/*/report.html"))) == 1
     assert {path.stat().st_uid for path in home.glob("reports/**/*")} == {UID}
     assert footprint() == no_lab
+
+
+def test_the_become_password_is_asked_for_once_and_reaches_the_hosts(no_lab, as_user):
+    code, screen = converse(as_user(VCPE, "down", "--ask-become-pass", may_sudo=True))
+    assert (code, screen.count("password"), PASSWORD in screen, "The lab is down." in screen) == (0, 1, False, True)
 
 
 def test_a_user_without_sudo_is_told_so_but_can_plan_and_report(no_lab, as_user, home):

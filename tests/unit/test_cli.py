@@ -10,7 +10,7 @@ from support.cli import call, output
 from support.lab import VCPE, run, succeed, summary
 from support.samples import campaign_file, measurement, stored_run
 from vcpe.campaign.plan import plan_blocks
-from vcpe.cli.inventory import default_campaign
+from vcpe.cli.inventory import open_inventory, read
 from vcpe.cli.progress import Display
 from vcpe.store.inputs import open_campaign
 
@@ -60,7 +60,7 @@ def test_bad_input_exits_2_and_changes_nothing(tmp_path, arguments, cause):
 @pytest.mark.parametrize(("inventory", "campaign"), [("example-lab", "quick"), ("local-openstack", "emulated")])
 def test_init_writes_an_inventory_that_names_its_campaign(tmp_path, inventory, campaign):
     output("init", tmp_path / "my lab", "-i", inventory)
-    named = default_campaign(tmp_path / "my lab/inventory")
+    named = read(open_inventory(str(tmp_path / "my lab/inventory"), False)).campaign_file
     assert Path(named).resolve() == tmp_path / "my lab/campaign.yml"
     assert open_campaign(named) == open_campaign(campaign)
 

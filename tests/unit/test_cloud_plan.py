@@ -13,8 +13,8 @@ from vcpe.cloud.attach import describe
 from vcpe.cloud.chain_plan import plan_chain
 from vcpe.cloud.node_plan import plan_node
 from vcpe.errors import InputError
+from vcpe.lab.rack import check_rack
 from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import check_wishes
 
 CABLES = {"ports": {"lan": "lan", "wan": "wan"}, "tester_ports": {"lan": "lan0", "wan": "wan0"}}
 TESTER = declared("timer", is_node=False, is_tester=True)
@@ -132,23 +132,23 @@ def test_a_users_template_is_rendered_for_each_router_and_a_new_image_file_is_up
 )
 def test_what_cannot_work_is_refused_from_the_inventory_alone(variables, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        check_wishes([declared(**CABLES | variables), TESTER], None)
+        check_rack([declared(**CABLES | variables), TESTER], None)
 
 
 @pytest.mark.parametrize(("text", "message"), [("\n{% for %}", "first.j2:2: "), ("{{ router.nmae }}", "'nmae'")])
 def test_a_mistake_in_a_template_is_named_before_anything_changes(text, message, tmp_path):
     (tmp_path / "first.j2").write_text(text)
     with pytest.raises(InputError, match=re.escape(message)):
-        check_wishes([declared(**CABLES, **EXISTING, router={"template": f"{tmp_path}/first.j2"}), TESTER], None)
+        check_rack([declared(**CABLES, **EXISTING, router={"template": f"{tmp_path}/first.j2"}), TESTER], None)
 
 
 @pytest.mark.parametrize("load", [{"rate": "10001 pps"}, {"rate": "9000 pps", "frames": 1500}])
 def test_a_load_that_could_hurt_tenants_needs_the_opt_in(load, tmp_path):
     blocks = plan_blocks(load_campaign(campaign_file(tmp_path, **load)))
     with pytest.raises(InputError, match="lab_heavy_load_ok"):
-        check_wishes([declared(**CABLES, **EXISTING), TESTER], blocks)
-    check_wishes([declared(**CABLES, **EXISTING, heavy_load_ok=True), TESTER], blocks)
-    check_wishes([declared(**CABLES, **ON_CLOUD), TESTER], blocks)
+        check_rack([declared(**CABLES, **EXISTING), TESTER], blocks)
+    check_rack([declared(**CABLES, **EXISTING, heavy_load_ok=True), TESTER], blocks)
+    check_rack([declared(**CABLES, **ON_CLOUD), TESTER], blocks)
 
 
 def test_our_cloud_is_refused_on_debian_12():

@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 
 import pytest
 from hypothesis import given
@@ -7,10 +9,12 @@ from hypothesis import strategies as st
 from support import FIXTURES
 from support.cli import call, output
 from support.hosts import server_facts
+from support.samples import shell_host
 from vcpe.cpus.lists import cpu_list, cpu_mask, kernel_mask, parse_cpu_list, parse_cpu_mask
 from vcpe.cpus.lscpu import Cpu, cores, parse_lscpu, read_lscpu
 from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
 from vcpe.errors import InputError
+from vcpe.lab import facts as facts_module
 
 SERVER = server_facts().cpus
 
@@ -169,3 +173,65 @@ def test_the_command_prints_the_plan_or_exits_2(tmp_path):
     assert (plan["pmd"], plan["vnf"], plan["pmd_cpu_mask"]) == ([4, 12], [5, 13], "0x1010")
     refused = call("cpu-plan", file, "--pmd", "two")
     assert (refused.returncode, refused.stderr) == (2, '--pmd: "two" is no list of CPUs. Write it as "2-5,18".\n')
+
+
+def table(*rows):
+    """Each row is a CPU's node, core, L2 cache and top clock."""
+    lines = [f"{cpu} {node} 0 {core} {cpu}:{cpu}:{l2}:0 yes {mhz}" for cpu, (node, core, l2, mhz) in enumerate(rows)]
+    return "\n".join(["CPU NODE SOCKET CORE L1d:L1i:L2:L3 ONLINE MAXMHZ", *lines])
+
+
+def planned(text):
+    return plan_cpus(parse_lscpu(text, "lscpu"), None, Wishes())
+
+
+@pytest.mark.parametrize("gap", [" ", "", "\t"])
+def test_json_is_read_with_bare_dashes_and_decimal_commas_on_one_line(gap):
+    online = [f'{{"cpu": {n}, "core": {n}, "online": true, "maxmhz":{gap}3200,0000}}' for n in range(4)]
+    offline = f'{{"cpu": 4, "core":{gap}-, "online": false, "maxmhz":{gap}-}}'
+    cpus = parse_lscpu(f'{{"cpus": [{",".join([*online, offline])}]}}', "lscpu")
+    assert [(cpu.id, cpu.max_mhz) for cpu in cpus] == [(n, 3200) for n in range(4)]
+
+
+@pytest.mark.parametrize(("l2", "clocks"), [(lambda n: n // 6, ("-", "-")), (lambda n: "-", (2000, 3600))])
+def test_cores_of_two_clusters_with_the_same_ids_are_no_siblings(l2, clocks):
+    text = table(*((0, n % 6, l2(n), clocks[n // 6]) for n in range(12)))
+    assert cores(parse_lscpu(text, "lscpu")) == [(n,) for n in range(12)]
+    assert planned(text).pmd == ((1,) if clocks[0] == "-" else (6,))
+
+
+def test_of_three_speeds_the_switch_gets_the_fastest_and_nothing_the_slowest():
+    plan = planned(table(*((0, n, n, mhz) for n, mhz in enumerate([1800] * 4 + [2800] * 4 + [3400]))))
+    assert (plan.pmd, plan.vnf, plan.notes) == ((8,), (4, 5, 6, 7), ("The pollers' cores are of more than one speed.",))
+
+
+def test_cpus_in_no_node_get_neither_a_job_nor_hugepages():
+    plan = planned(table(*((("-", 2)[n % 2], n, n, 3000) for n in range(12))))
+    assert (plan.nic_node, plan.isolated, plan.hugepages_mb) == (2, (1, 3, 5, 7, 9), {2: 3072})
+
+
+def surveyed(tmp_path, monkeypatch, rows, memory_kb):
+    """With an lscpu that prints the columns that it is asked for."""
+    (tmp_path / "lscpu").write_text(f"""#!{sys.executable}
+import sys
+asked = sys.argv[1].removeprefix("--parse=").split(",")
+print("# " + ",".join(",L1d,L1i,L2,L3" if name == "CACHE" else name for name in asked))
+for cpu, (node, core, l2, mhz) in enumerate({rows}):
+    cells = dict(CPU=cpu, CORE=core, SOCKET=0, NODE=node, MAXMHZ=mhz, CACHE=f",{{cpu}},{{cpu}},{{l2}},0")
+    print(",".join(str(cells[name]) for name in asked))
+""")
+    (tmp_path / "lscpu").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
+    lines = [f"echo Node {node} MemTotal: {kb} kB" for node, kb in memory_kb.items()]
+    monkeypatch.setitem(facts_module._SCRIPTS, "memory", "\n".join(lines))
+    return plan_cpus(facts_module.read_facts(shell_host(tmp_path)).cpus, None, Wishes())
+
+
+def test_the_live_survey_gives_the_plan_of_the_nodes_lscpu(tmp_path, monkeypatch):
+    rows = [(0, n % 6, n // 6, 3000) for n in range(12)]
+    assert surveyed(tmp_path, monkeypatch, rows, {0: 10**7, 1: 10**7}) == planned(table(*rows))
+
+
+def test_the_live_survey_plans_nothing_on_a_node_without_memory(tmp_path, monkeypatch):
+    plan = surveyed(tmp_path, monkeypatch, [(n // 6, n, n, 3000) for n in range(12)], {0: 0, 1: 10**7})
+    assert (plan.pmd, plan.hugepages_mb) == ((6,), {1: 3072})

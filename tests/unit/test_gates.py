@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 from support.cli import call
+from support.hosts import declared
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.comparisons import Subject, compare
 from vcpe.analysis.estimates import Estimate, holm
@@ -82,7 +83,7 @@ def test_a_check_that_has_nothing_to_judge_points_to_failure(tmp_path):
 def test_a_gate_on_a_profile_that_the_inventory_left_out_is_skipped(tmp_path):
     gate = {"metric": "loss", "max": "1 %", "profiles": "without isolation"}
     campaign = load_campaign(campaign_file(tmp_path, profiles="tuned", ablation="all", gates=gate))
-    (check,) = judge_gates(fit_to_nodes(campaign, [{"lab_local": True}]), {}, None)
+    (check,) = judge_gates(fit_to_nodes(campaign, [declared(local=True)]), {}, None)
     assert (check.profile, check.state) == ("without isolation", "skipped")
     assert check.reason == "the ablation leaves that profile out on this inventory"
 

@@ -46,7 +46,7 @@ def kept(a_run, tmp_path):
 @pytest.fixture
 def nightly(a_run, monkeypatch):
     """A night that measures nothing, and copies a run."""
-    monkeypatch.setattr(runs, "_measure", lambda *given, **_: shutil.copytree(a_run, given[3]))
+    monkeypatch.setattr(runs, "_measure", lambda *given, **_: shutil.copytree(a_run, given[4]))
     return lambda folder: call("nightly", a_run, "--history", folder, "--keep-days", 30, "--min-free-mb", 0)
 
 

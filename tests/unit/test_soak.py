@@ -131,7 +131,9 @@ def test_blocks_are_long_enough_for_equal_soaks_to_differ_only_by_chance(alike):
             level = alike * level + noise.gauss(0, (1 - alike**2) ** 0.5)
             brief = IntervalStream(sent=1, lost=0, latency_ns=(1, 50_000 + 5000 * level, 10**6), jitter_max_ns=1)
             intervals.append(Interval(started_unix_ns=0, duration_ns=1, invalid_reasons=(), streams=[brief]))
-        return [TrialRecord.model_construct(valid=True, intervals=intervals, streams=[stream("upstream")])]
+        return [
+            TrialRecord.model_construct(valid=True, intervals=intervals, streams=[stream("upstream")], clock_step_ns=0)
+        ]
 
     def differ():
         pair = soak(), soak()

@@ -4,6 +4,7 @@ import re
 import pytest
 
 import vcpe
+from support.hosts import declared
 from support.samples import measurement, steady, stored_run
 from vcpe.analysis.summary import summarise
 from vcpe.campaign.plan import plan_blocks
@@ -58,9 +59,9 @@ def test_a_folder_with_only_a_half_written_file_is_free(tmp_path):
 @pytest.mark.parametrize(("name", "runtime"), [("tuned-1", None), ("node", "qemu")])
 def test_a_run_is_not_resumed_in_another_lab(tmp_path, name, runtime):
     run = stored_run(tmp_path)
-    assert due_blocks(run.path, run.record.campaign, True, [{"name": "node", "lab_runtime": None}]) == []
+    assert due_blocks(run.path, run.record.campaign, True, [declared()]) == []
     with pytest.raises(InputError, match="began on node with lab_runtime namespace, which this inventory lacks"):
-        due_blocks(run.path, run.record.campaign, True, [{"name": name, "lab_runtime": runtime}])
+        due_blocks(run.path, run.record.campaign, True, [declared(name, runtime=runtime or "namespace")])
 
 
 def test_a_soak_that_was_cut_short_three_times_is_still_due(tmp_path):

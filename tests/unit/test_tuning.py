@@ -1,5 +1,4 @@
 import json
-import re
 
 import pytest
 import yaml
@@ -9,10 +8,8 @@ from vcpe.campaign.profiles import shipped_profile
 from vcpe.campaign.topology import parse_topology
 from vcpe.errors import InputError
 from vcpe.lab import nics, ports
-from vcpe.lab.declared import SETTINGS, misspellings
 from vcpe.lab.nics import Bound, Nic
 from vcpe.lab.testbed import check_testbed, node_for
-from vcpe.resources import resource
 from vcpe.tuning import binding, boot, forecast, plan
 
 LOADER = boot.Loader(grub=True, own_parameters=("quiet",), realtime_installed=False, iommu_tables=True)
@@ -102,6 +99,7 @@ def read_cards(links=(), routes="", ssh=""):
                 f"{devices}/0000:{card}/iommu_group:../7" for card in ("01:00.0", "00:1c.0", "02:00.0")
             ),
             "addresses": json.dumps(list(links)),
+            "speeds": "/sys/class/net/eno1/speed:1000\n/sys/class/net/usb0/speed:-1",
             "routes": routes,
             "ssh": ssh,
             "bound": '{"0000:02:00.0": {"name": "eno2", "firmware": "1"}}',
@@ -135,6 +133,7 @@ def test_a_card_that_the_host_needs_is_known(state, reason):
 
 def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
     cards = read_cards()
+    assert [card.speed_mbps for card in cards] == [1000, None, None]
     assert [nics.find(cards, name).pci for name in ("eno1", "01:00.0", "eno2", "usb0")] == [
         *("0000:01:00.0", "0000:01:00.0", "0000:02:00.0", None)
     ]
@@ -215,25 +214,3 @@ def test_hosts_that_make_no_lab_are_refused(hosts, cause):
 def test_a_bad_variable_is_named(variables, cause):
     with pytest.raises(InputError, match=f"node: .*{cause}"):
         declared(**variables)
-
-
-@pytest.mark.parametrize(
-    ("name", "meant"),
-    [
-        ("lab_reboot_okay", "lab_reboot_ok"),
-        ("lab_profle", "lab_profile"),
-        ("lab_CPUs", "lab_cpus"),
-        ("lab_tester_port", "lab_tester_ports"),
-        ("lab_adress", "lab_address"),
-    ],
-)
-def test_a_near_miss_of_a_variable_is_named(name, meant):
-    assert misspellings([name, meant]) == [f'{name} is no variable of vcpe, and is ignored. Did you mean "{meant}"?']
-
-
-def test_neither_the_roles_names_nor_unrelated_ones_pass_for_misspellings():
-    ours = {name for path in resource("roles").rglob("*.yml") for name in re.findall(r"\blab_\w+", path.read_text())}
-    assert {"lab_profile", "lab_host"} <= ours
-    assert misspellings([*ours, "lab_name", "lab_owner", "lab_location", "lab_rack", "profle"]) == []
-    defaults = yaml.safe_load(resource("roles/lab/defaults/main.yml").read_text())
-    assert {f"lab_{name}" for name in SETTINGS} == {*defaults, "lab_address", "lab_public_address"}

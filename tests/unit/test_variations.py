@@ -41,21 +41,21 @@ def test_grouping_reboots_once_for_each_knob_that_needs_it(tmp_path):
 @pytest.mark.parametrize(
     ("node", "knobs"),
     [
-        ({"lab_local": True}, ["datapath", "router", "pinning", "hugepages"]),
-        ({"lab_local": "yes", "lab_runtime": "openstack"}, ["datapath", "router", "pinning"]),
-        ({"lab_cloud": "theirs", "lab_runtime": "openstack"}, ["router", "pinning"]),
+        ({"local": True}, ["datapath", "router", "pinning", "hugepages"]),
+        ({"local": "yes", "runtime": "openstack"}, ["datapath", "router", "pinning"]),
+        ({"cloud": "theirs", "runtime": "openstack"}, ["router", "pinning"]),
     ],
 )
 def test_knobs_that_an_inventory_cannot_take_away_are_left_out(tmp_path, node, knobs):
-    fitted = fit_to_nodes(ablation(tmp_path), [node])
+    fitted = fit_to_nodes(ablation(tmp_path), [declared(**node)])
     assert [profile.without for profile in fitted.profiles[1:]] == knobs
     assert (len(fitted.knobs_left_out), fitted.grouped) == (11 - len(knobs), False)
-    assert fit_to_nodes(fitted, [node]) == fitted
+    assert fit_to_nodes(fitted, [declared(**node)]) == fitted
 
 
 def test_an_ablation_with_nothing_to_take_is_refused(tmp_path):
     with pytest.raises(InputError, match="isolation cannot be taken away, because a local lab"):
-        fit_to_nodes(ablation(tmp_path, ablation="isolation"), [{"lab_local": True}])
+        fit_to_nodes(ablation(tmp_path, ablation="isolation"), [declared(local=True)])
     with pytest.raises(InputError, match="baseline has none"):
         ablation(tmp_path, profiles=["baseline", "tuned"])
     with pytest.raises(InputError, match='Did you mean "pinning"'):

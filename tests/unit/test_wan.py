@@ -10,8 +10,8 @@ from vcpe.campaign.document import read_document
 from vcpe.campaign.loader import load_campaign
 from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import InputError
+from vcpe.lab.rack import check_rack
 from vcpe.resources import find_campaign
-from vcpe.tuning.forecast import check_wishes
 from vcpe.wan import readback, reading, rules
 from vcpe.wan.figures import FlowCell
 from vcpe.wan.read_factors import count_cases
@@ -126,7 +126,7 @@ def test_names_may_have_any_letter_case(tmp_path):
 
 def test_a_wan_is_refused_outside_the_local_lab(tmp_path):
     with pytest.raises(InputError, match="only in the local lab"):
-        check_wishes([declared("timer", is_node=False, is_tester=True)], plan_blocks(load(tmp_path, SMALL)))
+        check_rack([declared("timer", is_node=False, is_tester=True)], plan_blocks(load(tmp_path, SMALL)))
 
 
 @pytest.mark.parametrize(

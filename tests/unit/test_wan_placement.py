@@ -1,9 +1,15 @@
 import itertools
+import json
+import random
+import sys
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from support.cli import call
+from support.lab import run
 from vcpe.wan.graph import Link, Network
 from vcpe.wan.placement import Demand, RouteFinder, place_greedily, place_optimally
 from vcpe.wan.routing import ip_route
@@ -62,3 +68,45 @@ def test_plain_ip_takes_the_way_of_least_cost(direct_bps, route):
     links = [Link(ends=tuple(ends), bps=bps, queue=1) for ends, bps in (("ab", 10), ("bc", 10), ("ac", direct_bps))]
     network = Network(routers=ROUTERS, hosts={}, links=links)
     assert ("".join(ip_route(network, "a", "c")), ip_route(network, "a", "d")) == (route, [])
+
+
+def grid(tmp_path, cases):
+    """Twelve routers in four rows, and more flows than fit."""
+    names, chance = [f"r{n}" for n in range(12)], random.Random(1)
+    pairs = [(n, n + 1) for n in range(12) if n % 3 < 2] + [(n, n + 3) for n in range(9)]
+    network = {"routers": names, "hosts": {f"h{n}": names[n] for n in (0, 2, 9, 11)}}
+    network["links"] = [{"ends": [names[a], names[b]], "rate": "10 Mbps"} for a, b in pairs]
+    flows = {
+        f"f{n}": dict(zip(("from", "to"), chance.sample(sorted(network["hosts"]), 2), strict=True))
+        | {"rate": f"{chance.uniform(2, 8):.2f} Mbps", "payload": 1200, "path": "auto"}
+        for n in range(7)
+    }
+    factors = {"case": [{"name": f"c{n}"} for n in range(cases)]}
+    (tmp_path / "wan.yml").write_text(
+        json.dumps({"network": network, "flows": flows, "factors": factors, "duration": "3 s"})
+    )
+    return tmp_path / "wan.yml"
+
+
+def test_a_large_plan_shows_progress_and_its_json_is_alone_whatever_the_solver_prints(tmp_path):
+    chatty = "m = s.milp; s.milp = lambda *a, **k: (ctypes.CDLL(None).puts(b'HiGHS'), m(*a, **k))[1]"
+    script = f"import ctypes, scipy.optimize as s; {chatty}; from vcpe.cli.main import main; main()"
+    done = run(sys.executable, "-c", script, "plan", grid(tmp_path, 2), "--json")
+    assert len(json.loads(done.stdout)["trials"]) == 6
+    assert done.stderr.splitlines() == [f"Placing the flows of case {n} of 2." for n in (1, 2)]
+
+
+def test_the_solver_is_bounded_by_its_work_and_not_by_the_clock(tmp_path, monkeypatch):
+    asked = []
+
+    def milp(*_, options, **__):
+        asked.append(options)
+        return SimpleNamespace(success=False)
+
+    monkeypatch.setattr("scipy.optimize.milp", milp)
+    done = call("plan", grid(tmp_path, 1))
+    assert (done.returncode, 'Write "placement: greedy"' in done.stderr, set(asked[0])) == (
+        2,
+        True,
+        {"node_limit", "mip_rel_gap"},
+    )

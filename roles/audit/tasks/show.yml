@@ -1,5 +1,5 @@
 ---
-- name: Share the host's variables
+- name: Read the inventory
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: variables

@@ -1,4 +1,10 @@
 ---
+- name: Read the inventory
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab
+    tasks_from: variables
+    rolespec_validate: false
+
 - name: Plan the trials  # noqa: run-once[task]
   vcpe.lab.plan_run:
     campaign: "{{ campaign_file }}"
@@ -6,9 +12,8 @@
     resume: "{{ campaign_resume }}"
     accepted: "{{ campaign_accepted }}"
     label: "{{ campaign_label | string }}"
-    nodes: "{{ groups.compute | default([]) | map('extract', hostvars) | map('vcpe.lab.pick', __campaign_asks) }}"
-  vars:
-    __campaign_asks: {name: inventory_hostname, lab_local: lab_local, lab_cloud: lab_cloud, lab_runtime: lab_runtime}
+    inventory: "{{ __lab_inventory.inventory }}"
+    in_play: "{{ ansible_play_hosts }}"
   register: campaign_plan
   run_once: true
 

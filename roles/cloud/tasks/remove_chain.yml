@@ -1,5 +1,5 @@
 ---
 - name: Remove the node's servers and networks
   vcpe.lab.cloud_remove:
-    variables: "{{ __lab_variables }}"
+    node: "{{ lab_host.survey.declared }}"
     what: chain

@@ -1,9 +1,8 @@
 ---
 - name: Check the controller, and generate the passwords once
   vcpe.lab.plan_controller:
-    variables: "{{ controller_nodes }}"
-    left_out: >-
-      {{ groups.compute | difference(ansible_play_hosts) | map('extract', hostvars) | map('vcpe.lab.pick', __controller_keys) }}
+    nodes: "{{ controller_nodes }}"
+    inventory: "{{ __lab_inventory.inventory }}"
   register: __controller
 
 - name: Check that the services are nobody else's

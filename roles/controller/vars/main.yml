@@ -12,7 +12,6 @@ controller_packages:
   - python3-pymysql
   - rabbitmq-server
 
-__controller_keys: {name: inventory_hostname, runtime: lab_runtime, cloud: lab_cloud, cloud_host: lab_cloud_host, networks: lab_networks}
 __controller_address: "{{ __controller.node.controller.address }}"
 __controller_stores: [mariadb, rabbitmq-server]
 __controller_apis: [keystone, placement-api, glance-api, nova-api, neutron-api]

@@ -1,6 +1,11 @@
 ---
-- name: Share the host's variables
+- name: Read the inventory
   ansible.builtin.import_tasks: variables.yml
+
+# A campaign's plan has checked it against the campaign.
+- name: Check the rack
+  ansible.builtin.import_tasks: rack.yml
+  when: lab_blocks is undefined
 
 - name: Check the host, and take its lab
   ansible.builtin.import_tasks: take.yml

@@ -2,17 +2,11 @@
 __lab_is_node: "{{ 'compute' in group_names }}"
 __lab_is_tester: "{{ 'tester' in group_names }}"
 __lab_in_container: "{{ 'containers' in group_names }}"
-__lab_on_cloud: "{{ __lab_is_node and lab_runtime == 'openstack' }}"
-__lab_is_foreign: "{{ __lab_on_cloud and lab_cloud is truthy }}"
+__lab_variables: "{{ __lab_inventory.inventory.hosts[inventory_hostname] }}"
+__lab_hosts: "{{ ansible_play_hosts | map('extract', __lab_inventory.inventory.hosts) }}"
+__lab_on_cloud: "{{ __lab_is_node and __lab_variables.runtime == 'openstack' }}"
+__lab_is_foreign: "{{ __lab_on_cloud and __lab_variables.cloud is truthy }}"
 __lab_cloud_nodes: "{{ lab_host.hosts | selectattr('is_node') | selectattr('runtime', '==', 'openstack') }}"
-
-__lab_controller_host: "{{ hostvars[groups.controller[0]] }}"
-__lab_controller_address: >-
-  {{ __lab_controller_host.lab_address | default(__lab_controller_host.ansible_host) | default(groups.controller[0]) }}
-__lab_controller:
-  name: "{{ groups.controller[0] }}"
-  address: "{{ __lab_controller_address }}"
-  public_address: "{{ __lab_controller_host.lab_public_address | default(__lab_controller_address) }}"
 
 lab_packages:
   any_host: [ethtool, iproute2]
@@ -30,10 +24,10 @@ lab_packages:
 
 # A cloud's images are built on the tester's host, the one that is always ours.
 __lab_builds_images: >-
-  {{ (__lab_is_node and lab_runtime == 'qemu')
+  {{ (__lab_is_node and __lab_variables.runtime == 'qemu')
      or (__lab_is_tester and __lab_cloud_nodes | rejectattr('router.image') | length > 0) }}
 __lab_builds_router: "{{ (__lab_is_node and not __lab_on_cloud) or __lab_builds_images }}"
-__lab_tester_uses_dpdk: "{{ __lab_is_tester and lab_tester_backend == 'dpdk' }}"
+__lab_tester_uses_dpdk: "{{ __lab_is_tester and __lab_variables.tester_backend == 'dpdk' }}"
 __lab_package_sets:
   any_host: true
   compiler: "{{ not __lab_on_cloud }}"
@@ -41,4 +35,4 @@ __lab_package_sets:
   switch: "{{ __lab_is_node and not __lab_on_cloud }}"
   server: "{{ not lab_host.survey.declared.local }}"
   images: "{{ __lab_builds_images }}"
-  guests: "{{ __lab_is_node and lab_runtime == 'qemu' }}"
+  guests: "{{ __lab_is_node and __lab_variables.runtime == 'qemu' }}"

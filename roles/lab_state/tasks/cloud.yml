@@ -5,11 +5,6 @@
   register: __lab_state_cloud
   when: "'tester' in group_names"
 
-- name: Share the host's variables
-  ansible.builtin.import_role:
-    name: vcpe.lab.lab
-    tasks_from: variables
-
 - name: Remove the node's things from its cloud
   vars:
     __lab_state_tester: "{{ groups.tester | default([]) | map('extract', hostvars) | first | default({}) }}"
@@ -22,13 +17,13 @@
     # Not as a run ends: the controller may be why it failed, and the node knows whether that run made anything.
     - name: Ask the controller whether the cloud was built
       vcpe.lab.cloud_built:
-      delegate_to: "{{ __lab_variables.controller.name | default(inventory_hostname) }}"
+      delegate_to: "{{ __lab_state_host.controller.name | default(inventory_hostname) }}"
       register: __lab_state_controller
-      when: __lab_state_remove is undefined and __lab_variables.controller is truthy and __lab_variables.cloud is falsy
+      when: __lab_state_remove is undefined and __lab_state_host.controller is truthy and __lab_state_host.cloud is falsy
 
     - name: Remove the servers, networks, images, flavors and aggregates that carry the node's mark
       vcpe.lab.cloud_remove:
-        variables: "{{ __lab_variables }}"
+        node: "{{ __lab_state_host }}"
         what: all
         controller_built: "{{ __lab_state_controller.built | default(false) }}"
         ends_run: "{{ __lab_state_remove is defined }}"

@@ -1,4 +1,10 @@
 ---
+- name: Read the inventory
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab
+    tasks_from: variables
+    rolespec_validate: false
+
 - name: Check the privileges
   vcpe.lab.preflight:
   when: __lab_state_has_lock
@@ -14,8 +20,8 @@
 - name: Remove the lab's things from the cloud
   ansible.builtin.include_tasks: cloud.yml
   when: >-
-    groups.compute | default([]) | difference(groups.containers | default([])) | map('extract', hostvars)
-    | selectattr('lab_runtime', 'defined') | selectattr('lab_runtime', '==', 'openstack') | length > 0
+    __lab_inventory.inventory.hosts.values() | selectattr('is_node') | rejectattr('is_container')
+    | selectattr('runtime', '==', 'openstack') | length > 0
 
 - name: Remove the lab's processes, namespaces and hugepages
   vcpe.lab.release:

@@ -1,8 +1,13 @@
 ---
-- name: Share the host's variables
+- name: Read the inventory
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: variables
+
+- name: Check the rack
+  ansible.builtin.import_role:
+    name: vcpe.lab.lab
+    tasks_from: rack
 
 - name: Examine the host, unless it is a container that a run would boot
   when: not __lab_in_container
@@ -31,7 +36,6 @@
         hosts: "{{ lab_host.hosts }}"
         refusal: "{{ __preflight_root.msg | default('') }}"
         sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"
-        misspellings: "{{ lab_host.misspellings }}"
       register: __preflight_diagnosis
 
     - name: Show the findings

@@ -29,6 +29,11 @@ class Knobs(Model):
     security_modules_off: bool = False
 
     @property
+    def need_cpu_plan(self) -> bool:
+        """Knobs that give no CPU a job of its own run on a server of any size."""
+        return self.pinning or self.isolation or self.irq_affinity or self.hugepages or self.datapath == "dpdk"
+
+    @property
     def tuned(self) -> dict[str, object]:
         """Those that differ from their default."""
         return self.model_dump(exclude_defaults=True)

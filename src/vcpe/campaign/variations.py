@@ -1,13 +1,13 @@
 """Profiles that a campaign derives from its reference: the A/A control, and one for each knob of an ablation."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from vcpe.campaign import values
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.document import Keys, Node
 from vcpe.campaign.profiles import DATAPATH_KNOBS, Knobs, Profile
 from vcpe.errors import InputError
+from vcpe.lab.declared import Declared
 
 
 def read_variations(keys: Keys, listed: Sequence[Profile]) -> list[Profile]:
@@ -35,8 +35,8 @@ def _knobs_to_take(node: Node, reference: Profile) -> list[str]:
     return list(dict.fromkeys(item.parsed(values.one_of({knob: knob for knob in tuned})) for item in node.items()))
 
 
-def fit_to_nodes(campaign: Campaign, nodes: Sequence[Mapping[str, Any]]) -> Campaign:
-    """Leaves out the knobs that these cannot take away, and grouping where none reboots. A node is its variables."""
+def fit_to_nodes(campaign: Campaign, nodes: Sequence[Declared]) -> Campaign:
+    """Leaves out the knobs that these cannot take away, and grouping where none reboots."""
     left_out = {
         profile.without: reason
         for profile in campaign.profiles
@@ -47,20 +47,16 @@ def fit_to_nodes(campaign: Campaign, nodes: Sequence[Mapping[str, Any]]) -> Camp
     if left_out and not any(profile.without for profile in kept):
         knob, reason = next(iter(left_out.items()))
         raise InputError(f"{campaign.name}: {knob} cannot be taken away, because {reason}. Ablate other knobs.")
-    reboots = not any(_is_local(node) or node.get("lab_cloud") for node in nodes)
+    reboots = not any(node.local or node.cloud for node in nodes)
     changes = {"knobs_left_out": campaign.knobs_left_out | left_out, "grouped": campaign.grouped and reboots}
     return campaign.model_copy(update={"profiles": kept, **changes})
 
 
-def _is_local(node: Mapping[str, Any]) -> bool:
-    return values.BOOLEANS.get(str(node.get("lab_local")).lower(), False)
-
-
-def _why_not(profile: Profile, node: Mapping[str, Any]) -> str | None:
-    if node.get("lab_cloud") and profile.without not in ("router", "pinning"):
+def _why_not(profile: Profile, node: Declared) -> str | None:
+    if node.cloud and profile.without not in ("router", "pinning"):
         return "the nodes of an existing cloud are not changed"
-    if _is_local(node) and profile.without not in DATAPATH_KNOBS:
+    if node.local and profile.without not in DATAPATH_KNOBS:
         return "a local lab leaves the machine's kernel and boot parameters alone"
-    if node.get("lab_runtime") == "openstack" and (profile.without, profile.knobs.datapath) == ("hugepages", "dpdk"):
+    if node.runtime == "openstack" and (profile.without, profile.knobs.datapath) == ("hugepages", "dpdk"):
         return "Nova's guests pass no frame over vhost-user without hugepages"
     return None

@@ -1,6 +1,7 @@
 """What a captured packet carries, behind any wrappers: a UDP datagram, something else, or what is not understood."""
 
 import ipaddress
+import struct
 from typing import Any, NamedTuple
 
 from dpkt import ethernet, gre, ip, ip6, ppp, pppoe, tcp, udp
@@ -8,6 +9,7 @@ from dpkt import ethernet, gre, ip, ip6, ppp, pppoe, tcp, udp
 from vcpe.capture import links, tunnels
 from vcpe.capture.files import Packet
 
+_PLAIN = struct.Struct("!12x3sxH2xHxB2x4s4sHH4x")
 _LAYERS_MAX = 64
 _DAMAGED = "cut short or damaged"
 _TAGS = (ethernet.ETH_TYPE_8021Q, ethernet.ETH_TYPE_8021AD, ethernet.ETH_TYPE_QINQ1, ethernet.ETH_TYPE_QINQ2)
@@ -39,12 +41,25 @@ class Other(NamedTuple):
 
 
 def contents(packet: Packet) -> Datagram | Other:
+    if packet.link_type == 1 and (plain := _plain(packet.data)):
+        return plain
     if (link := links.LINKS.get(packet.link_type)) is None:
         return Other(f"of link type {packet.link_type}, which is not read", False)
     try:
         return _innermost(link(packet.data))
     except links.MALFORMED:
         return Other(_DAMAGED, False)
+
+
+def _plain(frame: bytes) -> Datagram | None:
+    """Most packets are whole UDP datagrams in IPv4 on Ethernet, where dpkt would take two thirds of our time."""
+    if len(frame) <= _PLAIN.size:
+        return None
+    begins, length, fragment, protocol, source, destination, sport, dport = _PLAIN.unpack_from(frame)
+    if (begins, fragment & 0x1FFF, protocol) != (b"\x08\0\x45", 0, ip.IP_PROTO_UDP) or length <= 28:
+        return None
+    may_be_tunnel = sport in tunnels.BY_UDP_PORT or dport in tunnels.BY_UDP_PORT or frame[_PLAIN.size] == 0x08
+    return None if may_be_tunnel else Datagram((source, sport, destination, dport), frame[_PLAIN.size : 14 + length])
 
 
 def _innermost(layer: Any) -> Datagram | Other:
@@ -74,7 +89,7 @@ def _tunnelled(datagram: Any) -> Any:
     except links.MALFORMED:
         return None
     may_be_rtp = not unwrap or data[0] >> 6 == 2
-    return None if may_be_rtp and not isinstance(inside.data, (*_IP, *_WRAPPERS)) else inside
+    return None if may_be_rtp and links.ip_within(inside) is None else inside
 
 
 def _other(layer: Any) -> Other:

@@ -47,15 +47,18 @@ LINKS: dict[int, Callable[[bytes], Any]] = {
 }
 
 
-def outer_ip(packet: Packet) -> Any:
+def ip_within(layer: Any) -> Any:
     """dpkt's IP or IP6, or None."""
-    try:
-        layer = LINKS[packet.link_type](packet.data)
-    except MALFORMED:
-        return None
     while isinstance(layer, dpkt.Packet) and not isinstance(layer, dpkt.ip.IP | dpkt.ip6.IP6):
         layer = layer.data
     return layer if isinstance(layer, dpkt.Packet) else None
+
+
+def outer_ip(packet: Packet) -> Any:
+    try:
+        return ip_within(LINKS[packet.link_type](packet.data))
+    except MALFORMED:
+        return None
 
 
 def ip_bytes(header: Any) -> int:

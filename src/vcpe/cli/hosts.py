@@ -4,31 +4,46 @@ import json
 
 from vcpe.audit.records import Audit
 from vcpe.cli import sudo, views
+from vcpe.cli.inventory import open_inventory
 from vcpe.cli.lab import Lab
-from vcpe.cli.options import AsJson, InventoryName, Verbose
+from vcpe.cli.options import AsJson, AskBecome, AskVault, InventoryName, Verbose
 from vcpe.cli.playbook import Event, Playbooks
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err, out
 from vcpe.errors import LabError
 from vcpe.lab.preflight import Finding
-from vcpe.resources import find_inventory
 
 
-def up(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
+def up(
+    inventory: InventoryName = "local",
+    verbose: Verbose = False,
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
+) -> None:
     """Build the lab, prove that it forwards, and leave it running."""
     with Display(err, verbose) as display:
-        Lab(find_inventory(inventory), display.tell).play_then_clean_up(["site"], keep=True)
+        Lab(open_inventory(inventory, ask_vault, ask_become), display.tell).play_then_clean_up(["site"], keep=True)
     out.print('The lab is up, and frames pass both ways. "vcpe down" removes it.')
 
 
-def down(inventory: InventoryName = "local", verbose: Verbose = False) -> None:
+def down(
+    inventory: InventoryName = "local",
+    verbose: Verbose = False,
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
+) -> None:
     """Remove every process, namespace, mount and hugepage that the lab made."""
     with Display(err, verbose) as display:
-        Lab(find_inventory(inventory), display.tell).play(["teardown"], interruptible=False)
+        Lab(open_inventory(inventory, ask_vault, ask_become), display.tell).play(["teardown"], interruptible=False)
     out.print("The lab is down.")
 
 
-def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
+def audit(
+    inventory: InventoryName = "local",
+    as_json: AsJson = False,
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
+) -> None:
     """Read each host's tuning back from the running system, and judge it by its profile. Changes nothing."""
     audits: list[Audit] = []
 
@@ -39,7 +54,7 @@ def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
             err.print(event["notice"])
 
     try:
-        Lab(find_inventory(inventory), collect).play(["audit"])
+        Lab(open_inventory(inventory, ask_vault, ask_become), collect).play(["audit"])
     finally:
         audits.sort(key=lambda found: found.node)
         if as_json and audits:
@@ -48,9 +63,9 @@ def audit(inventory: InventoryName = "local", as_json: AsJson = False) -> None:
             views.print_audit(out, found)
 
 
-def doctor(inventory: InventoryName = "local") -> None:
+def doctor(inventory: InventoryName = "local", ask_vault: AskVault = False, ask_become: AskBecome = False) -> None:
     """Say what can run here, and how to mend what cannot. Changes nothing."""
-    hosts = find_inventory(inventory)
+    hosts = open_inventory(inventory, ask_vault, ask_become)
     findings: list[Finding] = []
 
     def show(event: Event) -> None:

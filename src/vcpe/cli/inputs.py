@@ -9,17 +9,19 @@ import typer
 from pydantic import ValidationError
 
 from vcpe import starter
-from vcpe.campaign.plan import estimate_seconds, plan_blocks
+from vcpe.campaign.plan import Block, estimate_seconds, plan_blocks
 from vcpe.campaign.schema import schema_text
+from vcpe.campaign.variations import fit_to_nodes
 from vcpe.capture import analysis as capture_analysis
 from vcpe.cli import inventory as inventories
 from vcpe.cli import views
-from vcpe.cli.options import AsJson
+from vcpe.cli.options import AsJson, AskVault
 from vcpe.cli.views import err, out
 from vcpe.cpus import lscpu
 from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
 from vcpe.errors import InputError
-from vcpe.resources import find_inventory
+from vcpe.lab.inventory import Inventory
+from vcpe.lab.rack import check_plan, check_rack
 from vcpe.store.inputs import open_campaign
 from vcpe.text import listed
 
@@ -51,21 +53,34 @@ def schema() -> None:
 def plan(
     campaign_name: CampaignName,
     inventory: Annotated[
-        str | None, typer.Option("-i", "--inventory", help="Fit an ablation to it, and count its reboots.")
+        str | None, typer.Option("-i", "--inventory", help="Check it, fit an ablation to it, and count its reboots.")
     ] = None,
     as_json: AsJson = False,
+    ask_vault: AskVault = False,
 ) -> None:
     """Check a campaign, and list its trials and the time that they will take."""
-    hosts = None if inventory is None else find_inventory(inventory)
-    campaign = inventories.fitted(open_campaign(campaign_name), hosts) if hosts else open_campaign(campaign_name)
+    campaign = open_campaign(campaign_name)
+    hosts = None if inventory is None else inventories.read(inventories.open_inventory(inventory, ask_vault))
+    campaign = fit_to_nodes(campaign, hosts.nodes) if hosts else campaign
     blocks = plan_blocks(campaign)
-    reboots = inventories.reboots(hosts, blocks) if hosts else {}
+    reboots = _on_rack(hosts, blocks) if hosts else {}
     if not as_json:
         views.print_plan(out, campaign, blocks, reboots)
         return
     trials = [trial.plain() for block in blocks for trial in block.trials]
     planned = {"campaign": campaign.plain(), "trials": trials, "estimated_seconds": estimate_seconds(blocks)}
     print(json.dumps(planned | {"reboots": reboots}, indent=1))
+
+
+def _on_rack(inventory: Inventory, blocks: list[Block]) -> dict[str, int]:
+    """Each server's reboots."""
+    check_plan(inventory.testbed, blocks)
+    reboots = inventories.reboots(inventory, blocks)
+    try:
+        check_rack(inventory.testbed, blocks)
+    except InputError as error:
+        err.print(f"A run would still be refused. {error}")
+    return reboots
 
 
 def cpu_plan(

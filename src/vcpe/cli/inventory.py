@@ -1,77 +1,53 @@
-"""The little that a command needs to know about an inventory before a playbook runs."""
+"""What a command needs of an inventory before its own playbook runs."""
 
 import functools
-import json
-import subprocess
-from pathlib import Path
-from typing import Any
+import getpass
+import sys
 
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block
 from vcpe.campaign.variations import fit_to_nodes
-from vcpe.cli.playbook import ANSIBLE, environment
+from vcpe.cli import ansible_settings
+from vcpe.cli.playbook import Access, Event, Playbooks
 from vcpe.errors import InputError
-from vcpe.lab.declared import Declared, declare
+from vcpe.lab.inventory import Inventory
 from vcpe.lab.testbed import node_for
+from vcpe.resources import find_inventory
 from vcpe.tuning.plan import reboots_between
 
 
+def _ask(what: str, instead: str) -> str:
+    if not sys.stdin.isatty():
+        raise InputError(f"There is no terminal to ask for the {what} password on. Set {instead} in ansible.cfg.")
+    return getpass.getpass(f"{what.capitalize()} password: ")
+
+
+def open_inventory(name: str, ask_vault: bool, ask_become: bool | None = None) -> Access:
+    """Each password is asked for once, however many playbooks follow. With None, nothing will become root."""
+    path = find_inventory(name)
+    ask_vault |= ansible_settings.asks("ask_vault_pass")
+    ask_become = ask_become is not None and (ask_become or ansible_settings.asks("become_ask_pass"))
+    become = _ask("become", "become_password_file") if ask_become else None
+    return Access(path, _ask("vault", "vault_password_file") if ask_vault else None, become)
+
+
 @functools.cache
-def _listing(inventory: Path) -> dict[str, Any]:
-    """An inventory that cannot be read names no host; the playbook will say what is wrong with it."""
-    command = [*ANSIBLE, "inventory", "-i", str(inventory), "--list"]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment(), check=False)
-    return dict(json.loads(done.stdout)) if done.returncode == 0 else {}
+def read(access: Access) -> Inventory:
+    """By the task that the playbooks use. It takes a second, so a run asks only where it must."""
+    events: list[Event] = []
+    Playbooks(access, ["inventory"], {}, events.append).run()
+    return next(Inventory(**event["inventory"]) for event in events if event["event"] == "inventory")
 
 
-def _members(listing: dict[str, Any], group: str) -> list[str]:
-    found = listing.get(group, {})
-    return [
-        *found.get("hosts", []),
-        *(host for child in found.get("children", []) for host in _members(listing, child)),
-    ]
-
-
-def _hosts(inventory: Path, group: str) -> dict[str, dict[str, Any]]:
-    listing = _listing(inventory)
-    return {name: listing["_meta"]["hostvars"].get(name, {}) for name in _members(listing, group)}
-
-
-def _nodes(inventory: Path) -> list[dict[str, Any]]:
-    return list(_hosts(inventory, "compute").values())
-
-
-def fitted(campaign: Campaign, inventory: Path) -> Campaign:
-    """Listing an inventory takes a second, which only an ablation or a grouped order needs."""
+def fitted(campaign: Campaign, access: Access) -> Campaign:
     depends = campaign.grouped or any(profile.without for profile in campaign.profiles)
-    return fit_to_nodes(campaign, _nodes(inventory)) if depends else campaign
+    return fit_to_nodes(campaign, read(access).nodes) if depends else campaign
 
 
-def names_this_machine(inventory: Path) -> bool:
-    return any(str(host.get("ansible_connection")).endswith("local") for host in _hosts(inventory, "all").values())
-
-
-def default_campaign(inventory: Path) -> str:
-    named = next((host["campaign_file"] for host in _nodes(inventory) if "campaign_file" in host), "quick")
-    folder = inventory if inventory.is_dir() else inventory.parent
-    return str(named).replace("{{ inventory_dir }}", str(folder))
-
-
-def reboots(inventory: Path, blocks: list[Block]) -> dict[str, int]:
+def reboots(inventory: Inventory, blocks: list[Block]) -> dict[str, int]:
     """For each server, those between its blocks."""
-    compute, testers = _hosts(inventory, "compute"), _hosts(inventory, "tester")
-    if not compute:
-        raise InputError(f'{inventory}: cannot be read, or has no host in the group compute. "vcpe doctor" says more.')
-    hosts = [
-        _declared(name, variables, name in compute, name in testers) for name, variables in (compute | testers).items()
-    ]
     return {
-        host.name: reboots_between([block.profile for block in blocks if node_for(block.profile, hosts) is host])
-        for host in hosts
-        if host.is_node and not host.local
+        node.name: reboots_between([it.profile for it in blocks if node_for(it.profile, inventory.testbed) is node])
+        for node in inventory.nodes
+        if not node.local
     }
-
-
-def _declared(name: str, variables: dict[str, Any], is_node: bool, is_tester: bool) -> Declared:
-    given = {key: variables[f"lab_{key}"] for key in ("local", "profile") if f"lab_{key}" in variables}
-    return declare({"name": name, "is_node": is_node, "is_tester": is_tester, "profile": "baseline"} | given)

@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from dataclasses import replace
 
 from vcpe.cli import sudo
-from vcpe.cli.playbook import Event, Playbooks, handling_stop_signals
+from vcpe.cli.playbook import Access, Event, Playbooks, handling_stop_signals
 from vcpe.errors import BusyError, LabError, VcpeError
 from vcpe.lab import parts
 
 
 class Lab:
-    def __init__(self, inventory: Path, tell: Callable[[Event], None]) -> None:
-        self._inventory = inventory
+    def __init__(self, access: Access, tell: Callable[[Event], None]) -> None:
+        self._access = replace(access, become_password=sudo.ask_password()) if sudo.needs_password(access) else access
         self._tell = tell
-        self._password = sudo.ask_password() if sudo.needs_password(inventory) else None
         self._touched = False
 
     def play(
@@ -25,12 +24,11 @@ class Lab:
         interruptible: bool = True,
     ) -> None:
         Playbooks(
-            inventory=self._inventory,
+            access=self._access,
             names=names,
             variables=variables,
             tell=self._on_event,
             options=options,
-            password=self._password,
             interruptible=interruptible,
         ).run()
 

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import io
+import logging
 import sys
 from importlib import metadata
 from typing import Annotated, NoReturn
@@ -60,6 +61,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # In a locale without µ or →.
         sys.stdout.reconfigure(errors="replace")
+    progress = logging.getLogger("vcpe")
+    progress.handlers = [logging.StreamHandler()]
+    progress.setLevel(logging.INFO)
     try:
         app()
     except (VcpeError, Interrupted) as error:

@@ -16,3 +16,7 @@ Label = Annotated[
     str | None,
     typer.Option(metavar="TEXT", help="Your words for the run, such as a commit. Reports and trends show them."),
 ]
+AskVault = Annotated[
+    bool, typer.Option("-J", "--ask-vault-pass", help="Ask for the password of the inventory's vault.")
+]
+AskBecome = Annotated[bool, typer.Option("-K", "--ask-become-pass", help="Ask for the hosts' sudo password.")]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,9 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from vcpe.cli.ansible_settings import environment
 from vcpe.errors import InputError, LabError, VcpeError, error_of_kind
+from vcpe.lab.inventory_files import inventory_files
 from vcpe.lifetime import end_with_parent
-from vcpe.resources import COLLECTION, resource
 
 # -P keeps a yaml.py in the user's folder from standing in for the library.
 ANSIBLE = (sys.executable, "-P", "-m", "ansible")
@@ -42,17 +44,21 @@ def handling_stop_signals(handler: Callable[[int], None]) -> Iterator[None]:
             signal.signal(number, old_handler)
 
 
-def environment() -> dict[str, str]:
-    settings = {
-        "ANSIBLE_CONFIG": os.environ.get("ANSIBLE_CONFIG", str(resource("ansible.cfg"))),
-        "ANSIBLE_STDOUT_CALLBACK": "vcpe.lab.events",
-        # Ours first, so that another installed copy of the collection cannot stand in for it.
-        "ANSIBLE_COLLECTIONS_PATH": str(COLLECTION.parents[2]),
-        "ANSIBLE_NOCOLOR": "1",
-        # Ansible refuses any encoding but UTF-8, and cron jobs often have no locale.
-        "LC_ALL": "C.UTF-8",
-    }
-    return os.environ | settings
+@dataclass(frozen=True)
+class Access:
+    """An inventory, and the passwords that its user typed."""
+
+    path: Path
+    vault_password: str | None = field(default=None, repr=False)
+    become_password: str | None = field(default=None, repr=False)
+
+
+def _in_memory(text: str) -> IO[str]:
+    """Ansible would run a password file that is executable."""
+    file = os.fdopen(os.memfd_create("password"), "w", encoding="utf-8")
+    os.fchmod(file.fileno(), 0o600)
+    print(text, file=file, flush=True)
+    return file
 
 
 @contextlib.contextmanager
@@ -74,12 +80,11 @@ def _as_data(value: object) -> object:
 class Playbooks:
     """One run of `ansible-playbook`. `tell` receives each event of plugins/callback/events.py."""
 
-    inventory: Path
+    access: Access
     names: Sequence[str]
     variables: Mapping[str, object]
     tell: Callable[[Event], None]
     options: Sequence[str] = ()
-    password: str | None = field(default=None, repr=False)
     interruptible: bool = True
 
     _process: "subprocess.Popen[str] | None" = None
@@ -91,9 +96,10 @@ class Playbooks:
         with (
             os.fdopen(os.memfd_create("errors"), "w+") as errors,
             _scratch_in_memory(cleans_up=not self.interruptible) as scratch,
+            _in_memory(self.access.vault_password or "") as vault,
             handling_stop_signals(self._on_signal),
         ):
-            with self._start(errors, scratch) as process:
+            with self._start(errors, scratch, vault.fileno()) as process:
                 self._process = process
                 failure = self._follow(process)
             if self._signals:
@@ -105,14 +111,23 @@ class Playbooks:
                 raise self._error_outside_tasks(process.returncode, errors.read().strip())
 
     def _error_outside_tasks(self, code: int, output: str) -> VcpeError:
-        if "No inventory was parsed" in output or "failed to parse inventory" in output.lower():
-            return InputError(f"{self.inventory}: Ansible cannot read this inventory:\n{output}")
+        path = self.access.path
+        if "no vault secrets" in output or "Decryption failed" in output:
+            return InputError(
+                f"{path}: has a vault that cannot be opened. Add --ask-vault-pass, or set vault_password_file in "
+                f"ansible.cfg.\n{output}"
+            )
+        if re.search("No inventory was parsed|(?i:failed to parse inventory)|YAML parsing failed", output):
+            marked = [file for file in inventory_files([path]) if json.detect_encoding(file.read_bytes()) != "utf-8"]
+            cause = f". Save {marked[0].name} as UTF-8 without a byte order mark" if marked else f":\n{output}"
+            return InputError(f"{path}: Ansible cannot read this inventory{cause}{'.' * bool(marked)}")
         return LabError(f"ansible-playbook ended with code {code}:\n{output}")
 
-    def _start(self, errors: IO[str], scratch: dict[str, str]) -> "subprocess.Popen[str]":
+    def _start(self, errors: IO[str], scratch: dict[str, str], vault_fd: int) -> "subprocess.Popen[str]":
         variables = json.dumps({name: _as_data(value) for name, value in self.variables.items()})
-        command = [*ANSIBLE, "playbook", "-i", str(self.inventory), "-e", variables]
-        command += [*self.options, *(["--become-password-file=-"] if self.password else [])]
+        command = [*ANSIBLE, "playbook", "-i", str(self.access.path), "-e", variables]
+        command += [*self.options, *(["--become-password-file=-"] if self.access.become_password else [])]
+        command += [f"--vault-password-file=/dev/fd/{vault_fd}"] if self.access.vault_password else []
         return subprocess.Popen(
             [*command, *(f"vcpe.lab.{name}" for name in self.names)],
             stdin=subprocess.PIPE,
@@ -120,6 +135,7 @@ class Playbooks:
             stderr=errors,
             env=environment() | scratch,
             text=True,
+            pass_fds=[vault_fd] if self.access.vault_password else [],
             # Ctrl-C reaches us alone, and we decide when Ansible hears of it.
             start_new_session=True,
             preexec_fn=end_with_parent if self.interruptible else None,
@@ -130,7 +146,7 @@ class Playbooks:
         assert process.stdin
         assert process.stdout
         with contextlib.suppress(BrokenPipeError), process.stdin:
-            process.stdin.write(self.password or "")
+            process.stdin.write(self.access.become_password or "")
         failure = None
         self._stop_if_due()
         for line in process.stdout:

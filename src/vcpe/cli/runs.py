@@ -13,13 +13,13 @@ from vcpe.campaign.plan import estimate_seconds
 from vcpe.cli import inventory as inventories
 from vcpe.cli import job_summary, results
 from vcpe.cli.lab import Lab
-from vcpe.cli.options import InventoryName, Label, Strict, Verbose
-from vcpe.cli.playbook import Interrupted
+from vcpe.cli.options import AskBecome, AskVault, InventoryName, Label, Strict, Verbose
+from vcpe.cli.playbook import Access, Interrupted
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err
 from vcpe.errors import AuditError, GateError, InputError, LabError, VcpeError
 from vcpe.history import folder as history
-from vcpe.resources import find_campaign, find_inventory
+from vcpe.resources import find_campaign
 from vcpe.store.admission import due_blocks
 from vcpe.store.folder import load_run
 from vcpe.store.inputs import open_accepted, open_campaign, read_label
@@ -33,6 +33,7 @@ def _measure(
     name: str,
     campaign: Campaign,
     inventory: str,
+    access: Access,
     folder: Path,
     verbose: bool,
     label: str | None,
@@ -65,11 +66,14 @@ def _measure(
     try:
         with Display(err, verbose, folder, blocks) as display:
             # The report is ours to write and show.
-            lab = Lab(find_inventory(inventory), display.tell)
+            lab = Lab(access, display.tell)
             lab.play_then_clean_up(["campaign"], variables, ["--skip-tags=report"])
     except (LabError, AuditError, Interrupted):
         if any(folder.glob("trials/*.json")):
             again = ["vcpe", "run", "-i", inventory, "-o", str(folder), "--resume", *["--ignore-audit"] * ignore_audit]
+            again += ["--ask-vault-pass"] * bool(access.vault_password) + ["--ask-become-pass"] * bool(
+                access.become_password
+            )
             with contextlib.suppress(OSError):
                 err.print(f"The finished trials are kept. To go on: {shlex.join(again)}")
         raise
@@ -97,20 +101,24 @@ def run(
     label: Label = None,
     strict: Strict = False,
     verbose: Verbose = False,
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
 ) -> None:
     """Build the lab, run a campaign, write its report and clean up."""
-    hosts = find_inventory(inventory)
+    access = inventories.open_inventory(inventory, ask_vault, ask_become)
     if resume and output is None:
         raise InputError("--resume needs the run to continue. Add -o RUN_DIR.")
     if name is None:
         begun = resume and output and (output / "run.json").exists()
-        name = str(output) if begun else inventories.default_campaign(hosts)
-    campaign = inventories.fitted(open_campaign(name), hosts)
+        name = str(output) if begun else inventories.read(access).campaign_file or "quick"
+    campaign = inventories.fitted(open_campaign(name), access)
     if accepted:
         # The playbook would refuse it too, but only after sudo's prompt.
         open_accepted(str(accepted), campaign)
     folder = (output or default_folder(campaign)).absolute()
-    _measure(name, campaign, inventory, folder, verbose, read_label(label, folder), resume, accepted, ignore_audit)
+    _measure(
+        name, campaign, inventory, access, folder, verbose, read_label(label, folder), resume, accepted, ignore_audit
+    )
     results.write_report(load_run(folder), folder, require_complete=True, strict=strict)
 
 
@@ -126,9 +134,12 @@ def nightly(
     label: Label = None,
     strict: Strict = False,
     verbose: Verbose = False,
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
 ) -> None:
     """Run a campaign, add it to the history, write the trend page, and judge the gates."""
-    campaign = inventories.fitted(open_campaign(name), find_inventory(inventory))
+    access = inventories.open_inventory(inventory, ask_vault, ask_become)
+    campaign = inventories.fitted(open_campaign(name), access)
     kept = (folder or history.default_history()).expanduser().absolute()
     tonight = default_folder(campaign, kept)
     note = history.Note(started=datetime.now(UTC), label=read_label(label, tonight))
@@ -138,7 +149,7 @@ def nightly(
     try:
         history.require_room(kept, min_free_mb)
         against = accepted if campaign.needs_accepted else None
-        _measure(name, campaign, inventory, tonight, verbose, note.label, accepted=against)
+        _measure(name, campaign, inventory, access, tonight, verbose, note.label, accepted=against)
         results.write_report(load_run(tonight), tonight, require_complete=True, strict=strict)
     except (VcpeError, Interrupted) as error:
         with contextlib.suppress(VcpeError, OSError):

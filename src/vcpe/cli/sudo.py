@@ -5,9 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-from vcpe.cli.inventory import names_this_machine
+from vcpe.cli import inventory
+from vcpe.cli.playbook import Access
 from vcpe.errors import LabError
 from vcpe.lab.preflight import NEEDS_ROOT
 
@@ -28,10 +28,10 @@ def _sudo(*options: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
     )
 
 
-def needs_password(inventory: Path) -> bool:
-    if os.geteuid() == 0 or not shutil.which("sudo"):
+def needs_password(access: Access) -> bool:
+    if access.become_password or os.geteuid() == 0 or not shutil.which("sudo"):
         return False
-    return "password is required" in _sudo("--non-interactive").stderr and names_this_machine(inventory)
+    return "password is required" in _sudo("--non-interactive").stderr and inventory.read(access).has_this_machine
 
 
 def ask_password() -> str:

@@ -42,6 +42,21 @@ class Wishes(Model):
     isolated: CpuSet = None
     hugepages_mb: dict[NonNegativeInt, NonNegativeInt] = {}
 
+    def most_routers(self) -> int:
+        """On a machine of any size. It refuses sets that contradict each other."""
+        for one, other in (("pmd", "vnf"), *(("housekeeping", name) for name in ("pmd", "vnf", "isolated"))):
+            if both := set(getattr(self, one) or ()) & set(getattr(self, other) or ()):
+                raise DoesNotFit(f"CPU {cpu_list(both)} is in both {one} and {other}. Take it out of one.")
+        least = 1 if self.routers is None else self.routers
+        if self.vnf and (short := least * ROUTER_THREADS - len(self.vnf)) > 0:
+            raise DoesNotFit(
+                f"vnf is {counted(short, 'CPU')} short: each router takes {ROUTER_THREADS}. "
+                "Add to it, or plan for fewer routers."
+            )
+        if self.routers is not None:
+            return self.routers
+        return min(USUAL_ROUTERS, len(self.vnf) // ROUTER_THREADS) if self.vnf else USUAL_ROUTERS
+
 
 class CpuPlan(Model):
     nic_node: int
@@ -68,8 +83,8 @@ def plan_cpus(cpus: Sequence[Cpu], nic_node: int | None, wishes: Wishes) -> CpuP
             f"NUMA node {nic_node} has no online CPU, or no memory. Those that have both: {listed(nodes)}."
         )
     _check_wishes(cpus, wishes, nodes)
-    refusals = []
-    for routers in [USUAL_ROUTERS, 1] if wishes.routers is None else [wishes.routers]:
+    refusals, most = [], wishes.most_routers()
+    for routers in range(most, 0, -1) if wishes.routers is None else [most]:
         for node in nodes if nic_node is None else [nic_node]:
             try:
                 plan = _plan(cpus, node, routers, wishes)
@@ -79,7 +94,7 @@ def plan_cpus(cpus: Sequence[Cpu], nic_node: int | None, wishes: Wishes) -> CpuP
             notes = list(plan.notes)
             if nic_node is None and len(nodes) > 1:
                 notes.append(f"The NICs' NUMA node is not known, so this plan takes node {node}.")
-            if refusals and refusals[0][0] != routers:
+            if wishes.routers is None and routers < USUAL_ROUTERS:
                 notes.append("There is room for one router only, so no chain can be measured.")
             return plan.model_copy(update={"notes": tuple(notes)})
     raise min(refusals, key=lambda refusal: refusal[0])[1]
@@ -95,9 +110,6 @@ def _check_wishes(cpus: Sequence[Cpu], wishes: Wishes, nodes: list[int]) -> None
             raise DoesNotFit(
                 f"{name} names CPU {cpu_list(first)} of the first core, which the kernel needs. Take it out."
             )
-    for one, other in (("pmd", "vnf"), *(("housekeeping", name) for name in ("pmd", "vnf", "isolated"))):
-        if both := given[one] & given[other]:
-            raise DoesNotFit(f"CPU {cpu_list(both)} is in both {one} and {other}. Take it out of one.")
     if given["housekeeping"] and (first := first_core - given["housekeeping"]):
         raise DoesNotFit(f"housekeeping lacks CPU {cpu_list(first)} of the first core, which the kernel needs. Add it.")
     if absent := set(wishes.hugepages_mb) - set(nodes):
@@ -149,11 +161,6 @@ def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPl
     pmd = wishes.pmd or free[0]
     chosen = wishes.vnf or [cpu for core in free[for_pmd : for_pmd + for_vnf] for cpu in core]
     vnf = tuple(cpu for core in cores(cpus) for cpu in core if cpu in chosen)
-    if len(vnf) < routers * ROUTER_THREADS:
-        raise DoesNotFit(
-            f"vnf is {counted(routers * ROUTER_THREADS - len(vnf), 'CPU')} short: each router takes {ROUTER_THREADS}. "
-            "Add to it, or plan for fewer routers."
-        )
     isolated = _isolated(cpus, wishes, pmd, vnf)
     housekeeping = wishes.housekeeping or tuple(cpu.id for cpu in cpus if cpu.id not in isolated)
     if left_out := {cpu.id for cpu in cpus} - isolated - set(housekeeping):

@@ -1,12 +1,13 @@
 """What an inventory says about a host, which the library checks so that an error can say how to mend it."""
 
-import difflib
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
 
+from vcpe.campaign import values
 from vcpe.campaign.profiles import Profile, inventory_profile
 from vcpe.campaign.topology import Topology, parse_topology
 from vcpe.cloud import wishes
@@ -20,6 +21,8 @@ Runtime = Literal["namespace", "qemu", "openstack"]
 Backend = Literal["af_packet", "dpdk"]
 
 _PLAIN_NAME = "Use letters, digits, dots and dashes"
+_NOTHING = ("", "none", "null", "~")
+_FALSE, _TRUE = ("false", "no", "n", "off", "0"), ("true", "yes", "y", "on", "1")
 _PORT = r"^[^\s/,=]{1,16}$"
 
 
@@ -86,6 +89,23 @@ class Declared(Model):
         profile = inventory_profile(given)
         return profile if known.data.get("is_node") else for_tester(profile, known.data.get("tester_backend") == "dpdk")
 
+    @field_validator("runtime", "tester_backend", mode="before")
+    @classmethod
+    def _word(cls, given: object, known: ValidationInfo) -> object:
+        words = get_args(cls.model_fields[str(known.field_name)].annotation)
+        return values.one_of({word: word for word in words})(str(given).strip())
+
+    @field_validator("cloud", "secrets_dir", "ports", "tester_ports", "nic_node", mode="before")
+    @classmethod
+    def _none(cls, given: object, known: ValidationInfo) -> object:
+        """An INI file has only text for "not set"."""
+        word = str(given).strip().lower()
+        if word in _NOTHING or (known.field_name == "cloud" and word in _FALSE):
+            return None
+        if known.field_name == "cloud" and word in _TRUE:
+            raise ValueError(f'cannot be "{given}". Give the name of an entry in clouds.yaml')
+        return given
+
     @field_validator("topology", mode="before")
     @classmethod
     def _topology(cls, given: object) -> object:
@@ -95,16 +115,6 @@ class Declared(Model):
 _FIELDS = list(Declared.model_fields)
 # What follows "lab_" in each variable that a user may set. The last two are the controller's.
 SETTINGS = (*_FIELDS[_FIELDS.index("local") :], "address", "public_address")
-
-
-def misspellings(names: Iterable[str]) -> list[str]:
-    """Only near misses, because the roles and a user's own playbooks have other names that begin with "lab_"."""
-    given = sorted({name.removeprefix("lab_") for name in names if name.startswith("lab_")} - set(SETTINGS))
-    return [
-        f'lab_{name} is no variable of vcpe, and is ignored. Did you mean "lab_{meant}"?'
-        for name in given
-        for meant in difflib.get_close_matches(name.lower(), SETTINGS, n=1, cutoff=0.8)
-    ]
 
 
 def for_tester(profile: Profile, dpdk: bool) -> Profile:
@@ -122,21 +132,35 @@ def _keys(path: Sequence[int | str]) -> list[str]:
     return list(model.model_fields)
 
 
+class BadVariable(InputError):
+    def __init__(self, host: str, path: str, cause: str) -> None:
+        super().__init__(f"{host}: {path}: {cause}{'' if cause.endswith('?') else '.'}")
+        self.host, self.name = host, path.partition(".")[0]
+
+
+def _cause(problem: ErrorDetails) -> str:
+    kind, path, given = problem["type"], problem["loc"], problem["input"]
+    if kind == "extra_forbidden":
+        return f"is no key. {suggest(str(path[-1]).lower(), _keys(path[:-1])).rstrip('.')}"
+    if kind == "model_type":
+        quotes = ". In an INI file, write it as JSON in single quotes" * str(given).startswith("{")
+        return f"takes a mapping, with keys from: {', '.join(_keys(path))}{quotes}"
+    if kind == "missing":
+        return "is missing. Add it"
+    if kind.startswith("bool"):
+        return f'cannot be "{given}". Write true or false'
+    if kind == "string_type" and isinstance(given, int | float):
+        return f"takes text, and YAML read it as {given}. Put it in quotes"
+    if kind == "string_pattern_mismatch":
+        mend = "port. Give an interface's name or a PCI address" if "ports" in str(path[0]) else f"name. {_PLAIN_NAME}"
+        return f'"{given}" is no {mend}'
+    return problem["msg"].removeprefix("Value error, ").rstrip(".")
+
+
 def declare(variables: Mapping[str, Any]) -> Declared:
     try:
         return Declared.model_validate(variables)
     except ValidationError as error:
-        problem = error.errors()[0]
-        variable = "lab_" + ".".join(map(str, problem["loc"]))
-        cause = problem["msg"].removeprefix("Value error, ").rstrip(".")
-        if problem["type"] == "extra_forbidden":
-            cause = f"is no key. {suggest(str(problem['loc'][-1]), _keys(problem['loc'][:-1])).rstrip('.')}"
-        if problem["type"] == "model_type":
-            cause = f"takes a mapping, with keys from: {', '.join(_keys(problem['loc']))}"
-        if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
-            cause = f"takes text, and YAML read it as {problem['input']}. Put it in quotes"
-        if problem["type"] == "string_pattern_mismatch":
-            is_port = "ports" in str(problem["loc"][0])
-            mend = "port. Give an interface's name or a PCI address" if is_port else f"name. {_PLAIN_NAME}"
-            cause = f'"{problem["input"]}" is no {mend}'
-        raise InputError(f"{variables['name']}: {variable}: {cause}{'' if cause.endswith('?') else '.'}") from None
+        # A misspelt key is also a missing one.
+        problem = max(error.errors(), key=lambda it: it["type"] == "extra_forbidden")
+        raise BadVariable(variables["name"], "lab_" + ".".join(map(str, problem["loc"])), _cause(problem)) from None

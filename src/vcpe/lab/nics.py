@@ -18,6 +18,7 @@ _SCRIPTS = {
     "pci": "grep -sH '' /sys/bus/pci/devices/*/class /sys/bus/pci/devices/*/numa_node || true",
     "pci_links": "find /sys/bus/pci/devices/*/driver /sys/bus/pci/devices/*/iommu_group -maxdepth 0 "
     "-printf '%p:%l\\n' 2>/dev/null || true",
+    "speeds": "grep -sH '' /sys/class/net/*/speed || true",
     "addresses": "ip -json address show 2>/dev/null || echo []",
     "routes": "for family in -4 -6; do ip $family route show table all 2>/dev/null || true; done",
     "ssh": "ss -Htnp state established 2>/dev/null | grep '\"sshd' || true",
@@ -40,6 +41,7 @@ class Nic(Model):
     group_mates: tuple[str, ...] = ()  # the other devices of its IOMMU group, but for bridges
     needed_because: str | None = None
     bound: Bound | None = None
+    speed_mbps: int | None = None  # of its link, while that is up
 
 
 def read_nics(host: Host) -> list[Nic]:
@@ -64,7 +66,7 @@ def parse_nics(found: dict[str, str]) -> list[Nic]:
     }
     unnamed = [address for address, keys in pci.items() if keys["class"].startswith("0x0200")]
     needs = _needs(json.loads(found["addresses"]), found["routes"], found["ssh"])
-    bound = json.loads(found["bound"])
+    bound, speeds = json.loads(found["bound"]), dict(re.findall(r"/([^/]+)/speed:([0-9]+)", found["speeds"]))
 
     def nic(name: str | None, address: str | None) -> Nic:
         keys = pci.get(address or "", {})
@@ -84,6 +86,7 @@ def parse_nics(found: dict[str, str]) -> list[Nic]:
             ),
             needed_because=next((needs[each] for each in names if each in needs), None),
             bound=bound.get(address),
+            speed_mbps=speeds.get(name),
         )
 
     named = [nic(name, address) for name, address in sorted(cards.items()) if name != "lo"]

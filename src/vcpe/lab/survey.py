@@ -36,9 +36,7 @@ class Survey(Model):
         return [nic for nic in self.ports.values() if nic]
 
     def plan_for(self, knobs: Knobs) -> CpuPlan | None:
-        """A profile that gives no CPU a job of its own runs on a server of any size."""
-        needs_one = knobs.pinning or knobs.isolation or knobs.irq_affinity or knobs.hugepages
-        if self.local or not (needs_one or knobs.datapath == "dpdk"):
+        if self.local or not knobs.need_cpu_plan:
             return None
         if self.plan is None:
             raise InputError(f"{self.declared.name}: {self.no_plan_because}")

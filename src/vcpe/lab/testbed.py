@@ -13,24 +13,30 @@ _CLOUD_ONLY = ("cloud", "ssh", "networks", "router")
 _OWN_PORT = "Each cable needs a port of its own."
 
 
-def check_testbed(hosts: Sequence[Declared]) -> None:
+def check_agreement(hosts: Sequence[Declared]) -> None:
+    """What is set must not contradict itself."""
     nodes, testers = [host for host in hosts if host.is_node], [host for host in hosts if host.is_tester]
     if len(testers) > 1:
         raise InputError(f"The group tester holds {listed(host.name for host in testers)}. Keep one.")
-    for host in hosts:
-        _check_parts(host, hosts)
-        if nodes and host.tester_ports not in (None, *(node.tester_ports for node in nodes)):
-            raise InputError(
-                f"{host.name}: lab_tester_ports belongs to the node at the cables' far end. Move it there."
-            )
+    for host in (it for it in hosts if nodes and it.tester_ports not in (None, *(node.tester_ports for node in nodes))):
+        raise InputError(f"{host.name}: lab_tester_ports belongs to the node at the cables' far end. Move it there.")
     for node in nodes:
         _check_runtime(node, nodes)
-        if node.on_cloud and not testers:
+    _check_cables(nodes)
+
+
+def check_testbed(hosts: Sequence[Declared]) -> None:
+    """And nothing may be missing."""
+    check_agreement(hosts)
+    has_tester = any(host.is_tester for host in hosts)
+    for host in hosts:
+        _check_parts(host, hosts)
+    for node in (host for host in hosts if host.is_node):
+        if node.on_cloud and not has_tester:
             raise InputError(f"{node.name}: a cloud's images are built on the tester's host. Add the group tester.")
-        needed = {"lab_ports": node.ports or node.is_foreign, "lab_tester_ports": node.tester_ports or not testers}
+        needed = {"lab_ports": node.ports or node.is_foreign, "lab_tester_ports": node.tester_ports or not has_tester}
         for variable in (name for name, given in needed.items() if not (given or node.is_tester)):
             raise InputError(f"{node.name}: {variable} is not set. Write it as {{lan: eno2, wan: eno3}}.")
-    _check_cables(nodes)
 
 
 def _check_parts(host: Declared, hosts: Sequence[Declared]) -> None:
@@ -66,12 +72,17 @@ def _check_runtime(node: Declared, nodes: Sequence[Declared]) -> None:
         raise InputError(f'{node.name}: another node has lab_cloud_host "{node.cloud_host}" too. Give each its own.')
 
 
+def _card(port: str) -> str:
+    """A PCI address has several spellings."""
+    return port if ":" not in port else port.lower() if port.count(":") == 2 else f"0000:{port.lower()}"
+
+
 def _check_cables(nodes: Sequence[Declared]) -> None:
-    for node in (node for node in nodes if node.ports and node.ports.lan == node.ports.wan):
+    for node in (node for node in nodes if node.ports and _card(node.ports.lan) == _card(node.ports.wan)):
         raise InputError(f"{node.name}: lab_ports names {node.ports and node.ports.lan} twice. {_OWN_PORT}")
     # Through a switch, one port of the tester reaches several nodes, each on a VLAN of its own.
     ends = [
-        (name, edge.vlan if (edge := getattr(node.networks, side)).tagged else None)
+        (_card(name), edge.vlan if (edge := getattr(node.networks, side)).tagged else None)
         for node in nodes
         if node.tester_ports
         for side, name in node.tester_ports.by_side().items()

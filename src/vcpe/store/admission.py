@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from vcpe.campaign.campaign import Campaign
 from vcpe.campaign.plan import Block, plan_blocks
 from vcpe.errors import InputError
+from vcpe.lab.declared import Declared
 from vcpe.store.files import is_partial, require_writable
 from vcpe.store.folder import Run, load_run
 
@@ -27,12 +27,11 @@ def begun_run(folder: Path, campaign: Campaign, resume: bool) -> Run | None:
     return run
 
 
-def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[Mapping[str, Any]] = ()) -> list[Block]:
-    """Each node is its name and its variables."""
+def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[Declared] = ()) -> list[Block]:
     if (run := begun_run(folder, campaign, resume)) is None:
         return plan_blocks(campaign)
     if nodes:
-        _require_same_nodes(run, {node["name"]: node["lab_runtime"] or "namespace" for node in nodes})
+        _require_same_nodes(run, {node.name: node.runtime for node in nodes})
     return plan_blocks(campaign, run.finished_ids(), run.further_rounds())
 
 

@@ -3,37 +3,15 @@
 from collections.abc import Sequence
 
 from vcpe.campaign.plan import Block
-from vcpe.campaign.profiles import Profile
-from vcpe.campaign.topology import Topology
 from vcpe.cloud import refusals, services
 from vcpe.errors import InputError
 from vcpe.lab import daemons, ovs
 from vcpe.lab.declared import Declared
 from vcpe.lab.host import Host
+from vcpe.lab.rack import Step, check_rate, no_room
 from vcpe.lab.survey import Survey
-from vcpe.lab.testbed import check_testbed, node_for
-from vcpe.text import counted
+from vcpe.lab.testbed import node_for
 from vcpe.tuning import boot, plan
-
-Step = tuple[Profile, Topology]
-
-
-def own_steps(declared: Declared, hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> list[Step]:
-    """What a host goes through in a campaign, or else what its inventory asks for."""
-    if blocks is None or not declared.is_node:
-        return [(declared.profile, declared.topology)]
-    return [(block.profile, block.topology) for block in blocks if node_for(block.profile, hosts) == declared]
-
-
-def check_wishes(hosts: Sequence[Declared], blocks: Sequence[Block] | None) -> None:
-    """All that needs no look at a host."""
-    check_testbed(hosts)
-    if any(trial.scenario for block in blocks or () for trial in block.trials):
-        for host in (host for host in hosts if not host.local or host.is_container):
-            raise InputError(f'{host.name}: a WAN is built only in the local lab. Run it with "-i local".')
-    for node in (host for host in hosts if host.on_cloud):
-        refusals.check_node(node, own_steps(node, hosts, blocks))
-        refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])
 
 
 def forecast(host: Host, survey: Survey, steps: Sequence[Step]) -> int:
@@ -82,10 +60,17 @@ def check_chains(survey: Survey, steps: Sequence[Step]) -> None:
     for profile, topology in steps:
         planned = survey.plan_for(profile.knobs)
         if planned and topology.routers > planned.routers:
-            raise InputError(
-                f"{survey.declared.name}: its CPU plan has room for {counted(planned.routers, 'router')}, and "
-                f"{topology.name} has {topology.routers}. Set lab_cpus: {{routers: {topology.routers}}}, or shorten it."
-            )
+            raise no_room(survey.declared.name, planned.routers, topology)
+
+
+def check_speeds(survey: Survey, hosts: Sequence[Declared], blocks: Sequence[Block]) -> None:
+    """Of the cards that tell theirs."""
+    for block in blocks:
+        node = node_for(block.profile, hosts)
+        ports = node.ports if node.name == survey.declared.name else survey.declared.is_tester and node.tester_ports
+        for name in ports.by_side().values() if ports else ():
+            if (nic := survey.ports.get(name)) and nic.pci and nic.speed_mbps:
+                check_rate([block], 1e6 * nic.speed_mbps, f"{name} of {survey.declared.name} carries")
 
 
 def _check_no_other_switch(host: Host) -> None:

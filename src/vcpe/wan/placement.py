@@ -1,9 +1,13 @@
 """Traffic engineering: one path for each demand, or none, within the links' rates and its own delay limit."""
 
+import contextlib
+import ctypes
 import itertools
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from vcpe.wan.graph import Hop, Network
 
@@ -12,7 +16,8 @@ Placement = dict[str, Route]  # by demand; one that found no room is left out
 
 _STEPS_MAX = 50_000  # for one demand
 _STEPS_IN_ALL_MAX = 500_000  # for a campaign; about a second
-_SOLVER_S = 20
+# Branches times candidate routes, which is up to a minute. A limit in seconds would depend on the machine's load.
+_SOLVER_WORK, _BRANCHES_MIN = 1_000_000, 20
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,20 @@ def place_greedily(demands: Options, room: Mapping[Hop, float]) -> Placement:
     return placed
 
 
+@contextlib.contextmanager
+def _without_standard_output() -> Iterator[None]:
+    """HiGHS prints some lines whatever it is told, through the C library's own buffer."""
+    kept = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
 def place_optimally(demands: Options, room: Mapping[Hop, float]) -> Placement:
     """The most throughput at each priority in turn, and then the fewest hops. A higher one may still move aside."""
     # Here, because SciPy takes a second to load.
@@ -107,9 +126,10 @@ def place_optimally(demands: Options, room: Mapping[Hop, float]) -> Placement:
     levels = sorted({demand.priority for demand in demands})
     goals = [-sizes * [demand.priority == level for demand, _ in choices] for level in levels]
     for goal in (*goals, crosses.sum(axis=0)):
-        options = {"time_limit": _SOLVER_S, "mip_rel_gap": 0}
-        found = milp(goal, constraints=constraints, integrality=1, bounds=Bounds(0, 1), options=options)
+        options = {"node_limit": max(_BRANCHES_MIN, _SOLVER_WORK // len(choices)), "mip_rel_gap": 0}
+        with _without_standard_output():
+            found = milp(goal, constraints=constraints, integrality=1, bounds=Bounds(0, 1), options=options)
         if not found.success:
-            raise ValueError(f'cannot be solved within {_SOLVER_S} s. Write "placement: greedy".')
+            raise ValueError('is too hard to solve exactly. Write "placement: greedy", or give the flows a max_delay.')
         constraints.append(LinearConstraint(goal, ub=goal @ found.x.round() + 1e-4))
     return {demand.name: route for (demand, route), chosen in zip(choices, found.x, strict=True) if chosen > 0.5}

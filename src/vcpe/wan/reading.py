@@ -1,8 +1,9 @@
 """From a campaign file's keys to a Wan, with a scenario for each combination of its factors."""
 
 import dataclasses
+import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from vcpe.campaign import values
 from vcpe.campaign.document import Keys, Node, setting
@@ -17,6 +18,7 @@ from vcpe.wan.read_network import PATHS_MAX, read_classes, read_network, read_pa
 KEYS = ("network", *SCENARIO_KEYS, "factors", "simulate", "study", "assumptions")
 STREAMS_MAX, UDP_HOSTS_MAX = 16, 8  # the tester's
 _FLOWS_MAX = 32
+_ROUTES_PLACED_QUICKLY = 200
 _PLACEMENTS = {"optimal": place_optimally, "greedy": place_greedily}
 
 
@@ -44,7 +46,7 @@ def read_wan(keys: Keys) -> Wan:
     assumptions = tuple(" ".join(it.text().split()) for it in sentences)
     finder = RouteFinder(network)
     drafts = [_draft(factors, own, network, finder) for factors, own in combinations(keys)]
-    scenarios = tuple(map(_scenario, drafts))
+    scenarios = tuple(_scenarios(drafts))
     wan = Wan(network=network, scenarios=scenarios, simulate=simulate, study=study, assumptions=assumptions)
     udp = [flow for scenario in wan.scenarios for flow in scenario.flows if flow.protocol == "udp"]
     udp_hosts = {host for flow in udp for host in (flow.source, *flow.receivers)}
@@ -91,6 +93,14 @@ def _probe_period_ms(text: str) -> int:
     if not ((period_ms := milliseconds(text)).is_integer() and 1 <= period_ms <= 1000):
         raise ValueError("must be whole milliseconds, from 1 ms to 1 s. Change it, or turn it off.")
     return int(period_ms)
+
+
+def _scenarios(drafts: Sequence[_Draft]) -> Iterator[Scenario]:
+    routes = [len(it) for draft in drafts if draft.placement == "optimal" for it in draft.demands.values()]
+    for number, draft in enumerate(drafts, 1):
+        if sum(routes) > _ROUTES_PLACED_QUICKLY:
+            logging.getLogger(__name__).info("Placing the flows of case %d of %d.", number, len(drafts))
+        yield _scenario(draft)
 
 
 def _scenario(draft: _Draft) -> Scenario:

@@ -1,0 +1,17 @@
+"""Read the inventory into the one model that every role and command uses. It touches no host."""
+
+from pathlib import Path
+
+from ansible import constants
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.lab.inventory import read_inventory
+from vcpe.lab.inventory_files import inventory_files, read_settings
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, groups: dict[str, list[str]], sources: list[Path]) -> Outcome:
+        files = inventory_files(sources, tuple(constants.INVENTORY_IGNORE_EXTS))
+        return {"inventory": read_inventory(groups, self.variables_of, read_settings(files, self.read_text)).plain()}
