@@ -109,8 +109,11 @@ def test_the_probe_names_the_router_that_lacks_a_route(no_lab, tmp_path):
 
 
 @pytest.mark.untimed
-def test_an_audit_warns_of_a_misspelt_variable(no_lab, tmp_path):
+def test_an_audit_refuses_a_misspelt_variable(no_lab, tmp_path):
     hosts = (ROOT / "inventories/local/hosts.yml").read_text()
     (tmp_path / "hosts.yml").write_text(hosts.replace("lab_topology", "lab_topolgy"))
     done = run(VCPE, "audit", "-i", tmp_path / "hosts.yml")
-    assert 'lab_topolgy is no variable of vcpe, and is ignored. Did you mean "lab_topology"?' in done.stderr
+    assert (done.returncode, 'lab_topolgy: is no variable of vcpe. Did you mean "lab_topology"?' in done.stderr) == (
+        2,
+        True,
+    )

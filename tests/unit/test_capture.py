@@ -113,7 +113,8 @@ FIRST, NEXT = call(range(300)), range(300, 600)
         (FIRST + then(range(50_000, 50_100)), (400, 49_700, 0, 0, 0)),
         (FIRST + then(range(70_000, 70_100)), (400, 69_700, 0, 0, 0)),
         (FIRST + then(range(3800, 3900), -3500), (400, 0, 0, 0, 0)),
-        (FIRST + then(range(3800, 3900), 0, 10**9), (400, 0, 0, 0, 1)),
+        (FIRST + then(range(3800, 3900), -2000, 10**9), (400, 0, 0, 0, 1)),
+        (FIRST + then(range(3800, 3900), 0, 10**9), (400, 3500, 0, 0, 0)),
         (FIRST + then(NEXT, 1000), (600, 0, 0, 0, 1)),
         (FIRST + then(NEXT, 5000, 5000 * 160), (600, 0, 0, 0, 1)),
         (FIRST + then(NEXT, -300), (600, 0, 0, 0, 1)),
@@ -125,12 +126,22 @@ FIRST, NEXT = call(range(300)), range(300, 600)
         (FIRST + [it for n in NEXT for it in then([n]) + arriving([n - 150], n)], (600, 0, 300, 0, 0)),
         (FIRST[:10] + FIRST[20:] + arriving(range(10, 20), 300) + then(NEXT), (600, 0, 0, 10, 0)),
         (FIRST + arriving(range(300, 310), 499) + then(range(500, 600)), (410, 190, 0, 0, 0)),
+        (FIRST + arriving(range(200), 300), (300, 0, 200, 0, 0)),
+        (sorted(FIRST + call(range(300), [5010 * MS] * 300)), (300, 0, 300, 0, 0)),
+        (FIRST + FIRST, (300, 0, 300, 0, 0)),
+        (FIRST[:10] + FIRST[20:] + call(range(10, 20), [6000 * MS] * 10), (300, 0, 0, 10, 0)),
+        (
+            [(START_NS + n // 9 * 40 * MS, udp(rtp(n + 900 * (n > 500), n // 9 * 320))) for n in range(999)],
+            (999, 900, 0, 0, 0),
+        ),
     ],
     ids=[
         *("an outage", "one of over half the numbers", "one of over all", "a pause", "a pause and a restart"),
+        "an outage with new timestamps",
         *("a jump that had no time", "one with its timestamps", "a restart from 0", "with the same timestamps"),
         *("a little back", "with new timestamps", "at the very end", "a burst of copies", "a late mirror"),
         *("very late packets", "a queue that overflowed in a stall"),
+        *("copies at the end", "a mirror that ends last", "a file twice", "late packets at the end", "a lost picture"),
     ],
 )
 def test_a_restart_an_outage_and_copies_are_told_apart(read, packets, expected):

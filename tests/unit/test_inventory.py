@@ -114,7 +114,8 @@ def test_what_ansible_would_take_without_a_word_is_refused(tmp_path, text, words
 @pytest.mark.parametrize(
     "text",
     [
-        "[compute]\nn1 lab_ssh=no # why\nn2 lab_ssh=yes\n[rack]\nn1 lab_ssh=no\n[all:vars]\nlab_local=True # so\nx=1\nx=2",
+        "[compute]\nn1 lab_ssh=no # why\nn2 lab_ssh=yes\n[rack]\nn1 lab_ssh=no",
+        "[all:vars]\nlab_local=True # so\nx=1\nx=2",
         "a: &a {lab_ssh: no}\nb: {<<: *a, lab_ssh: yes}\nmine: 1\nmine: 2",
     ],
 )

@@ -36,7 +36,7 @@ class Sequence:
         self._doubts: list[Arrival] = []
         self._timestamps = array("I", bytes(4 * _TIMESTAMPS_KEPT))
         # The sender's usual pace, from packets in a row.
-        self._paced_ns = self._paced_ticks = self._paced = 0
+        self._paced_ns = self._paced_ticks = self._paced = self._unticked = 0
         self._begin(first)
 
     @property
@@ -47,6 +47,7 @@ class Sequence:
         self._newest, self._lowest, self._highest = first, first.sequence, first.sequence
         self._seen = 1  # bit n is for the number n below the highest
         self._stall_ns = self._stalled_at = 0
+        self._last_copy: int | None = None
         self._count(first, first.sequence)
 
     def _count(self, packet: Arrival, number: int) -> None:
@@ -85,8 +86,11 @@ class Sequence:
         due = sent_ns / period_ns
         if agrees and (laps := round((due - ahead) / _NUMBERS)) > 0 and abs(ahead + laps * _NUMBERS - due) < due / 200:
             return ahead + laps * _NUMBERS
-        had_time = ahead * period_ns < 2 * (gap_ns + self._stall_ns) + _SLACK_NS
-        return ahead if ahead <= _MISORDER_MAX or (agrees and had_time) else 0
+        # Video sends a picture's packets at once, so its pace says little of a short span.
+        is_bursty = ahead <= _DROPOUT_MAX and 4 * self._unticked > self._paced
+        had_time = is_bursty or ahead * period_ns < 2 * (gap_ns + self._stall_ns) + _SLACK_NS
+        kept_pace = abs(ahead * period_ns - gap_ns) < gap_ns / 50
+        return ahead if ahead <= _MISORDER_MAX or kept_pace or (agrees and had_time) else 0
 
     def _go_on(self, packet: Arrival, ahead: int) -> None:
         gap_ns, ticks = packet.time_ns - self._newest.time_ns, (packet.timestamp - self._newest.timestamp) % 2**32
@@ -94,6 +98,7 @@ class Sequence:
             self._paced_ns += gap_ns
             self._paced_ticks += ticks
             self._paced += 1
+            self._unticked += not ticks
         if gap_ns > self._stall_ns or self._highest > self._stalled_at + _DROPOUT_MAX:
             self._stall_ns, self._stalled_at = gap_ns, self._highest
         self._newest = packet
@@ -105,7 +110,8 @@ class Sequence:
         """A copy has the timestamp of its original, and a late packet one from just before the newest."""
         behind = -step(packet.sequence, self._highest)
         if not 0 <= behind <= _MISORDER_MAX:
-            return False
+            # Copies that trail the stream go on for a while after it has ended.
+            return behind > 0 and self._last_copy is not None and 0 < self._highest - behind - self._last_copy < 10
         if self._seen >> behind & 1:
             return self._timestamps[(self._highest - behind) % _TIMESTAMPS_KEPT] == packet.timestamp
         return self._highest - behind >= self._lowest
@@ -116,6 +122,7 @@ class Sequence:
             self.strays += 1
         elif self._seen >> behind & 1:
             self.duplicates += 1
+            self._last_copy = self._highest - behind if behind > _MISORDER_MAX else self._last_copy
         else:
             self._seen |= 1 << behind
             self._lowest = min(self._lowest, self._highest - behind)
@@ -131,8 +138,20 @@ class Sequence:
         while self._doubts:
             self._late(self._doubts.pop(0))
 
+    def _are_old(self, doubts: list[Arrival]) -> bool:
+        """Whether they have old numbers, and either fill the gaps or did not arrive as a sender would send them."""
+        behinds = [-step(it.sequence, self._highest) for it in doubts]
+        if not all(0 <= behind <= min(self._highest - self._lowest, _DROPOUT_MAX - 1) for behind in behinds):
+            return False
+        span_ns, usual_ns = doubts[-1].time_ns - doubts[0].time_ns, self._paced_ns / max(1, self._paced)
+        is_burst = len(doubts) > 2 and 4 * span_ns < (len(doubts) - 1) * usual_ns
+        return is_burst or doubts[0].time_ns < self._newest.time_ns or not any(self._seen >> it & 1 for it in behinds)
+
     def _decide(self) -> None:
         """Two new numbers in a row are a restart. What came before them belongs to the old ones."""
+        if self._are_old(self._doubts):
+            self._clear_doubts()
+            return
         doubts, self._doubts = self._doubts, []
         pairs = [at for at in range(1, len(doubts)) if step(doubts[at].sequence, doubts[at - 1].sequence) == 1]
         if not pairs:
