@@ -17,7 +17,8 @@ description:
   - It also loads Ansible's filters and tests once, and not in each task.
 """
 
-_BRISK_S, _QUIET_S = 0.005, 0.05
+_BRISK_S = 0.005
+_QUIET_S = 0.05
 # One filter of Ansible's and one of ours, and one test. Each loads all the others of its kind.
 _USES_PLUGINS = "{} | default(none) | vcpe.lab.pick({}) is defined"
 

@@ -175,6 +175,11 @@ def test_the_command_prints_the_plan_or_exits_2(tmp_path):
     assert (refused.returncode, refused.stderr) == (2, '--pmd: "two" is no list of CPUs. Write it as "2-5,18".\n')
 
 
+def test_a_spreadsheets_error_in_place_of_a_cpu_is_no_comment():
+    with pytest.raises(InputError, match='lscpu:3: "#n/a" is no cpu number'):
+        parse_lscpu("# CPU,Core\n0,0\n#N/A,1\n", "lscpu")
+
+
 def table(*rows):
     """Each row is a CPU's node, core, L2 cache and top clock."""
     lines = [f"{cpu} {node} 0 {core} {cpu}:{cpu}:{l2}:0 yes {mhz}" for cpu, (node, core, l2, mhz) in enumerate(rows)]

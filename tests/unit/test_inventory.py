@@ -102,6 +102,7 @@ def test_neither_the_roles_names_nor_unrelated_ones_are_near_misses_and_each_of_
         ("[all:vars]\nlab_ssh=no\n\nlab_ssh = yes", "hosts:4: lab_ssh is set on line 2 too."),
         ("[all:vars]\nlab_cloud=theirs  # or ours", "hosts:2: lab_cloud has a comment"),
         ("lab_ssh: no\nlab_ssh: yes", "hosts:2: lab_ssh is set on line 1 too."),
+        ("compute:\n  lab_profile: as-found\n  hosts: {n1: }", "hosts:2: lab_profile stands directly in a group."),
         ("lab_ports: {lan: a, lan: b}", "hosts:1: lan is set twice."),
         ("all:\n  hosts:\n    n1: {lab_profile: as-found}\n    n1:", "hosts:4: n1 is set on line 3 too."),
     ],
@@ -191,6 +192,7 @@ def test_templates_and_a_vault_are_read_with_the_folders_settings_or_a_typed_pas
     ("variables", "encoding", "words"),
     [
         ('lab_profile="{{ mine }}"', "utf-8", "hosts:2: n1: lab_profile: cannot be worked out: 'mine' is undefined."),
+        ("lab_ssh", "utf-8", "Expected key=value host variable assignment, got: lab_ssh"),
         ("", "utf-16", "Save hosts as UTF-8 without a byte order mark."),
     ],
 )

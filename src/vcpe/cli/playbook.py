@@ -76,6 +76,14 @@ def _as_data(value: object) -> object:
     return {"__ansible_unsafe": value} if isinstance(value, str) else value
 
 
+def _why_unparsed(path: Path, output: str) -> str:
+    """Ansible gives each of its parsers' reasons several times."""
+    for file in (file for file in inventory_files([path]) if json.detect_encoding(file.read_bytes()) != "utf-8"):
+        return f"Save {file.name} as UTF-8 without a byte order mark."
+    lines = re.findall(r"(?m)(?<=' plugin: ).*|^Origin: .*:\d+$", output)
+    return "\n".join(["Mend it as YAML, with a name that ends in .yml, or as INI:", *dict.fromkeys(lines or [output])])
+
+
 @dataclass
 class Playbooks:
     """One run of `ansible-playbook`. `tell` receives each event of plugins/callback/events.py."""
@@ -118,9 +126,7 @@ class Playbooks:
                 f"ansible.cfg.\n{output}"
             )
         if re.search("No inventory was parsed|(?i:failed to parse inventory)|YAML parsing failed", output):
-            marked = [file for file in inventory_files([path]) if json.detect_encoding(file.read_bytes()) != "utf-8"]
-            cause = f". Save {marked[0].name} as UTF-8 without a byte order mark" if marked else f":\n{output}"
-            return InputError(f"{path}: Ansible cannot read this inventory{cause}{'.' * bool(marked)}")
+            return InputError(f"{path}: Ansible cannot read this inventory. {_why_unparsed(path, output)}")
         return LabError(f"ansible-playbook ended with code {code}:\n{output}")
 
     def _start(self, errors: IO[str], scratch: dict[str, str], vault_fd: int) -> "subprocess.Popen[str]":

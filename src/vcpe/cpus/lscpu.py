@@ -123,7 +123,9 @@ def _table_rows(text: str, place: str) -> Iterator[Row]:
 
 def _is_row(line: str, separator: str | None, width: int) -> bool:
     """Also one whose first cell is damaged, so that no CPU is dropped without a word."""
-    return bool(re.match(r"\s*[0-9,-]", line)) or (len(line.split(separator)) >= width and not line.startswith("#"))
+    return bool(re.match(r"\s*[0-9,-]|#[a-z/0!?]+,[0-9]", line)) or (
+        len(line.split(separator)) >= width and not line.startswith("#")
+    )
 
 
 def _cpu(where: str, cells: dict[str, str]) -> Cpu | None:

@@ -72,6 +72,13 @@ def _check_comments(settings: Iterable[Setting]) -> None:
             )
 
 
+def _check_nesting(settings: Sequence[Setting]) -> None:
+    """Ansible skips a variable that stands directly in a group."""
+    groups = {it.scope for it in settings if it.name in ("hosts", "children") and not it.is_ini and len(it.scope) > 1}
+    for it in (it for it in settings if it.name in NAMES and it.scope in groups):
+        raise InputError(f'{it.place}: {it.name} stands directly in a group. Indent it below "vars:", or below a host.')
+
+
 def _controller(name: str, variables: Variables) -> dict[str, str]:
     given = _read(name, variables, ("lab_address", "lab_public_address", "ansible_host"))
     address = str(given.get("lab_address") or given.get("ansible_host") or name)
@@ -103,6 +110,7 @@ def read_inventory(
     _check_groups(groups)
     refuse_doubles(settings, (*NAMES, *_GROUPS))
     _check_comments(settings)
+    _check_nesting(settings)
     every = {host: variables_of(host) for group in _GROUPS[:3] for host in groups.get(group, ())}
     try:
         for host, variables in every.items():
