@@ -69,8 +69,8 @@ class Sequence:
 
     def _went_back(self, packet: Arrival) -> bool:
         """Whether new numbers that began below the old ones have caught up with them, or still go on."""
-        ticks = (abs(step(packet.timestamp, it.timestamp, 2**32)) for it in (self._doubts[-1], self._newest))
-        return next(ticks) < next(ticks) or step(packet.sequence, self._highest) <= 0
+        new, old = (abs(step(packet.timestamp, it.timestamp, 2**32)) for it in (self._doubts[-1], self._newest))
+        return new < old or step(packet.sequence, self._highest) <= 0
 
     def _advance(self, packet: Arrival, ahead: int) -> int:
         """By how many numbers the stream went on, or 0 if this packet does not continue it."""

@@ -5,7 +5,7 @@ from rich.console import Console
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.two_runs import RunComparison
 from vcpe.cli.views import print_table
-from vcpe.history.trend import Findings
+from vcpe.history.findings import Findings
 from vcpe.report import checks, details, explanations, tables, trend_tables, verdicts, wording
 from vcpe.store.folder import Run
 from vcpe.wan import tables as wan_tables

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtr
 
 NIGHTS_MIN = 5
-_NOISE_MIN = 0.01  # a histogram's bucket, and a search's width
+NOISE_MIN = 0.01  # a histogram's bucket, and a search's width
 # Beside nights that have none at all. A little loss must then last some nights, and much of it shows at once.
 _NOISE_FROM_NONE = 2.0
 _BRIEF_NIGHTS = 3  # a shorter level may be chance, however far out it lies
@@ -69,13 +69,13 @@ class Fit:
     @property
     def noise(self) -> float:
         squares = ((self._logs - np.repeat(self._means(), np.diff(self._edges))) ** 2).sum()
-        return max(_NOISE_MIN, math.sqrt(squares / max(1, self.freedom)))
+        return max(NOISE_MIN, math.sqrt(squares / max(1, self.freedom)))
 
     def _proposed(self) -> set[int]:
         """The best cut of the whole, and of windows of every size, since a short episode is lost in a long series."""
         logs, width = self._logs, 4
         # The median distance of two normal values is 0.95 standard deviations.
-        noise = max(_NOISE_MIN, float(np.median(np.abs(np.diff(logs)))) / 0.95)
+        noise = max(NOISE_MIN, float(np.median(np.abs(np.diff(logs)))) / 0.95)
         cuts = {int(_gains(logs).argmax()) + 1}
         while (width := 2 * width) < 2 * len(logs):
             windows = sliding_window_view(logs, min(width, len(logs)))
@@ -179,7 +179,7 @@ class Fit:
             return False
         line = _ramp(self._logs, 0, count - 1)
         noise = math.sqrt(((self._logs - line) ** 2).sum() / (count - 2))
-        t = line.std() * math.sqrt(count) / max(noise, _NOISE_FROM_NONE if self._is_none.any() else _NOISE_MIN)
+        t = line.std() * math.sqrt(count) / max(noise, _NOISE_FROM_NONE if self._is_none.any() else NOISE_MIN)
         return bool(2 * stdtr(count - 2, -t) * 10 <= self._alpha)
 
 

@@ -65,10 +65,10 @@ class Era:
 
     @property
     def is_established(self) -> bool:
-        return _days(self.visits) >= ESTABLISHED_DAYS
+        return days_of(self.visits) >= ESTABLISHED_DAYS
 
 
-def _days(visits: Sequence[Visit]) -> int:
+def days_of(visits: Sequence[Visit]) -> int:
     return len({visit.night.started.date() for visit in visits})
 
 
@@ -99,32 +99,3 @@ class Collector:
 
 def when(visit: Visit) -> tuple[object, ...]:
     return visit.night.started, visit.night.run
-
-
-def find_splits(eras: Sequence[Era]) -> Iterator[tuple[Visit, Visit]]:
-    """Where one cell's conditions really changed: its last visit under the old ones, and its first under the new."""
-    visits = sorted((visit for era in eras for visit in era.visits), key=when)
-    newest: dict[str | None, Visit] = {}  # of each campaign, but for its strays
-    for index, visit in enumerate(visits):
-        before = newest.get(visit.night.campaign)
-        if before is None:
-            before = _renamed_from(eras, visit)
-        elif before.era is not visit.era and _is_stray(visits[index:], before.era):
-            continue
-        if before and before.era is not visit.era:
-            yield before, visit
-        newest[visit.night.campaign] = visit
-
-
-def _is_stray(later: Sequence[Visit], usual: Era) -> bool:
-    """Whether the usual conditions come back before the first visit's are established."""
-    back = next((index for index, visit in enumerate(later) if visit.era is usual), None)
-    return back is not None and _days([it for it in later[:back] if it.era is later[0].era]) < ESTABLISHED_DAYS
-
-
-def _renamed_from(eras: Sequence[Era], visit: Visit) -> Visit | None:
-    """A campaign of another name takes over only from one that has ended, and only once both have lasted."""
-    if visit is not visit.era.visits[0] or not visit.era.is_established:
-        return None
-    ended = [era.visits[-1] for era in eras if when(era.visits[-1]) < when(visit) and era.is_established]
-    return max(ended, key=when, default=None)

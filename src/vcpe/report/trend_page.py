@@ -10,9 +10,10 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from vcpe.campaign.metrics import METRICS, SYMBOLS, Metric
 from vcpe.history.changes import Values
+from vcpe.history.findings import Findings
 from vcpe.history.folder import require_own_trend
 from vcpe.history.nights import Night
-from vcpe.history.trend import Findings, Series, Trend, find_trend
+from vcpe.history.trend import Series, Trend, find_trend
 from vcpe.report import drawing, trend_tables
 from vcpe.report.rendering import render
 from vcpe.report.wording import by_prominence, case, topology_text

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from vcpe.analysis.environment import Difference
 from vcpe.campaign.metrics import METRICS
+from vcpe.history.findings import Change, Findings, Step
 from vcpe.history.nights import DAY
-from vcpe.history.trend import Change, Findings, Step
 from vcpe.report.sla import Line
 from vcpe.report.tables import CELL, Table
 from vcpe.report.wording import MISSING, by_prominence, case
