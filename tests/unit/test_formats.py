@@ -15,6 +15,7 @@ import vcpe
 from support import FIXTURES
 from support.cli import call
 from support.lab import summary
+from support.trees import assert_keeps, leaves
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import Summary
 from vcpe.campaign.loader import load_campaign
@@ -42,14 +43,6 @@ def rebuilt(stored, tmp_path_factory):
     return folder, call("report", folder)
 
 
-def leaves(tree, path=()):
-    """Each value by its path, so that a later release may add fields. It may not add to a list."""
-    if not isinstance(tree, dict | list):
-        return {path: tree}
-    members = tree.items() if isinstance(tree, dict) else [("length", len(tree)), *enumerate(tree)]
-    return {key: leaf for name, member in members for key, leaf in leaves(member, (*path, name)).items()}
-
-
 def by_subject(found):
     """A later release may compare more metrics, so a comparison is known by its subject and not by its place."""
 
@@ -57,12 +50,6 @@ def by_subject(found):
         return json.dumps([it[key] for key in ("topology", "frame", "factors", "candidate", "metric")])
 
     return found | {kind: {name(it): it for it in found[kind]} for kind in ("comparisons", "sampling_costs")}
-
-
-def assert_keeps(later, earlier, but=frozenset()):
-    old, new = {path: leaf for path, leaf in leaves(earlier).items() if but.isdisjoint(path)}, leaves(later)
-    assert len(old) > 1
-    assert {path: new.get(path, "gone") for path in old} == pytest.approx(old)
 
 
 def said(folder, done):
