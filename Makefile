@@ -57,6 +57,7 @@ lint: .venv/dev.stamp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	scripts/lint-workflows
 	PATH="$$PWD/$(BIN):$$PATH" ansible-lint --offline </dev/null
 

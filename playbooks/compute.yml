@@ -11,12 +11,12 @@
         rolespec_validate: false
     - name: Tune the compute nodes
       ansible.builtin.include_role:
-        name: vcpe.lab.tuning
+        name: vcpe.lab.server
         rolespec_validate: false
       vars:
-        tuning_profile: "{{ lab_host.survey.declared.profile }}"
+        server_profile: "{{ lab_host.machine.vars.profile }}"
       # A node of a cloud is tuned as its routers are deployed, once the old ones are gone.
-      when: __lab_is_node and not (lab_host.survey.declared.local or __lab_on_cloud)
+      when: __lab_is_node and not (lab_host.machine.vars.local or __lab_on_cloud)
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state

@@ -9,7 +9,7 @@ from hypothesis import settings
 from support import ROOT, roots, wire
 from support.lab import VCPE, daemon_pid, giving_way, succeed
 from support.ownership import own_lab, refuse_another_lab
-from vcpe.lab.ovs import SWITCH_DAEMON
+from vcpe.host.ovs import SWITCH_DAEMON
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from perf.rig import VCPE, Rig, output, peak_mb
 from vcpe.analysis.summary import attempts_by_cell, summarise
-from vcpe.campaign.plan import slots
+from vcpe.spec.plan import slots
 from vcpe.store.folder import load_run
 
 SAMPLE = Path(__file__).parents[2] / "reports/sample"

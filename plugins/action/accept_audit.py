@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.audit.judge import require_passed
-from vcpe.audit.records import Audit
+from vcpe.records.audit import Audit
 from vcpe.store import recorder
 
 

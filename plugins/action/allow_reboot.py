@@ -1,7 +1,7 @@
 """Fail if rebooting the host would take the control machine down."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.tuning.control_machine import is_control_machine
+from vcpe.host.control_machine import is_control_machine
 
 
 class ActionModule(LabAction):

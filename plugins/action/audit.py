@@ -2,15 +2,15 @@
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.audit.judge import describe, take_audit
-from vcpe.audit.records import ServerView
-from vcpe.campaign.profiles import Profile
-from vcpe.lab.survey import Survey
+from vcpe.node.machine import Machine
+from vcpe.records.audit import ServerView
+from vcpe.spec.profiles import Profile
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, survey: Survey, profile: Profile, servers: list[ServerView]) -> Outcome:
-        audit = take_audit(self.host, survey, profile, servers)
+    def perform(self, machine: Machine, profile: Profile, servers: list[ServerView]) -> Outcome:
+        audit = take_audit(self.host, machine, profile, servers)
         lines = [f"{state}: {sentence}" for state, sentence in describe(audit)]
         return {"audit": audit.plain(), "lines": lines + [f"{name}: {value}" for name, value in audit.platform.items()]}

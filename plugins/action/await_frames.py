@@ -3,7 +3,7 @@
 import time
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.chain import Endpoint
+from vcpe.addresses import Endpoint
 from vcpe.measure import probe
 from vcpe.measure.tester import Tester, measure
 

@@ -3,13 +3,13 @@
 from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import api, catalog, readiness, secrets, services
 from vcpe.errors import LabError
-from vcpe.lab.declared import Declared
+from vcpe.runtimes.openstack import api, catalog, readiness, secrets, services
+from vcpe.spec.host_vars import HostVars
 
 
 class ActionModule(LabAction):
-    def perform(self, node: Declared, goal: Literal["catalog", "apis", "node"], units: list[str]) -> Outcome:
+    def perform(self, node: HostVars, goal: Literal["catalog", "apis", "node"], units: list[str]) -> Outcome:
         known = secrets.load(node, self.read_yaml)
         assert known
         try:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.campaign import Campaign
+from vcpe.records.run import Accepted
+from vcpe.spec.campaign import Campaign
 from vcpe.store import recorder
-from vcpe.store.records import Accepted
 
 
 class ActionModule(LabAction):

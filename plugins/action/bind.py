@@ -1,8 +1,8 @@
 """Give these cards to DPDK, and give back any other that we took."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import nics
-from vcpe.tuning import binding
+from vcpe.host import nics
+from vcpe.node.tuning import binding
 
 
 class ActionModule(LabAction):

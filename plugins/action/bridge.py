@@ -1,7 +1,7 @@
 """Create the lab's bridge and its ports."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import ovs
+from vcpe.host import ovs
 
 
 class ActionModule(LabAction):

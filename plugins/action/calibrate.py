@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.plan import Traffic
 from vcpe.measure.calibration import calibrate
 from vcpe.measure.tester import Tester
+from vcpe.spec.plan import Traffic
 from vcpe.store import recorder
 
 

@@ -1,8 +1,8 @@
 """Tell whether a node's switch or one of its routers has died."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.running import Running
 from vcpe.measure.counters import has_died
+from vcpe.runtimes.running import Running
 
 
 class ActionModule(LabAction):

@@ -1,8 +1,8 @@
 """Fail unless a server that has just rebooted runs the kernel and the parameters that it was given."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.facts import read_facts
-from vcpe.tuning.boot import Boot, is_running
+from vcpe.host.facts import read_facts
+from vcpe.node.tuning.boot import Boot, is_running
 
 
 class ActionModule(LabAction):

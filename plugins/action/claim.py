@@ -1,7 +1,7 @@
 """Take the lab's lock, clearing what a killed run left."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import lock
+from vcpe.host import lock
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Remove all that the lab made, and keep its lock."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import parts
+from vcpe.host import parts
 
 
 class ActionModule(LabAction):

@@ -1,14 +1,14 @@
 """Join a chain of servers to the tester's cables, and describe it for the tester."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import api, attach, servers
-from vcpe.cloud.chain_plan import ChainPlan
-from vcpe.lab.survey import Survey
+from vcpe.node.machine import Machine
+from vcpe.runtimes.openstack import api, attach, servers
+from vcpe.runtimes.openstack.chain_plan import ChainPlan
 
 
 class ActionModule(LabAction):
-    def perform(self, survey: Survey, plan: ChainPlan) -> Outcome:
-        if survey.declared.is_foreign:
-            return {"running": attach.describe(survey.declared, plan).plain()}
-        running, changed = attach.attach(self.host, survey, plan, servers.view(api.connect(survey.declared)))
+    def perform(self, machine: Machine, plan: ChainPlan) -> Outcome:
+        if machine.vars.is_foreign:
+            return {"running": attach.describe(machine.vars, plan).plain()}
+        running, changed = attach.attach(self.host, machine, plan, servers.view(api.connect(machine.vars)))
         return {"changed": changed, "running": running.plain()}

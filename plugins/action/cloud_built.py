@@ -1,7 +1,7 @@
 """On the controller, say whether our cloud has come up there."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import services
+from vcpe.runtimes.openstack import services
 
 
 class ActionModule(LabAction):

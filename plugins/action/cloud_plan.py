@@ -3,31 +3,31 @@
 import contextlib
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.profiles import Profile
-from vcpe.campaign.topology import Topology
-from vcpe.cloud import api, owned, stock
-from vcpe.cloud.access import access_to
-from vcpe.cloud.chain_plan import plan_chain
 from vcpe.errors import VcpeError
-from vcpe.lab import parts
-from vcpe.lab.survey import Survey
+from vcpe.host import parts
+from vcpe.node.machine import Machine
+from vcpe.runtimes.openstack import api, owned, stock
+from vcpe.runtimes.openstack.access import access_to
+from vcpe.runtimes.openstack.chain_plan import plan_chain
+from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import Topology
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, survey: Survey, profile: Profile, topology: Topology, images: dict[str, str]) -> Outcome:
-        plan = plan_chain(survey, profile, topology, images)
+    def perform(self, machine: Machine, profile: Profile, topology: Topology, images: dict[str, str]) -> Outcome:
+        plan = plan_chain(machine, profile, topology, images)
         if self.check_mode:
             # A cloud that is still to be built cannot be asked.
             with contextlib.suppress(VcpeError):
-                return {"changed": not owned.chain_runs(api.connect(survey.declared), plan)}
+                return {"changed": not owned.chain_runs(api.connect(machine.vars), plan)}
             return {"changed": True}
-        cloud = api.connect(survey.declared)
-        outcome = {"plan": plan.plain(), "access": access_to(survey.declared).plain()}
+        cloud = api.connect(machine.vars)
+        outcome = {"plan": plan.plain(), "access": access_to(machine.vars).plain()}
         if owned.chain_runs(cloud, plan):
             return outcome | {"build": False}
-        if not survey.declared.is_foreign:
+        if not machine.vars.is_foreign:
             parts.clear(self.host, "chain")
         marks = {"tag": cloud.tag, "mark": cloud.mark}
         return outcome | marks | {"changed": True, "build": True, "stock": stock.make_room(cloud, plan).plain()}

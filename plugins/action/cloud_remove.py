@@ -3,16 +3,16 @@
 from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import api, owned, refusals, secrets, services
-from vcpe.cloud.access import own_clouds_file
-from vcpe.lab import parts
-from vcpe.lab.declared import Declared
+from vcpe.host import parts
+from vcpe.runtimes.openstack import api, owned, refusals, secrets, services
+from vcpe.runtimes.openstack.access import own_clouds_file
+from vcpe.spec.host_vars import HostVars
 
 
 class ActionModule(LabAction):
     def perform(
         self,
-        node: Declared,
+        node: HostVars,
         what: Literal["chain", "all"],
         controller_built: bool = False,
         ends_run: bool = False,

@@ -1,8 +1,8 @@
 """Read the frame counters of a node's switch and routers."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.running import Running
 from vcpe.measure.counters import read_counters
+from vcpe.runtimes.running import Running
 
 
 class ActionModule(LabAction):

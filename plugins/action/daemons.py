@@ -1,9 +1,9 @@
 """Start daemons side by side, and wait until each is ready."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import daemons
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.ledger import Part
+from vcpe.host import daemons
+from vcpe.host.daemons import Daemon
+from vcpe.host.ledger import Part
 
 
 class ActionModule(LabAction):

@@ -2,37 +2,37 @@
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.errors import InputError
-from vcpe.lab import preflight
-from vcpe.lab.declared import Declared
-from vcpe.lab.preflight import Finding
-from vcpe.lab.rack import own_steps
-from vcpe.lab.survey import Survey
-from vcpe.tuning.forecast import forecast
+from vcpe.node.machine import Machine
+from vcpe.precheck import capabilities
+from vcpe.precheck.capabilities import Diagnosis
+from vcpe.precheck.server import precheck_server
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.testbed import own_steps
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, survey: Survey, hosts: list[Declared], refusal: str, sudo_asks: bool) -> Outcome:
+    def perform(self, machine: Machine, hosts: list[HostVars], refusal: str, sudo_asks: bool) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
-        findings = [self._profile(survey, hosts)]
-        if not survey.declared.is_foreign:
+        findings = [self._profile(machine, hosts)]
+        if not machine.vars.is_foreign:
             findings[:0] = [
-                preflight.check_distribution(survey.facts),
-                preflight.describe_privileges(refusal.removeprefix(f"{self.host.name}: "), sudo_asks),
-                *preflight.check_capabilities(self.host, survey),
+                capabilities.check_distribution(machine.facts),
+                capabilities.describe_privileges(refusal.removeprefix(f"{self.host.name}: "), sudo_asks),
+                *capabilities.check_capabilities(self.host, machine),
             ]
         return {"findings": [finding.plain() for finding in findings]}
 
-    def _profile(self, survey: Survey, hosts: list[Declared]) -> Finding:
-        declared = survey.declared
+    def _profile(self, machine: Machine, hosts: list[HostVars]) -> Diagnosis:
+        host_vars = machine.vars
         try:
-            reboots = forecast(self.host, survey, own_steps(declared, hosts, None))
+            reboots = precheck_server(self.host, machine, own_steps(host_vars, hosts, None))
         except InputError as error:
-            return Finding(subject="profile", state="blocked", detail=str(error).removeprefix(f"{self.host.name}: "))
-        name = declared.profile.name
-        if reboots and not declared.reboot_ok:
-            return Finding(
+            return Diagnosis(subject="profile", state="blocked", detail=str(error).removeprefix(f"{self.host.name}: "))
+        name = host_vars.profile.name
+        if reboots and not host_vars.reboot_ok:
+            return Diagnosis(
                 subject="profile", state="blocked", detail=f"{name} needs a reboot. Set lab_reboot_ok: true."
             )
-        return Finding(subject="profile", state="ok", detail=f"{name} needs {'a' if reboots else 'no'} reboot")
+        return Diagnosis(subject="profile", state="ok", detail=f"{name} needs {'a' if reboots else 'no'} reboot")

@@ -1,7 +1,7 @@
 """Keep the services that were added since an earlier listing from starting at boot."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import boot_links
+from vcpe.host import boot_links
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Run a command, at a tenth of the cost of the command module."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.host import words
+from vcpe.host.shell import words
 
 
 class ActionModule(LabAction):

@@ -5,8 +5,8 @@ from pathlib import Path
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.inventory import read_inventory
-from vcpe.lab.inventory_files import inventory_files, read_settings
+from vcpe.spec.inventory import read_inventory
+from vcpe.spec.inventory_files import inventory_files, read_settings
 
 
 class ActionModule(LabAction):

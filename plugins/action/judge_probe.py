@@ -1,10 +1,11 @@
 """Fail, saying where frames stop, unless the probe passed both ways."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.running import Running
 from vcpe.measure import probe
-from vcpe.measure.counters import Counters, increase, read_counters
-from vcpe.measure.results import Measurement
+from vcpe.measure.counters import increase, read_counters
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import Counters
+from vcpe.runtimes.running import Running
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Keep the CPUs that a chain's routers sleep on from halting."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import cpu_idle
+from vcpe.host import cpu_idle
 
 
 class ActionModule(LabAction):

@@ -4,14 +4,14 @@ import functools
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.audit.records import Audit
-from vcpe.campaign.plan import Trial
-from vcpe.lab.chain import Endpoint
+from vcpe.addresses import Endpoint
 from vcpe.measure.activity import clock_lead_ns
 from vcpe.measure.following import Progress, follow
-from vcpe.measure.results import Measurement
 from vcpe.measure.soak import Soak, left_of
 from vcpe.measure.tester import Tester, measure, start
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.spec.plan import Trial
 from vcpe.store import recorder
 
 

@@ -1,9 +1,9 @@
 """Create network namespaces, veth pairs and taps, as a part of the lab."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import namespaces
-from vcpe.lab.ledger import Part
-from vcpe.lab.namespaces import LinkEnd
+from vcpe.host import namespaces
+from vcpe.host.ledger import Part
+from vcpe.host.namespaces import LinkEnd
 
 
 class ActionModule(LabAction):

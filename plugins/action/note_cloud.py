@@ -1,7 +1,7 @@
 """Note in the tester's ledger that the lab has things in a cloud."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import ledger
+from vcpe.host import ledger
 
 
 class ActionModule(LabAction):

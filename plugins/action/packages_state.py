@@ -1,8 +1,8 @@
 """Find which packages are missing, and which services start at boot."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import boot_links
-from vcpe.lab.host import words
+from vcpe.host import boot_links
+from vcpe.host.shell import words
 
 
 class ActionModule(LabAction):

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import parts
-from vcpe.lab.ledger import Part
+from vcpe.host import parts
+from vcpe.host.ledger import Part
 
 
 class ActionModule(LabAction):

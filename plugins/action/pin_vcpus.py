@@ -1,7 +1,7 @@
 """Pin the vCPU threads of running guests."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import guests
+from vcpe.runtimes.qemu import guests
 
 
 class ActionModule(LabAction):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.plan import estimate_seconds
+from vcpe.spec.plan import estimate_seconds
 from vcpe.store.folder import load_run
 from vcpe.text import counted, duration_text
 

@@ -1,16 +1,16 @@
 """Work out how a profile configures Nova, Neutron and the switch on a compute node."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.profiles import Profile
-from vcpe.cloud.node_plan import plan_node
-from vcpe.lab import hugepages
-from vcpe.lab.survey import Survey
+from vcpe.host import hugepages
+from vcpe.node.machine import Machine
+from vcpe.runtimes.openstack.node_plan import plan_node
+from vcpe.spec.profiles import Profile
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, survey: Survey, profile: Profile) -> Outcome:
-        if profile.knobs.hugepages and (plan := survey.plan_for(profile.knobs)) and not self.check_mode:
+    def perform(self, machine: Machine, profile: Profile) -> Outcome:
+        if profile.knobs.hugepages and (plan := machine.plan_for(profile.knobs)) and not self.check_mode:
             hugepages.require_reserve(self.host, plan.hugepages_mb)
-        return {"plan": plan_node(survey, profile, hugepages.read_pools(self.host)).plain()}
+        return {"plan": plan_node(machine, profile, hugepages.read_pools(self.host)).plain()}

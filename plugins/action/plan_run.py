@@ -5,12 +5,13 @@ from pathlib import Path
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.campaign.plan import plan_blocks
-from vcpe.campaign.variations import fit_to_nodes
-from vcpe.lab.inventory import Inventory
-from vcpe.lab.rack import check_rack
+from vcpe.analysis.accepted import open_accepted
+from vcpe.precheck.rack import check_rack
+from vcpe.spec.inventory import Inventory
+from vcpe.spec.plan import plan_blocks
+from vcpe.spec.variations import fit_to_nodes
 from vcpe.store.admission import due_blocks
-from vcpe.store.inputs import open_accepted, open_campaign, read_label
+from vcpe.store.inputs import open_campaign, read_label
 from vcpe.store.recorder import default_folder
 
 _QUIET_POLL_S = 0.05

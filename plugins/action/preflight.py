@@ -1,8 +1,8 @@
 """Refuse a host that cannot carry a lab."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import preflight
-from vcpe.lab.facts import Facts
+from vcpe.precheck import capabilities
+from vcpe.records.facts import Facts
 
 
 class ActionModule(LabAction):
@@ -10,8 +10,8 @@ class ActionModule(LabAction):
 
     def perform(self, facts: Facts | None = None) -> Outcome:
         """Without `facts`, any distribution will do."""
-        findings = [preflight.check_distribution(facts)] if facts else []
-        for finding in [*findings, preflight.check_privileges(self.host)]:
+        findings = [capabilities.check_distribution(facts)] if facts else []
+        for finding in [*findings, capabilities.check_privileges(self.host)]:
             if finding.state == "blocked":
                 raise self.host.error(finding.detail)
         return {}

@@ -1,7 +1,7 @@
 """Build a C program on the host, unless it is already built from these sources."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import sources
+from vcpe.host import sources
 
 
 class ActionModule(LabAction):

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import lock, parts
+from vcpe.host import lock, parts
 
 
 class ActionModule(LabAction):

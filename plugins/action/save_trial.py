@@ -3,16 +3,15 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.audit.records import Audit
-from vcpe.campaign.plan import Trial
-from vcpe.lab import neighbours
-from vcpe.lab.running import Running
-from vcpe.measure import activity
-from vcpe.measure.counters import Counters, increase, read_counters
+from vcpe.measure import activity, neighbours
+from vcpe.measure.counters import increase, read_counters
 from vcpe.measure.hops import locate_losses
-from vcpe.measure.results import Measurement
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import Counters, NodeView
+from vcpe.runtimes.running import Running
+from vcpe.spec.plan import Trial
 from vcpe.store.attempts import Attempt
-from vcpe.store.records import NodeView
 
 
 class ActionModule(LabAction):

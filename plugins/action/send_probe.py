@@ -1,7 +1,7 @@
 """Send the probe's traffic, and return what the tester counted."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.chain import Endpoint
+from vcpe.addresses import Endpoint
 from vcpe.measure import probe
 from vcpe.measure.tester import Tester, measure
 

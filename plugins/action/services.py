@@ -3,11 +3,11 @@
 from typing import Literal
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.cloud import secrets
-from vcpe.cloud import services as library
-from vcpe.cloud.secrets import Secrets
-from vcpe.cloud.services import Services
-from vcpe.lab.declared import Declared
+from vcpe.runtimes.openstack import secrets
+from vcpe.runtimes.openstack import services as library
+from vcpe.runtimes.openstack.secrets import Secrets
+from vcpe.runtimes.openstack.services import Services
+from vcpe.spec.host_vars import HostVars
 
 
 class ActionModule(LabAction):
@@ -16,7 +16,7 @@ class ActionModule(LabAction):
     def perform(
         self,
         services: Services,
-        node: Declared,
+        node: HostVars,
         step: Literal["claim", "configure", "start", "ready"],
         units: tuple[str, ...] = (),
     ) -> Outcome:

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab.host import words
+from vcpe.host.shell import words
 
 
 class ActionModule(LabAction):

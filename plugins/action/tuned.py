@@ -1,7 +1,7 @@
 """Make tuned run our profile, or put it back as it was."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.tuning import tuned
+from vcpe.node.tuning import tuned
 
 
 class ActionModule(LabAction):

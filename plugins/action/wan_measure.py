@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.audit.records import Audit
-from vcpe.campaign.plan import Trial
 from vcpe.errors import LabError
-from vcpe.lab.running import Running
 from vcpe.measure import other_load
-from vcpe.measure.counters import Counters, increase, read_counters
+from vcpe.measure.counters import increase, read_counters
 from vcpe.measure.tester import Tester
+from vcpe.records.audit import Audit
+from vcpe.records.node_view import Counters, NodeView
+from vcpe.runtimes.running import Running
+from vcpe.spec.plan import Trial
+from vcpe.spec.wan.graph import Network
 from vcpe.store import recorder
 from vcpe.store.attempts import Attempt
-from vcpe.store.records import NodeView
 from vcpe.wan import readback, simulation, traffic
-from vcpe.wan.graph import Network
 
 
 class ActionModule(LabAction):

@@ -1,7 +1,7 @@
 """Remove a campaign's WAN, and leave the rest of the lab."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.lab import parts
+from vcpe.host import parts
 
 
 class ActionModule(LabAction):

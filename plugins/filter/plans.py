@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import validate_call
 
-from vcpe.lab import layout, ovs
+from vcpe.host import ovs
 from vcpe.measure.tester import plan_tester
 from vcpe.model import Model
+from vcpe.runtimes import layout
 
 
 def _on_plain_data(function: Callable[..., object]) -> Callable[..., object]:

@@ -12,10 +12,10 @@ from ansible.utils.display import Display
 from pydantic import ValidationError, validate_call
 
 from vcpe.errors import InputError, VcpeError
-from vcpe.lab.host import Host, Result
-from vcpe.lab.inventory import NAMES, Variables
-from vcpe.lab.preflight import NEEDS_ROOT
+from vcpe.host.shell import Host, Result
 from vcpe.lifetime import end_with_parent
+from vcpe.precheck.capabilities import NEEDS_ROOT
+from vcpe.spec.inventory import NAMES, Variables
 
 Outcome = dict[str, Any]
 

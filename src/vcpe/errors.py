@@ -1,4 +1,4 @@
-"""Failures that a user can act on. Each message gives the place, the cause and the mend."""
+"""Failures that a user can act on. Each message gives the place, the cause and the fix."""
 
 from typing import ClassVar
 

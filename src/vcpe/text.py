@@ -10,7 +10,7 @@ UNKNOWN = "unknown"
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """The mend for an unknown word: the nearest known one, or else all of them."""
+    """The fix for an unknown word: the nearest known one, or else all of them."""
     choices = list(known)
     if nearest := difflib.get_close_matches(word, choices, n=1):
         return f'Did you mean "{nearest[0]}"?'

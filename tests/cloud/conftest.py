@@ -12,7 +12,7 @@ def first_run(roots_ahead, tmp_path_factory):
     root = roots_ahead["cloud"].result() if roots_ahead else None
     with own_lab("-i", "local-openstack"):
         play("compute")
-        assert not root or root.exists(), "the role replaced the root that was built ahead: mend support/roots.py"
+        assert not root or root.exists(), "the role replaced the root that was built ahead: fix support/roots.py"
         succeed(VCPE, "run", "-i", "local-openstack", "-o", folder, timeout=1500)
         yield folder
 

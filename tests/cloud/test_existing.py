@@ -27,9 +27,9 @@ from support.hosts import EXISTING, server
 from support.lab import VCPE, background, run, succeed, summary
 from support.namespaces import namespace_host
 from support.samples import campaign_file
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
-from vcpe.cloud.chain_plan import plan_chain
+from vcpe.runtimes.openstack.chain_plan import plan_chain
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.topology import parse_topology
 
 pytestmark = pytest.mark.lab
 
@@ -78,8 +78,8 @@ def strangers(project, admin):
     sdk.compute.create_flavor_extra_specs(huge, {"hw:mem_page_size": "large", "hw:cpu_policy": "dedicated"})
     network = sdk.network.create_network(name=f"{name}-0")
     sdk.network.create_subnet(network_id=network.id, cidr="198.18.9.0/24", ip_version=4, is_dhcp_enabled=False)
-    for side, wish in vlans("tuned-1", 210).items():
-        provider = {"provider_physical_network": wish["physnet"], "provider_segmentation_id": wish["vlan"]}
+    for side, given in vlans("tuned-1", 210).items():
+        provider = {"provider_physical_network": given["physnet"], "provider_segmentation_id": given["vlan"]}
         edge = sdk.network.create_network(name=f"branch-{side}", provider_network_type="vlan", **provider)
         sdk.network.create_subnet(network_id=edge.id, cidr="198.18.10.0/24", ip_version=4, is_dhcp_enabled=False)
     running = sdk.compute.create_server(
@@ -99,8 +99,8 @@ def strangers(project, admin):
 def other_project(emptied, admin):
     """Its things have our tag and the names in our plan. Its networks have those that our inventory gives."""
     sdk, tag = connect(new_project(admin, "other")), "vcpe-baseline-1"
-    survey = server(**EXISTING | {"cloud_host": "baseline-1", "router": {"size": ONE_VCPU}})
-    plan = plan_chain(survey, shipped_profile("baseline"), parse_topology("single"), {"linux": str(our_linux_image())})
+    machine = server(**EXISTING | {"cloud_host": "baseline-1", "router": {"size": ONE_VCPU}})
+    plan = plan_chain(machine, shipped_profile("baseline"), parse_topology("single"), {"linux": str(our_linux_image())})
     image, _ = (tiny_image(sdk, plan.image.name, tags=[tag], visibility="public") for _ in range(2))
     name = plan.flavors[0].name
     flavor = sdk.compute.create_flavor(id=name, name=name, description=tag, vcpus=1, ram=40_000, disk=1)
@@ -123,7 +123,7 @@ def tester_shell(first_run, tmp_path_factory):
 def command(project, strangers, other_project, tester_shell, admin, tmp_path):
     """Runs vcpe on the nodes that are named. Whatever it does, the cloud and its hosts must end as they began."""
 
-    def invoke(*arguments, password=project["auth"]["password"], **wishes):
+    def invoke(*arguments, password=project["auth"]["password"], **overrides):
         entry = project | {"auth": project["auth"] | {"password": password}}
         (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
         nodes = {}
@@ -140,7 +140,7 @@ def command(project, strangers, other_project, tester_shell, admin, tmp_path):
             "ansible_shell_executable": str(tester_shell),
             "lab_profile": "as-found",
         }
-        groups = {"compute": {name: nodes[name] | own for name, own in wishes.items()}, "tester": {"timer": timer}}
+        groups = {"compute": {name: nodes[name] | own for name, own in overrides.items()}, "tester": {"timer": timer}}
         (tmp_path / "hosts.yml").write_text(yaml.safe_dump({name: {"hosts": hosts} for name, hosts in groups.items()}))
         settings = os.environ | DIRECT | {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")}
         done = run(VCPE, *arguments, "-i", tmp_path / "hosts.yml", env=settings, timeout=600)

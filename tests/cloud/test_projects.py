@@ -10,11 +10,11 @@ import yaml
 
 from support.cloud import DIRECT, connect, new_project, resources, tiny_image
 from support.hosts import EXISTING, server
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
-from vcpe.cloud import api, lookup, owned, stock
-from vcpe.cloud.chain_plan import plan_chain
 from vcpe.errors import InputError
+from vcpe.runtimes.openstack import api, lookup, owned, stock
+from vcpe.runtimes.openstack.chain_plan import plan_chain
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.topology import parse_topology
 
 pytestmark = pytest.mark.lab
 
@@ -24,7 +24,7 @@ SURVEY = server(**EXISTING)
 def product_with(entry, folder):
     (folder / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
     with mock.patch.dict(os.environ, OS_CLIENT_CONFIG_FILE=str(folder / "clouds.yaml")):
-        return api.connect(SURVEY.declared)
+        return api.connect(SURVEY.vars)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from support import ROOT
 from support.captures import START_NS, pcap, udp
 from support.lab import VCPE, background, daemon_pid, running_tester, succeed, summary, wait_for
 from support.samples import campaign_file
-from vcpe.measure.pool import Pool
+from vcpe.records.pool import Pool
 
 pytestmark = [pytest.mark.lab, pytest.mark.usefixtures("shared_lab")]
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from support.lab import BIN, VCPE, run
-from vcpe.cloud import secrets
+from vcpe.runtimes.openstack import secrets
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 

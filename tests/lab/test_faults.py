@@ -12,9 +12,9 @@ from support.faults import assert_only_the_second_was_added, finished, in_second
 from support.lab import VCPE, background, daemon_pid, footprint, run, running_tester, succeed, summary, wait_for
 from support.ownership import undone_by
 from support.samples import campaign_file, shell_host
-from vcpe.lab import daemons
-from vcpe.lab.host import words
-from vcpe.lab.ovs import SWITCH_DAEMON
+from vcpe.host import daemons
+from vcpe.host.ovs import SWITCH_DAEMON
+from vcpe.host.shell import words
 
 pytestmark = pytest.mark.lab
 

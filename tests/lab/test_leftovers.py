@@ -10,9 +10,10 @@ import pytest
 from support.lab import background, succeed
 from support.samples import shell_host
 from vcpe.errors import LabError
-from vcpe.lab import containers, daemons, ovs, parts
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import words
+from vcpe.host import daemons, ovs, parts
+from vcpe.host.daemons import Daemon
+from vcpe.host.shell import words
+from vcpe.runtimes.openstack import containers
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 

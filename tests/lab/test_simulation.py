@@ -5,8 +5,8 @@ import dataclasses
 import pytest
 
 from support.samples import shell_host
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
 from vcpe.wan.simulation import simulate
 
 pytestmark = pytest.mark.untimed

@@ -12,10 +12,10 @@ import pytest
 from support import ROOT, wire
 from support.lab import background, run, succeed, wait_for
 from support.samples import shell_host
-from vcpe.lab import chain
+from vcpe import addresses
 from vcpe.measure import probe
 from vcpe.measure import tester as tester_module
-from vcpe.measure.results import parse_result
+from vcpe.measure.output import parse_result
 from vcpe.measure.validity import invalid_reasons
 
 pytestmark = pytest.mark.lab
@@ -220,7 +220,7 @@ def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
     plan = tester_module.Tester(
         program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
     )
-    seen = tester_module.measure(host, plan, list(chain.endpoints(1)), probe.TRAFFIC)
+    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.TRAFFIC)
     assert (len(lost), probe.passed(seen)) == (1, True)
 
 
@@ -231,7 +231,7 @@ def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, program, tmp_
     )
     traffic = probe.TRAFFIC.model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
     bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")
-    seen = tester_module.measure(host, plan, list(chain.endpoints(1)), traffic, lambda: not asked.append(1))
+    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), traffic, lambda: not asked.append(1))
     assert (asked, 2e9 < seen.duration_ns < 20e9) == ([1], True)
     for stream in seen.streams:
         (outage,) = stream.outages

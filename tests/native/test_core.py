@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from support import ROOT, SANITIZERS
-from vcpe.measure.distribution import Distribution, encode_buckets
-from vcpe.measure.pool import Pool
+from vcpe.records.distribution import Distribution, encode_buckets
+from vcpe.records.pool import Pool
 
 WINDOW = 2**22
 MS = 1_000_000

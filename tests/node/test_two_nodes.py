@@ -9,7 +9,8 @@ import vcpe
 from support.lab import VCPE, succeed, summary
 from support.namespaces import namespace_host
 from support.samples import campaign_file, shell_host
-from vcpe.lab import images, sources
+from vcpe.host import sources
+from vcpe.runtimes.qemu import images
 
 pytestmark = pytest.mark.lab
 

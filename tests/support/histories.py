@@ -4,14 +4,14 @@ import functools
 from datetime import timedelta
 
 from support.samples import START
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.metrics import TIMES
 from vcpe.history.digest import Digest, Measured
 from vcpe.history.nights import Night
 from vcpe.history.series import Collector
 from vcpe.history.trend import follow
+from vcpe.records.run import Environment
 from vcpe.resources import find_campaign
-from vcpe.store.records import Environment
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.metrics import TIMES
 
 CLEAN = {"loss": 0, "reordering": 0, "duplicates": 0, "availability": 100, "mos": 4.38, "r_factor": 91.8}
 

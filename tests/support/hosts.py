@@ -5,18 +5,18 @@ import dataclasses
 from vcpe.audit import pmd
 from vcpe.audit.evidence import Evidence
 from vcpe.audit.judge import judge
-from vcpe.audit.observe import Observation, Router
+from vcpe.audit.observe import Observation, SeenVnf
 from vcpe.audit.switch import Port, Switch
 from vcpe.audit.system import Irq, System, Task
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
 from vcpe.cpus.lscpu import Cpu
-from vcpe.lab.declared import declare
-from vcpe.lab.facts import Facts
-from vcpe.lab.layout import plan_layout
-from vcpe.lab.nics import Nic
-from vcpe.lab.node import Node
-from vcpe.lab.survey import Survey, survey_server
+from vcpe.host.nics import Nic
+from vcpe.node.machine import Machine, describe_server
+from vcpe.node.site import Site
+from vcpe.records.facts import Facts
+from vcpe.runtimes.layout import plan_layout
+from vcpe.spec.host_vars import read_host_vars
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.topology import parse_topology
 
 PORTS = {"lan": "0000:81:00.0", "wan": "0000:81:00.1"}
 CPU = "/sys/devices/system/cpu"
@@ -42,12 +42,12 @@ def facts(cpu_count=2, **changes):
     ).model_copy(update=changes)
 
 
-def declared(name="node", profile="tuned", **variables):
-    return declare({"name": name, "is_node": True, "is_tester": False, "profile": profile} | variables)
+def host_vars(name="node", profile="tuned", **variables):
+    return read_host_vars({"name": name, "is_node": True, "is_tester": False, "profile": profile} | variables)
 
 
 def local(host=None):
-    return Survey(declared=declared(is_tester=True, local=True), facts=host or facts())
+    return Machine(vars=host_vars(is_tester=True, local=True), facts=host or facts())
 
 
 def server_facts(**changes):
@@ -60,15 +60,15 @@ def server_facts(**changes):
 def server(profile="tuned", host=None, driver="ice", wan=None, **variables):
     cards = [Nic(name=f"ens1f{index}", pci=pci, driver=driver, node=1) for index, pci in enumerate(PORTS.values())]
     cards[1] = cards[1].model_copy(update=wan or {})
-    node = declared(profile=profile, **{"ports": PORTS} | variables)
-    return survey_server(node, host or server_facts(), cards, list(node.ports.by_side().values()))
+    node = host_vars(profile=profile, **{"ports": PORTS} | variables)
+    return describe_server(node, host or server_facts(), cards, list(node.ports.by_side().values()))
 
 
-def layout(profile="tuned", topology="single", host=None, survey=None, **knobs):
-    node = Node(
-        survey=survey or local(host),
-        namespace=None if survey else "node",
-        ports=PORTS if survey else {"lan": "lan", "wan": "wan"},
+def layout(profile="tuned", topology="single", host=None, machine=None, **knobs):
+    node = Site(
+        machine=machine or local(host),
+        namespace=None if machine else "node",
+        ports=PORTS if machine else {"lan": "lan", "wan": "wan"},
         router_program="/bin/router",
         router_images={"linux": "/linux.img", "dpdk": "/dpdk.img"},
     )
@@ -88,11 +88,11 @@ def local_evidence(profile="tuned", host=None):
     files["/sys/devices/system/clocksource/clocksource0/current_clocksource"] = "tsc"
     if profile == "baseline":
         system = System(files, (task(SWITCH, "ovs", (0, 1)),), ())
-        seen = Observation(system, Switch(SWITCH, True, "userspace"), (Router("r1", "linux", 0),))
+        seen = Observation(system, Switch(SWITCH, True, "userspace"), (SeenVnf("r1", "linux", 0),))
     else:
         tasks = (task(SWITCH, "ovs", [0]), task(SWITCH, "pmd-c01/id:8", [1], 101), task(ROUTER, "router", [0]))
         switch = Switch(SWITCH, True, "dpdk", pollers=[], polling={})
-        seen = Observation(System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (Router("r1", "dpdk", 0, ROUTER),))
+        seen = Observation(System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (SeenVnf("r1", "dpdk", 0, ROUTER),))
     return Evidence(local(host), shipped_profile(profile), seen)
 
 
@@ -137,12 +137,12 @@ def tuned_server_evidence():
     )
     system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), Irq(31, "nvme0q5", (4,))))
     host = server_facts(realtime=True, boot_parameters=("idle=poll", "clocksource=tsc", "hugepages=0:1,1:3"))
-    seen = Observation(system, switch, (Router("r1", "dpdk", 0, ROUTER, vcpus, guest),))
+    seen = Observation(system, switch, (SeenVnf("r1", "dpdk", 0, ROUTER, vcpus, guest),))
     return Evidence(server(host=host, driver="vfio-pci"), shipped_profile("tuned"), seen)
 
 
 def poller(cpu, port, numa_node=1, isolated=True):
-    return pmd.Poller(numa_node, cpu, isolated, (pmd.Queue(port, 0),))
+    return pmd.Poller(numa_node, cpu, isolated, (pmd.RxQueue(port, 0),))
 
 
 def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=(), guest=(), **fields):
@@ -161,8 +161,8 @@ def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=()
         None if switch is None else dataclasses.replace(seen.switch, **dict(switch)),
         () if router is None else (dataclasses.replace(first, **own | dict(router)),),
     )
-    survey = evidence.survey.model_copy(update={"facts": evidence.survey.facts.model_copy(update=dict(host))})
-    return dataclasses.replace(evidence, **{"seen": seen, "survey": survey} | fields)
+    machine = evidence.machine.model_copy(update={"facts": evidence.machine.facts.model_copy(update=dict(host))})
+    return dataclasses.replace(evidence, **{"seen": seen, "machine": machine} | fields)
 
 
 CONTROLLER = {"name": "controller", "address": "192.0.2.10", "public_address": "192.0.2.10"}

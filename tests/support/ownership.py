@@ -9,7 +9,7 @@ import pytest
 
 from support import ROOT
 from support.lab import VCPE, footprint
-from vcpe.lab.host import STATE_DIR, words
+from vcpe.host.shell import STATE_DIR, words
 
 
 @contextlib.contextmanager

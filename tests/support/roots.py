@@ -12,8 +12,8 @@ import yaml
 from support import ROOT
 from support.lab import succeed
 from support.samples import shell_host
-from vcpe.lab import containers
-from vcpe.lab.host import STATE_DIR
+from vcpe.host.shell import STATE_DIR
+from vcpe.runtimes.openstack import containers
 
 CACHE = Path("/var/cache/vcpe/test-node")
 SUITES = {"12": "bookworm", "13": "trixie"}

@@ -8,16 +8,15 @@ from pathlib import PurePosixPath
 import yaml
 
 from support.hosts import facts, local_audit
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
-from vcpe.lab.host import Host, Result
-from vcpe.measure.distribution import Distribution, encode_buckets
-from vcpe.measure.other_load import OtherLoad
-from vcpe.measure.results import Measurement, PortResult, StreamResult
+from vcpe.host.shell import Host, Result
 from vcpe.measure.soak import Soak
+from vcpe.records.distribution import Distribution, encode_buckets
+from vcpe.records.measurement import Measurement, PortResult, StreamResult
+from vcpe.records.node_view import NodeView, OtherLoad
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
 from vcpe.store import recorder
 from vcpe.store.folder import load_run
-from vcpe.store.records import NodeView
 
 START = datetime(2024, 3, 1, 23, 50, tzinfo=UTC)
 CAMPAIGN = {

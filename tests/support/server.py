@@ -16,8 +16,8 @@ import yaml
 
 from support.lab import ending_with_us, run, succeed
 from support.ownership import undone_by
-from vcpe.lab import sources
-from vcpe.lab.host import Host, Result, words
+from vcpe.host import sources
+from vcpe.host.shell import Host, Result, words
 
 NAMESPACE = "vcpe-test-rack"
 IN_RACK = ("ip", "netns", "exec", NAMESPACE)

@@ -8,10 +8,10 @@ import pytest
 from support import ROOT
 from support.samples import campaign_file, measurement, steady, stored_run, stream
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.loader import load_campaign
 from vcpe.errors import InputError
 from vcpe.measure.activity import Sample, find_activity
-from vcpe.measure.results import TimedFrame
+from vcpe.records.measurement import TimedFrame
+from vcpe.spec.loader import load_campaign
 
 SAMPLER = ROOT / "roles/tester/files/sample.py"
 SECOND = 10**9

@@ -8,7 +8,7 @@ from scipy import stats
 
 from support.samples import distribution, measurement, steady, stored_run, stream
 from vcpe.analysis.summary import summarise
-from vcpe.measure.pool import PERCENTILES, Pool
+from vcpe.records.pool import PERCENTILES, Pool
 
 FROZEN = steady(9_000_000, skipped=500)
 

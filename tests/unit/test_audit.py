@@ -19,11 +19,11 @@ from vcpe.audit.checks import CHECKS
 from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.switch import Port
 from vcpe.audit.system import Irq
-from vcpe.campaign.profiles import Knobs, shipped_profile
 from vcpe.errors import AuditError
+from vcpe.spec.profiles import Knobs, shipped_profile
 
 SOUND = tuned_server_evidence()
-BOOTED = SOUND.survey.facts.boot_parameters
+BOOTED = SOUND.machine.facts.boot_parameters
 CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 NO_PAGES = "HugetlbPages: 0 kB"
 
@@ -70,7 +70,7 @@ FAULTS = [
         {"host": {"boot_parameters": (*BOOTED, "selinux=0")}, **wanting(security_modules_off=True)},
         "but is off (active: apparmor)",
     ),
-    ("nic_drivers", {"survey": server(host=SOUND.survey.facts)}, "0000:81:00.0 has ice, and should have vfio-pci"),
+    ("nic_drivers", {"machine": server(host=SOUND.machine.facts)}, "0000:81:00.0 has ice, and should have vfio-pci"),
     (
         "hugepage_reserve",
         {"files": {"/sys/devices/system/node/node1/hugepages/hugepages-1048576kB/nr_hugepages": "2"}},
@@ -150,8 +150,8 @@ def test_a_tuned_server_fails_as_a_baseline_on_every_knob_that_tuned_sets():
 
 
 def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit():
-    tester = server(host=SOUND.survey.facts, is_node=False, is_tester=True)
-    evidence = altered(SOUND, switch=None, router=None, survey=tester, profile=tester.declared.profile)
+    tester = server(host=SOUND.machine.facts, is_node=False, is_tester=True)
+    evidence = altered(SOUND, switch=None, router=None, machine=tester, profile=tester.vars.profile)
     audit = judge(altered(SOUND), {}).model_copy(update={"tester": judge(evidence, {})})
     of_a_node = {"datapath", "router", "pinning", "hugepages", "iommu"}
     assert {knob.name for knob in audit.tester.knobs} == set(Knobs.model_fields) - of_a_node

@@ -9,7 +9,7 @@ from support.samples import shell_host
 from vcpe.audit import platform, pmd
 from vcpe.audit.observe import observe_host
 from vcpe.audit.switch import parse_datapath
-from vcpe.lab.nics import Bound, Nic
+from vcpe.host.nics import Bound, Nic
 
 POLLERS = {
     "2.9-rxq-show.txt": [(1, 9, False, [("uplink", 0), ("vhu7", 1)]), (1, 25, True, [("uplink", 1)])],
@@ -44,7 +44,7 @@ def test_each_releases_pmd_output_is_read(indent):
 def test_a_new_switchs_output_is_read():
     heading = "pmd thread numa_id 1 core_id 7:\n"
     queues = "  isolated : true\n  port: a  queue-id:  2 (disabled)  pmd usage: NOT AVAIL\n"
-    assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.Queue("a", 2),))]
+    assert pmd.parse_pollers(heading + queues) == [pmd.Poller(1, 7, True, (pmd.RxQueue("a", 2),))]
     idle = "  Iterations: 0  (-nan us/it)\n  - busy iterations: 0  ( -nan % of used cycles)\n"
     assert pmd.parse_polling(heading + idle) == {7: False}
     with pytest.raises(pmd.Refused, match="cannot connect"):

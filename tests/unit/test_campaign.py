@@ -4,10 +4,10 @@ import pytest
 
 from support.campaigns import EXAMPLE, SPELLINGS
 from support.samples import campaign_file
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import estimate_seconds, plan_blocks
 from vcpe.errors import InputError
 from vcpe.resources import find_campaign
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import estimate_seconds, plan_blocks
 
 ALIAS_BOMB = "[&a0 x" + "".join(f", &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(12)) + "]"
 

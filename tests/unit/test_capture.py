@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from support import FIXTURES, cli
 from support.captures import LINKS, START_NS, WRAPPERS, call, pcap, pcapng, rtp, udp, wrapped_pcap
 from vcpe.capture.analysis import analyze
-from vcpe.capture.replay import replay_frame
 from vcpe.errors import InputError
+from vcpe.spec.replay import replay_frame
 
 MS = 1_000_000
 

@@ -9,9 +9,9 @@ from rich.console import Console
 from support.cli import call, output
 from support.lab import VCPE, run, succeed, summary
 from support.samples import campaign_file, measurement, stored_run
-from vcpe.campaign.plan import plan_blocks
 from vcpe.cli.inventory import open_inventory, read
 from vcpe.cli.progress import Display
+from vcpe.spec.plan import plan_blocks
 from vcpe.store.inputs import open_campaign
 
 

@@ -9,10 +9,10 @@ import yaml
 from keystoneauth1.exceptions import Unauthorized
 
 from support import cloud
-from support.hosts import CONTROLLER, EXISTING, ON_CLOUD, declared
+from support.hosts import CONTROLLER, EXISTING, ON_CLOUD, host_vars
 from support.proxy import PROXY_VARIABLES, recorder, without_proxies
-from vcpe.cloud import access, api, secrets
 from vcpe.errors import InputError
+from vcpe.runtimes.openstack import access, api, secrets
 
 LOGIN = "POST /v3/auth/tokens"
 
@@ -21,7 +21,7 @@ LOGIN = "POST /v3/auth/tokens"
 def own(tmp_path, monkeypatch):
     """A node of our cloud, and what its Keystone was asked."""
     controller = CONTROLLER | {"address": "127.0.0.2", "public_address": "127.0.0.1"}
-    node = declared(**ON_CLOUD | {"controller": controller}, secrets_dir=str(tmp_path))
+    node = host_vars(**ON_CLOUD | {"controller": controller}, secrets_dir=str(tmp_path))
     with recorder() as (port, asked), mock.patch.dict(os.environ, without_proxies(os.environ), clear=True):
         monkeypatch.setitem(access.API_PORTS, "identity", port)
         secrets.ensure(node, None)
@@ -51,7 +51,7 @@ def test_the_tests_do_not_use_the_proxy_either(own, proxied):
 def test_an_existing_cloud_is_asked_through_it(own, proxied, tmp_path):
     os.environ["OS_CLIENT_CONFIG_FILE"] = str(tmp_path / "clouds.yaml")
     with pytest.raises(InputError, match="refused the credentials"):
-        api.connect(declared(**EXISTING | {"cloud": "vcpe"}))
+        api.connect(host_vars(**EXISTING | {"cloud": "vcpe"}))
     assert (own.asked, f"POST {own.entry['auth']['auth_url']}/auth/tokens" in proxied) == ([], True)
 
 

@@ -7,14 +7,14 @@ from support.hosts import EXISTING, ON_CLOUD, ROUTER, SWITCH, altered, poller, s
 from vcpe.audit import cloud
 from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.observe import Observation
-from vcpe.audit.records import PortView, ServerView
 from vcpe.audit.switch import Port
 from vcpe.audit.system import System
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.cloud.domains import parse_domain
 from vcpe.errors import AuditError
-from vcpe.lab.facts import Facts
-from vcpe.lab.survey import Survey
+from vcpe.node.machine import Machine
+from vcpe.records.audit import PortView, ServerView
+from vcpe.records.facts import Facts
+from vcpe.runtimes.openstack.domains import parse_domain
+from vcpe.spec.profiles import shipped_profile
 
 DOMAIN = """<domain type='kvm'>
   <memoryBacking><hugepages><page size='1048576' unit='KiB' nodeset='0'/></hugepages></memoryBacking>
@@ -32,15 +32,15 @@ SERVER = ServerView(
 def on_cloud(variables=ON_CLOUD, nova=(), port=(), libvirt=("", ""), **changes):
     sound = tuned_server_evidence()
     view = SERVER.model_copy(update={"ports": (PORT.model_copy(update=dict(port)),)} | dict(nova))
-    survey = server(host=sound.survey.facts, driver="vfio-pci", **variables)
+    machine = server(host=sound.machine.facts, driver="vfio-pci", **variables)
     sound = altered(sound, router={"index": None, "domain": parse_domain(ROUTER, DOMAIN.replace(*libvirt))})
-    return altered(sound, **{"survey": survey, "servers": (view,)} | changes)
+    return altered(sound, **{"machine": machine, "servers": (view,)} | changes)
 
 
 def without_ssh(**changes):
     evidence = on_cloud(EXISTING | {"ssh": False}, **changes)
-    survey = Survey(declared=evidence.survey.declared, facts=Facts.unknown())
-    return dataclasses.replace(evidence, survey=survey, seen=Observation(System({}, (), ())))
+    machine = Machine(vars=evidence.machine.vars, facts=Facts.unknown())
+    return dataclasses.replace(evidence, machine=machine, seen=Observation(System({}, (), ())))
 
 
 def states(evidence):

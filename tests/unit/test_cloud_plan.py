@@ -2,33 +2,33 @@ import re
 
 import pytest
 
-from support.hosts import CONTROLLER, EDGES, EXISTING, ON_CLOUD, declared, facts, server
+from support.hosts import CONTROLLER, EDGES, EXISTING, ON_CLOUD, facts, host_vars, server
 from support.samples import campaign_file
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import ROUTERS_MAX, parse_topology
-from vcpe.cloud import refusals
-from vcpe.cloud.attach import describe
-from vcpe.cloud.chain_plan import plan_chain
-from vcpe.cloud.node_plan import plan_node
 from vcpe.errors import InputError
-from vcpe.lab.rack import check_rack
-from vcpe.lab.survey import Survey
+from vcpe.node.machine import Machine
+from vcpe.precheck.rack import check_rack
+from vcpe.runtimes.openstack import refusals
+from vcpe.runtimes.openstack.attach import describe
+from vcpe.runtimes.openstack.chain_plan import plan_chain
+from vcpe.runtimes.openstack.node_plan import plan_node
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.topology import ROUTERS_MAX, parse_topology
 
 CABLES = {"ports": {"lan": "lan", "wan": "wan"}, "tester_ports": {"lan": "lan0", "wan": "wan0"}}
-TESTER = declared("timer", is_node=False, is_tester=True)
+TESTER = host_vars("timer", is_node=False, is_tester=True)
 SIZE = {"vcpus": 4, "ram_mb": 2048}
 
 
-def chain(survey, profile="tuned", topology="chain", **knobs):
+def chain(machine, profile="tuned", topology="chain", **knobs):
     images = {kind: f"/cache/1234/{kind}.img" for kind in ("linux", "dpdk")}
-    return plan_chain(survey, shipped_profile(profile).derive(profile, knobs), parse_topology(topology), images)
+    return plan_chain(machine, shipped_profile(profile).derive(profile, knobs), parse_topology(topology), images)
 
 
 def container(cpu_count, kvm=True):
-    node = declared(local=True, is_container=True, **ON_CLOUD, **CABLES)
-    return Survey(declared=node, facts=facts(cpu_count, kvm=kvm))
+    node = host_vars(local=True, is_container=True, **ON_CLOUD, **CABLES)
+    return Machine(vars=node, facts=facts(cpu_count, kvm=kvm))
 
 
 def hardware(flavor):
@@ -76,8 +76,8 @@ def test_an_emulated_router_has_one_vcpu_in_either_profile():
 
 
 def test_an_existing_cloud_gets_no_aggregate_and_keeps_its_flavor_and_networks():
-    wishes = {"router": {"flavor": "m1"}, "networks": {"lan": {"name": "a"}, "wan": EDGES["wan"]}}
-    plan = chain(server(**EXISTING | wishes))
+    overrides = {"router": {"flavor": "m1"}, "networks": {"lan": {"name": "a"}, "wan": EDGES["wan"]}}
+    plan = chain(server(**EXISTING | overrides))
     assert (plan.aggregate, [(it.name, it.size, it.extra_specs) for it in plan.flavors]) == (None, [("m1", None, {})])
     assert [(it.existing, it.physnet, it.vlan) for it in plan.segments] == [
         ("a", None, None),
@@ -92,21 +92,21 @@ def test_the_longest_chain_has_a_network_of_its_own_for_each_segment():
 
 
 def test_the_tester_tags_its_frames_unless_a_switch_takes_the_tag_off():
-    survey = server(**EXISTING | {"networks": EDGES | {"wan": EDGES["wan"] | {"tagged": False}}})
-    assert [end.vlan for end in describe(survey.declared, chain(survey)).endpoints] == [100, None]
+    machine = server(**EXISTING | {"networks": EDGES | {"wan": EDGES["wan"] | {"tagged": False}}})
+    assert [end.vlan for end in describe(machine.vars, chain(machine)).endpoints] == [100, None]
 
 
 def test_a_users_template_is_rendered_for_each_router_and_a_new_image_file_is_uploaded_anew(tmp_path):
     (tmp_path / "first.j2").write_bytes(b"\xef\xbb\xbf{{ router.name }} {{ router.routes[0].gateway }} {{ '{{' }}\r\n")
     (tmp_path / "vyos.img").write_bytes(b"QFI\xfb")
-    survey = server(
+    machine = server(
         **ON_CLOUD, router={"image": f"{tmp_path}/vyos.img", "template": f"{tmp_path}/first.j2", "size": SIZE}
     )
-    plan = chain(survey)
+    plan = chain(machine)
     assert [it.user_data for it in plan.servers] == ["r1 198.18.1.2 {{\n", "r2 198.18.1.1 {{\n"]
     assert (plan.image.disk_format, plan.router, plan.flavors[0].size.vcpus) == ("qcow2", "vyos.img", 4)
     (tmp_path / "vyos.img").write_bytes(b"another")
-    assert chain(survey).image.name != plan.image.name
+    assert chain(machine).image.name != plan.image.name
 
 
 @pytest.mark.parametrize(
@@ -132,23 +132,23 @@ def test_a_users_template_is_rendered_for_each_router_and_a_new_image_file_is_up
 )
 def test_what_cannot_work_is_refused_from_the_inventory_alone(variables, message):
     with pytest.raises(InputError, match=re.escape(message)):
-        check_rack([declared(**CABLES | variables), TESTER], None)
+        check_rack([host_vars(**CABLES | variables), TESTER], None)
 
 
 @pytest.mark.parametrize(("text", "message"), [("\n{% for %}", "first.j2:2: "), ("{{ router.nmae }}", "'nmae'")])
 def test_a_mistake_in_a_template_is_named_before_anything_changes(text, message, tmp_path):
     (tmp_path / "first.j2").write_text(text)
     with pytest.raises(InputError, match=re.escape(message)):
-        check_rack([declared(**CABLES, **EXISTING, router={"template": f"{tmp_path}/first.j2"}), TESTER], None)
+        check_rack([host_vars(**CABLES, **EXISTING, router={"template": f"{tmp_path}/first.j2"}), TESTER], None)
 
 
 @pytest.mark.parametrize("load", [{"rate": "10001 pps"}, {"rate": "9000 pps", "frames": 1500}])
 def test_a_load_that_could_hurt_tenants_needs_the_opt_in(load, tmp_path):
     blocks = plan_blocks(load_campaign(campaign_file(tmp_path, **load)))
     with pytest.raises(InputError, match="lab_heavy_load_ok"):
-        check_rack([declared(**CABLES, **EXISTING), TESTER], blocks)
-    check_rack([declared(**CABLES, **EXISTING, heavy_load_ok=True), TESTER], blocks)
-    check_rack([declared(**CABLES, **ON_CLOUD), TESTER], blocks)
+        check_rack([host_vars(**CABLES, **EXISTING), TESTER], blocks)
+    check_rack([host_vars(**CABLES, **EXISTING, heavy_load_ok=True), TESTER], blocks)
+    check_rack([host_vars(**CABLES, **ON_CLOUD), TESTER], blocks)
 
 
 def test_our_cloud_is_refused_on_debian_12():
@@ -157,7 +157,7 @@ def test_our_cloud_is_refused_on_debian_12():
 
 
 def test_a_testers_host_that_cannot_be_the_controller_is_refused_before_it_is_tuned():
-    tester = Survey(declared=declared("controller", is_node=False, is_tester=True), facts=facts(systemd=True))
-    refusals.check_shared_controller(tester, [declared(**EXISTING, controller=CONTROLLER)])
+    tester = Machine(vars=host_vars("controller", is_node=False, is_tester=True), facts=facts(systemd=True))
+    refusals.check_shared_controller(tester, [host_vars(**EXISTING, controller=CONTROLLER)])
     with pytest.raises(InputError, match="controller: our cloud is built from Debian 13's packages"):
-        refusals.check_shared_controller(tester, [declared(**ON_CLOUD)])
+        refusals.check_shared_controller(tester, [host_vars(**ON_CLOUD)])

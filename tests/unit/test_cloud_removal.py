@@ -6,10 +6,10 @@ from unittest import mock
 import pytest
 from openstack.exceptions import NotFoundException
 
-from support.hosts import ON_CLOUD, declared
-from vcpe.cloud import owned
-from vcpe.cloud.api import Cloud
+from support.hosts import ON_CLOUD, host_vars
 from vcpe.errors import LabError
+from vcpe.runtimes.openstack import owned
+from vcpe.runtimes.openstack.api import Cloud
 
 
 class DeferringNova:
@@ -38,7 +38,7 @@ class DeferringNova:
 @pytest.fixture
 def cloud():
     """Whatever a test does not fill in lists nothing."""
-    return Cloud(declared(**ON_CLOUD), mock.MagicMock(current_project_id="ours"))
+    return Cloud(host_vars(**ON_CLOUD), mock.MagicMock(current_project_id="ours"))
 
 
 def test_a_server_whose_deletion_is_deferred_is_deleted_now(cloud):

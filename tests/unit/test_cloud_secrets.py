@@ -1,12 +1,12 @@
 import pytest
 import yaml
 
-from support.hosts import EXISTING, ON_CLOUD, declared
-from vcpe.cloud import secrets, services
-from vcpe.cloud.access import access_to
-from vcpe.cloud.services import Services
+from support.hosts import EXISTING, ON_CLOUD, host_vars
 from vcpe.errors import InputError, LabError
-from vcpe.lab.host import Host, Result
+from vcpe.host.shell import Host, Result
+from vcpe.runtimes.openstack import secrets, services
+from vcpe.runtimes.openstack.access import access_to
+from vcpe.runtimes.openstack.services import Services
 
 
 def read_yaml(path):
@@ -15,7 +15,7 @@ def read_yaml(path):
 
 @pytest.fixture
 def node(tmp_path):
-    node = declared(**ON_CLOUD, secrets_dir=str(tmp_path))
+    node = host_vars(**ON_CLOUD, secrets_dir=str(tmp_path))
     assert secrets.ensure(node, read_yaml)
     return node
 
@@ -40,7 +40,7 @@ def test_a_file_that_others_may_read_is_refused_unless_it_is_in_vault(node, tmp_
 
 def test_a_relative_folder_is_not_left_for_ansible_to_seek_beside_the_playbook(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    node, asked = declared(**ON_CLOUD, secrets_dir="my secrets"), []
+    node, asked = host_vars(**ON_CLOUD, secrets_dir="my secrets"), []
     secrets.ensure(node, read_yaml)
     secrets.load(node, lambda path: asked.append(path) or read_yaml(path))
     assert asked == [tmp_path / "my secrets/secrets.yml"]
@@ -51,7 +51,7 @@ def test_an_existing_clouds_files_in_the_current_folder_are_named_in_full_for_th
     monkeypatch.chdir(tmp_path)
     for variable in ("OS_CLIENT_CONFIG_FILE", "OS_CLIENT_SECURE_FILE"):
         monkeypatch.delenv(variable, raising=False)
-    node = declared(**EXISTING)
+    node = host_vars(**EXISTING)
     assert access_to(node).environment == {}
     for name in ("clouds.yaml", "secure.yml", "other.yaml"):
         (tmp_path / name).touch()

@@ -1,5 +1,5 @@
 from support.samples import shell_host
-from vcpe.lab import cpu_idle, parts
+from vcpe.host import cpu_idle, parts
 
 
 def test_each_limit_is_put_back_and_one_that_is_missing_or_already_set_is_left(tmp_path):

@@ -12,9 +12,9 @@ from support.hosts import server_facts
 from support.samples import shell_host
 from vcpe.cpus.lists import cpu_list, cpu_mask, kernel_mask, parse_cpu_list, parse_cpu_mask
 from vcpe.cpus.lscpu import Cpu, cores, parse_lscpu, read_lscpu
-from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
+from vcpe.cpus.plan import DoesNotFit, Overrides, plan_cpus
 from vcpe.errors import InputError
-from vcpe.lab import facts as facts_module
+from vcpe.host import facts as facts_module
 
 SERVER = server_facts().cpus
 
@@ -71,9 +71,9 @@ def test_a_plan_keeps_its_rules_or_says_what_is_short(cpus, routers, data):
     usable = sum((len(core), by_id[core[0]].max_mhz) == kind for core in candidates)
     if usable < 1 + routers * (2 if kind[0] == 1 else 1):
         with pytest.raises(DoesNotFit, match=rf"NUMA node {node} is \d+ cores? short"):
-            plan_cpus(cpus, node, Wishes(routers=routers))
+            plan_cpus(cpus, node, Overrides(routers=routers))
         return
-    plan = plan_cpus(cpus, node, Wishes(routers=routers))
+    plan = plan_cpus(cpus, node, Overrides(routers=routers))
     assert sorted([*plan.housekeeping, *plan.pmd, *plan.vnf]) == sorted(by_id)
     assert set(plan.isolated) == {*plan.pmd, *plan.vnf}
     assert set(first) <= set(plan.housekeeping)
@@ -101,7 +101,7 @@ def test_lists_and_masks_read_back(cpus):
 
 def test_the_real_lscpus_output_for_machines_that_we_know():
     machines = {path.name: read_lscpu(str(path)) for path in FIXTURES.glob("lscpu/*") if path.suffix != ".py"}
-    plans = {name: plan_cpus(cpus, None, Wishes()) for name, cpus in machines.items()}
+    plans = {name: plan_cpus(cpus, None, Overrides()) for name, cpus in machines.items()}
     sparse = machines["sparse-nodes.txt"]
     assert ([cpu.node for cpu in sparse], cores(sparse)) == ([0, 0, 4, 7] * 12, [(n, n + 24) for n in range(24)])
     assert cores(machines["adjacent-siblings.txt"]) == [(n, n + 1) for n in range(0, 12, 2)]
@@ -114,7 +114,7 @@ def test_the_real_lscpus_output_for_machines_that_we_know():
 
 
 @pytest.mark.parametrize(
-    ("wishes", "expected"),
+    ("overrides", "expected"),
     [
         ({"pmd": "7,15"}, {"pmd": (7, 15), "vnf": (4, 12, 5, 13)}),
         ({"pmd": 7}, {"pmd": (7,), "isolated": (4, 5, 7, 12, 13, 15)}),
@@ -124,13 +124,13 @@ def test_the_real_lscpus_output_for_machines_that_we_know():
         ({"hugepages_mb": {"0": 0}}, {"hugepages_mb": {0: 0, 1: 3072}}),
     ],
 )
-def test_a_users_set_is_kept_and_the_rest_fits_around_it(wishes, expected):
-    plan = plan_cpus(SERVER, 1, Wishes(**wishes))
+def test_a_users_set_is_kept_and_the_rest_fits_around_it(overrides, expected):
+    plan = plan_cpus(SERVER, 1, Overrides(**overrides))
     assert {name: getattr(plan, name) for name in expected} == expected
 
 
 @pytest.mark.parametrize(
-    ("wishes", "cause"),
+    ("overrides", "cause"),
     [
         ({"routers": 5}, "NUMA node 1 is 2 cores short: the plan needs 1 for polling and 5 for 5 routers"),
         ({"pmd": "8"}, "of the first core"),
@@ -143,9 +143,9 @@ def test_a_users_set_is_kept_and_the_rest_fits_around_it(wishes, expected):
         ({"hugepages_mb": {5: 1024}}, "NUMA node 5"),
     ],
 )
-def test_sets_that_cannot_work_are_refused(wishes, cause):
+def test_sets_that_cannot_work_are_refused(overrides, cause):
     with pytest.raises(DoesNotFit, match=cause):
-        plan_cpus(SERVER, 1, Wishes(**wishes))
+        plan_cpus(SERVER, 1, Overrides(**overrides))
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def table(*rows):
 
 
 def planned(text):
-    return plan_cpus(parse_lscpu(text, "lscpu"), None, Wishes())
+    return plan_cpus(parse_lscpu(text, "lscpu"), None, Overrides())
 
 
 @pytest.mark.parametrize("gap", [" ", "", "\t"])
@@ -229,7 +229,7 @@ for cpu, (node, core, l2, mhz) in enumerate({rows}):
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     lines = [f"echo Node {node} MemTotal: {kb} kB" for node, kb in memory_kb.items()]
     monkeypatch.setitem(facts_module._SCRIPTS, "memory", "\n".join(lines))
-    return plan_cpus(facts_module.read_facts(shell_host(tmp_path)).cpus, None, Wishes())
+    return plan_cpus(facts_module.read_facts(shell_host(tmp_path)).cpus, None, Overrides())
 
 
 def test_the_live_survey_gives_the_plan_of_the_nodes_lscpu(tmp_path, monkeypatch):

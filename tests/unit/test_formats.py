@@ -18,11 +18,11 @@ from support.lab import summary
 from support.trees import assert_keeps, leaves
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.metrics import HEADLINES
+from vcpe.records.run import FORMAT, Environment
 from vcpe.report import checks, verdicts
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.metrics import HEADLINES
 from vcpe.store.admission import due_blocks
-from vcpe.store.records import FORMAT, Environment
 
 STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
 # The keys of a summary that hold wording or a judgement, at any depth.

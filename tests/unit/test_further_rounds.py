@@ -13,14 +13,14 @@ from vcpe.analysis.further import further_blocks, next_rounds
 from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.rounds import Round, Side
 from vcpe.analysis.summary import planned_cells, summarise
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import estimate_seconds, plan_blocks
 from vcpe.errors import InputError
+from vcpe.records.run import Accepted, AcceptedCell
 from vcpe.resources import find_campaign
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import estimate_seconds, plan_blocks
 from vcpe.store import recorder
 from vcpe.store.admission import due_blocks
 from vcpe.store.folder import load_run
-from vcpe.store.records import Accepted, AcceptedCell
 
 RATIO = {"metric": "latency_mean", "max_ratio": 1}
 # Of release 0.1.0's sample run: each metric's level in µs, and its rounds' standard deviation in logarithms.

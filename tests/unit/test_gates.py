@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from support.cli import call
-from support.hosts import declared
+from support.hosts import host_vars
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.comparisons import Subject, compare
 from vcpe.analysis.estimates import Estimate, holm
@@ -15,11 +15,11 @@ from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.rounds import Round, Side
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.two_runs import as_accepted
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.metrics import METRICS
-from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
-from vcpe.store.records import Accepted, AcceptedCell
+from vcpe.records.run import Accepted, AcceptedCell
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.metrics import METRICS
+from vcpe.spec.variations import fit_to_nodes
 
 SLOWDOWN = {"metric": "latency_mean", "max_slowdown": "20 %"}
 DELAYS = {"baseline": 200_000, "tuned": 40_000, "baseline again": 200_000}
@@ -83,7 +83,7 @@ def test_a_check_that_has_nothing_to_judge_points_to_failure(tmp_path):
 def test_a_gate_on_a_profile_that_the_inventory_left_out_is_skipped(tmp_path):
     gate = {"metric": "loss", "max": "1 %", "profiles": "without isolation"}
     campaign = load_campaign(campaign_file(tmp_path, profiles="tuned", ablation="all", gates=gate))
-    (check,) = judge_gates(fit_to_nodes(campaign, [declared(local=True)]), {}, None)
+    (check,) = judge_gates(fit_to_nodes(campaign, [host_vars(local=True)]), {}, None)
     assert (check.profile, check.state) == ("without isolation", "skipped")
     assert check.reason == "the ablation leaves that profile out on this inventory"
 

@@ -11,8 +11,9 @@ import pytest
 from support.hosts import facts
 from support.samples import shell_host
 from vcpe.errors import BusyError, LabError
-from vcpe.lab import boot_links, daemons, hugepages, ledger, lock, parts, preflight, sources
-from vcpe.lab.daemons import Daemon
+from vcpe.host import boot_links, daemons, hugepages, ledger, lock, parts, sources
+from vcpe.host.daemons import Daemon
+from vcpe.precheck import capabilities
 
 SLEEPER = Daemon(name="sleeper", argv=("sleep", "60"))
 
@@ -156,7 +157,7 @@ def test_only_the_added_boot_links_are_disabled():
     ("name", "release", "state"), [("debian", "13", "ok"), ("debian", "11", "blocked"), ("sles", "12", "blocked")]
 )
 def test_supported_distributions(name, release, state):
-    assert preflight.check_distribution(facts(distribution_id=name, release=release)).state == state
+    assert capabilities.check_distribution(facts(distribution_id=name, release=release)).state == state
 
 
 def test_a_daemon_that_hangs_as_it_starts_gets_one_more_start(host, tmp_path):

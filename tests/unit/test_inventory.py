@@ -6,23 +6,23 @@ import re
 import pytest
 
 from support.cli import call
-from support.hosts import declared, facts
+from support.hosts import facts, host_vars
 from support.lab import BIN, run, succeed
 from support.samples import campaign_file
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
 from vcpe.cli import ansible_settings, inventory
 from vcpe.errors import InputError
-from vcpe.lab.inventory import NAMES, Variables, meant_name, read_inventory
-from vcpe.lab.inventory_files import read_settings
-from vcpe.lab.nics import Nic
-from vcpe.lab.rack import check_plan
-from vcpe.lab.survey import survey_server
+from vcpe.host.nics import Nic
+from vcpe.node.machine import describe_server
+from vcpe.precheck.rack import check_plan
+from vcpe.precheck.server import check_speeds
 from vcpe.resources import resource
-from vcpe.tuning.forecast import check_speeds
+from vcpe.spec.inventory import NAMES, Variables, meant_name, read_inventory
+from vcpe.spec.inventory_files import read_settings
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
 
 GROUPS = {"all": ["n1", "t1"], "compute": ["n1"], "tester": ["t1"]}
-TESTER = declared("t1", is_node=False, is_tester=True)
+TESTER = host_vars("t1", is_node=False, is_tester=True)
 # Nothing answers there, so a command that touched a host would fail otherwise.
 INI = "[compute]\nn1 {}\n[tester]\nt1\n[all:vars]\nansible_connection=local\nansible_shell_executable=/bin/false\n"
 
@@ -146,18 +146,18 @@ def blocks(tmp_path, **keys):
     ],
 )
 def test_a_rack_that_contradicts_itself_is_refused(tmp_path, variables, keys, words):
-    check_plan([declared(), TESTER], blocks(tmp_path))
+    check_plan([host_vars(), TESTER], blocks(tmp_path))
     with pytest.raises(InputError, match=words):
-        check_plan([declared(**variables), TESTER], blocks(tmp_path, **keys))
+        check_plan([host_vars(**variables), TESTER], blocks(tmp_path, **keys))
 
 
 def test_a_rate_above_a_cabled_links_speed_is_refused(tmp_path):
-    node = declared(ports={"lan": "a", "wan": "b"})
+    node = host_vars(ports={"lan": "a", "wan": "b"})
     cards = [Nic(name="a", pci="0000:01:00.0", speed_mbps=10_000), Nic(name="b", pci="0000:01:00.1", speed_mbps=1000)]
-    survey = survey_server(node, facts(), cards, ["a", "b"])
-    check_speeds(survey, [node, TESTER], blocks(tmp_path, rate="1 Gbps"))
+    machine = describe_server(node, facts(), cards, ["a", "b"])
+    check_speeds(machine, [node, TESTER], blocks(tmp_path, rate="1 Gbps"))
     with pytest.raises(InputError, match="1,100 Mbit/s with the frames 256, and b of node carries 1,000"):
-        check_speeds(survey, [node, TESTER], blocks(tmp_path, rate="1.1 Gbps"))
+        check_speeds(machine, [node, TESTER], blocks(tmp_path, rate="1.1 Gbps"))
 
 
 def plan(folder, *options):

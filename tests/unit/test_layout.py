@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.hosts import PORTS, facts, layout, server
+from vcpe import addresses
 from vcpe.cpus.lscpu import Cpu
-from vcpe.lab import chain
-from vcpe.lab.placement import place
+from vcpe.node.placement import place
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 16])
 def test_routes_lead_through_every_router_both_ways(count):
-    routers = chain.routers(count)
+    routers = addresses.routers(count)
     owners = {str(ip_interface(i.address).ip): router for router in routers for i in router.interfaces}
-    lan, wan = chain.endpoints(count)
+    lan, wan = addresses.endpoints(count)
     for start, end, expected in ((lan, wan, routers), (wan, lan, routers[::-1])):
         target, visited = ip_address(end.address), [owners[start.gateway]]
         while not any(target in ip_interface(i.address).network for i in visited[-1].interfaces):
@@ -65,7 +65,7 @@ def test_the_switchs_poller_has_a_whole_core_on_the_same_node(cores, threads, no
 
 
 def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_a_pmd():
-    planned = layout("tuned", "chain", survey=server(driver="vfio-pci"))
+    planned = layout("tuned", "chain", machine=server(driver="vfio-pci"))
     assert planned.switch.other_config["dpdk-extra"].startswith(f"-a {PORTS['lan']} -a {PORTS['wan']} --")
     assert planned.switch.other_config["pmd-cpu-mask"] == "0x1010"
     assert [port.options["dpdk-devargs"] for port in planned.bridge.ports if port.type == "dpdk"] == [*PORTS.values()]
@@ -73,7 +73,7 @@ def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_
 
 
 def test_a_baseline_server_uses_the_kernels_names_and_gives_its_guests_every_fast_path():
-    planned = layout("baseline", survey=server("baseline", runtime="qemu"))
+    planned = layout("baseline", machine=server("baseline", runtime="qemu"))
     argv = " ".join(planned.routers[0].daemon.argv)
     assert planned.running.edge_ports == {"lan": "ens1f0", "wan": "ens1f1"}
     assert ("-accel kvm" in argv, argv.count("vhost=on"), "memory-backend-ram" in argv) == (True, 2, True)
@@ -81,7 +81,7 @@ def test_a_baseline_server_uses_the_kernels_names_and_gives_its_guests_every_fas
 
 
 def test_a_tuned_guest_has_a_core_and_gigantic_pages_on_the_cards_node():
-    routers = layout("tuned", "chain", survey=server(runtime="qemu")).routers
+    routers = layout("tuned", "chain", machine=server(runtime="qemu")).routers
     assert [router.guest.vcpu_cpus for router in routers] == [(13, 5), (14, 6)]
     argv = " ".join(routers[0].daemon.argv)
     assert "share=on,id=ram,size=1024M,hugetlb=on,hugetlbsize=1024M,prealloc=on,host-nodes=1,policy=bind" in argv

@@ -4,13 +4,13 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from support.hosts import declared
+from support.hosts import host_vars
 from support.samples import shell_host
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
-from vcpe.cloud import container_memory
 from vcpe.errors import LabError
-from vcpe.lab import containers, memory
+from vcpe.host import memory
+from vcpe.runtimes.openstack import container_memory, containers
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.topology import parse_topology
 
 GB = 1 << 30
 V2 = {"memory.max": 4 * GB, "memory.current": 3 * GB, "memory.stat": f"active_file 1\ninactive_file {GB}"}
@@ -38,7 +38,7 @@ def test_free_memory_is_the_least_of_the_machines_and_each_cgroups(tmp_path, own
 
 def nodes(topology="chain", **variables):
     return [
-        (declared(name, name, **variables), [(shipped_profile(name), parse_topology(topology))])
+        (host_vars(name, name, **variables), [(shipped_profile(name), parse_topology(topology))])
         for name in ("baseline", "tuned")
     ]
 

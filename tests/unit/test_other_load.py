@@ -8,12 +8,12 @@ import pytest
 
 from support.hosts import local_audit
 from support.samples import shell_host, steady, stored_run
-from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import LabError
 from vcpe.measure import other_load
+from vcpe.records.node_view import NodeView
+from vcpe.spec.plan import plan_blocks
 from vcpe.store import attempts, recorder
 from vcpe.store.folder import load_run
-from vcpe.store.records import NodeView
 
 INIT, PLAYBOOK, SWITCH, SHELL = 1, 10, 20, 30
 

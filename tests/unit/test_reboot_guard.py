@@ -10,7 +10,7 @@ from support import ROOT
 from support.lab import BIN, run
 from support.samples import shell_host
 from vcpe.errors import InputError
-from vcpe.tuning.control_machine import is_control_machine
+from vcpe.host.control_machine import is_control_machine
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 OTHER_ID = str(uuid.uuid4())

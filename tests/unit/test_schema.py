@@ -7,11 +7,11 @@ from jsonschema import Draft7Validator
 
 from support import ROOT
 from support.campaigns import EXAMPLE, SPELLINGS
-from vcpe.campaign.document import Node
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.schema import schema_text
 from vcpe.errors import InputError
 from vcpe.resources import shipped_campaigns
+from vcpe.spec.document import Node
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.schema import schema_text
 
 SCHEMA = json.loads(schema_text())
 SEARCH = EXAMPLE.replace("rate: 10 Mbps", "search: {max: 1 Gbps, loads: 50 %}\nupstream: {dscp: 46, flows: 8}")

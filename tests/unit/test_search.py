@@ -4,11 +4,11 @@ import pytest
 
 from support.samples import campaign_file, measurement, port, stored_run, stream
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import LabError
 from vcpe.measure.search import search
 from vcpe.report import build
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
 
 KEYS = {"rate": None, "search": {"max": "1 Mpps", "duration": "1 s", "loads": ["50 %", "90%"]}}
 

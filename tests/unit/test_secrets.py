@@ -13,23 +13,23 @@ import vcpe
 from support.cli import call, output
 from support.hosts import facts, local, local_evidence, server, server_facts
 from support.samples import campaign_file, night, shell_host
+from vcpe.analysis.accepted import open_accepted
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import summarise
 from vcpe.audit.judge import judge, take_audit
-from vcpe.audit.records import ServerView
-from vcpe.campaign.profiles import shipped_profile
 from vcpe.cli import runs
 from vcpe.errors import LabError
 from vcpe.history import folder as history
 from vcpe.history.trend import find_trend
-from vcpe.lab import daemons
-from vcpe.lab.boot_parameters import parse_boot_parameters
-from vcpe.lab.facts import read_facts
+from vcpe.host import daemons
+from vcpe.host.facts import read_facts
+from vcpe.node.tuning import boot
+from vcpe.records.audit import ServerView
+from vcpe.records.boot_parameters import parse_boot_parameters
+from vcpe.records.run import Environment
 from vcpe.redaction import own_words
+from vcpe.spec.profiles import shipped_profile
 from vcpe.store import recorder
-from vcpe.store.inputs import open_accepted
-from vcpe.store.records import Environment
-from vcpe.tuning import boot
 
 SECRET = "hunter2"
 LEAKS = [
@@ -92,10 +92,10 @@ def test_a_failure_to_read_the_facts_does_not_quote_the_command_line(tmp_path):
 
 @pytest.mark.parametrize("gigantic", [True, False])
 def test_tuning_knows_its_own_boot_from_the_parameters_that_are_kept(gigantic):
-    survey = server(host=server_facts(gigantic_pages=gigantic))
+    machine = server(host=server_facts(gigantic_pages=gigantic))
     every = shipped_profile("tuned").knobs.model_copy(update={"mitigations_off": True, "security_modules_off": True})
     profiles = [every, shipped_profile("tuned").knobs, shipped_profile("baseline").knobs]
-    boots = [boot.plan_boot(knobs, survey.plan_for(knobs), survey.facts) for knobs in profiles]
+    boots = [boot.plan_boot(knobs, machine.plan_for(knobs), machine.facts) for knobs in profiles]
     for running, wanted in itertools.product(boots, repeat=2):
         kept = parse_boot_parameters(" ".join([*LEAKS, *running.parameters]))
         assert kept == running.parameters

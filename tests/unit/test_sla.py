@@ -20,16 +20,16 @@ from support.samples import (
     stored_run,
     stream,
 )
+from vcpe.analysis.accepted import open_accepted
 from vcpe.analysis.further import further_blocks
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.two_runs import compare_runs
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.metrics import METRICS
 from vcpe.errors import InputError
-from vcpe.measure.results import FoundRate, Outage, RtpJitter, SearchResult
+from vcpe.records.measurement import FoundRate, Outage, RtpJitter, SearchResult
 from vcpe.report.checks import state_text
 from vcpe.resources import find_campaign
-from vcpe.store.inputs import open_accepted
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.metrics import METRICS
 
 MS, FRAMES = 1_000_000, 100_000
 POINTING = "undecided, pointing to failure"

@@ -9,13 +9,13 @@ from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.findings import judge_findings
 from vcpe.analysis.rounds import between_runs
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.metrics import TIMES
-from vcpe.campaign.plan import Traffic
-from vcpe.measure.results import Interval, IntervalStream, Outage, RtpJitter, TimedFrame
 from vcpe.measure.soak import Soak, left_of
 from vcpe.measure.validity import invalid_reasons
+from vcpe.records.measurement import Interval, IntervalStream, Outage, RtpJitter, TimedFrame
+from vcpe.records.run import TrialRecord
 from vcpe.report.checks import state_text
-from vcpe.store.records import TrialRecord
+from vcpe.spec.metrics import TIMES
+from vcpe.spec.plan import Traffic
 
 SECOND = 10**9
 START_NS = int(START.timestamp()) * SECOND

@@ -4,12 +4,12 @@ import re
 import pytest
 
 import vcpe
-from support.hosts import declared
+from support.hosts import host_vars
 from support.samples import measurement, steady, stored_run
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.plan import plan_blocks
 from vcpe.errors import InputError, LabError
-from vcpe.measure.results import Interval, IntervalStream
+from vcpe.records.measurement import Interval, IntervalStream
+from vcpe.spec.plan import plan_blocks
 from vcpe.store import files, recorder
 from vcpe.store.admission import due_blocks
 
@@ -59,9 +59,9 @@ def test_a_folder_with_only_a_half_written_file_is_free(tmp_path):
 @pytest.mark.parametrize(("name", "runtime"), [("tuned-1", None), ("node", "qemu")])
 def test_a_run_is_not_resumed_in_another_lab(tmp_path, name, runtime):
     run = stored_run(tmp_path)
-    assert due_blocks(run.path, run.record.campaign, True, [declared()]) == []
+    assert due_blocks(run.path, run.record.campaign, True, [host_vars()]) == []
     with pytest.raises(InputError, match="began on node with lab_runtime namespace, which this inventory lacks"):
-        due_blocks(run.path, run.record.campaign, True, [declared(name, runtime=runtime or "namespace")])
+        due_blocks(run.path, run.record.campaign, True, [host_vars(name, runtime=runtime or "namespace")])
 
 
 def test_a_soak_that_was_cut_short_three_times_is_still_due(tmp_path):

@@ -13,10 +13,10 @@ import pytest
 from support.lab import wait_for
 from support.samples import shell_host
 from vcpe.errors import LabError
-from vcpe.lab import daemons, hugepages, ledger, parts, ports
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import words
-from vcpe.lab.ledger import Entry
+from vcpe.host import daemons, hugepages, ledger, parts, ports
+from vcpe.host.daemons import Daemon
+from vcpe.host.ledger import Entry
+from vcpe.host.shell import words
 
 CHILDREN = {
     "keeps the lock": "sleep 60",

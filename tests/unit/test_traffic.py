@@ -4,12 +4,12 @@ import pytest
 
 from support.captures import START_NS, call, pcap, udp
 from support.samples import campaign_file
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
+from vcpe import addresses
 from vcpe.errors import InputError
-from vcpe.lab import chain
 from vcpe.measure import tester
 from vcpe.resources import find_campaign
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
 
 SEARCH = {"rate": None, "search": {"max": "1 Mpps"}}
 
@@ -85,5 +85,5 @@ def test_bad_traffic_is_refused_with_its_line(keys, message, tmp_path):
 def test_poisson_spacing_reaches_the_tester_for_the_direction_that_asks(tmp_path):
     campaign = load_campaign(campaign_file(tmp_path, spacing="Poisson", downstream={"spacing": "even"}))
     plan = tester.Tester(program="t", namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False)
-    argv = tester.arguments(plan, list(chain.endpoints(1)), plan_blocks(campaign)[0].trials[0].traffic, "out")
+    argv = tester.arguments(plan, list(addresses.endpoints(1)), plan_blocks(campaign)[0].trials[0].traffic, "out")
     assert [word.endswith(",poisson") for word in argv if word.startswith("--stream")] == [True, False]

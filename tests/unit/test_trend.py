@@ -12,12 +12,12 @@ from support.cli import call, output
 from support.histories import changes_in, nightly_cells
 from support.samples import START, both_ways, campaign_file, dated, night, stored_run
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.metrics import METRICS, TIMES
 from vcpe.errors import InputError
 from vcpe.history import folder as history
 from vcpe.history.changes import Fit
 from vcpe.history.trend import find_trend
-from vcpe.store.records import Place
+from vcpe.records.run import Place
+from vcpe.spec.metrics import METRICS, TIMES
 
 PAGES = 100
 

@@ -3,22 +3,23 @@ import json
 import pytest
 import yaml
 
-from support.hosts import PORTS, declared, server, server_facts
-from vcpe.campaign.profiles import shipped_profile
-from vcpe.campaign.topology import parse_topology
+from support.hosts import PORTS, host_vars, server, server_facts
 from vcpe.errors import InputError
-from vcpe.lab import nics, ports
-from vcpe.lab.nics import Bound, Nic
-from vcpe.lab.testbed import check_testbed, node_for
-from vcpe.tuning import binding, boot, forecast, plan
+from vcpe.host import nics, ports
+from vcpe.host.nics import Bound, Nic
+from vcpe.node.tuning import binding, boot, plan
+from vcpe.precheck.server import check_chains, check_ports
+from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.testbed import check_testbed, node_for
+from vcpe.spec.topology import parse_topology
 
 LOADER = boot.Loader(grub=True, own_parameters=("quiet",), realtime_installed=False, iommu_tables=True)
 BASELINE, TUNED, AS_FOUND = map(shipped_profile, ("baseline", "tuned", "as-found"))
-TESTER = declared("tester", is_node=False, is_tester=True)
+TESTER = host_vars("tester", is_node=False, is_tester=True)
 
 
-def tuning(profile=TUNED, survey=None, **loader):
-    return plan.plan_tuning(survey or server(), LOADER.model_copy(update=loader), profile)
+def tuning(profile=TUNED, machine=None, **loader):
+    return plan.plan_tuning(machine or server(), LOADER.model_copy(update=loader), profile)
 
 
 def booted_tuned():
@@ -34,7 +35,7 @@ def test_tuned_sets_each_knob_from_the_plan_and_weakens_no_security():
     )
     assert set(planned.tuned["sysfs"].values()) == {"00008f8f"}
     assert (planned.reboot, planned.dpdk_cards) == (True, tuple(PORTS.values()))
-    assert "hugepages=0:512,1:1536" in tuning(survey=server(host=server_facts(gigantic_pages=False))).boot.parameters
+    assert "hugepages=0:512,1:1536" in tuning(machine=server(host=server_facts(gigantic_pages=False))).boot.parameters
 
 
 def test_baseline_asks_nothing_of_a_stock_server_and_undoes_a_tuned_one():
@@ -65,10 +66,10 @@ def test_only_a_boot_knob_costs_a_reboot_with_or_without_a_look_at_the_server(kn
         ({"own_parameters": ("isolcpus=3",)}, "/etc/default/grub sets isolcpus=3"),
         ({"profile": BASELINE, "own_parameters": ("idle=poll",)}, "sets idle=poll"),
         ({"iommu_tables": False}, "Turn on VT-d"),
-        ({"survey": server(wan={"group_mates": ("0000:81:00.2",)})}, "shares its IOMMU group with 0000:81:00.2"),
-        ({"survey": server(wan={"node": 0})}, "the ports are on NUMA nodes 0 and 1"),
-        ({"survey": server(host=server_facts(memory_mb={0: 9000, 1: 3000}))}, "NUMA node 1 is 584 MB short"),
-        ({"survey": server(cpus={"routers": 9})}, "6 cores short"),
+        ({"machine": server(wan={"group_mates": ("0000:81:00.2",)})}, "shares its IOMMU group with 0000:81:00.2"),
+        ({"machine": server(wan={"node": 0})}, "the ports are on NUMA nodes 0 and 1"),
+        ({"machine": server(host=server_facts(memory_mb={0: 9000, 1: 3000}))}, "NUMA node 1 is 584 MB short"),
+        ({"machine": server(cpus={"routers": 9})}, "6 cores short"),
     ],
 )
 def test_a_server_that_cannot_take_the_profile_is_refused(arguments, cause):
@@ -77,13 +78,13 @@ def test_a_server_that_cannot_take_the_profile_is_refused(arguments, cause):
 
 
 def test_a_chain_longer_than_the_plan_is_refused_only_where_it_needs_cores():
-    forecast.check_chains(server(), [(BASELINE, parse_topology("chain-3"))])
+    check_chains(server(), [(BASELINE, parse_topology("chain-3"))])
     with pytest.raises(InputError, match="room for 2 routers, and chain-3 has 3"):
-        forecast.check_chains(server(), [(TUNED, parse_topology("chain-3"))])
+        check_chains(server(), [(TUNED, parse_topology("chain-3"))])
 
 
 def test_a_card_that_dpdk_shares_with_its_kernel_driver_is_not_bound():
-    assert tuning(survey=server(driver="mlx5_core")).dpdk_cards == ()
+    assert tuning(machine=server(driver="mlx5_core")).dpdk_cards == ()
 
 
 def read_cards(links=(), routes="", ssh=""):
@@ -141,7 +142,7 @@ def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
 
 
 @pytest.mark.parametrize(
-    ("survey", "cause"),
+    ("machine", "cause"),
     [
         (server(wan={"needed_because": "carries the default route"}), "default route. Its free ports: ens1f0."),
         (server(ports={"lan": "ens1f0", "wan": "eth9"}), "eth9, which this host lacks"),
@@ -149,9 +150,9 @@ def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
         (server(wan={"name": None}), "which no kernel driver has"),
     ],
 )
-def test_a_port_that_cannot_be_used_is_refused(survey, cause):
+def test_a_port_that_cannot_be_used_is_refused(machine, cause):
     with pytest.raises(InputError, match=f"node: lab_ports names .*{cause}"):
-        forecast.check_ports(survey)
+        check_ports(machine)
 
 
 def test_only_the_cards_that_we_took_are_given_back():
@@ -166,7 +167,7 @@ def test_the_moderation_to_turn_off_is_found():
 
 
 def cabled(name, profile, number=0):
-    return declared(name, profile, ports=PORTS, tester_ports={"lan": f"a{number}", "wan": f"b{number}"})
+    return host_vars(name, profile, ports=PORTS, tester_ports={"lan": f"a{number}", "wan": f"b{number}"})
 
 
 def test_a_profile_runs_on_its_own_node_or_its_bases_or_the_only_one():
@@ -183,13 +184,13 @@ def test_a_profile_runs_on_its_own_node_or_its_bases_or_the_only_one():
 @pytest.mark.parametrize(
     ("hosts", "cause"),
     [
-        ([declared(is_tester=True)], "is in both compute and tester"),
-        ([declared(local=True), TESTER], "lab_local needs"),
-        ([declared(), TESTER], "node: lab_ports is not set"),
-        ([declared(ports=PORTS), TESTER], "node: lab_tester_ports is not set"),
+        ([host_vars(is_tester=True)], "is in both compute and tester"),
+        ([host_vars(local=True), TESTER], "lab_local needs"),
+        ([host_vars(), TESTER], "node: lab_ports is not set"),
+        ([host_vars(ports=PORTS), TESTER], "node: lab_tester_ports is not set"),
         ([cabled("b", "baseline"), cabled("t", "tuned"), TESTER], "lab_tester_ports names a0 twice"),
         ([TESTER, TESTER], "Keep one"),
-        ([cabled("b", "baseline"), declared(is_node=False, is_tester=True, tester_ports=PORTS)], "Move it there"),
+        ([cabled("b", "baseline"), host_vars(is_node=False, is_tester=True, tester_ports=PORTS)], "Move it there"),
     ],
 )
 def test_hosts_that_make_no_lab_are_refused(hosts, cause):
@@ -213,4 +214,4 @@ def test_hosts_that_make_no_lab_are_refused(hosts, cause):
 )
 def test_a_bad_variable_is_named(variables, cause):
     with pytest.raises(InputError, match=f"node: .*{cause}"):
-        declared(**variables)
+        host_vars(**variables)

@@ -2,8 +2,8 @@ import statistics
 
 import pytest
 
-from vcpe.campaign.topology import parse_topology
-from vcpe.campaign.units import parse_frame, parse_rate, parse_seconds
+from vcpe.spec.topology import parse_topology
+from vcpe.spec.units import parse_frame, parse_rate, parse_seconds
 
 
 @pytest.mark.parametrize(("frame", "pps"), [("64", 14_880), ("256", 4_528), ("1518", 812)])

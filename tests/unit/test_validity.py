@@ -4,7 +4,7 @@ import pytest
 
 from support.samples import measurement, port, stream
 from vcpe.measure import probe
-from vcpe.measure.results import parse_result
+from vcpe.measure.output import parse_result
 from vcpe.measure.validity import invalid_reasons
 
 

@@ -2,16 +2,16 @@ import itertools
 
 import pytest
 
-from support.hosts import declared
+from support.hosts import host_vars
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.summary import summarise
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
-from vcpe.campaign.variations import fit_to_nodes
 from vcpe.errors import InputError
-from vcpe.lab.testbed import node_for
+from vcpe.node.tuning.plan import reboots_between
 from vcpe.report.verdicts import first_screen
-from vcpe.tuning.plan import reboots_between
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
+from vcpe.spec.testbed import node_for
+from vcpe.spec.variations import fit_to_nodes
 
 ABLATION = {"profiles": "tuned", "ablation": "all", "repetitions": 5}
 
@@ -47,15 +47,15 @@ def test_grouping_reboots_once_for_each_knob_that_needs_it(tmp_path):
     ],
 )
 def test_knobs_that_an_inventory_cannot_take_away_are_left_out(tmp_path, node, knobs):
-    fitted = fit_to_nodes(ablation(tmp_path), [declared(**node)])
+    fitted = fit_to_nodes(ablation(tmp_path), [host_vars(**node)])
     assert [profile.without for profile in fitted.profiles[1:]] == knobs
     assert (len(fitted.knobs_left_out), fitted.grouped) == (11 - len(knobs), False)
-    assert fit_to_nodes(fitted, [declared(**node)]) == fitted
+    assert fit_to_nodes(fitted, [host_vars(**node)]) == fitted
 
 
 def test_an_ablation_with_nothing_to_take_is_refused(tmp_path):
     with pytest.raises(InputError, match="isolation cannot be taken away, because a local lab"):
-        fit_to_nodes(ablation(tmp_path, ablation="isolation"), [declared(local=True)])
+        fit_to_nodes(ablation(tmp_path, ablation="isolation"), [host_vars(local=True)])
     with pytest.raises(InputError, match="baseline has none"):
         ablation(tmp_path, profiles=["baseline", "tuned"])
     with pytest.raises(InputError, match='Did you mean "pinning"'):
@@ -64,7 +64,7 @@ def test_an_ablation_with_nothing_to_take_is_refused(tmp_path):
 
 def test_variations_run_on_their_references_node(tmp_path):
     mine = {"name": "mine", "base": "tuned"}
-    hosts = [declared("a"), declared("b", mine), declared("timer", is_node=False, is_tester=True)]
+    hosts = [host_vars("a"), host_vars("b", mine), host_vars("timer", is_node=False, is_tester=True)]
     assert {node_for(each, hosts).name for each in ablation(tmp_path, profiles=mine, control=True).profiles} == {"b"}
 
 

@@ -11,8 +11,8 @@ from support.samples import beside_load, distribution, measurement, soak_of, ste
 from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.summary import find_sides
 from vcpe.analysis.two_runs import as_accepted
-from vcpe.campaign.metrics import TIMES
 from vcpe.measure.validity import invalid_reasons
+from vcpe.spec.metrics import TIMES
 
 ROUNDS, FRAMES = 4, 400
 METRICS = [it.name for it in TIMES if it.source in ("latency", "jitter")]

@@ -5,9 +5,8 @@ import pytest
 from support.samples import distribution, measurement, steady, stored_run, stream
 from vcpe.analysis.summary import summarise
 from vcpe.analysis.voice import mos, r_factor, rate_call
-from vcpe.measure.calibration import Calibration
-from vcpe.measure.pool import Pool
-from vcpe.measure.results import RtpJitter
+from vcpe.records.measurement import Calibration, RtpJitter
+from vcpe.records.pool import Pool
 from vcpe.report import tables
 
 MS = 1_000_000

@@ -5,16 +5,17 @@ import pytest
 import yaml
 
 from support import FIXTURES
-from support.hosts import declared
-from vcpe.campaign.document import read_document
-from vcpe.campaign.loader import load_campaign
-from vcpe.campaign.plan import plan_blocks
+from support.hosts import host_vars
 from vcpe.errors import InputError
-from vcpe.lab.rack import check_rack
+from vcpe.precheck.rack import check_rack
 from vcpe.resources import find_campaign
-from vcpe.wan import readback, reading, rules
+from vcpe.spec.document import read_document
+from vcpe.spec.loader import load_campaign
+from vcpe.spec.plan import plan_blocks
+from vcpe.spec.wan import reading
+from vcpe.spec.wan.read_factors import count_cases
+from vcpe.wan import readback, rules
 from vcpe.wan.figures import FlowCell
-from vcpe.wan.read_factors import count_cases
 from vcpe.wan.studies import Cells, Finding, judge, load_study
 from vcpe.wan.tcp import parse_transfer
 
@@ -126,7 +127,7 @@ def test_names_may_have_any_letter_case(tmp_path):
 
 def test_a_wan_is_refused_outside_the_local_lab(tmp_path):
     with pytest.raises(InputError, match="only in the local lab"):
-        check_rack([declared("timer", is_node=False, is_tester=True)], plan_blocks(load(tmp_path, SMALL)))
+        check_rack([host_vars("timer", is_node=False, is_tester=True)], plan_blocks(load(tmp_path, SMALL)))
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from support.cli import call
 from support.lab import run
-from vcpe.wan.graph import Link, Network
-from vcpe.wan.placement import Demand, RouteFinder, place_greedily, place_optimally
-from vcpe.wan.routing import ip_route
+from vcpe.spec.wan.graph import Link, Network
+from vcpe.spec.wan.placement import Demand, RouteFinder, place_greedily, place_optimally
+from vcpe.spec.wan.routing import ip_route
 
 ROUTERS = ("a", "b", "c", "d", "e")
 PAIRS = st.sampled_from(list(itertools.combinations(ROUTERS, 2)))
@@ -45,9 +45,9 @@ def worth(network, demands, placed):
 @given(
     st.lists(LINKS, min_size=4, max_size=8, unique_by=lambda link: link.ends), st.lists(WISHES, min_size=2, max_size=5)
 )
-def test_the_optimiser_matches_brute_force_and_the_greedy_one_never_beats_it(links, wishes):
+def test_the_optimiser_matches_brute_force_and_the_greedy_one_never_beats_it(links, overrides):
     network = Network(routers=ROUTERS, hosts={}, links=links)
-    demands = [Demand(str(index), *ends, *rest) for index, (ends, *rest) in enumerate(wishes)]
+    demands = [Demand(str(index), *ends, *rest) for index, (ends, *rest) in enumerate(overrides)]
     options = {demand.name: found for demand in demands if (found := list(routes(network, demand)))}
     demands = [demand for demand in demands if demand.name in options]
     assume(demands)

@@ -12,4 +12,4 @@
   vars:
     __audit_testers: "{{ lab_host.hosts | rejectattr('is_node') | map(attribute='name') }}"
   register: audit_verdict
-  when: lab_host.survey.declared.is_node
+  when: lab_host.machine.vars.is_node

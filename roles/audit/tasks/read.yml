@@ -1,11 +1,11 @@
 ---
 - name: Ask the cloud about the node's servers
   ansible.builtin.include_tasks: cloud.yml
-  when: lab_host.survey.declared.is_node and lab_host.survey.declared.runtime == 'openstack'
+  when: lab_host.machine.vars.is_node and lab_host.machine.vars.runtime == 'openstack'
 
 - name: Read each knob back
   vcpe.lab.audit:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     profile: "{{ audit_profile }}"
     servers: "{{ __audit_cloud.servers | default([]) }}"
   register: audit_result

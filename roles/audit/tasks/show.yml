@@ -4,15 +4,15 @@
     name: vcpe.lab.lab
     tasks_from: variables
 
-- name: Survey the host
+- name: Read the host's facts
   ansible.builtin.import_role:
     name: vcpe.lab.lab
-    tasks_from: survey
+    tasks_from: facts
 
 - name: Read the host
   ansible.builtin.import_tasks: read.yml
   vars:
-    audit_profile: "{{ lab_host.survey.declared.profile }}"
+    audit_profile: "{{ lab_host.machine.vars.profile }}"
 
 - name: Show the audit
   ansible.builtin.debug:

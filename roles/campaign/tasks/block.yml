@@ -5,7 +5,7 @@
     rolespec_validate: false
   vars:
     node_block: "{{ __campaign_block }}"
-    node_host: "{{ lab_forecast.nodes[__campaign_block.profile.name] }}"
+    node_host: "{{ lab_precheck.nodes[__campaign_block.profile.name] }}"
     node_run_folder: "{{ campaign_plan.folder }}"
   when: __campaign_block.topology.routers > 0
 
@@ -24,7 +24,7 @@
     name: vcpe.lab.tester
     tasks_from: trial
   vars:
-    tester_node: "{{ lab_forecast.nodes[__campaign_block.profile.name] }}"
+    tester_node: "{{ lab_precheck.nodes[__campaign_block.profile.name] }}"
     tester_run_folder: "{{ campaign_plan.folder }}"
   loop: "{{ [] if campaign_plan.campaign.wan else __campaign_block.trials }}"
   loop_control:

@@ -30,7 +30,7 @@
     rolespec_validate: false
   vars:
     packages_names: "{{ lab_packages.neighbours }}"
-  when: campaign_plan.campaign.neighbours | reject('==', 'none') | length > 0 and inventory_hostname in lab_forecast.nodes.values()
+  when: campaign_plan.campaign.neighbours | reject('==', 'none') | length > 0 and inventory_hostname in lab_precheck.nodes.values()
 
 - name: Install what the WAN's flows and its simulation need
   ansible.builtin.include_role:

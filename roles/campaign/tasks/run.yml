@@ -14,7 +14,7 @@
     name: vcpe.lab.tester
     tasks_from: calibrate
   vars:
-    tester_node: "{{ lab_forecast.nodes[campaign_plan.blocks[0].profile.name] }}"
+    tester_node: "{{ lab_precheck.nodes[campaign_plan.blocks[0].profile.name] }}"
     tester_traffic: "{{ campaign_plan.blocks[0].trials[0].traffic }}"
     tester_run_folder: "{{ campaign_plan.folder }}"
   when: campaign_plan.blocks | length > 0 and not ansible_check_mode

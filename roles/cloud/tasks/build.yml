@@ -47,12 +47,12 @@
     - name: Put the node in its profile's aggregate
       openstack.cloud.host_aggregate:
         name: "{{ __cloud.stock.new_aggregate }}"
-        hosts: ["{{ lab_host.survey.declared.cloud_host }}"]
+        hosts: ["{{ lab_host.machine.vars.cloud_host }}"]
         metadata: {vcpe_profile: "{{ __cloud.plan.aggregate }}"}
       when: __cloud.stock.new_aggregate is truthy
 
 - name: Create the networks and boot the servers
   vcpe.lab.cloud_deploy:
-    node: "{{ lab_host.survey.declared }}"
+    node: "{{ lab_host.machine.vars }}"
     plan: "{{ __cloud.plan }}"
     stock: "{{ __cloud.stock }}"

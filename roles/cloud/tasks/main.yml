@@ -5,6 +5,6 @@
 
 - name: Join the chain to the tester's cables
   vcpe.lab.cloud_attach:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     plan: "{{ __cloud.plan }}"
   register: cloud_chain

@@ -1,5 +1,5 @@
 ---
 - name: Remove the node's servers and networks
   vcpe.lab.cloud_remove:
-    node: "{{ lab_host.survey.declared }}"
+    node: "{{ lab_host.machine.vars }}"
     what: chain

@@ -26,7 +26,7 @@
 
 - name: Get the nodes' hugepages, which are this machine's
   vcpe.lab.container_hugepages:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     hosts: "{{ lab_host.hosts }}"
     blocks: "{{ containers_blocks | default(none) }}"
 

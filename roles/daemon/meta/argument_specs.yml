@@ -12,7 +12,7 @@ argument_specs:
         type: list
         elements: dict
         required: true
-        description: Each has a name and an argv, and the other fields of vcpe.lab.daemons.Daemon.
+        description: Each has a name and an argv, and the other fields of vcpe.host.daemons.Daemon.
       daemon_timeout_s:
         type: int
         default: 300

@@ -40,11 +40,11 @@
 
 - name: Tune the tester's host
   ansible.builtin.include_role:
-    name: vcpe.lab.tuning
+    name: vcpe.lab.server
     rolespec_validate: false
   vars:
-    tuning_profile: "{{ lab_host.survey.declared.profile }}"
-  when: not (__lab_is_node or lab_host.survey.declared.local)
+    server_profile: "{{ lab_host.machine.vars.profile }}"
+  when: not (__lab_is_node or lab_host.machine.vars.local)
 
 - name: Wire the tester
   ansible.builtin.include_role:

@@ -1,6 +1,6 @@
 ---
-- name: Survey the host
-  ansible.builtin.import_tasks: survey.yml
+- name: Read the host's facts
+  ansible.builtin.import_tasks: facts.yml
 
 - name: Check the host
   ansible.builtin.import_role:
@@ -9,11 +9,11 @@
   when: not __lab_is_foreign
 
 - name: Check that the host can do all that will be asked of it
-  vcpe.lab.forecast:
-    survey: "{{ lab_host.survey }}"
+  vcpe.lab.precheck:
+    machine: "{{ lab_host.machine }}"
     hosts: "{{ lab_host.hosts }}"
     blocks: "{{ lab_blocks | default(none) }}"
-  register: lab_forecast
+  register: lab_precheck
 
 - name: Check the existing cloud
   ansible.builtin.include_tasks: cloud.yml

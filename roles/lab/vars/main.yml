@@ -33,6 +33,6 @@ __lab_package_sets:
   compiler: "{{ not __lab_on_cloud }}"
   dpdk: "{{ __lab_builds_router or __lab_tester_uses_dpdk }}"
   switch: "{{ __lab_is_node and not __lab_on_cloud }}"
-  server: "{{ not lab_host.survey.declared.local }}"
+  server: "{{ not lab_host.machine.vars.local }}"
   images: "{{ __lab_builds_images }}"
   guests: "{{ __lab_is_node and __lab_variables.runtime == 'qemu' }}"

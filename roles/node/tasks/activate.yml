@@ -1,11 +1,11 @@
 ---
 - name: Prepare the server
   ansible.builtin.include_tasks: server.yml
-  when: not __node_declared.local
+  when: not __node_vars.local
 
 - name: Get hugepages
   vcpe.lab.hugepages:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     profile: "{{ __node_profile }}"
     topology: "{{ __node_topology }}"
   register: __node_hugepages
@@ -15,9 +15,9 @@
     node_layout: "{{ __node_description | vcpe.lab.node_layout(__node_profile, __node_topology) }}"
   vars:
     __node_description:
-      survey: "{{ lab_host.survey }}"
+      machine: "{{ lab_host.machine }}"
       namespace: "{{ wiring_local.node.namespace | default(none) }}"
-      ports: "{{ wiring_local.node.ports | default(__node_declared.ports) }}"
+      ports: "{{ wiring_local.node.ports | default(__node_vars.ports) }}"
       router_program: "{{ lab_programs.router }}"
       router_images: "{{ lab_programs.images }}"
       no_hugepages_because: "{{ __node_hugepages.refusal }}"

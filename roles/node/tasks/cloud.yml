@@ -11,7 +11,7 @@
 
 - name: Prepare the server
   ansible.builtin.include_tasks: server.yml
-  when: not (__node_declared.local or __node_declared.cloud)
+  when: not (__node_vars.local or __node_vars.cloud)
 
 - name: Make it a compute node of our cloud
   ansible.builtin.include_role:
@@ -19,7 +19,7 @@
     rolespec_validate: false
   vars:
     nova_node_profile: "{{ __node_profile }}"
-  when: not __node_declared.cloud
+  when: not __node_vars.cloud
 
 - name: Run the routers
   ansible.builtin.import_role:

@@ -27,7 +27,7 @@
     audit_profile: "{{ __node_profile }}"
     audit_run_folder: "{{ node_run_folder | default(none) }}"
     audit_block_id: "{{ node_block.id | default('') }}"
-  when: not ansible_check_mode and (inventory_hostname in __node_hosts or __node_declared.is_tester)
+  when: not ansible_check_mode and (inventory_hostname in __node_hosts or __node_vars.is_tester)
 
 - name: Prove that frames pass both ways
   ansible.builtin.include_role:

@@ -1,10 +1,10 @@
 ---
 - name: Put the server in the profile
   ansible.builtin.import_role:
-    name: vcpe.lab.tuning
+    name: vcpe.lab.server
     rolespec_validate: false
   vars:
-    tuning_profile: "{{ __node_profile }}"
+    server_profile: "{{ __node_profile }}"
 
 - name: Raise the ports that the kernel has
   ansible.builtin.import_role:

@@ -1,14 +1,14 @@
 ---
 - name: Plan the compute node
   vcpe.lab.plan_nova_node:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     profile: "{{ nova_node_profile }}"
   register: __nova_node
 
 - name: Check that the services are nobody else's
   vcpe.lab.services:
     services: "{{ __nova_node_services }}"
-    node: "{{ __nova_node_declared }}"
+    node: "{{ __nova_node_vars }}"
     step: claim
 
 - name: Install the packages
@@ -21,7 +21,7 @@
 - name: Configure the services, unless they run as planned
   vcpe.lab.services:
     services: "{{ __nova_node_services }}"
-    node: "{{ __nova_node_declared }}"
+    node: "{{ __nova_node_vars }}"
     step: configure
   register: __nova_node_configured
 

@@ -8,18 +8,18 @@
 - name: Start the switch, libvirt and the agents
   vcpe.lab.services:
     services: "{{ __nova_node_services }}"
-    node: "{{ __nova_node_declared }}"
+    node: "{{ __nova_node_vars }}"
     step: start
     units: "{{ ['openvswitch-switch', 'libvirtd'] + __nova_node_agents }}"
 
 - name: Wait until the controller knows the node
   vcpe.lab.await_services:
-    node: "{{ __nova_node_declared }}"
+    node: "{{ __nova_node_vars }}"
     goal: node
     units: "{{ __nova_node_agents }}"
 
 - name: Note that the compute node runs
   vcpe.lab.services:
     services: "{{ __nova_node_services }}"
-    node: "{{ __nova_node_declared }}"
+    node: "{{ __nova_node_vars }}"
     step: ready

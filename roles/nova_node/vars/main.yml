@@ -10,7 +10,7 @@ nova_node_packages:
   - openvswitch-switch-dpdk
   - qemu-system-x86
 
-__nova_node_declared: "{{ lab_host.survey.declared }}"
+__nova_node_vars: "{{ lab_host.machine.vars }}"
 __nova_node_switch: "{{ __nova_node.plan.switch }}"
 __nova_node_program: >-
   /usr/lib/{{ 'openvswitch-switch-dpdk/ovs-vswitchd-dpdk' if __nova_node_switch.datapath == 'dpdk' else 'openvswitch-switch/ovs-vswitchd' }}

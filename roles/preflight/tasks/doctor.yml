@@ -19,10 +19,10 @@
       ignore_errors: true
       when: not __lab_is_foreign
 
-    - name: Survey the host
+    - name: Read the host's facts
       ansible.builtin.import_role:
         name: vcpe.lab.lab
-        tasks_from: survey
+        tasks_from: facts
 
     - name: Check the existing cloud
       ansible.builtin.include_role:
@@ -32,7 +32,7 @@
 
     - name: Examine the host
       vcpe.lab.diagnose:
-        survey: "{{ lab_host.survey }}"
+        machine: "{{ lab_host.machine }}"
         hosts: "{{ lab_host.hosts }}"
         refusal: "{{ __preflight_root.msg | default('') }}"
         sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"

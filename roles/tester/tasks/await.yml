@@ -3,7 +3,7 @@
   vcpe.lab.await_frames:
     tester: "{{ __tester_setup }}"
     endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
-    timeout_s: "{{ hostvars[tester_node].lab_host.survey.declared.router.boot_s }}"
+    timeout_s: "{{ hostvars[tester_node].lab_host.machine.vars.router.boot_s }}"
   register: __tester_waited
   when: inventory_hostname == __tester_host
 

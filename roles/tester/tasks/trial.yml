@@ -1,7 +1,7 @@
 ---
 - name: Begin the trial on the node
   vcpe.lab.begin_trial:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     trial: "{{ tester_trial }}"
     chain: "{{ node_layout.running }}"
     audit: "{{ audit_verdict.accepted }}"

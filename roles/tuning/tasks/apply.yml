@@ -1,7 +1,7 @@
 ---
 - name: Plan the tuning
   vcpe.lab.plan_tuning:
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     profile: "{{ tuning_profile }}"
   register: __tuning
 
@@ -37,10 +37,10 @@
   vars:
     nic_binding_cards: "{{ __tuning.plan.dpdk_cards }}"
 
-- name: Survey the host again
+- name: Read the host's facts again
   ansible.builtin.import_role:
     name: vcpe.lab.lab
-    tasks_from: survey
+    tasks_from: facts
 
 - name: Remember the knobs
   ansible.builtin.set_fact:

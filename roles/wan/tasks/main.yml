@@ -2,7 +2,7 @@
 - name: Build the WAN
   vcpe.lab.wan_build:
     wan: "{{ wan_plan }}"
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     tester: "{{ __wan_tester }}"
 
 - name: Run the block's trials

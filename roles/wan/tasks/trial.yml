@@ -3,7 +3,7 @@
   vcpe.lab.wan_apply:
     network: "{{ wan_plan.network }}"
     scenario: "{{ __wan_trial.scenario }}"
-    survey: "{{ lab_host.survey }}"
+    machine: "{{ lab_host.machine }}"
     profile: "{{ wan_block.profile }}"
     vcpe: "{{ audit_verdict.accepted if __wan_has_vcpe else none }}"
   register: __wan_read

@@ -1,9 +1,9 @@
 ---
 - name: Cable the namespaces
   ansible.builtin.include_tasks: local.yml
-  when: lab_host.survey.declared.local
+  when: lab_host.machine.vars.local
 
 - name: Raise the cabled ports
   vcpe.lab.take_ports:
-    survey: "{{ lab_host.survey }}"
-  when: not lab_host.survey.declared.local
+    machine: "{{ lab_host.machine }}"
+  when: not lab_host.machine.vars.local

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from vcpe.analysis.comparisons import Comparison
-from vcpe.campaign.campaign import case_name
+from vcpe.spec.campaign import case_name
 from vcpe.store.folder import Run
 
 RANKED_BY = "latency_mean"

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
-from vcpe.campaign.gates import ABSOLUTE, Direction, Kind
-from vcpe.campaign.metrics import METRICS, Metric
-from vcpe.measure.pool import frames_needed
-from vcpe.store.records import Place
+from vcpe.records.pool import frames_needed
+from vcpe.records.run import Place
+from vcpe.spec.gates import ABSOLUTE, Direction, Kind
+from vcpe.spec.metrics import METRICS, Metric
 from vcpe.text import counted
 
 State = Literal["passed", "failed", "undecided", "skipped"]

@@ -5,10 +5,10 @@ import statistics
 from collections.abc import Iterable, Sequence
 
 from vcpe.analysis.evidence import Evidence
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
-from vcpe.campaign.metrics import METRICS, TIMES, Metric
-from vcpe.measure.results import Interval
-from vcpe.store.records import TrialRecord
+from vcpe.records.measurement import Interval
+from vcpe.records.run import TrialRecord
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
+from vcpe.spec.metrics import METRICS, TIMES, Metric
 
 BLOCKS_MAX = 10
 _MEMORIES_PER_BLOCK = 5

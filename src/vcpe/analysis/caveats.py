@@ -9,11 +9,11 @@ from vcpe.analysis.cells import Cell
 from vcpe.analysis.control import Control
 from vcpe.analysis.environment import differences
 from vcpe.analysis.searches import SearchCell
-from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
+from vcpe.records.audit import Audit
+from vcpe.records.run import Accepted, Environment
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
-from vcpe.store.records import Accepted, Environment
 from vcpe.text import UNKNOWN, clock_time, counted, duration_text, listed
 from vcpe.wan.summary import wan_caveats
 

@@ -9,14 +9,14 @@ from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
 from vcpe.analysis.figures import Figures, call_of, cell_figures, stream_figures
 from vcpe.analysis.outages import Outage, find_outages
 from vcpe.analysis.voice import Voice
-from vcpe.campaign.campaign import DIRECTIONS, Direction
-from vcpe.campaign.metrics import PERCENTILES
-from vcpe.measure.hops import HopLoss
-from vcpe.measure.pool import Pool
-from vcpe.measure.results import Measurement
-from vcpe.measure.times import pool_of
 from vcpe.model import Model
-from vcpe.store.records import CellRounds, TrialRecord
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import HopLoss
+from vcpe.records.pool import Pool
+from vcpe.records.run import CellRounds, TrialRecord
+from vcpe.records.times import pool_of
+from vcpe.spec.campaign import DIRECTIONS, Direction
+from vcpe.spec.metrics import PERCENTILES
 from vcpe.text import UNKNOWN
 
 Quantity = Literal["latency", "due_latency", "jitter", "send_gap"]

@@ -6,8 +6,8 @@ from typing import Literal
 
 from vcpe.analysis.estimates import Estimate, exp
 from vcpe.analysis.rounds import Contrast, Side
-from vcpe.campaign.metrics import BY_RATIO, SHARES, Metric
 from vcpe.model import Model
+from vcpe.spec.metrics import BY_RATIO, SHARES, Metric
 
 Verdict = Literal["better", "worse", "inconclusive"]
 Label = Literal["descriptive", "overloaded", "withheld", "limited", "thin", "busy", "conflicting"]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.estimates import ALPHA, holm
-from vcpe.campaign.campaign import Campaign
 from vcpe.model import Model
+from vcpe.spec.campaign import Campaign
 
 
 class Control(Model):

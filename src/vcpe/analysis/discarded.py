@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from vcpe.analysis.evidence import Evidence, Part
 from vcpe.analysis.voice import rate_call
-from vcpe.campaign.metrics import PERCENTILES, Metric
-from vcpe.measure.pool import Pool
-from vcpe.measure.results import IntervalStream, StreamResult
-from vcpe.measure.times import times_ns
 from vcpe.measure.validity import CLOCK_STEP_MAX_NS
+from vcpe.records.measurement import IntervalStream, StreamResult
+from vcpe.records.pool import Pool
+from vcpe.records.times import times_ns
+from vcpe.spec.metrics import PERCENTILES, Metric
 
 
 def discarded_figure(cell: Evidence, metric: Metric, limit: float) -> float | None:

@@ -4,14 +4,14 @@ import hashlib
 import itertools
 from collections.abc import Iterator
 
-from vcpe.audit.records import BOOT_PARAMETERS, Audit
-from vcpe.campaign.campaign import Campaign, Load
-from vcpe.campaign.profiles import Profile
-from vcpe.campaign.units import Frame
-from vcpe.lab.boot_parameters import boot_parameters_text, split_words
 from vcpe.model import Model
+from vcpe.records.audit import BOOT_PARAMETERS, Audit
+from vcpe.records.boot_parameters import boot_parameters_text, split_words
+from vcpe.records.run import Environment
+from vcpe.spec.campaign import Campaign, Load
+from vcpe.spec.profiles import Profile
+from vcpe.spec.units import Frame
 from vcpe.store.folder import Run
-from vcpe.store.records import Environment
 from vcpe.text import counted
 
 _HARDWARE = ("machine", "board", "memory modules", "model", "speed", "NUMA node", "PCIe")

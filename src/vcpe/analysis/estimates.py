@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from scipy.special import stdtr, stdtrit
 
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
 
 ALPHA = 0.05
 POWER = 0.8

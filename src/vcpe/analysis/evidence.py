@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from vcpe.campaign.gates import Direction
-from vcpe.measure.pool import Pool
-from vcpe.measure.results import PATHS, Interval, IntervalStream, StreamResult
-from vcpe.measure.times import pool_of, times_ns
-from vcpe.store.records import TrialRecord
+from vcpe.records.measurement import PATHS, Interval, IntervalStream, StreamResult
+from vcpe.records.pool import Pool
+from vcpe.records.run import TrialRecord
+from vcpe.records.times import pool_of, times_ns
+from vcpe.spec.gates import Direction
 
 # With more loss, the frames that arrived no longer stand for those that were sent.
 HEAVY_LOSS_PERCENT = 1.0

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from vcpe.analysis.evidence import Evidence, StreamEvidence
 from vcpe.analysis.outages import availability_percent
 from vcpe.analysis.voice import Voice, rate_call
-from vcpe.campaign.metrics import METRICS, PERCENTILES, RATES, SHARES, Metric
-from vcpe.measure.results import FoundRate
-from vcpe.store.records import TrialRecord
+from vcpe.records.measurement import FoundRate
+from vcpe.records.run import TrialRecord
+from vcpe.spec.metrics import METRICS, PERCENTILES, RATES, SHARES, Metric
 
 Figures = dict[str, float]  # by metric; one that has no value is left out
 

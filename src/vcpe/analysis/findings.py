@@ -10,10 +10,10 @@ from vcpe.analysis.cells import Cell
 from vcpe.analysis.comparisons import Comparison, Verdict
 from vcpe.analysis.outcomes import Outcome, overall
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.profiles import shipped_profile
 from vcpe.model import Model
 from vcpe.resources import resource
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.profiles import shipped_profile
 
 # A finding is that tuning lowers the figure. Its size depends on the hardware, and is not judged.
 _OUTCOMES: dict[Verdict, Outcome] = {"better": "held", "inconclusive": "inconclusive", "worse": "did not hold"}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from vcpe.analysis.answers import Check
 from vcpe.analysis.gates import judge_gates
 from vcpe.analysis.summary import find_sides
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.gates import TO_REFERENCE
-from vcpe.campaign.plan import Block, Key, plan_blocks
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.gates import TO_REFERENCE
+from vcpe.spec.plan import Block, Key, plan_blocks
 from vcpe.store.folder import Run
 
 

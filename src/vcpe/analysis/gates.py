@@ -14,11 +14,11 @@ from vcpe.analysis.figures import judged_figure
 from vcpe.analysis.limits import heavy_loss_text, judge_limit
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.voice import BUDGETS
-from vcpe.campaign.campaign import Campaign, Case
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Direction, Gate
-from vcpe.campaign.metrics import METRICS
-from vcpe.campaign.plan import Key
-from vcpe.store.records import Accepted, AcceptedCell, CellRounds
+from vcpe.records.run import Accepted, AcceptedCell, CellRounds
+from vcpe.spec.campaign import Campaign, Case
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Direction, Gate
+from vcpe.spec.metrics import METRICS
+from vcpe.spec.plan import Key
 from vcpe.text import significant
 
 Earlier = Mapping[tuple[Key, Direction | None], AcceptedCell]

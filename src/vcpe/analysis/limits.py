@@ -9,8 +9,8 @@ from vcpe.analysis.discarded import discarded_figure
 from vcpe.analysis.evidence import Evidence, StreamEvidence
 from vcpe.analysis.figures import cell_figures, figure_from_due, found_rates, judged_figure, stream_figures
 from vcpe.analysis.outages import availability_percent
-from vcpe.measure.results import FoundRate
-from vcpe.store.records import TrialRecord
+from vcpe.records.measurement import FoundRate
+from vcpe.records.run import TrialRecord
 from vcpe.text import significant
 
 _ONLY_BUSY = Doubt("it is broken only in trials on a busy machine", points_to_failure=True)

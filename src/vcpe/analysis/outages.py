@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 
 from vcpe.analysis.evidence import Part, StreamEvidence, interval_losses
-from vcpe.measure.results import IntervalStream, StreamResult
 from vcpe.measure.validity import RESOLVE_S
 from vcpe.model import Model
-from vcpe.store.records import TrialRecord
+from vcpe.records.measurement import IntervalStream, StreamResult
+from vcpe.records.run import TrialRecord
 
 # The tester's (benchmarks/tester/outages.h).
 _FRAMES_MIN, _LENGTH_MIN_S, _KEPT = 3, 0.05, 32

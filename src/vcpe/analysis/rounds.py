@@ -9,9 +9,9 @@ from vcpe.analysis.blocks import blocks_us
 from vcpe.analysis.estimates import Estimate
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.figures import Figures, cell_figures, found_rates
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL, Direction
-from vcpe.campaign.metrics import Metric
-from vcpe.measure.pool import frames_needed
+from vcpe.records.pool import frames_needed
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Direction
+from vcpe.spec.metrics import Metric
 
 
 @dataclass(frozen=True)

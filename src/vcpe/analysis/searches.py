@@ -2,10 +2,10 @@
 
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.figures import Figures, cell_figures, found_rates
-from vcpe.campaign.metrics import RATES
-from vcpe.measure.results import Limit
 from vcpe.model import Model
-from vcpe.store.records import Place
+from vcpe.records.measurement import Limit
+from vcpe.records.run import Place
+from vcpe.spec.metrics import RATES
 
 
 class Rates(Model):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vcpe.analysis.summary import attempts_by_cell
-from vcpe.measure.results import Interval
+from vcpe.records.measurement import Interval
 from vcpe.store.folder import Run
 
 _SHORT_S = 300  # as in the BT and Intel study

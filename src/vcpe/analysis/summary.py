@@ -17,12 +17,12 @@ from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.gates import judge_budgets, judge_gates
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
-from vcpe.campaign.campaign import Campaign, Case
-from vcpe.campaign.metrics import TIMES
-from vcpe.campaign.plan import Key, planned_slots
 from vcpe.model import Model
+from vcpe.records.run import FORMAT, CellRounds, Environment, TrialRecord
+from vcpe.spec.campaign import Campaign, Case
+from vcpe.spec.metrics import TIMES
+from vcpe.spec.plan import Key, planned_slots
 from vcpe.store.folder import Run
-from vcpe.store.records import FORMAT, CellRounds, Environment, TrialRecord
 from vcpe.wan.summary import WanSummary, summarise_wan
 
 Pairing = tuple[Subject, Side, Side]

@@ -7,13 +7,13 @@ from vcpe.analysis.environment import Difference, describe_environment, differen
 from vcpe.analysis.estimates import Estimate
 from vcpe.analysis.rounds import Side, between_runs
 from vcpe.analysis.summary import cell_rounds, find_sides
-from vcpe.campaign.campaign import Direction
-from vcpe.campaign.gates import ROUNDS_FOR_INTERVAL
-from vcpe.campaign.metrics import BY_RATIO, METRICS, SHARES
 from vcpe.errors import InputError
 from vcpe.model import Model
+from vcpe.records.run import Accepted, AcceptedCell
+from vcpe.spec.campaign import Direction
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
+from vcpe.spec.metrics import BY_RATIO, METRICS, SHARES
 from vcpe.store.folder import Run
-from vcpe.store.records import Accepted, AcceptedCell
 
 
 class RunComparison(Model):

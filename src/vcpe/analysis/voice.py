@@ -1,7 +1,7 @@
 """What a cell's delay and loss would do to a G.711 call, and how much of the usual budgets they take."""
 
-from vcpe.measure.pool import Pool
 from vcpe.model import Model
+from vcpe.records.pool import Pool
 
 PACKETISATION_MS, JITTER_BUFFER_MS = 20, 40
 G114_MS = 150

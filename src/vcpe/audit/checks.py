@@ -5,15 +5,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from vcpe.audit.evidence import Evidence
-from vcpe.audit.observe import Router
+from vcpe.audit.observe import SeenVnf
 from vcpe.audit.system import System, Task
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.lscpu import cores
-from vcpe.lab.guests import POLLING_VCPU
-from vcpe.lab.hugepages import missing_reserve
-from vcpe.lab.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
+from vcpe.host.hugepages import missing_reserve
+from vcpe.host.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
+from vcpe.runtimes.qemu.guests import POLLING_VCPU
 
-Findings = list[str] | None
+Problems = list[str] | None
 
 # A disk has a queue for each CPU that cannot be moved. It interrupts a CPU only for that CPU's own requests.
 _DISK_QUEUE = re.compile(r"nvme\d+q[1-9]|virtio\d+-req|megasas\d*-msix|mp[ti]3\w+-msix|smartpqi|hpsa\d+-msix")
@@ -22,7 +22,7 @@ _SHOWN_MAX = 8
 
 @dataclass(frozen=True)
 class Check:
-    find: Callable[[Evidence], Findings]
+    find: Callable[[Evidence], Problems]
     applies: Callable[[Evidence], object]
 
 
@@ -31,7 +31,7 @@ def _shortened(findings: list[str]) -> list[str]:
     return findings[:_SHOWN_MAX] + [f"There are {more} more of the same kind."] * (more > 0)
 
 
-def queue_numa(evidence: Evidence) -> Findings:
+def queue_numa(evidence: Evidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None:
         return None
@@ -44,7 +44,7 @@ def queue_numa(evidence: Evidence) -> Findings:
     ]
 
 
-def queue_pinning(evidence: Evidence) -> Findings:
+def queue_pinning(evidence: Evidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None:
         return None
@@ -58,7 +58,7 @@ def queue_pinning(evidence: Evidence) -> Findings:
     ]
 
 
-def queues_polled(evidence: Evidence) -> Findings:
+def queues_polled(evidence: Evidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None or switch.polling is None:
         return None
@@ -69,7 +69,7 @@ def queues_polled(evidence: Evidence) -> Findings:
     return [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
 
 
-def vhost_sockets(evidence: Evidence) -> Findings:
+def vhost_sockets(evidence: Evidence) -> Problems:
     findings = []
     for name, port in evidence.seen.switch.ports.items() if evidence.seen.switch else ():
         if "vhost" not in port.type:
@@ -83,25 +83,25 @@ def vhost_sockets(evidence: Evidence) -> Findings:
     return findings
 
 
-def nic_drivers(evidence: Evidence) -> Findings:
+def nic_drivers(evidence: Evidence) -> Problems:
     switch = evidence.seen.switch
     dpdk = switch and switch.datapath == "dpdk" if evidence.unjudged else evidence.profile.knobs.datapath == "dpdk"
     findings = [
-        f"The port {given} is missing. Check the inventory." for given, nic in evidence.survey.ports.items() if not nic
+        f"The port {given} is missing. Check the inventory." for given, nic in evidence.machine.ports.items() if not nic
     ]
-    for nic in evidence.survey.cabled:
+    for nic in evidence.machine.cabled:
         if nic.pci and nic.driver not in BIFURCATED_DRIVERS and (nic.driver == DPDK_DRIVER) != bool(dpdk):
             wanted = DPDK_DRIVER if dpdk else "its kernel driver"
             findings.append(f"{nic.pci} has {nic.driver or 'no driver'}, and should have {wanted}.")
     return findings
 
 
-def hugepage_reserve(evidence: Evidence) -> Findings:
-    plan = evidence.survey.plan
+def hugepage_reserve(evidence: Evidence) -> Problems:
+    plan = evidence.machine.plan
     return missing_reserve(evidence.seen.system.files, plan.hugepages_mb) if plan else None
 
 
-def vcpus(evidence: Evidence) -> Findings:
+def vcpus(evidence: Evidence) -> Problems:
     findings, placement = [], evidence.placement
     for router in evidence.seen.routers:
         planned = placement.vcpu_cpus(router.index) if placement and router.index is not None else None
@@ -119,14 +119,14 @@ def _jobs(evidence: Evidence) -> dict[Task, str]:
 
 
 def _busy_cpus(evidence: Evidence) -> dict[int, str]:
-    if not evidence.survey.declared.is_node and evidence.placement:
+    if not evidence.machine.vars.is_node and evidence.placement:
         return {evidence.placement.tester: "the tester"}
     return {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
 
 
-def siblings(evidence: Evidence) -> Findings:
+def siblings(evidence: Evidence) -> Problems:
     jobs, findings = _busy_cpus(evidence), []
-    for core in cores(evidence.survey.facts.cpus):
+    for core in cores(evidence.machine.facts.cpus):
         busy = next((cpu for cpu in core if cpu in jobs), None)
         for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
             whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {busy} runs {jobs[busy or 0]}"
@@ -158,21 +158,21 @@ def _stray_irqs(system: System, cpus: Collection[int]) -> list[str]:
     ]
 
 
-def stray_tasks(evidence: Evidence) -> Findings:
+def stray_tasks(evidence: Evidence) -> Problems:
     expected = {task.tid for task in _jobs(evidence)}
     return _shortened(_stray_tasks(evidence.seen.system, evidence.isolated, expected))
 
 
-def stray_irqs(evidence: Evidence) -> Findings:
+def stray_irqs(evidence: Evidence) -> Problems:
     system = evidence.seen.system
     return _shortened(_stray_irqs(system, evidence.to_isolate | evidence.isolated)) if system.irqs else None
 
 
-def _has_own_poller(router: Router) -> bool:
+def _has_own_poller(router: SeenVnf) -> bool:
     return router.guest is not None and router.kind == "dpdk" and len(router.vcpus) > POLLING_VCPU
 
 
-def guest_poller(evidence: Evidence) -> Findings:
+def guest_poller(evidence: Evidence) -> Problems:
     findings = []
     for router in evidence.seen.routers:
         if not (_has_own_poller(router) and (guest := router.guest)):
@@ -198,14 +198,14 @@ def _on_server(knob: str) -> Callable[[Evidence], object]:
     def applies(evidence: Evidence) -> object:
         if evidence.unjudged:
             return evidence.isolated
-        return getattr(evidence.profile.knobs, knob) and not evidence.survey.local
+        return getattr(evidence.profile.knobs, knob) and not evidence.machine.local
 
     return applies
 
 
 CHECKS = (
-    Check(nic_drivers, lambda evidence: evidence.survey.ports),
-    Check(hugepage_reserve, lambda e: e.profile.knobs.hugepages and not (e.survey.local or e.unjudged)),
+    Check(nic_drivers, lambda evidence: evidence.machine.ports),
+    Check(hugepage_reserve, lambda e: e.profile.knobs.hugepages and not (e.machine.local or e.unjudged)),
     Check(queues_polled, _on_dpdk),
     Check(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
     Check(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),

@@ -1,14 +1,14 @@
 """The rules for routers that are Nova's servers: its view of each, against libvirt's, the threads' and the plan."""
 
 from vcpe.audit import knobs
-from vcpe.audit.checks import Check, Findings
+from vcpe.audit.checks import Check, Problems
 from vcpe.audit.evidence import Evidence
 from vcpe.audit.knobs import NOT_RUNNING, Reading
-from vcpe.audit.observe import Router
-from vcpe.audit.records import PortView, ServerView
-from vcpe.cloud.chain_plan import pinnable
-from vcpe.cloud.node_plan import nova_cpus
+from vcpe.audit.observe import SeenVnf
 from vcpe.cpus.lists import cpu_list
+from vcpe.records.audit import PortView, ServerView
+from vcpe.runtimes.openstack.chain_plan import pinnable
+from vcpe.runtimes.openstack.node_plan import nova_cpus
 from vcpe.text import counted, listed
 
 _SMALL_PAGE_KB = 4
@@ -23,7 +23,7 @@ def _share(held: list[bool]) -> bool | str:
 
 
 def datapath(evidence: Evidence) -> Reading:
-    if not evidence.survey.declared.is_foreign:
+    if not evidence.machine.vars.is_foreign:
         return knobs.datapath(evidence)
     by_binding = {("ovs", "system"): "kernel", ("ovs", "netdev"): "userspace", ("vhostuser", "netdev"): "dpdk"}
     kinds = {by_binding.get((port.vif_type or "", port.datapath_type or "")) for port in _ports(evidence)}
@@ -37,7 +37,7 @@ def router(evidence: Evidence) -> Reading:
     if any(each.guest for each in evidence.seen.routers):
         return knobs.router(evidence)
     found = " and ".join(sorted({server.router for server in evidence.servers}))
-    own = "the inventory names a router of its own" if found and evidence.survey.declared.router.image else None
+    own = "the inventory names a router of its own" if found and evidence.machine.vars.router.image else None
     return Reading(found, "by its image", own) if found else Reading(NOT_RUNNING)
 
 
@@ -53,17 +53,17 @@ def pinning(evidence: Evidence) -> Reading:
         places.insert(0, f"switch on CPU {cpu_list(cpus)}")
         if wanted.pinning and evidence.placement and cpus != set(evidence.placement.pmds):
             return Reading("not as planned", "; ".join(places))
-    room = pinnable(evidence.survey, wanted, len(servers)) if servers else 0
-    excuse = None
+    room = pinnable(evidence.machine, wanted, len(servers)) if servers else 0
+    reason = None
     if wanted.pinning and not all(held) and held == [index < room for index in range(len(held))]:
         floating = listed(server.name for server in servers[room:])
-        dedicated = counted(len(nova_cpus(evidence.survey, wanted).dedicated), "CPU")
-        excuse = f"the machine has {dedicated} to dedicate, which leaves none for {floating}"
-    return Reading(_share(held), "; ".join(places), excuse)
+        dedicated = counted(len(nova_cpus(evidence.machine, wanted).dedicated), "CPU")
+        reason = f"the machine has {dedicated} to dedicate, which leaves none for {floating}"
+    return Reading(_share(held), "; ".join(places), reason)
 
 
 def hugepages(evidence: Evidence) -> Reading:
-    if not evidence.survey.declared.is_foreign:
+    if not evidence.machine.vars.is_foreign:
         return knobs.hugepages(evidence)
     return Reading(_share([_on_hugepages(server) for server in evidence.servers]), "by Nova's view")
 
@@ -72,8 +72,8 @@ def _on_hugepages(server: ServerView) -> bool:
     return (server.page_kb or 0) > _SMALL_PAGE_KB
 
 
-def server_hosts(evidence: Evidence) -> Findings:
-    host = evidence.survey.declared.cloud_host
+def server_hosts(evidence: Evidence) -> Problems:
+    host = evidence.machine.vars.cloud_host
     if any(server.host is None and server.status == "ACTIVE" for server in evidence.servers):
         return None
     return [
@@ -83,7 +83,7 @@ def server_hosts(evidence: Evidence) -> Findings:
     ]
 
 
-def port_bindings(evidence: Evidence) -> Findings:
+def port_bindings(evidence: Evidence) -> Problems:
     if any(port.vif_type is None for port in _ports(evidence)):
         return None
     dpdk, findings = evidence.profile.knobs.datapath == "dpdk", []
@@ -96,8 +96,8 @@ def port_bindings(evidence: Evidence) -> Findings:
     return findings
 
 
-def nova_pinning(evidence: Evidence) -> Findings:
-    if not evidence.survey.declared.reachable:
+def nova_pinning(evidence: Evidence) -> Problems:
+    if not evidence.machine.vars.reachable:
         return None
     running, findings = {each.name: each for each in evidence.seen.routers}, []
     for server in evidence.servers:
@@ -108,7 +108,7 @@ def nova_pinning(evidence: Evidence) -> Findings:
     return findings
 
 
-def _disagreements(server: ServerView, seen: Router) -> list[str]:
+def _disagreements(server: ServerView, seen: SeenVnf) -> list[str]:
     assert seen.domain
     findings = []
     for vcpu, cpu in server.pinning.items():
@@ -124,11 +124,11 @@ def _disagreements(server: ServerView, seen: Router) -> list[str]:
     return findings
 
 
-def _off_plan(evidence: Evidence, server: ServerView, seen: Router) -> list[str]:
+def _off_plan(evidence: Evidence, server: ServerView, seen: SeenVnf) -> list[str]:
     assert seen.domain
     if evidence.unjudged:
         return []
-    dedicated, findings = set(nova_cpus(evidence.survey, evidence.profile.knobs).dedicated), []
+    dedicated, findings = set(nova_cpus(evidence.machine, evidence.profile.knobs).dedicated), []
     if outside := set(server.pinning.values()) - dedicated:
         findings.append(f"{server.name} is pinned to CPU {cpu_list(outside)}, which the plan does not give to routers.")
     if not server.pinning and (taken := dedicated & {cpu for task in seen.vcpus for cpu in task.cpus}):

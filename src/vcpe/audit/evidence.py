@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from vcpe.audit.observe import Observation
-from vcpe.audit.records import ServerView
 from vcpe.audit.system import Task
-from vcpe.campaign.profiles import Profile
-from vcpe.lab.placement import Placement
-from vcpe.lab.survey import Survey
+from vcpe.node.machine import Machine
+from vcpe.node.placement import Placement
+from vcpe.records.audit import ServerView
+from vcpe.spec.profiles import Profile
 
 
 @dataclass(frozen=True)
 class Evidence:
-    survey: Survey
+    machine: Machine
     profile: Profile
     seen: Observation
     no_hugepages_because: str | None = None
@@ -21,14 +21,14 @@ class Evidence:
     @property
     def unjudged(self) -> bool:
         """Whether the host's own settings are only recorded."""
-        return self.profile.as_found or self.survey.declared.is_foreign
+        return self.profile.as_found or self.machine.vars.is_foreign
 
     @property
     def placement(self) -> Placement | None:
         """None where the profile gives no CPU a job."""
         knobs = self.profile.knobs
-        planned = not self.unjudged and (self.survey.local or self.survey.plan_for(knobs))
-        return self.survey.placement(knobs) if planned else None
+        planned = not self.unjudged and (self.machine.local or self.machine.plan_for(knobs))
+        return self.machine.placement(knobs) if planned else None
 
     @property
     def to_isolate(self) -> set[int]:

@@ -9,48 +9,48 @@ from vcpe.audit.costs import find_costs
 from vcpe.audit.evidence import Evidence
 from vcpe.audit.observe import Observation, observe_cloud_node, observe_host, observe_node
 from vcpe.audit.platform import read_platform
-from vcpe.audit.records import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
 from vcpe.audit.system import System
-from vcpe.campaign.profiles import Profile
 from vcpe.errors import AuditError
-from vcpe.lab import hugepages
-from vcpe.lab.host import Host
-from vcpe.lab.survey import Survey
+from vcpe.host import hugepages
+from vcpe.host.shell import Host
+from vcpe.node.machine import Machine
+from vcpe.records.audit import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
+from vcpe.spec.profiles import Profile
 from vcpe.text import UNKNOWN
 
 _BOOT_UNTOUCHED = "this inventory leaves the machine's kernel and boot parameters alone"
 
 
-def take_audit(host: Host, survey: Survey, profile: Profile, servers: Sequence[ServerView]) -> Audit:
+def take_audit(host: Host, machine: Machine, profile: Profile, servers: Sequence[ServerView]) -> Audit:
     """`servers` is the cloud's view of a node that is in one."""
-    declared = survey.declared
-    if not declared.reachable:
-        return judge(Evidence(survey, profile, Observation(System({}, (), ())), servers=tuple(servers)), {})
-    if declared.on_cloud:
-        seen = observe_cloud_node(host, servers, asks_guests=not (declared.is_foreign or declared.router.image))
-    elif declared.is_node:
-        seen = observe_node(host, strangers=profile.as_found or not survey.local)
+    host_vars = machine.vars
+    if not host_vars.reachable:
+        return judge(Evidence(machine, profile, Observation(System({}, (), ())), servers=tuple(servers)), {})
+    if host_vars.on_cloud:
+        seen = observe_cloud_node(host, servers, asks_guests=not (host_vars.is_foreign or host_vars.router.image))
+    elif host_vars.is_node:
+        seen = observe_node(host, strangers=profile.as_found or not machine.local)
     else:
         seen = observe_host(host)
-    evidence = Evidence(survey, profile, seen, hugepages.last_refusal(host), tuple(servers))
-    return judge(evidence, read_platform(host, survey))
+    evidence = Evidence(machine, profile, seen, hugepages.last_refusal(host), tuple(servers))
+    return judge(evidence, read_platform(host, machine))
 
 
 def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
-    survey, seen = evidence.survey, evidence.seen
-    ours = cloud if survey.declared.on_cloud else knobs
+    machine, seen = evidence.machine, evidence.seen
+    ours = cloud if machine.vars.on_cloud else knobs
     rules = (*ours.DATAPATH_RULES, *knobs.HOST_RULES)
-    if not survey.declared.is_node:
+    if not machine.vars.is_node:
         rules = tuple(rule for rule in knobs.HOST_RULES if rule is not knobs.iommu)
     vcpus = [task for router in seen.routers for task in router.vcpus]
     datapath = ours.datapath(evidence).value
     return Audit(
-        node=survey.declared.name,
+        node=machine.vars.name,
         profile=evidence.profile.name,
         datapath=next((kind for kind in get_args(Datapath) if kind == datapath), None),
         runtime="openstack" if evidence.servers else "qemu" if vcpus else "namespace" if seen.routers else None,
         emulated=any(task.name.endswith("/TCG") for task in vcpus),
-        local=survey.local,
+        local=machine.local,
         router=_shown(ours.router(evidence).value) if seen.routers or evidence.servers else None,
         knobs=tuple(_judge_knob(evidence, rule) for rule in rules),
         checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
@@ -63,7 +63,7 @@ def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
         costs=find_costs(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
         servers=tuple(server.redacted() for server in evidence.servers),
-        host=survey.facts,
+        host=machine.facts,
         platform=platform,
         versions=(seen.switch.versions if seen.switch else {})
         | ({"QEMU": seen.qemu_version} if seen.qemu_version else {}),
@@ -76,8 +76,8 @@ def _shown(value: str | bool | None) -> str:
 
 def _judge_knob(evidence: Evidence, rule: knobs.Rule) -> KnobState:
     of_host, wanted = rule in knobs.HOST_RULES, getattr(evidence.profile.knobs, rule.__name__)
-    reading = knobs.Reading(None) if of_host and not evidence.survey.declared.reachable else rule(evidence)
-    excuse = _BOOT_UNTOUCHED if evidence.survey.local and of_host else reading.excuse
+    reading = knobs.Reading(None) if of_host and not evidence.machine.vars.reachable else rule(evidence)
+    reason = _BOOT_UNTOUCHED if evidence.machine.local and of_host else reading.reason
     unjudged = evidence.unjudged if of_host else evidence.profile.as_found
     knob = KnobState(
         name=rule.__name__,
@@ -91,7 +91,7 @@ def _judge_knob(evidence: Evidence, rule: knobs.Rule) -> KnobState:
         return knob.model_copy(update={"state": "recorded"})
     if reading.value == wanted:
         return knob
-    return knob.model_copy(update={"state": "unavailable" if excuse else "failed", "reason": excuse})
+    return knob.model_copy(update={"state": "unavailable" if reason else "failed", "reason": reason})
 
 
 def _judge_check(evidence: Evidence, check: Check) -> CheckState:
@@ -104,8 +104,8 @@ def _judge_check(evidence: Evidence, check: Check) -> CheckState:
 
 
 def _shared_cores(evidence: Evidence) -> tuple[SharedCore, ...]:
-    survey = evidence.survey
-    users = {survey.placement(evidence.profile.knobs).tester: ["tester"]} if survey.local else {}
+    machine = evidence.machine
+    users = {machine.placement(evidence.profile.knobs).tester: ["tester"]} if machine.local else {}
     for name, tasks in evidence.workers.items():
         for cpu in sorted({task.cpus[0] for task in tasks if len(task.cpus) == 1}):
             users.setdefault(cpu, []).append(name)
@@ -116,10 +116,10 @@ def require_passed(audit: Audit) -> None:
     if not (lines := audit.failures()):
         return
     if audit.datapath is None and not audit.servers and any(knob.name == "datapath" for knob in audit.knobs):
-        mend = 'No lab runs there. "vcpe up" applies the profile and starts one.'
+        fix = 'No lab runs there. "vcpe up" applies the profile and starts one.'
     else:
-        mend = 'If the lab was changed by hand, run "vcpe down" and start again. "--ignore-audit" measures it as it is.'
-    raise AuditError("\n".join([*lines, mend]))
+        fix = 'If the lab was changed by hand, run "vcpe down" and start again. "--ignore-audit" measures it as it is.'
+    raise AuditError("\n".join([*lines, fix]))
 
 
 def describe(audit: Audit) -> list[tuple[str, str]]:

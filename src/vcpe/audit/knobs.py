@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vcpe.audit.evidence import Evidence
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
-from vcpe.lab import cpu_idle
+from vcpe.host import cpu_idle
 from vcpe.text import UNKNOWN
 
 NOT_RUNNING = "not running"
@@ -18,7 +18,7 @@ class Reading:
 
     value: str | bool | None
     detail: str = ""
-    excuse: str | None = None
+    reason: str | None = None
 
 
 def _tally(values: list[str]) -> str:
@@ -26,7 +26,7 @@ def _tally(values: list[str]) -> str:
 
 
 def _booted_with(evidence: Evidence, *parameters: str) -> bool:
-    return set(parameters) <= set(evidence.survey.facts.boot_parameters)
+    return set(parameters) <= set(evidence.machine.facts.boot_parameters)
 
 
 def datapath(evidence: Evidence) -> Reading:
@@ -36,8 +36,8 @@ def datapath(evidence: Evidence) -> Reading:
     if switch.datapath is None:
         return Reading("without ports" if switch.ours else None)
     stands_in = evidence.profile.knobs.datapath == "kernel" and switch.datapath == "userspace"
-    lacks_module = stands_in and not evidence.survey.facts.kernel_datapath
-    return Reading(switch.datapath, excuse="the kernel has no Open vSwitch module" if lacks_module else None)
+    lacks_module = stands_in and not evidence.machine.facts.kernel_datapath
+    return Reading(switch.datapath, reason="the kernel has no Open vSwitch module" if lacks_module else None)
 
 
 def router(evidence: Evidence) -> Reading:
@@ -49,11 +49,11 @@ def router(evidence: Evidence) -> Reading:
 def pinning(evidence: Evidence) -> Reading:
     workers = evidence.workers
     if not workers:
-        excuse = "the kernel forwards every frame, so there is no thread to pin"
-        return Reading(False, excuse=excuse if evidence.seen.routers else None)
+        reason = "the kernel forwards every frame, so there is no thread to pin"
+        return Reading(False, reason=reason if evidence.seen.routers else None)
     cpus = {name: {cpu for task in tasks for cpu in task.cpus} for name, tasks in workers.items()}
     detail = "; ".join(f"{name} on CPU {cpu_list(found) or 'none'}" for name, found in cpus.items())
-    if len(evidence.survey.facts.allowed_cpus) == 1 and evidence.survey.local:
+    if len(evidence.machine.facts.allowed_cpus) == 1 and evidence.machine.local:
         return Reading(False, detail, "the machine has one CPU")
     held = [len(task.cpus) == 1 for tasks in workers.values() for task in tasks]
     if not any(held):
@@ -82,14 +82,14 @@ def hugepages(evidence: Evidence) -> Reading:
     mapped_kb = [seen.system.hugepage_kb(pid) for pid in users]
     if any(mapped_kb):
         return Reading(all(mapped_kb) or "partly", f"{sum(mapped_kb) // 1024} MB mapped")
-    booted = any(word.startswith("hugepages=") for word in evidence.survey.facts.boot_parameters)
-    value = "reserved, but unused" if booted and not evidence.survey.local else False
+    booted = any(word.startswith("hugepages=") for word in evidence.machine.facts.boot_parameters)
+    value = "reserved, but unused" if booted and not evidence.machine.local else False
     unused = seen.routers and not users and evidence.profile.knobs.hugepages
-    return Reading(value, excuse="nothing in this profile runs on DPDK" if unused else evidence.no_hugepages_because)
+    return Reading(value, reason="nothing in this profile runs on DPDK" if unused else evidence.no_hugepages_because)
 
 
 def realtime_kernel(evidence: Evidence) -> Reading:
-    return Reading(evidence.survey.facts.realtime, evidence.survey.facts.kernel)
+    return Reading(evidence.machine.facts.realtime, evidence.machine.facts.kernel)
 
 
 def isolation(evidence: Evidence) -> Reading:
@@ -107,7 +107,7 @@ def irq_affinity(evidence: Evidence) -> Reading:
     masks = [evidence.seen.system.value(path) for path in ("/proc/irq/default_smp_affinity", "*/workqueue/cpumask")]
     if not (masks[0] and masks[1]):
         return Reading(None)
-    online = {cpu.id for cpu in evidence.survey.facts.cpus}
+    online = {cpu.id for cpu in evidence.machine.facts.cpus}
     irqs, queues = (set(parse_cpu_mask(mask or "")) & online for mask in masks)
     detail = f"IRQs on CPU {cpu_list(irqs)}, workqueues on {cpu_list(queues)}"
     # Isolation alone already keeps workqueues off its CPUs.
@@ -124,7 +124,7 @@ def iommu(evidence: Evidence) -> Reading:
 def polling_idle(evidence: Evidence) -> Reading:
     driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
     value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
-    files, cpus = evidence.seen.system.files, evidence.survey.facts.cpus
+    files, cpus = evidence.seen.system.files, evidence.machine.facts.cpus
     # Only an idle driver heeds the limit.
     awake = [it.id for it in cpus if driver != "none" and files.get(cpu_idle.LIMIT.format(it.id)) == cpu_idle.NO_DELAY]
     return Reading(value, f"idle driver: {driver}" + (f"; CPU {cpu_list(awake)} kept from halting" if awake else ""))
@@ -133,7 +133,7 @@ def polling_idle(evidence: Evidence) -> Reading:
 def fixed_frequency(evidence: Evidence) -> Reading:
     governors = evidence.seen.system.values("*/scaling_governor")
     if not governors:
-        return Reading(False, excuse="the firmware or a hypervisor sets the clock rate, not the kernel")
+        return Reading(False, reason="the firmware or a hypervisor sets the clock rate, not the kernel")
     value = "performance" in governors and (set(governors) == {"performance"} or "partly")
     return Reading(value, f"governors: {_tally(governors)}")
 

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcpe.audit import system
-from vcpe.audit.records import ServerView
 from vcpe.audit.switch import Switch, observe_switch
 from vcpe.audit.system import System, Task, parse_system
-from vcpe.cloud.domains import Domain, read_domains
-from vcpe.lab import daemons, guests, ledger, ovs
-from vcpe.lab.host import Host
-from vcpe.lab.node import CHAIN_DIR
+from vcpe.host import daemons, ledger, ovs
+from vcpe.host.shell import Host
+from vcpe.node.site import CHAIN_DIR
+from vcpe.records.audit import ServerView
+from vcpe.runtimes.openstack.domains import Domain, read_domains
+from vcpe.runtimes.qemu import guests
 
 
 @dataclass(frozen=True)
-class Router:
+class SeenVnf:
     name: str
     kind: str | None  # None inside a guest that is not ours
     index: int | None = None  # in our chain
@@ -29,7 +30,7 @@ class Router:
 class Observation:
     system: System
     switch: Switch | None = None
-    routers: tuple[Router, ...] = ()
+    routers: tuple[SeenVnf, ...] = ()
     qemu_version: str | None = None
 
 
@@ -54,7 +55,7 @@ def observe_node(host: Host, strangers: bool) -> Observation:
         switch = observe_switch(host, pids[ovs.SWITCH_DAEMON], ours=True)
     elif strangers:
         qemus = [task.pid for task in seen.tasks if task.tid == task.pid and task.name.startswith("qemu-system")]
-        routers = [Router(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
+        routers = [SeenVnf(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
         switch = _any_switch(host, found["switches"])
     else:
         return Observation(seen)
@@ -69,7 +70,7 @@ def observe_cloud_node(host: Host, servers: Sequence[ServerView], asks_guests: b
     for name, domain in domains.items():
         inside = _ask_guest(host, name, domain.console) if asks_guests and domain.console else None
         routers.append(
-            Router(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
+            SeenVnf(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
         )
     return Observation(seen, _any_switch(host, found["switches"]), tuple(routers), _qemu_version(host, routers))
 
@@ -91,17 +92,17 @@ def _vcpus(seen: System, pid: int) -> tuple[Task, ...]:
     return tuple(task for _, task in sorted(numbered.items()))
 
 
-def _our_router(host: Host, seen: System, number: int, pid: int | None) -> Router:
+def _our_router(host: Host, seen: System, number: int, pid: int | None) -> SeenVnf:
     name = f"r{number}"
     if pid is None:
-        return Router(name, "linux", number - 1)
+        return SeenVnf(name, "linux", number - 1)
     if not (vcpus := _vcpus(seen, pid)):
-        return Router(name, "dpdk" if pid in seen.dpdk_pids() else "another program", number - 1, pid)
+        return SeenVnf(name, "dpdk" if pid in seen.dpdk_pids() else "another program", number - 1, pid)
     inside = _ask_guest(host, name, guests.Agent.in_folder(CHAIN_DIR / name))
-    return Router(name, _kind(inside), number - 1, pid, vcpus, inside)
+    return SeenVnf(name, _kind(inside), number - 1, pid, vcpus, inside)
 
 
-def _qemu_version(host: Host, routers: list[Router]) -> str | None:
+def _qemu_version(host: Host, routers: list[SeenVnf]) -> str | None:
     pid = next((router.pid for router in routers if router.vcpus), None)
     version = re.search(r"version (\S+)", host.attempt(f"/proc/{pid}/exe --version").stdout) if pid else None
     return version[1] if version else None

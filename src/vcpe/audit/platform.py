@@ -2,12 +2,12 @@
 
 import re
 
-from vcpe.audit.records import BOOT_PARAMETERS
 from vcpe.cpus.lscpu import cores
-from vcpe.lab.boot_parameters import boot_parameters_text
-from vcpe.lab.host import Host, words
-from vcpe.lab.nics import Nic
-from vcpe.lab.survey import Survey
+from vcpe.host.nics import Nic
+from vcpe.host.shell import Host, words
+from vcpe.node.machine import Machine
+from vcpe.records.audit import BOOT_PARAMETERS
+from vcpe.records.boot_parameters import boot_parameters_text
 from vcpe.text import UNKNOWN, counted
 
 _DMI = "/sys/class/dmi/id"
@@ -27,13 +27,13 @@ _SCRIPTS = {
 }
 
 
-def read_platform(host: Host, survey: Survey) -> dict[str, str]:
-    cards = [nic for nic in survey.cabled or survey.nics if nic.pci]
+def read_platform(host: Host, machine: Machine) -> dict[str, str]:
+    cards = [nic for nic in machine.cabled or machine.nics if nic.pci]
     scripts = _SCRIPTS | {f"NIC {nic.pci}": _nic_script(nic) for nic in cards}
     found = host.sections(
         {name: f"{{ {script}\n}} 2>/dev/null || true" for name, script in scripts.items()}, "read the platform"
     )
-    facts = survey.facts
+    facts = machine.facts
     sockets = len({cpu.socket for cpu in facts.cpus})
     sizes = [counted(sockets, "socket"), counted(len(cores(facts.cpus)), "core"), counted(len(facts.cpus), "CPU")]
     platform = {

@@ -13,7 +13,7 @@ class Refused(ValueError):
 
 
 @dataclass(frozen=True)
-class Queue:
+class RxQueue:
     port: str
     number: int
 
@@ -23,7 +23,7 @@ class Poller:
     numa_node: int
     cpu: int
     isolated: bool  # it polls only the queues that are pinned to it
-    queues: tuple[Queue, ...]
+    queues: tuple[RxQueue, ...]
 
 
 def _threads(text: str) -> Iterator[tuple[int, int, str]]:
@@ -40,7 +40,7 @@ def parse_pollers(rxq_show: str) -> list[Poller]:
             numa_node=numa_node,
             cpu=cpu,
             isolated=bool(re.search(r"isolated\s*:\s*true", section)),
-            queues=tuple(Queue(port, int(number)) for port, number in _QUEUE.findall(section)),
+            queues=tuple(RxQueue(port, int(number)) for port, number in _QUEUE.findall(section)),
         )
         for numa_node, cpu, section in _threads(rxq_show)
     ]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from vcpe.audit import pmd
-from vcpe.audit.records import Datapath
-from vcpe.lab.host import Host, words
+from vcpe.host.shell import Host, words
+from vcpe.records.audit import Datapath
 
 T = TypeVar("T")
 

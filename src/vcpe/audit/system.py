@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 
 from vcpe.cpus.lists import parse_cpu_list
-from vcpe.lab import cpu_idle
-from vcpe.lab.hugepages import POOLS
+from vcpe.host import cpu_idle
+from vcpe.host.hugepages import POOLS
 
 _CPU = "/sys/devices/system/cpu"
 _FILES = (

@@ -2,7 +2,6 @@
 
 import json
 
-from vcpe.audit.records import Audit
 from vcpe.cli import sudo, views
 from vcpe.cli.inventory import open_inventory
 from vcpe.cli.lab import Lab
@@ -11,7 +10,8 @@ from vcpe.cli.playbook import Event, Playbooks
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err, out
 from vcpe.errors import LabError
-from vcpe.lab.preflight import Finding
+from vcpe.precheck.capabilities import Diagnosis
+from vcpe.records.audit import Audit
 
 
 def up(
@@ -64,17 +64,17 @@ def audit(
 
 
 def doctor(inventory: InventoryName = "local", ask_vault: AskVault = False, ask_become: AskBecome = False) -> None:
-    """Say what can run here, and how to mend what cannot. Changes nothing."""
+    """Say what can run here, and how to fix what cannot. Changes nothing."""
     hosts = open_inventory(inventory, ask_vault, ask_become)
-    findings: list[Finding] = []
+    findings: list[Diagnosis] = []
 
     def show(event: Event) -> None:
         if event["event"] == "findings":
-            found = [Finding(**finding) for finding in event["findings"]]
+            found = [Diagnosis(**finding) for finding in event["findings"]]
             views.print_findings(out, event["host"], found)
             findings.extend(found)
 
     variables = {"__preflight_sudo_asks": sudo.needs_password(hosts)}
     Playbooks(hosts, ["doctor"], variables, show).run()
     if any(finding.state == "blocked" for finding in findings):
-        raise LabError("No campaign can run until what is blocked is mended.")
+        raise LabError("No campaign can run until what is blocked is fixed.")

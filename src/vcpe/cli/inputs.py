@@ -8,20 +8,19 @@ from typing import Annotated
 import typer
 from pydantic import ValidationError
 
-from vcpe import starter
-from vcpe.campaign.plan import Block, estimate_seconds, plan_blocks
-from vcpe.campaign.schema import schema_text
-from vcpe.campaign.variations import fit_to_nodes
 from vcpe.capture import analysis as capture_analysis
 from vcpe.cli import inventory as inventories
-from vcpe.cli import views
+from vcpe.cli import starter, views
 from vcpe.cli.options import AsJson, AskVault
 from vcpe.cli.views import err, out
 from vcpe.cpus import lscpu
-from vcpe.cpus.plan import DoesNotFit, Wishes, plan_cpus
+from vcpe.cpus.plan import DoesNotFit, Overrides, plan_cpus
 from vcpe.errors import InputError
-from vcpe.lab.inventory import Inventory
-from vcpe.lab.rack import check_plan, check_rack
+from vcpe.precheck.rack import check_plan, check_rack
+from vcpe.spec.inventory import Inventory
+from vcpe.spec.plan import Block, estimate_seconds, plan_blocks
+from vcpe.spec.schema import schema_text
+from vcpe.spec.variations import fit_to_nodes
 from vcpe.store.inputs import open_campaign
 from vcpe.text import listed
 
@@ -96,8 +95,8 @@ def cpu_plan(
     """Choose a server's housekeeping, PMD and router CPUs and its hugepages, as the roles do."""
     given = {"housekeeping": housekeeping, "pmd": pmd, "vnf": vnf, "isolated": isolated}
     try:
-        wishes = Wishes.model_validate({"routers": routers, **given})
-        planned = plan_cpus(lscpu.read_lscpu(file), nic_node, wishes)
+        overrides = Overrides.model_validate({"routers": routers, **given})
+        planned = plan_cpus(lscpu.read_lscpu(file), nic_node, overrides)
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None

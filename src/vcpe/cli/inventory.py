@@ -4,16 +4,16 @@ import functools
 import getpass
 import sys
 
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Block
-from vcpe.campaign.variations import fit_to_nodes
 from vcpe.cli import ansible_settings
 from vcpe.cli.playbook import Access, Event, Playbooks
 from vcpe.errors import InputError
-from vcpe.lab.inventory import Inventory
-from vcpe.lab.testbed import node_for
+from vcpe.node.tuning.plan import reboots_between
 from vcpe.resources import find_inventory
-from vcpe.tuning.plan import reboots_between
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.inventory import Inventory
+from vcpe.spec.plan import Block
+from vcpe.spec.testbed import node_for
+from vcpe.spec.variations import fit_to_nodes
 
 
 def _ask(what: str, instead: str) -> str:

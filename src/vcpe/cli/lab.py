@@ -7,7 +7,7 @@ from dataclasses import replace
 from vcpe.cli import sudo
 from vcpe.cli.playbook import Access, Event, Playbooks, handling_stop_signals
 from vcpe.errors import BusyError, LabError, VcpeError
-from vcpe.lab import parts
+from vcpe.host import parts
 
 
 class Lab:
@@ -65,8 +65,8 @@ class Lab:
                 raise
         except VcpeError as error:
             earlier = f"{cause}\n" if isinstance(cause, VcpeError) else ""
-            mend = "" if parts.MEND in str(error) else f"\n{parts.MEND}"
-            raise LabError(f"{earlier}Cleaning up failed: {error}{mend}") from None
+            fix = "" if parts.FIX in str(error) else f"\n{parts.FIX}"
+            raise LabError(f"{earlier}Cleaning up failed: {error}{fix}") from None
 
     def _on_event(self, event: Event) -> None:
         self._touched |= event.get("role") == "lab_state"

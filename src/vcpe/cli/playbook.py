@@ -15,8 +15,8 @@ from typing import IO, Any
 
 from vcpe.cli.ansible_settings import environment
 from vcpe.errors import InputError, LabError, VcpeError, error_of_kind
-from vcpe.lab.inventory_files import inventory_files
 from vcpe.lifetime import end_with_parent
+from vcpe.spec.inventory_files import inventory_files
 
 # -P keeps a yaml.py in the user's folder from standing in for the library.
 ANSIBLE = (sys.executable, "-P", "-m", "ansible")
@@ -81,7 +81,7 @@ def _why_unparsed(path: Path, output: str) -> str:
     for file in (file for file in inventory_files([path]) if json.detect_encoding(file.read_bytes()) != "utf-8"):
         return f"Save {file.name} as UTF-8 without a byte order mark."
     lines = re.findall(r"(?m)(?<=' plugin: ).*|^Origin: .*:\d+$", output)
-    return "\n".join(["Mend it as YAML, with a name that ends in .yml, or as INI:", *dict.fromkeys(lines or [output])])
+    return "\n".join(["Fix it as YAML, with a name that ends in .yml, or as INI:", *dict.fromkeys(lines or [output])])
 
 
 @dataclass

@@ -13,9 +13,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from rich.table import Column
 
-from vcpe.campaign.campaign import case_name
-from vcpe.campaign.plan import Block, estimate_seconds
 from vcpe.cli.playbook import Event
+from vcpe.spec.campaign import case_name
+from vcpe.spec.plan import Block, estimate_seconds
 from vcpe.store.recorder import last_attempt, needs_retry
 from vcpe.text import duration_text
 

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import estimate_seconds
+from vcpe.analysis.accepted import open_accepted
 from vcpe.cli import inventory as inventories
 from vcpe.cli import job_summary, results
 from vcpe.cli.lab import Lab
@@ -20,9 +19,11 @@ from vcpe.cli.views import err
 from vcpe.errors import AuditError, GateError, InputError, LabError, VcpeError
 from vcpe.history import folder as history
 from vcpe.resources import find_campaign
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.plan import estimate_seconds
 from vcpe.store.admission import due_blocks
 from vcpe.store.folder import load_run
-from vcpe.store.inputs import open_accepted, open_campaign, read_label
+from vcpe.store.inputs import open_campaign, read_label
 from vcpe.store.recorder import default_folder
 from vcpe.text import counted, duration_text
 

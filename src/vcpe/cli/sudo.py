@@ -9,7 +9,7 @@ import sys
 from vcpe.cli import inventory
 from vcpe.cli.playbook import Access
 from vcpe.errors import LabError
-from vcpe.lab.preflight import NEEDS_ROOT
+from vcpe.precheck.capabilities import NEEDS_ROOT
 
 _TRIES = 3
 

@@ -7,15 +7,15 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from vcpe.audit.judge import describe
-from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign, case_name
-from vcpe.campaign.plan import Block, estimate_seconds
 from vcpe.capture.analysis import CaptureAnalysis
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
-from vcpe.lab.preflight import Finding
+from vcpe.precheck.capabilities import Diagnosis
+from vcpe.records.audit import Audit
+from vcpe.spec.campaign import Campaign, case_name
+from vcpe.spec.plan import Block, estimate_seconds
+from vcpe.spec.wan.graph import PLACED
 from vcpe.text import counted, duration_text
-from vcpe.wan.graph import PLACED
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -108,7 +108,7 @@ def print_audit(console: Console, audit: Audit) -> None:
         console.print(f"  {'':12}{name}: {value}", style="dim")
 
 
-def print_findings(console: Console, host: str, findings: Sequence[Finding]) -> None:
+def print_findings(console: Console, host: str, findings: Sequence[Diagnosis]) -> None:
     styles = {"ok": "green", "limited": "yellow", "blocked": "red"}
     console.print(host, style="bold")
     for finding in findings:

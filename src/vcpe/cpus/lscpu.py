@@ -12,7 +12,7 @@ from vcpe.errors import InputError
 from vcpe.model import Model
 
 BYTES_MAX = 8 << 20
-_MEND = 'Give the whole output of "lscpu -p", "lscpu -e" or "lscpu -e -J".'
+_FIX = 'Give the whole output of "lscpu -p", "lscpu -e" or "lscpu -e -J".'
 _EMPTY = ("", "-", "none")
 
 # Where a row stands, for errors, and its cells by column.
@@ -47,9 +47,9 @@ def read_lscpu(place: str) -> tuple[Cpu, ...]:
         with sys.stdin.buffer if place == "-" else Path(place).expanduser().open("rb") as file:
             content = file.read(BYTES_MAX + 1)
     except OSError as error:
-        raise InputError(f"{place}: {error.strerror}. {_MEND}") from None
+        raise InputError(f"{place}: {error.strerror}. {_FIX}") from None
     if len(content) > BYTES_MAX:
-        raise InputError(f"{place}: larger than {BYTES_MAX >> 20} MiB. {_MEND}")
+        raise InputError(f"{place}: larger than {BYTES_MAX >> 20} MiB. {_FIX}")
     return parse_lscpu(content.decode(json.detect_encoding(content), "replace"), place)
 
 
@@ -64,7 +64,7 @@ def parse_lscpu(text: str, place: str) -> tuple[Cpu, ...]:
                 raise InputError(f"{where}: CPU {cpu.id} is listed twice. Give one machine's output, once.")
             found[cpu.id], caches[cpu.id] = cpu, (cells.get("cluster"), _second_level_cache(cells))
     if not found:
-        raise InputError(f"{place}: lists no online CPU. {_MEND}")
+        raise InputError(f"{place}: lists no online CPU. {_FIX}")
     return _with_cores_apart([cpu for _, cpu in sorted(found.items())], caches)
 
 
@@ -96,9 +96,9 @@ def _json_rows(text: str, place: str) -> list[Row]:
             for number, entry in enumerate(json.loads(text)["cpus"], 1)
         ]
     except json.JSONDecodeError as error:
-        raise InputError(f"{place}:{error.lineno}: not valid JSON: {error.msg}. {_MEND}") from None
+        raise InputError(f"{place}:{error.lineno}: not valid JSON: {error.msg}. {_FIX}") from None
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
-        raise InputError(f'{place}: has no list "cpus". {_MEND}') from None
+        raise InputError(f'{place}: has no list "cpus". {_FIX}') from None
 
 
 def _table_rows(text: str, place: str) -> Iterator[Row]:
@@ -115,10 +115,10 @@ def _table_rows(text: str, place: str) -> Iterator[Row]:
             row = dict(zip(columns, cells, strict=False))
             # A machine that lacks a cache or a clock rate prints fewer cells, but only after those that we need.
             if any(name in columns and name not in row for name in ("core", "socket", "node")):
-                raise InputError(f"{place}:{number}: the line is cut short. {_MEND}")
+                raise InputError(f"{place}:{number}: the line is cut short. {_FIX}")
             yield f"{place}:{number}", row
     if not columns:
-        raise InputError(f"{place}: has no heading with the columns CPU and CORE. {_MEND}")
+        raise InputError(f"{place}: has no heading with the columns CPU and CORE. {_FIX}")
 
 
 def _is_row(line: str, separator: str | None, width: int) -> bool:
@@ -134,14 +134,14 @@ def _cpu(where: str, cells: dict[str, str]) -> Cpu | None:
         if value in _EMPTY:
             return None
         if not re.fullmatch(r"[0-9]{1,9}", value) or (column == "cpu" and int(value) >= CPUS_MAX):
-            raise InputError(f'{where}: "{value}" is no {column} number. {_MEND}')
+            raise InputError(f'{where}: "{value}" is no {column} number. {_FIX}')
         return int(value)
 
     if missing := [column for column in ("cpu", "core") if column not in cells]:
-        raise InputError(f"{where}: has no column {missing[0].upper()}. {_MEND}")
+        raise InputError(f"{where}: has no column {missing[0].upper()}. {_FIX}")
     cpu, core = number("cpu"), number("core")
     if cpu is None:
-        raise InputError(f"{where}: has no CPU number. {_MEND}")
+        raise InputError(f"{where}: has no CPU number. {_FIX}")
     if core is None or cells.get("online") in ("no", "n", "false"):
         return None
     mhz = re.match(r"[0-9]+", cells.get("maxmhz", ""))

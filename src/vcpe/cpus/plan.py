@@ -11,8 +11,8 @@ from vcpe.cpus.lscpu import Core, Cpu, cores, numa_nodes
 from vcpe.model import Model
 from vcpe.text import counted, listed
 
-SWITCH_MB = 1024
-ROUTER_MB = 1024
+SERVER_SWITCH_MB = 1024
+SERVER_VNF_MB = 1024
 ROUTER_THREADS = 2  # one polls, and one runs the guest's own system
 USUAL_ROUTERS = 2
 # The favoured cores of one kind run about 4 % faster than the rest; efficiency cores about 20 % slower.
@@ -30,7 +30,7 @@ class DoesNotFit(ValueError):
     pass
 
 
-class Wishes(Model):
+class Overrides(Model):
     """What a user sets in place of the planner's choice."""
 
     model_config = ConfigDict(extra="forbid")
@@ -75,58 +75,58 @@ class CpuPlan(Model):
         return self.vnf[first], self.vnf[first + 1]
 
 
-def plan_cpus(cpus: Sequence[Cpu], nic_node: int | None, wishes: Wishes) -> CpuPlan:
+def plan_cpus(cpus: Sequence[Cpu], nic_node: int | None, overrides: Overrides) -> CpuPlan:
     """What is not given, it chooses: two routers or else one, on the first NUMA node with room for them."""
     nodes = sorted(set(numa_nodes(cpus).values()))
     if nic_node is not None and nic_node not in nodes:
         raise DoesNotFit(
             f"NUMA node {nic_node} has no online CPU, or no memory. Those that have both: {listed(nodes)}."
         )
-    _check_wishes(cpus, wishes, nodes)
-    refusals, most = [], wishes.most_routers()
-    for routers in range(most, 0, -1) if wishes.routers is None else [most]:
+    _check_overrides(cpus, overrides, nodes)
+    refusals, most = [], overrides.most_routers()
+    for routers in range(most, 0, -1) if overrides.routers is None else [most]:
         for node in nodes if nic_node is None else [nic_node]:
             try:
-                plan = _plan(cpus, node, routers, wishes)
+                plan = _plan(cpus, node, routers, overrides)
             except DoesNotFit as refusal:
                 refusals.append((routers, refusal))
                 continue
             notes = list(plan.notes)
             if nic_node is None and len(nodes) > 1:
                 notes.append(f"The NICs' NUMA node is not known, so this plan takes node {node}.")
-            if wishes.routers is None and routers < USUAL_ROUTERS:
+            if overrides.routers is None and routers < USUAL_ROUTERS:
                 notes.append("There is room for one router only, so no chain can be measured.")
             return plan.model_copy(update={"notes": tuple(notes)})
     raise min(refusals, key=lambda refusal: refusal[0])[1]
 
 
-def _check_wishes(cpus: Sequence[Cpu], wishes: Wishes, nodes: list[int]) -> None:
-    given = {name: set(getattr(wishes, name) or ()) for name in ("housekeeping", "pmd", "vnf", "isolated")}
+def _check_overrides(cpus: Sequence[Cpu], overrides: Overrides, nodes: list[int]) -> None:
+    given = {name: set(getattr(overrides, name) or ()) for name in ("housekeeping", "pmd", "vnf", "isolated")}
     first_core = set(cores(cpus)[0])
-    for name, wished in given.items():
-        if absent := wished - {cpu.id for cpu in cpus}:
+    for name, chosen_cpus in given.items():
+        if absent := chosen_cpus - {cpu.id for cpu in cpus}:
             raise DoesNotFit(f"{name} names CPU {cpu_list(absent)}, which is absent or offline. Take it out.")
-        if name != "housekeeping" and (first := wished & first_core):
+        if name != "housekeeping" and (first := chosen_cpus & first_core):
             raise DoesNotFit(
                 f"{name} names CPU {cpu_list(first)} of the first core, which the kernel needs. Take it out."
             )
     if given["housekeeping"] and (first := first_core - given["housekeeping"]):
         raise DoesNotFit(f"housekeeping lacks CPU {cpu_list(first)} of the first core, which the kernel needs. Add it.")
-    if absent := set(wishes.hugepages_mb) - set(nodes):
+    if absent := set(overrides.hugepages_mb) - set(nodes):
         raise DoesNotFit(
             f"hugepages are set for NUMA node {listed(sorted(absent))}, which has no CPU or no memory. Take it out."
         )
 
 
-def _free_cores(cpus: Sequence[Cpu], node: int, wishes: Wishes) -> tuple[list[Core], int]:
+def _free_cores(cpus: Sequence[Cpu], node: int, overrides: Overrides) -> tuple[list[Core], int]:
     """The node's cores that a poller may have, the fastest kind first, and how many more are of a lesser kind."""
     unknown_mhz, node_of = max(cpu.max_mhz or 1 for cpu in cpus), numa_nodes(cpus)
     mhz = {cpu.id: cpu.max_mhz or unknown_mhz for cpu in cpus}
     on_node = [core for core in cores(cpus)[1:] if node_of.get(core[0]) == node]
     threads = max(map(len, on_node), default=0)
     tops = _top_clocks([mhz[core[0]] for core in on_node if len(core) == threads])
-    taken = {*(wishes.housekeeping or ()), *(wishes.pmd or ()), *(wishes.vnf or ())}
-    free = [core for core in on_node if not taken & set(core) and set(core) <= set(wishes.isolated or core)]
+    taken = {*(overrides.housekeeping or ()), *(overrides.pmd or ()), *(overrides.vnf or ())}
+    free = [core for core in on_node if not taken & set(core) and set(core) <= set(overrides.isolated or core)]
     best = [
         core
         for top in tops[:-1] or tops
@@ -144,11 +144,11 @@ def _top_clocks(rates_mhz: Sequence[float]) -> list[float]:
     return tops
 
 
-def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPlan:
-    free, lesser = _free_cores(cpus, node, wishes)
+def _plan(cpus: Sequence[Cpu], node: int, routers: int, overrides: Overrides) -> CpuPlan:
+    free, lesser = _free_cores(cpus, node, overrides)
     threads = len(free[0]) if free else max(map(len, cores(cpus)))
-    for_pmd = 0 if wishes.pmd else 1
-    for_vnf = 0 if wishes.vnf else routers * math.ceil(ROUTER_THREADS / threads)
+    for_pmd = 0 if overrides.pmd else 1
+    for_vnf = 0 if overrides.vnf else routers * math.ceil(ROUTER_THREADS / threads)
     if (short := for_pmd + for_vnf - len(free)) > 0:
         needs = ["1 for polling"] * for_pmd + [f"{for_vnf} for {counted(routers, 'router')}"] * bool(for_vnf)
         barred = ["the machine's first core"] * (numa_nodes(cpus).get(cpus[0].id) == node)
@@ -158,11 +158,11 @@ def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPl
             f"{len(free)} free{f', not counting {listed(barred)}' if barred else ''}. "
             "Plan for fewer routers, move the NICs to another node, or set the CPUs yourself."
         )
-    pmd = wishes.pmd or free[0]
-    chosen = wishes.vnf or [cpu for core in free[for_pmd : for_pmd + for_vnf] for cpu in core]
+    pmd = overrides.pmd or free[0]
+    chosen = overrides.vnf or [cpu for core in free[for_pmd : for_pmd + for_vnf] for cpu in core]
     vnf = tuple(cpu for core in cores(cpus) for cpu in core if cpu in chosen)
-    isolated = _isolated(cpus, wishes, pmd, vnf)
-    housekeeping = wishes.housekeeping or tuple(cpu.id for cpu in cpus if cpu.id not in isolated)
+    isolated = _isolated(cpus, overrides, pmd, vnf)
+    housekeeping = overrides.housekeeping or tuple(cpu.id for cpu in cpus if cpu.id not in isolated)
     if left_out := {cpu.id for cpu in cpus} - isolated - set(housekeeping):
         raise DoesNotFit(f"CPU {cpu_list(left_out)} is in neither housekeeping nor isolated. Add it to one.")
     return CpuPlan(
@@ -173,23 +173,23 @@ def _plan(cpus: Sequence[Cpu], node: int, routers: int, wishes: Wishes) -> CpuPl
         vnf=vnf,
         isolated=tuple(sorted(isolated)),
         pmd_cpu_mask=cpu_mask(pmd),
-        hugepages_mb=_hugepages_mb(cpus, node, pmd, vnf, routers) | wishes.hugepages_mb,
+        hugepages_mb=_hugepages_mb(cpus, node, pmd, vnf, routers) | overrides.hugepages_mb,
         notes=tuple(_doubts(cpus, node, pmd, vnf)),
     )
 
 
-def _isolated(cpus: Sequence[Cpu], wishes: Wishes, pmd: Core, vnf: Core) -> set[int]:
+def _isolated(cpus: Sequence[Cpu], overrides: Overrides, pmd: Core, vnf: Core) -> set[int]:
     jobs = dict.fromkeys(vnf, "a router") | dict.fromkeys(pmd, "a PMD")
     busy = [core for core in cores(cpus) if jobs.keys() & set(core)]
     isolated = {cpu for core in busy for cpu in core}
-    if wishes.isolated or wishes.housekeeping:
-        isolated = set(wishes.isolated or {cpu.id for cpu in cpus} - set(wishes.housekeeping or ()))
+    if overrides.isolated or overrides.housekeeping:
+        isolated = set(overrides.isolated or {cpu.id for cpu in cpus} - set(overrides.housekeeping or ()))
     for core in busy:
         worker = next(cpu for cpu in core if cpu in jobs)
         for cpu in set(core) - isolated:
             whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {worker} runs {jobs[worker]}"
-            mend = f"Add {cpu} to the isolated set" if wishes.isolated else f"Take {cpu} out of housekeeping"
-            raise DoesNotFit(f"CPU {cpu} is not isolated, but {whose}. {mend}.")
+            fix = f"Add {cpu} to the isolated set" if overrides.isolated else f"Take {cpu} out of housekeeping"
+            raise DoesNotFit(f"CPU {cpu} is not isolated, but {whose}. {fix}.")
     return isolated
 
 
@@ -199,7 +199,7 @@ def _hugepages_mb(cpus: Sequence[Cpu], node: int, pmd: Core, vnf: Core, routers:
     routers_on = [node_of[vnf[index * (len(vnf) // routers)]] for index in range(routers)]
     switch_on = {node, node_of[cpus[0].id], *routers_on, *(node_of[cpu] for cpu in pmd)}
     return {
-        each: SWITCH_MB * (each in switch_on) + ROUTER_MB * routers_on.count(each)
+        each: SERVER_SWITCH_MB * (each in switch_on) + SERVER_VNF_MB * routers_on.count(each)
         for each in sorted(set(node_of.values()))
     }
 

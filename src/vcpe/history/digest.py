@@ -12,8 +12,8 @@ from vcpe.analysis.answers import State
 from vcpe.analysis.figures import Figures
 from vcpe.analysis.summary import summarise
 from vcpe.model import Model
+from vcpe.records.run import FORMAT, Environment, Place
 from vcpe.store.folder import load_run
-from vcpe.store.records import FORMAT, Environment, Place
 
 
 class Answer(Model):

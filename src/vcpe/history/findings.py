@@ -5,10 +5,10 @@ from typing import Literal
 
 from vcpe.analysis.comparisons import Verdict
 from vcpe.analysis.environment import Difference
-from vcpe.campaign.metrics import Unit
 from vcpe.history.nights import Night
 from vcpe.model import Model
-from vcpe.store.records import FORMAT, Place
+from vcpe.records.run import FORMAT, Place
+from vcpe.spec.metrics import Unit
 
 
 class Subject(Place):

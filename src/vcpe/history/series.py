@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vcpe.campaign.metrics import METRICS, TIMES
-from vcpe.campaign.plan import Key
 from vcpe.history.changes import Values
 from vcpe.history.digest import Digest, Measured
 from vcpe.history.nights import Night
-from vcpe.store.records import Environment, Place
+from vcpe.records.run import Environment, Place
+from vcpe.spec.metrics import METRICS, TIMES
+from vcpe.spec.plan import Key
 
 ESTABLISHED_DAYS = 3
 _LISTS = ("topologies", "frames", "neighbours")  # of cells, which do not bear on each other

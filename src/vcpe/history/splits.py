@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 from vcpe.analysis.environment import differences
 from vcpe.analysis.estimates import Estimate
-from vcpe.campaign.metrics import METRICS
 from vcpe.history.changes import NOISE_MIN
 from vcpe.history.findings import Split, Step
 from vcpe.history.series import ESTABLISHED_DAYS, Era, Visit, days_of, when
 from vcpe.history.tracks import PAGE_ALPHA, Track
+from vcpe.spec.metrics import METRICS
 
 _NIGHTS_BESIDE_SPLIT = 10
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from vcpe.analysis.comparisons import Verdict
 from vcpe.analysis.environment import differences
-from vcpe.campaign.metrics import HEADLINES, METRICS, Metric
 from vcpe.history.changes import NIGHTS_MIN, Fit, Move, Values
 from vcpe.history.findings import Change, Step, Subject
 from vcpe.history.series import Era, Visit
+from vcpe.spec.metrics import HEADLINES, METRICS, Metric
 
 # For a whole page, however many series it has. Most of it goes to the figures that people watch.
 PAGE_ALPHA = 0.035

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from vcpe.campaign.metrics import METRICS
 from vcpe.history.changes import Values
 from vcpe.history.digest import Digest
 from vcpe.history.findings import Change, Findings, Split, Subject
@@ -17,6 +16,7 @@ from vcpe.history.nights import Night, read_nights
 from vcpe.history.series import Collector
 from vcpe.history.splits import describe_splits, find_splits, lineages
 from vcpe.history.tracks import PAGE_ALPHA, Track, find_moves, tracks_of
+from vcpe.spec.metrics import METRICS
 
 
 @dataclass(frozen=True)

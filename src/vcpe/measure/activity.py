@@ -6,40 +6,25 @@ import statistics
 import time
 from collections.abc import Sequence
 
-from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Direction
-from vcpe.lab import daemons, parts
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import Host, words
-from vcpe.lab.running import RunningSwitch
-from vcpe.lab.survey import Survey
-from vcpe.measure.results import Measurement, TimedFrame
+from vcpe.host import daemons, parts
+from vcpe.host.daemons import Daemon
+from vcpe.host.shell import Host, words
 from vcpe.model import Model
+from vcpe.node.machine import Machine
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import Activity, Rates, Spike
 from vcpe.resources import resource
+from vcpe.runtimes.running import RunningSwitch
 
 DAEMON = "sampler"
 _SPIKES_KEPT = 3
-
-Rates = dict[str, float]  # each counter's rise in a second
 
 
 class Sample(Model):
     unix_ns: int
     own_cpu_ns: int
     counts: dict[str, int]
-
-
-class Spike(TimedFrame):
-    direction: Direction
-    rates: Rates
-
-
-class Activity(Model):
-    period_s: float
-    cpus: tuple[int, ...]
-    cost_percent: float  # of one CPU, for the sampler itself
-    usual: Rates  # the median of the trial's periods
-    spikes: tuple[Spike, ...]
 
 
 def datapath_cpus(audit: Audit) -> list[int]:
@@ -49,7 +34,7 @@ def datapath_cpus(audit: Audit) -> list[int]:
     return sorted(pinned if pinned and not in_kernel else {*pinned, *audit.host.allowed_cpus})
 
 
-def start(host: Host, survey: Survey, switch: RunningSwitch, audit: Audit, period_s: float, longest_s: float) -> None:
+def start(host: Host, machine: Machine, switch: RunningSwitch, audit: Audit, period_s: float, longest_s: float) -> None:
     parts.begin(host, "sampler")
     program = host.state_dir / "sampler" / "sample.py"
     host.write(program, resource("roles/tester/files/sample.py").read_text())
@@ -60,9 +45,9 @@ def start(host: Host, survey: Survey, switch: RunningSwitch, audit: Audit, perio
     daemon = Daemon(
         name=DAEMON,
         argv=("python3", "-I", str(program), *options),
-        service=survey.uses_services,
+        service=machine.uses_services,
         whole_log=True,
-        cpus=tuple(cpu for cpu in survey.facts.allowed_cpus if cpu not in pinned) or survey.facts.allowed_cpus[:1],
+        cpus=tuple(cpu for cpu in machine.facts.allowed_cpus if cpu not in pinned) or machine.facts.allowed_cpus[:1],
         ready=("grep", "-qs", "unix_ns", str(daemons.log_path(host.state_dir, DAEMON))),
     )
     daemons.start(host, "sampler", daemon)

@@ -1,19 +1,15 @@
 """The tester's own floor: what it reads with nothing between its ports."""
 
-from vcpe.campaign.plan import Traffic
-from vcpe.lab.chain import Endpoint
-from vcpe.lab.host import Host
-from vcpe.measure.results import Measurement
+from vcpe.addresses import Endpoint
+from vcpe.host.shell import Host
 from vcpe.measure.tester import Tester, measure
+from vcpe.records.measurement import Calibration
+from vcpe.spec.plan import Traffic
 
 _DURATION_S, _WARMUP_S, _PPS_MAX = 1.0, 0.1, 1_000_000
 _ADDRESSES = ("198.18.0.1", "198.18.0.2")
 # In a network namespace that ends with the tester.
 _VETH_PAIR = 'ip link add lan up type veth peer name wan; ip link set wan up; exec "$@"'
-
-
-class Calibration(Measurement):
-    loop: str  # what joined the ports
 
 
 def calibrate(host: Host, tester: Tester, traffic: Traffic) -> Calibration:

@@ -4,12 +4,11 @@ import json
 from typing import Any
 
 from vcpe.errors import LabError
-from vcpe.lab import daemons, guests, ovs
-from vcpe.lab.host import Host, in_namespace, words
-from vcpe.lab.running import Running, RunningRouter
-
-# Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
-Counters = dict[str, int]
+from vcpe.host import daemons, ovs
+from vcpe.host.shell import Host, in_namespace, words
+from vcpe.records.node_view import Counters
+from vcpe.runtimes.qemu import guests
+from vcpe.runtimes.running import Running, RunningVnf
 
 _LINUX_DROPS = {
     "InHdrErrors": "bad_header_or_ttl_expired",
@@ -64,7 +63,7 @@ def increase(before: Counters, after: Counters) -> Counters:
     return {name: value - before.get(name, 0) for name, value in after.items() if value != before.get(name, 0)}
 
 
-def _router_script(host: Host, router: RunningRouter) -> str:
+def _router_script(host: Host, router: RunningVnf) -> str:
     if router.agent:
         return guests.query_script(router.name, router.agent, "counters")
     if not router.counters:

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 
-from vcpe.campaign.plan import Traffic
-from vcpe.lab.host import Host
+from vcpe.host.shell import Host
 from vcpe.measure import tester
-from vcpe.measure.results import Measurement, parse_result
+from vcpe.measure.output import parse_result
 from vcpe.measure.soak import Soak
 from vcpe.measure.validity import DIED
 from vcpe.model import Model
+from vcpe.records.measurement import Measurement
+from vcpe.spec.plan import Traffic
 
 
 class Progress(Model):

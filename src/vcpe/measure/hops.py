@@ -3,13 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vcpe.campaign.campaign import Direction
-from vcpe.lab.chain import Side
-from vcpe.lab.node import port_name
-from vcpe.lab.running import Running, RunningRouter
-from vcpe.measure.counters import Counters
-from vcpe.measure.results import PATHS, Measurement, StreamResult
-from vcpe.model import Model
+from vcpe.addresses import Side, port_name
+from vcpe.records.measurement import PATHS, Measurement, StreamResult
+from vcpe.records.node_view import Counters, HopLoss
+from vcpe.runtimes.running import Running, RunningVnf
 
 # A router takes ARP frames in and sends its own out, also while the tester is not listening.
 _ARP_FRAMES = 4
@@ -37,14 +34,7 @@ class Hop:
         return {reason: count} if count else {}
 
 
-class HopLoss(Model):
-    direction: Direction
-    place: str
-    frames: int  # with those of the warm-up
-    drops: Counters = {}
-
-
-def hops_between(chain: Running, source: Side, destination: Side, routers: Sequence[RunningRouter]) -> list[Hop]:
+def hops_between(chain: Running, source: Side, destination: Side, routers: Sequence[RunningVnf]) -> list[Hop]:
     """From the tester to the switch's last port. There are none on a node whose counters are not read."""
     if chain.switch is None:
         return []

@@ -5,28 +5,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from vcpe.audit.records import Audit
-from vcpe.lab.host import Host, words
+from vcpe.host.shell import Host, words
 from vcpe.measure.activity import datapath_cpus
-from vcpe.model import Model
+from vcpe.records.audit import Audit
+from vcpe.records.node_view import BUSY_PERCENT, STEAL, OtherLoad
 
-BUSY_PERCENT = 10.0
-STEAL = "the hypervisor (steal)"
 _TICKS_PER_S = 100  # USER_HZ
 _KERNEL_THREAD = 0x200000
 _CAUSES_NAMED = 3
 _QUIET_S = 2.0
-
-
-class OtherLoad(Model):
-    percent: float  # of the datapath's CPUs, steal included
-    steal_percent: float
-    causes: tuple[str, ...] = ()  # named only when it is busy
-    waited_s: float = 0  # what waiting for quiet, and repeating this attempt, cost the run
-
-    @property
-    def is_busy(self) -> bool:
-        return self.percent > BUSY_PERCENT
 
 
 class _Process(NamedTuple):

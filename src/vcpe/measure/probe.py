@@ -1,13 +1,13 @@
 """Proving that frames pass both ways before a trial, and finding where they stop if they do not."""
 
-from vcpe.campaign.campaign import DIRECTIONS
-from vcpe.campaign.plan import Stream, Traffic
-from vcpe.lab.chain import SIDES, Side
-from vcpe.lab.host import Host
-from vcpe.lab.running import Running
-from vcpe.measure.counters import Counters
+from vcpe.addresses import SIDES, Side
+from vcpe.host.shell import Host
 from vcpe.measure.hops import Hop, hops_between
-from vcpe.measure.results import PATHS, Measurement, StreamResult
+from vcpe.records.measurement import PATHS, Measurement, StreamResult
+from vcpe.records.node_view import Counters
+from vcpe.runtimes.running import Running
+from vcpe.spec.campaign import DIRECTIONS
+from vcpe.spec.plan import Stream, Traffic
 from vcpe.text import counted
 
 # The largest frame too, so that a short MTU shows here and not as a device's loss.

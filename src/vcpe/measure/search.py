@@ -8,10 +8,10 @@ from typing import Any
 
 from MLRsearch import Config, MeasurementResult, MultipleLossRatioSearch, SearchGoal
 
-from vcpe.campaign.plan import SEARCH_STEPS_MAX, SearchPlan, Traffic
 from vcpe.errors import LabError
-from vcpe.measure.results import FoundRate, Measurement, SearchResult, SearchStep
 from vcpe.measure.validity import ATTEMPTS_MAX, tester_reasons, unanswered
+from vcpe.records.measurement import FoundRate, Measurement, SearchResult, SearchStep
+from vcpe.spec.plan import SEARCH_STEPS_MAX, SearchPlan, Traffic
 
 PDR_LOSS = 0.005
 

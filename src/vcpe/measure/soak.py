@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from vcpe.campaign.plan import Traffic
-from vcpe.lab.chain import SIDES
-from vcpe.measure.distribution import add_distributions
-from vcpe.measure.results import DISTRIBUTIONS, PATHS, Interval, IntervalStream, Measurement, StreamResult
-from vcpe.measure.times import add_rtp_jitter, times_ns
+from vcpe.addresses import SIDES
 from vcpe.measure.validity import RESOLVE_S, port_reasons, tester_reasons, unanswered
+from vcpe.records.distribution import add_distributions
+from vcpe.records.measurement import DISTRIBUTIONS, PATHS, Interval, IntervalStream, Measurement, StreamResult
+from vcpe.records.times import add_rtp_jitter, times_ns
+from vcpe.spec.plan import Traffic
 from vcpe.text import counted
 
 WORST_FRAMES = 8

@@ -7,18 +7,19 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 
-from vcpe.campaign.plan import Stream, Traffic
+from vcpe.addresses import SIDES, Endpoint, Side
 from vcpe.errors import LabError
-from vcpe.lab import daemons, parts, ports
-from vcpe.lab.chain import SIDES, Endpoint, Side
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.declared import Backend
-from vcpe.lab.host import Host, words
-from vcpe.lab.node import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS
-from vcpe.lab.survey import Survey
-from vcpe.measure.results import PATHS, Measurement, parse_result
+from vcpe.host import daemons, parts, ports
+from vcpe.host.daemons import Daemon
+from vcpe.host.shell import Host, words
+from vcpe.measure.output import parse_result
 from vcpe.measure.validity import RESOLVE_S
 from vcpe.model import Model
+from vcpe.node.machine import Machine
+from vcpe.node.site import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS
+from vcpe.records.measurement import PATHS, Measurement
+from vcpe.spec.host_vars import Backend
+from vcpe.spec.plan import Stream, Traffic
 
 DAEMON = "tester"
 _GRACE_S = 60.0
@@ -42,13 +43,13 @@ class Tester(Model):
         return any(map(_CARD.fullmatch, self.ports.values()))
 
 
-def plan_tester(survey: Survey, program: str, namespace: str | None, cabled: dict[Side, str]) -> Tester:
-    declared = survey.declared
-    placement = survey.placement(declared.profile.knobs)
+def plan_tester(machine: Machine, program: str, namespace: str | None, cabled: dict[Side, str]) -> Tester:
+    host_vars = machine.vars
+    placement = machine.placement(host_vars.profile.knobs)
 
     def device(given: str) -> str:
-        nic = survey.ports.get(given)
-        return (nic and ((declared.tester_backend == "dpdk" and nic.pci) or nic.name)) or given
+        nic = machine.ports.get(given)
+        return (nic and ((host_vars.tester_backend == "dpdk" and nic.pci) or nic.name)) or given
 
     return Tester(
         program=program,
@@ -56,8 +57,8 @@ def plan_tester(survey: Survey, program: str, namespace: str | None, cabled: dic
         ports={side: device(given) for side, given in cabled.items()},
         cpu=placement.tester,
         spins=placement.tester_spins,
-        service=survey.uses_services and not declared.profile.as_found,
-        backend=declared.tester_backend,
+        service=machine.uses_services and not host_vars.profile.as_found,
+        backend=host_vars.tester_backend,
         writer_cpus=placement.housekeeping,
     )
 

@@ -1,6 +1,6 @@
 """Whether a trial says anything about the device. Loss in the device, even of every frame, does not make it invalid."""
 
-from vcpe.measure.results import Measurement, StreamResult
+from vcpe.records.measurement import Measurement, StreamResult
 from vcpe.text import counted
 
 MISSED_SLOTS_MAX = 0.01

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from vcpe.analysis.answers import Check
-from vcpe.campaign.metrics import SYMBOLS
 from vcpe.report.wording import case, compared_text, ratio
+from vcpe.spec.metrics import SYMBOLS
 from vcpe.text import listed
 
 

@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from vcpe.analysis.cells import direction_pools
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.analysis.summary import Summary, attempts_by_cell
+from vcpe.records.run import TrialRecord
 from vcpe.report.charts import labelled_bar
 from vcpe.report.drawing import PANELS_MAX, Chart, by_panel, finish, new_panel
 from vcpe.report.wording import case, topology_text
 from vcpe.store.folder import Run
-from vcpe.store.records import TrialRecord
 from vcpe.text import duration_text
 
 _NINES = ("0", "90", "99", "99.9", "99.99", "99.999", "99.9999", "99.99999", "99.999999")

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from vcpe.analysis.answers import Check
 from vcpe.analysis.findings import Judged, judge_findings
 from vcpe.analysis.summary import Summary
-from vcpe.measure.activity import Activity, Spike
+from vcpe.records.node_view import Activity, Spike
+from vcpe.records.run import TrialRecord
 from vcpe.report.checks import limit_text, state_text, subject_text, value_text
 from vcpe.report.tables import CELL, Table
 from vcpe.report.wording import MISSING, case, compared_text, interval, ratio, span, topology_text, verdict
 from vcpe.store.folder import Run
-from vcpe.store.records import TrialRecord
 from vcpe.text import counted, significant
 
 _SPIKES_SHOWN = 3

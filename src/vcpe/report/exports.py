@@ -10,11 +10,11 @@ from vcpe.analysis.answers import Check
 from vcpe.analysis.cells import FIGURES, Cell, Discarded, Variation
 from vcpe.analysis.summary import Summary, planned_cells
 from vcpe.analysis.voice import Voice
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.metrics import of_unit
-from vcpe.campaign.plan import Key
 from vcpe.report.checks import check_text, state_text
 from vcpe.report.wording import case
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.metrics import of_unit
+from vcpe.spec.plan import Key
 from vcpe.store.folder import Run
 
 _PLAIN_COLUMNS = (

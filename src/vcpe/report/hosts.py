@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from vcpe.analysis.caveats import audits_by_profile
 from vcpe.analysis.environment import load_text
-from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import DIRECTIONS
-from vcpe.campaign.topology import parse_topology
 from vcpe.cpus.lists import cpu_list
+from vcpe.records.audit import Audit
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, topology_text
+from vcpe.spec.campaign import DIRECTIONS
+from vcpe.spec.topology import parse_topology
 from vcpe.store.folder import Run
 from vcpe.text import UNKNOWN, counted
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.campaign import Campaign
 from vcpe.report.wording import case, interval, ratio, topology_text, verdict
+from vcpe.spec.campaign import Campaign
 
 _ROWS_MAX = 16
 _WIDEST = math.log(30)  # one wild interval must not squeeze the rest

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import BUDGETS, G114, G114_MS, Y1541
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Key
 from vcpe.report.checks import limit_text, subject_text, value_text
 from vcpe.report.wording import case, delay_text, topology_text
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.plan import Key
 from vcpe.text import counted, listed, significant
 
 Tone = Literal["met", "missed", "open", "plain"]

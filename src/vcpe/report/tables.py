@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.metrics import HEADLINES, METRICS, SHARES
 from vcpe.report.wording import MISSING, case, compared_text, delay_text, figure, interval, ratio, verdict
+from vcpe.spec.metrics import HEADLINES, METRICS, SHARES
 from vcpe.store.folder import Run
 from vcpe.text import significant
 

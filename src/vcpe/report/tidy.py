@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TextIO
 
 from vcpe.analysis.figures import Figures
-from vcpe.campaign.metrics import METRICS, Metric, Unit
 from vcpe.history.digest import Outline
 from vcpe.history.nights import Night, read_nights
 from vcpe.model import Model
+from vcpe.records.run import Place
 from vcpe.report.exports import FACTORS, factor_column, spreadsheet_text
-from vcpe.store.records import Place
+from vcpe.spec.metrics import METRICS, Metric, Unit
 
 _BEFORE_FACTORS = ("run", "started", "campaign", "label", "state", "profile", "topology", "frame")
 _AFTER_FACTORS = ("stream", "direction", "metric", "value", "unit")

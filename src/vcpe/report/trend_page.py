@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-from vcpe.campaign.metrics import METRICS, SYMBOLS, Metric
 from vcpe.history.changes import Values
 from vcpe.history.findings import Findings
 from vcpe.history.folder import require_own_trend
@@ -17,6 +16,7 @@ from vcpe.history.trend import Series, Trend, find_trend
 from vcpe.report import drawing, trend_tables
 from vcpe.report.rendering import render
 from vcpe.report.wording import by_prominence, case, topology_text
+from vcpe.spec.metrics import METRICS, SYMBOLS, Metric
 from vcpe.store.files import write_atomically
 
 _ALWAYS_DRAWN = ("latency_mean", "latency_p99", "latency_max", "loss", "availability", "ndr", "pdr")

@@ -6,12 +6,12 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from vcpe.analysis.environment import Difference
-from vcpe.campaign.metrics import METRICS
 from vcpe.history.findings import Change, Findings, Step
 from vcpe.history.nights import DAY
 from vcpe.report.sla import Line
 from vcpe.report.tables import CELL, Table
 from vcpe.report.wording import MISSING, by_prominence, case
+from vcpe.spec.metrics import METRICS
 from vcpe.text import counted, listed
 
 _DIFFERENCES_SHOWN, _OTHERS_NAMED = 6, 4

@@ -7,10 +7,10 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.metrics import HEADLINES
 from vcpe.report import hosts, sla
 from vcpe.report.sla import Line
 from vcpe.report.wording import by_prominence, case, compared_text, delay_text, ratio, span, topology_text
+from vcpe.spec.metrics import HEADLINES
 from vcpe.store.folder import Run
 from vcpe.text import clock_time, counted, duration_text, listed
 from vcpe.wan import tables as wan_tables

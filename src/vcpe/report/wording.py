@@ -6,11 +6,11 @@ from typing import Protocol
 from vcpe.analysis.cells import Statistics
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
-from vcpe.campaign.campaign import case_name
-from vcpe.campaign.metrics import HEADLINES, METRICS
-from vcpe.campaign.topology import parse_topology
+from vcpe.spec.campaign import case_name
+from vcpe.spec.metrics import HEADLINES, METRICS
+from vcpe.spec.topology import parse_topology
+from vcpe.spec.wan import graph
 from vcpe.text import counted, significant
-from vcpe.wan import graph
 
 MISSING = "–"
 THIN_MARK, FLOOR_MARK = "*", "†"

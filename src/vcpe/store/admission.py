@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Block, plan_blocks
 from vcpe.errors import InputError
-from vcpe.lab.declared import Declared
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.plan import Block, plan_blocks
 from vcpe.store.files import is_partial, require_writable
 from vcpe.store.folder import Run, load_run
 
@@ -27,7 +27,7 @@ def begun_run(folder: Path, campaign: Campaign, resume: bool) -> Run | None:
     return run
 
 
-def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[Declared] = ()) -> list[Block]:
+def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[HostVars] = ()) -> list[Block]:
     if (run := begun_run(folder, campaign, resume)) is None:
         return plan_blocks(campaign)
     if nodes:

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vcpe.audit.records import Audit
-from vcpe.campaign.plan import Trial
 from vcpe.errors import LabError
-from vcpe.lab.host import Host
+from vcpe.host.shell import Host
 from vcpe.measure import other_load
-from vcpe.measure.results import Measurement
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import NodeView, OtherLoad
+from vcpe.records.run import TrialRecord
+from vcpe.spec.plan import Trial
 from vcpe.store import recorder
 from vcpe.store.folder import load_run
-from vcpe.store.records import NodeView, TrialRecord
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Attempt:
             record = self._save(seen, view.model_copy(update={"other_load": load.model_copy(update=waited)}), is_quiet)
         return recorder.needs_retry(self.folder, record)
 
-    def _other_load(self) -> other_load.OtherLoad | None:
+    def _other_load(self) -> OtherLoad | None:
         if self.load_before is None:
             return None
         return other_load.between(self.load_before, other_load.read(self.node), self.audit, self.playbook_pid)

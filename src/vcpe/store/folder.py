@@ -9,11 +9,11 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from vcpe.campaign.plan import Key, Slot, slots
-from vcpe.campaign.read_gates import load_gates
 from vcpe.errors import InputError
-from vcpe.measure.calibration import Calibration
-from vcpe.store.records import FORMAT, RunRecord, TrialRecord
+from vcpe.records.measurement import Calibration
+from vcpe.records.run import FORMAT, RunRecord, TrialRecord
+from vcpe.spec.plan import Key, Slot, slots
+from vcpe.spec.read_gates import load_gates
 
 DERIVED = ("summary.json", "results.csv", "junit.xml", "report.md", "report.html")
 _IDS_MAX = 99_999

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from vcpe.audit.records import Audit
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Trial
 from vcpe.errors import LabError
-from vcpe.measure.calibration import Calibration
-from vcpe.measure.results import Measurement
 from vcpe.measure.validity import ATTEMPTS_MAX, NO_ARP, invalid_reasons
 from vcpe.model import Model
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Calibration, Measurement
+from vcpe.records.node_view import NodeView
+from vcpe.records.run import BUSY, FORMAT, Accepted, RunRecord, TrialRecord
 from vcpe.redaction import without_credentials
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.plan import Trial
 from vcpe.store.admission import begun_run
 from vcpe.store.files import write_atomically
-from vcpe.store.records import BUSY, FORMAT, Accepted, NodeView, RunRecord, TrialRecord
 
 RUNS_FOLDER = Path("reports/runs")
 

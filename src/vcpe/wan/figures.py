@@ -3,10 +3,10 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
-from vcpe.measure.results import StreamResult
 from vcpe.model import Model
-from vcpe.store.records import TrialRecord
-from vcpe.wan.graph import UDP_HEADERS_BYTES
+from vcpe.records.measurement import StreamResult
+from vcpe.records.run import TrialRecord
+from vcpe.spec.wan.graph import UDP_HEADERS_BYTES
 
 TOTAL = "all flows"
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from vcpe.lab import daemons, ledger, namespaces, ovs, parts
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import Host, in_namespace, words
-from vcpe.lab.ledger import Entry
-from vcpe.lab.namespaces import LinkEnd
+from vcpe.host import daemons, ledger, namespaces, ovs, parts
+from vcpe.host.daemons import Daemon
+from vcpe.host.ledger import Entry
+from vcpe.host.namespaces import LinkEnd
+from vcpe.host.shell import Host, in_namespace, words
 from vcpe.measure.tester import Tester
-from vcpe.wan import addresses, queues, rules
-from vcpe.wan.addresses import NAMESPACE, bridge, cable, host_port, link_port
-from vcpe.wan.graph import Network, Scenario, Wan
+from vcpe.spec.wan.graph import Network, Scenario, Wan
+from vcpe.wan import layout, queues, rules
+from vcpe.wan.layout import NAMESPACE, bridge, cable, host_port, link_port
 
 DATABASE_DAEMON, SWITCH_DAEMON = "wan-ovsdb-server", "wan-ovs-vswitchd"
 _CORE_MTU = 1600
@@ -91,16 +91,16 @@ def _join(host: Host, namespace: str | None, pairs: Iterable[tuple[str, str]]) -
 def _attach_hosts(host: Host, wan: Wan, tester: Tester) -> None:
     network = wan.network
     for name in network.hosts:
-        own = addresses.host_namespace(network, name) if name in wan.tcp_hosts else None
+        own = layout.host_namespace(network, name) if name in wan.tcp_hosts else None
         if own:
             namespaces.create(host, "wan", own)
         far = LinkEnd(
-            namespace=own or tester.namespace, name=cable(network, name), mac=own and addresses.mac(network, name)
+            namespace=own or tester.namespace, name=cable(network, name), mac=own and layout.mac(network, name)
         )
         namespaces.connect(host, "wan", LinkEnd(namespace=NAMESPACE, name=far.name), far)
         if own:
-            address = f"address add {addresses.address(network, name)} peer {addresses.GATEWAY} dev {far.name}"
-            _batch(host, own, "ip", [address, f"route add default via {addresses.GATEWAY}"], f"address {name}")
+            address = f"address add {layout.address(network, name)} peer {layout.GATEWAY} dev {far.name}"
+            _batch(host, own, "ip", [address, f"route add default via {layout.GATEWAY}"], f"address {name}")
     if network.vcpe:
         qdisc, ingress = words(*in_namespace(tester.namespace), "tc", "qdisc"), words(tester.ports["wan"], "ingress")
         undo, exists = f"{qdisc} del dev {ingress}", f"{qdisc} show dev {ingress} | grep -q ."
@@ -122,7 +122,7 @@ def build(host: Host, wan: Wan, tester: Tester, cpus: tuple[int, ...]) -> None:
     _batch(host, NAMESPACE, "ip", [f"link set dev {it} txqueuelen {_PORT_QUEUE} up" for it in ports], "raise its ports")
     _attach_hosts(host, wan, tester)
     pairs = [(cable(network, name), host_port(network, name)[0]) for name in network.hosts]
-    pairs += [(link_port(network, link.ends)[0], addresses.queue_device(network, link.ends)) for link in network.links]
+    pairs += [(link_port(network, link.ends)[0], layout.queue_device(network, link.ends)) for link in network.links]
     _join(host, NAMESPACE, pairs)
     for router in network.routers:
         _add_rules(host, network, router, rules.standing_rules(network, router))

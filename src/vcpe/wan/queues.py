@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vcpe.wan.addresses import queue_device
-from vcpe.wan.graph import UNSEEN_BYTES, Hop, Network, Scenario
+from vcpe.spec.wan.graph import UNSEEN_BYTES, Hop, Network, Scenario
+from vcpe.wan.layout import queue_device
 
 _BFD_PORT = 3784
 _LEAST_BPS = 8000

@@ -6,16 +6,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from vcpe.audit.platform import read_platform
-from vcpe.audit.records import Audit, CheckState
-from vcpe.campaign.profiles import Profile
-from vcpe.lab import daemons
-from vcpe.lab.host import Host, in_namespace, words
-from vcpe.lab.survey import Survey
-from vcpe.measure.counters import Counters
+from vcpe.host import daemons
+from vcpe.host.shell import Host, in_namespace, words
+from vcpe.node.machine import Machine
+from vcpe.records.audit import Audit, CheckState
+from vcpe.records.node_view import Counters
+from vcpe.spec.profiles import Profile
+from vcpe.spec.wan.graph import Network, Scenario
 from vcpe.wan import rules
-from vcpe.wan.addresses import NAMESPACE, bridge, link_port, queue_device
-from vcpe.wan.graph import Network, Scenario
 from vcpe.wan.lab import SWITCH_DAEMON, command
+from vcpe.wan.layout import NAMESPACE, bridge, link_port, queue_device
 from vcpe.wan.queues import plan_queues
 
 _TC = words(*in_namespace(NAMESPACE), "tc")
@@ -94,14 +94,14 @@ def read_state(host: Host, network: Network) -> dict[str, str]:
 
 
 def take_audit(
-    host: Host, survey: Survey, profile: Profile, network: Network, scenario: Scenario, vcpe: Audit | None
+    host: Host, machine: Machine, profile: Profile, network: Network, scenario: Scenario, vcpe: Audit | None
 ) -> Audit:
     """With a vCPE at the edge, the WAN's checks join that one's audit."""
     found = read_state(host, network)
     results = {check.__name__: tuple(check(network, scenario, found)) for check in CHECKS}
     checks = [CheckState(name=name, state="failed" if it else "passed", findings=it) for name, it in results.items()]
     audit = vcpe or Audit(
-        node=survey.declared.name,
+        node=machine.vars.name,
         profile=profile.name,
         datapath="userspace",
         runtime="namespace",
@@ -109,8 +109,8 @@ def take_audit(
         router="Open vSwitch",
         knobs=(),
         checks=(),
-        host=survey.facts,
-        platform=read_platform(host, survey),
+        host=machine.facts,
+        platform=read_platform(host, machine),
         versions={"Open vSwitch": found["version"].split()[-1]},
     )
     return audit.model_copy(update={"checks": (*audit.checks, *checks)})

@@ -3,10 +3,10 @@
 import ipaddress
 from collections.abc import Iterator
 
-from vcpe.wan import addresses
-from vcpe.wan.addresses import GATEWAY_MAC, host_port, link_port
-from vcpe.wan.graph import Flow, Network, Path, Scenario
-from vcpe.wan.routing import next_hops
+from vcpe.spec.wan.graph import Flow, Network, Path, Scenario
+from vcpe.spec.wan.routing import next_hops
+from vcpe.wan import layout
+from vcpe.wan.layout import GATEWAY_MAC, host_port, link_port
 
 SCENARIO_COOKIE = "cookie=1"
 _FIRST_UNUSED = ipaddress.ip_address("198.19.0.0")
@@ -17,16 +17,16 @@ _ANSWER_ARP = (
 
 
 def _address_to(network: Network, host: str) -> str:
-    return f"set_field:{addresses.mac(network, host)}->eth_dst"
+    return f"set_field:{layout.mac(network, host)}->eth_dst"
 
 
 def _host_rules(network: Network, router: str) -> list[str]:
     rules = []
     for host, attached in network.hosts.items():
-        match = f"priority=32,ip,nw_dst={addresses.address(network, host)}"
+        match = f"priority=32,ip,nw_dst={layout.address(network, host)}"
         if attached == router:
             port = host_port(network, host)[1]
-            asked = addresses.HOSTS_PREFIX if host == network.vcpe else addresses.GATEWAY
+            asked = layout.HOSTS_PREFIX if host == network.vcpe else layout.GATEWAY
             rules.append(f"arp,in_port={port},arp_op=1,arp_tpa={asked},actions={_ANSWER_ARP}")
             rules.append(f"{match},actions=dec_ttl,{_address_to(network, host)},output:{port}")
         elif towards := next_hops(network, attached).get(router):
@@ -53,8 +53,8 @@ def _onward(network: Network, scenario: Scenario, path: Path, router: str) -> li
 
 
 def _push(network: Network, scenario: Scenario, flow: Flow, path: Path) -> str:
-    ends = f"nw_src={addresses.address(network, flow.source)},nw_dst={addresses.destination(network, scenario, flow)}"
-    port = f",tp_dst={addresses.port_number(scenario, flow)}" * (flow.protocol == "tcp" or flow.fragments == 1)
+    ends = f"nw_src={layout.address(network, flow.source)},nw_dst={layout.destination(network, scenario, flow)}"
+    port = f",tp_dst={layout.port_number(scenario, flow)}" * (flow.protocol == "tcp" or flow.fragments == 1)
     actions = ["dec_ttl", "push_mpls:0x8847", f"set_field:{flow.traffic_class}->mpls_tc"]
     actions += _onward(network, scenario, path, path.head)
     return f"{flow.protocol},{ends}{port},actions={','.join(actions)}"
@@ -77,7 +77,7 @@ def _deliver(network: Network, scenario: Scenario, flow: Flow, router: str) -> I
     if here := [host for host in flow.receivers if network.hosts[host] == router]:
         actions = [_address_to(network, here[0])] * (not flow.multicast)
         actions += [f"output:{host_port(network, host)[1]}" for host in here]
-        yield f"table=1,ip,nw_dst={addresses.destination(network, scenario, flow)},actions={','.join(actions)}"
+        yield f"table=1,ip,nw_dst={layout.destination(network, scenario, flow)},actions={','.join(actions)}"
 
 
 def scenario_rules(network: Network, scenario: Scenario, router: str) -> list[str]:

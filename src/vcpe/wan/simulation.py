@@ -2,11 +2,11 @@
 
 import jinja2
 
-from vcpe.campaign.plan import Traffic
-from vcpe.lab.host import Host, words
+from vcpe.host.shell import Host, words
+from vcpe.records.wan import Simulated
 from vcpe.resources import resource
-from vcpe.wan.graph import Flow, Network, Scenario
-from vcpe.wan.results import Simulated
+from vcpe.spec.plan import Traffic
+from vcpe.spec.wan.graph import Flow, Network, Scenario
 
 _SETUP_S = 1  # for the label distribution
 _LONGEST_S = 30  # nothing in it is random, so more would tell nothing new

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 
 from vcpe.analysis.answers import gaps
 from vcpe.analysis.rounds import Side
-from vcpe.campaign.campaign import Campaign
-from vcpe.campaign.plan import Key
 from vcpe.model import Model
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.plan import Key
+from vcpe.spec.wan.graph import Wan
 from vcpe.text import listed
 from vcpe.wan.figures import FlowCell, QueueDrops, flow_cells, queue_drops
-from vcpe.wan.graph import Wan
 from vcpe.wan.studies import Cells, Judged, judge, load_study
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, span
+from vcpe.spec.wan.graph import Scenario, Wan
+from vcpe.spec.wan.routing import ip_route
 from vcpe.text import counted, listed, significant
 from vcpe.wan.figures import FlowCell
-from vcpe.wan.graph import Scenario, Wan
-from vcpe.wan.routing import ip_route
 from vcpe.wan.studies import Judged, load_study
 from vcpe.wan.summary import WanSummary
 

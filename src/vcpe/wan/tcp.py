@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from vcpe.campaign.plan import Traffic
-from vcpe.lab import daemons
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import Host, in_namespace
+from vcpe.host import daemons
+from vcpe.host.daemons import Daemon
+from vcpe.host.shell import Host, in_namespace
 from vcpe.measure.tester import longest_s
-from vcpe.wan import addresses
-from vcpe.wan.graph import Flow, Network, Scenario
-from vcpe.wan.results import Transfer
+from vcpe.records.wan import Transfer
+from vcpe.spec.plan import Traffic
+from vcpe.spec.wan.graph import Flow, Network, Scenario
+from vcpe.wan import layout
 
 
 def _flows(scenario: Scenario) -> dict[str, Flow]:
@@ -20,16 +20,16 @@ def _flows(scenario: Scenario) -> dict[str, Flow]:
 def start(host: Host, network: Network, scenario: Scenario, traffic: Traffic) -> None:
     bounded, clients = ("timeout", "--foreground", "-s", "KILL", f"{longest_s(traffic):.0f}", "iperf3"), []
     for name, flow in _flows(scenario).items():
-        port, far = addresses.port_number(scenario, flow), addresses.host_namespace(network, flow.receivers[0])
+        port, far = layout.port_number(scenario, flow), layout.host_namespace(network, flow.receivers[0])
         listens = ("sh", "-c", f"ss -Hltn sport = {port} | grep -q .")
         argv = (*bounded, "--server", "--one-off", f"--port={port}", "--json")
         server = Daemon(name=f"{name}-server", argv=argv, namespace=far, ready=(*in_namespace(far), *listens))
         daemons.start(host, "trial", server)
         daemons.await_ready(host, server, 30)
-        options = [f"--client={addresses.address(network, flow.receivers[0])}", f"--port={port}", "--json"]
+        options = [f"--client={layout.address(network, flow.receivers[0])}", f"--port={port}", "--json"]
         options += [f"--set-mss={flow.payload}", f"--congestion={flow.congestion}", f"--tos={flow.dscp << 2}"]
         options += [f"--time={traffic.warmup_s + traffic.duration_s:.0f}", "--get-server-output"]
-        near = addresses.host_namespace(network, flow.source)
+        near = layout.host_namespace(network, flow.source)
         clients.append(Daemon(name=name, argv=(*bounded, *options), namespace=near, whole_log=True))
     for client in clients:
         daemons.start(host, "trial", client)

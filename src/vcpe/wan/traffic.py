@@ -3,15 +3,17 @@
 import json
 from collections.abc import Callable
 
-from vcpe.campaign.plan import Stream, Traffic
-from vcpe.lab import chain, daemons, parts
-from vcpe.lab.daemons import Daemon
-from vcpe.lab.host import Host
-from vcpe.measure.results import Measurement, PortResult, stream_result
+from vcpe import addresses
+from vcpe.host import daemons, parts
+from vcpe.host.daemons import Daemon
+from vcpe.host.shell import Host
+from vcpe.measure.output import stream_result
 from vcpe.measure.tester import DAEMON, Tester, await_result, output_path, trial_options
 from vcpe.measure.validity import DIED
-from vcpe.wan import addresses, tcp
-from vcpe.wan.graph import UDP_HEADERS_BYTES, Flow, Network, Scenario
+from vcpe.records.measurement import Measurement, PortResult
+from vcpe.spec.plan import Stream, Traffic
+from vcpe.spec.wan.graph import UDP_HEADERS_BYTES, Flow, Network, Scenario
+from vcpe.wan import layout, tcp
 
 
 def _streams(scenario: Scenario) -> list[tuple[Flow, str]]:
@@ -25,11 +27,11 @@ def _hosts(scenario: Scenario) -> list[str]:
 
 
 def _port_option(network: Network, tester: Tester, host: str) -> str:
-    own = f"address={addresses.address(network, host)}"
+    own = f"address={layout.address(network, host)}"
     if host == network.vcpe:
-        return f"--port=device={tester.ports['lan']},{own},gateway={chain.endpoints(1)[0].gateway}"
-    device = f"device={addresses.cable(network, host)},mac={addresses.mac(network, host)}"
-    return f"--port={device},{own},gateway={addresses.GATEWAY}"
+        return f"--port=device={tester.ports['lan']},{own},gateway={addresses.endpoints(1)[0].gateway}"
+    device = f"device={layout.cable(network, host)},mac={layout.mac(network, host)}"
+    return f"--port={device},{own},gateway={layout.GATEWAY}"
 
 
 def _stream_option(network: Network, scenario: Scenario, flow: Flow, receiver: str) -> str:
@@ -38,7 +40,7 @@ def _stream_option(network: Network, scenario: Scenario, flow: Flow, receiver: s
         return f"--stream=copy={_streams(scenario).index((flow, flow.receivers[0]))},to={port(receiver)}"
     keys = [f"from={port(flow.source)}", f"to={port(receiver)}", f"pps={flow.pps!r}", f"dscp={flow.dscp}"]
     keys += [f"sizes={flow.payload + UDP_HEADERS_BYTES}", *["fragments"] * (flow.fragments > 1)]
-    keys += [f"spread={addresses.destination(network, scenario, flow)}"] * flow.multicast
+    keys += [f"spread={layout.destination(network, scenario, flow)}"] * flow.multicast
     return f"--stream={','.join(keys)}"
 
 

@@ -1,0 +1,13 @@
+"""Read a host's facts and ports, and plan its CPUs."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.node.machine import read_machine
+from vcpe.spec.host_vars import HostVars
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, hosts: list[HostVars]) -> Outcome:
+        """`hosts` are all those of the play."""
+        return {"machine": read_machine(self.host, hosts).plain(), "hosts": [host.plain() for host in hosts]}

@@ -1,0 +1,30 @@
+"""Refuse what a host cannot do before anything is changed, and tell how often it will reboot."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.host.control_machine import is_control_machine
+from vcpe.node.machine import Machine
+from vcpe.node.tuning.plan import reboot_refusal
+from vcpe.precheck.server import check_speeds, precheck_server
+from vcpe.runtimes.openstack import refusals
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.plan import Block
+from vcpe.spec.testbed import node_for, own_steps
+from vcpe.text import counted
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, machine: Machine, hosts: list[HostVars], blocks: list[Block] | None) -> Outcome:
+        check_speeds(machine, hosts, blocks or ())
+        refusals.check_shared_controller(machine, hosts)
+        nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
+        reboots = precheck_server(self.host, machine, own_steps(machine.vars, hosts, blocks))
+        if reboots and not (machine.vars.reboot_ok or self.check_mode):
+            raise reboot_refusal(self.host.name, reboots)
+        if not reboots:
+            return {"nodes": nodes}
+        notice = f"{self.host.name}: this takes {counted(reboots, 'reboot')}."
+        if is_control_machine(self.host):
+            notice += " Ansible runs on this host, so it will stop and ask you to reboot."
+        return {"nodes": nodes, **self.announce(notice)}

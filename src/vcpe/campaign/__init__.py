@@ -1,1 +1,0 @@
-"""Campaign files, and the plan of blocks and trials that one expands to."""

@@ -1,0 +1,1 @@
+"""A compute node's CPU plan, tuning and switch."""

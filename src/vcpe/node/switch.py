@@ -1,0 +1,83 @@
+"""The switch and its bridge, for one profile on one node."""
+
+import itertools
+from typing import Literal
+
+from vcpe.addresses import SIDES, Side
+from vcpe.cpus import plan as cpu_plan
+from vcpe.cpus.lists import cpu_mask
+from vcpe.host.ovs import SwitchPort
+from vcpe.model import Model
+from vcpe.node.placement import Placement
+from vcpe.node.site import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS, LOCAL_SWITCH_MB, Site
+from vcpe.spec.profiles import Knobs
+
+# The switch asks for 262,144 buffers, which then take a 4 KB page each. Given less, it may fail outright.
+_MB_WITHOUT_HUGEPAGES = 1152
+
+
+class SwitchPlan(Model):
+    datapath: Literal["kernel", "userspace", "dpdk"]
+    namespace: str | None
+    service: bool
+    cpus: tuple[int, ...] = ()  # for all threads but the pollers; empty for no pinning
+    other_config: dict[str, str] = {}
+
+
+def plan_switch(node: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
+    switch = SwitchPlan(datapath=knobs.datapath, namespace=node.namespace, service=node.machine.uses_services)
+    if knobs.datapath != "dpdk":
+        forwards = knobs.datapath == "userspace"
+        cpus = placement.pmds[:1] if forwards else placement.housekeeping
+        return switch.model_copy(update={"cpus": cpus if knobs.pinning else ()})
+    if knobs.hugepages:
+        # Without a limit the switch would also take the routers' pages, and other people's. DPDK stays below it.
+        limit_mb = LOCAL_SWITCH_MB if node.machine.local else cpu_plan.SERVER_SWITCH_MB + 1
+        numa_nodes = {cpu.node or 0 for cpu in node.machine.facts.cpus}
+        memory = [*EAL_HUGEPAGES, f"--socket-limit={','.join([str(limit_mb)] * (max(numa_nodes) + 1))}"]
+    else:
+        memory = [*EAL_NO_HUGEPAGES, "-m", str(_MB_WITHOUT_HUGEPAGES)]
+    # Only the cabled cards, so that no other is touched.
+    cards = [word for side in SIDES if (pci := node.nic(side).pci) for word in ("-a", pci)] or ["--no-pci"]
+    settings = {
+        "dpdk-init": "true",
+        "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory]),
+        "pmd-cpu-mask": cpu_mask(placement.pmds),
+    }
+    return switch.model_copy(update={"cpus": placement.housekeeping if knobs.pinning else (), "other_config": settings})
+
+
+class PortPlanner:
+    """Deals the ports' receive queues to the PMDs in turn, each on its own NUMA node."""
+
+    def __init__(self, node: Site, knobs: Knobs, placement: Placement) -> None:
+        self._node, self._knobs, self._pmds = node, knobs, placement.pmds
+        self._dpdk = knobs.datapath == "dpdk"
+        self._node_of = {cpu.id: cpu.node for cpu in node.machine.facts.cpus}
+        self._turns = itertools.count()
+
+    def queue_affinity(self, numa_node: int | None) -> dict[str, str]:
+        near = [cpu for cpu in self._pmds if self._node_of[cpu] == numa_node] or self._pmds
+        pinned = self._dpdk and self._knobs.pinning
+        return {"pmd-rxq-affinity": f"0:{near[next(self._turns) % len(near)]}"} if pinned else {}
+
+    def edge(self, side: Side, vlan: int | None = None) -> SwitchPort:
+        nic = self._node.nic(side)
+        return self._port(side if (nic.pci and self._dpdk) or not nic.name else nic.name, vlan, nic.node, nic.pci, None)
+
+    def inner(self, name: str, vlan: int, router_cpu: int, socket: str | None) -> SwitchPort:
+        return self._port(name, vlan, self._node_of[router_cpu], None, socket)
+
+    def _port(
+        self, name: str, vlan: int | None, numa_node: int | None, pci: str | None, socket: str | None
+    ) -> SwitchPort:
+        if not self._dpdk:
+            return SwitchPort(name=name, vlan=vlan)
+        devargs = pci or f"net_af_packet_{name},iface={name}"
+        return SwitchPort(
+            name=name,
+            vlan=vlan,
+            type="dpdkvhostuserclient" if socket else "dpdk",
+            options={"vhost-server-path": socket} if socket else {"dpdk-devargs": devargs},
+            other_config=self.queue_affinity(numa_node),
+        )

@@ -1,0 +1,1 @@
+"""Refusing what cannot work, before anything is changed."""

@@ -1,0 +1,69 @@
+"""Whether an inventory's hosts can do what is asked of them, as far as needs no look at one."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+
+from vcpe.cpus.plan import DoesNotFit
+from vcpe.errors import InputError
+from vcpe.runtimes.openstack import refusals
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.plan import Block
+from vcpe.spec.testbed import Step, check_agreement, check_testbed, node_for, own_steps
+from vcpe.spec.topology import Topology
+from vcpe.spec.units import WIRE_OVERHEAD_BYTES
+from vcpe.text import counted
+
+_FASTEST_LINK_BPS = 400e9
+
+
+def check_rack(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:
+    check_testbed(hosts)
+    check_plan(hosts, blocks)
+    for node in (host for host in hosts if host.on_cloud):
+        refusals.check_node(node, own_steps(node, hosts, blocks))
+
+
+def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:
+    """What contradicts itself. A rack that only lacks its ports or its controller can still be planned for."""
+    check_agreement(hosts)
+    if any(trial.scenario for block in blocks or () for trial in block.trials):
+        for host in (host for host in hosts if not host.local or host.is_container):
+            raise InputError(f'{host.name}: a WAN is built only in the local lab. Run it with "-i local".')
+    for block in blocks or ():
+        node_for(block.profile, hosts)
+    check_rate(blocks or (), _FASTEST_LINK_BPS, "the fastest link carries")
+    for node in (host for host in hosts if host.is_node):
+        steps = own_steps(node, hosts, blocks)
+        if not (node.local or node.is_foreign):
+            _check_cpus(node, steps)
+        refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])
+
+
+def no_room(host: str, routers: int, topology: Topology) -> InputError:
+    return InputError(
+        f"{host}: its CPU plan has room for {counted(routers, 'router')}, and {topology.name} has {topology.routers}. "
+        f"Set lab_cpus: {{routers: {topology.routers}}}, or shorten it."
+    )
+
+
+def _check_cpus(node: HostVars, steps: Sequence[Step]) -> None:
+    try:
+        room = node.cpus.most_routers()
+    except DoesNotFit as refusal:
+        raise InputError(f"{node.name}: lab_cpus: {refusal}") from None
+    planned = [topology for profile, topology in steps if profile.knobs.need_cpu_plan]
+    # Its own chain must fit too, wherever it has a plan or is about to get one.
+    own = [node.topology] * bool(planned or node.cpus.routers is not None or node.cpus.vnf)
+    for topology in (topology for topology in (*planned, *own) if topology.routers > room):
+        raise no_room(node.name, room, topology)
+
+
+def check_rate(blocks: Iterable[Block], link_bps: float, what: str) -> None:
+    """A search finds its own rate."""
+    trials = (it for block in blocks for it in block.trials if not (it.search or it.share))
+    for trial, stream in ((it, each) for it in trials for each in it.traffic.streams):
+        if (bps := 8 * stream.pps * (statistics.fmean(stream.sizes) + WIRE_OVERHEAD_BYTES)) > 1.001 * link_bps:
+            raise InputError(
+                f"The campaign's rate comes to {bps / 1e6:,.0f} Mbit/s with the frames {trial.frame}, and {what} "
+                f"{link_bps / 1e6:,.0f}. Lower it."
+            )

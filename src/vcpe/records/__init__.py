@@ -1,0 +1,1 @@
+"""What a run folder stores: host facts, audits, trials and counters."""

@@ -1,0 +1,54 @@
+"""What a node showed during a trial: counters, losses by hop, activity and other load."""
+
+from vcpe.model import Model
+from vcpe.records.measurement import TimedFrame
+from vcpe.spec.campaign import Direction
+
+# Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
+Counters = dict[str, int]
+
+Rates = dict[str, float]  # each counter's rise in a second
+
+
+class Spike(TimedFrame):
+    direction: Direction
+    rates: Rates
+
+
+class Activity(Model):
+    period_s: float
+    cpus: tuple[int, ...]
+    cost_percent: float  # of one CPU, for the sampler itself
+    usual: Rates  # the median of the trial's periods
+    spikes: tuple[Spike, ...]
+
+
+class HopLoss(Model):
+    direction: Direction
+    place: str
+    frames: int  # with those of the warm-up
+    drops: Counters = {}
+
+
+BUSY_PERCENT = 10.0
+STEAL = "the hypervisor (steal)"
+
+
+class OtherLoad(Model):
+    percent: float  # of the datapath's CPUs, steal included
+    steal_percent: float
+    causes: tuple[str, ...] = ()  # named only when it is busy
+    waited_s: float = 0  # what waiting for quiet, and repeating this attempt, cost the run
+
+    @property
+    def is_busy(self) -> bool:
+        return self.percent > BUSY_PERCENT
+
+
+class NodeView(Model):
+    """What the node showed of a trial."""
+
+    counters: dict[str, int] = {}
+    losses: tuple[HopLoss, ...] = ()
+    activity: Activity | None = None
+    other_load: OtherLoad | None = None

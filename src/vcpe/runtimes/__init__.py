@@ -1,0 +1,1 @@
+"""Where a chain runs: namespaces, QEMU or OpenStack, behind one interface."""

@@ -1,0 +1,54 @@
+"""Where a node's cloud and its credentials are. The credentials themselves never pass through Ansible."""
+
+import os
+from pathlib import Path
+
+from vcpe.model import Model
+from vcpe.spec.cloud_vars import Controller
+from vcpe.spec.host_vars import HostVars
+
+OWN_ENTRY = "vcpe"
+REGION = "RegionOne"
+API_PORTS = {"identity": 5000, "compute": 8774, "placement": 8778, "image": 9292, "network": 9696}
+
+
+class CloudAccess(Model):
+    entry: str  # in clouds.yaml
+    environment: dict[str, str] = {}
+
+
+def secrets_folder(host_vars: HostVars) -> Path:
+    """In full, because Ansible takes a relative path from the playbook's folder."""
+    assert host_vars.controller
+    return Path(host_vars.secrets_dir or f"~/.local/state/vcpe/{host_vars.controller.address}").expanduser().absolute()
+
+
+def own_clouds_file(host_vars: HostVars) -> Path:
+    return secrets_folder(host_vars) / "clouds.yaml"
+
+
+def _files_found_from_here() -> dict[str, str]:
+    """openstacksdk also looks in the current folder, but Ansible runs its modules in the playbook's."""
+    found = {}
+    for variable, stem in (("OS_CLIENT_CONFIG_FILE", "clouds"), ("OS_CLIENT_SECURE_FILE", "secure")):
+        places = (os.environ.get(variable, ""), f"{stem}.yaml", f"{stem}.yml", f"{stem}.json")
+        if place := next((place for place in places if os.access(place, os.R_OK)), None):
+            found[variable] = str(Path(place).absolute())
+    return found
+
+
+def access_to(host_vars: HostVars) -> CloudAccess:
+    if host_vars.cloud:
+        return CloudAccess(entry=host_vars.cloud, environment=_files_found_from_here())
+    assert host_vars.controller
+    environment = {"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(host_vars)), "no_proxy": no_proxy(host_vars.controller)}
+    return CloudAccess(entry=OWN_ENTRY, environment=environment)
+
+
+def no_proxy(controller: Controller) -> str:
+    """Our cloud speaks plain HTTP, so a proxy would see its passwords. In lower case, this variable wins."""
+    return ",".join(dict.fromkeys([controller.address, controller.public_address]))
+
+
+def api_url(address: str, service: str) -> str:
+    return f"http://{address}:{API_PORTS[service]}" + {"identity": "/v3", "compute": "/v2.1"}.get(service, "")

@@ -1,0 +1,103 @@
+"""A connection to a node's cloud, whose failures become errors that a user can act on."""
+
+import contextlib
+import logging
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import openstack
+from keystoneauth1 import exceptions as keystone_errors
+from openstack import exceptions as sdk_errors
+
+from vcpe.errors import InputError, LabError
+from vcpe.resources import manual
+from vcpe.runtimes.openstack.access import access_to, own_clouds_file
+from vcpe.spec.host_vars import HostVars
+
+T = TypeVar("T")
+
+FAILURES = (sdk_errors.SDKException, keystone_errors.ClientException)
+_REQUEST_TIMEOUT_S = 120
+
+
+def cause(error: Exception) -> str:
+    return " ".join(str(getattr(error, "details", None) or error).split()).rstrip(".")
+
+
+@dataclass(frozen=True)
+class Cloud:
+    node: HostVars
+    sdk: Any  # openstacksdk's connection
+
+    @property
+    def tag(self) -> str:
+        return self.node.cloud_tag
+
+    @property
+    def project_id(self) -> str:
+        return str(self.sdk.current_project_id)
+
+    @property
+    def mark(self) -> str:
+        """For flavors and aggregates, which are global: the cloud records no project for them."""
+        return f"{self.tag}:{self.project_id}"
+
+    def error(self, message: str) -> LabError:
+        return LabError(f"{self.node.name}: {message}")
+
+    @contextlib.contextmanager
+    def doing(self, purpose: str) -> Iterator[None]:
+        """`purpose` completes "cannot ..." in the error."""
+        try:
+            yield
+        except FAILURES as error:
+            text = cause(error)
+            if "quota" in text.lower():
+                text += ". Raise the project's quota, or free some of it"
+            elif isinstance(error, sdk_errors.ForbiddenException):
+                text += f". The rights that are needed are in {manual('existing-cloud')}"
+            raise self.error(f"cannot {purpose}: {text}.") from None
+
+    def wait(self, found: Callable[[], T], timeout_s: float, what: str) -> T:
+        """`what` completes "gave up waiting for ..."."""
+        deadline = time.monotonic() + timeout_s
+        while not (result := found()):
+            if time.monotonic() > deadline:
+                raise self.error(f"gave up after {timeout_s:.0f} s waiting for {what}.")
+            time.sleep(1)
+        return result
+
+
+def connect(node: HostVars, patience_s: float = 0) -> Cloud:
+    """With patience for a Keystone that is starting."""
+    access = access_to(node)
+    os.environ.update(access.environment)
+    warnings.filterwarnings("ignore", module=r"openstack\b")
+    logging.getLogger("keystoneauth").addHandler(logging.NullHandler())
+    place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
+    # The SDK would go on to the user's other files, and take any cloud that has our entry's name.
+    if not (node.cloud or os.access(own_clouds_file(node), os.R_OK)):
+        raise InputError(f"{place}: cannot be read. Run site.yml first, or set lab_secrets_dir to the cloud's folder.")
+    deadline = time.monotonic() + patience_s
+    while True:
+        try:
+            # Some clouds close a connection that they promised to keep alive.
+            sdk = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S, connect_retries=2)
+            sdk.session.get_token()
+            if not sdk.current_project_id:
+                raise InputError(f"{place}: the credentials are for no project. Add project_name or project_id.")
+            return Cloud(node, sdk)
+        except (sdk_errors.ConfigException, keystone_errors.AuthPluginException) as error:
+            fix = "Check clouds.yaml, or name it in OS_CLIENT_CONFIG_FILE." if node.cloud else "Run site.yml first."
+            raise InputError(f"{place}: {cause(error)}. {fix}") from None
+        except keystone_errors.Unauthorized:
+            suspect = "the password, the user and the project" if node.cloud else "that lab_secrets_dir is this cloud's"
+            raise InputError(f"{place}: Keystone refused the credentials. Check {suspect}.") from None
+        except FAILURES as error:
+            if time.monotonic() > deadline:
+                raise LabError(f"{place}: Keystone does not answer: {cause(error)}.") from None
+            time.sleep(1)

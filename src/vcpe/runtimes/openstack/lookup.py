@@ -1,0 +1,128 @@
+"""Finding what a plan takes from a cloud as it is, and refusing what cannot work there. It only reads."""
+
+import contextlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from openstack.exceptions import NotFoundException
+
+from vcpe.errors import InputError
+from vcpe.runtimes.openstack import readiness
+from vcpe.runtimes.openstack.api import Cloud
+from vcpe.runtimes.openstack.chain_plan import ChainPlan, Flavor
+from vcpe.runtimes.openstack.refusals import NEEDS_HUGEPAGES
+from vcpe.text import listed, suggest
+
+_SMALL_PAGES = (None, "small", "any", "4", "4KB")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def _one(cloud: Cloud, what: str, wanted: str, known: list[Any], is_usable: Callable[[Any], bool]) -> Any:
+    """An id means any of `known`, which for an admin has every project's. A name means a usable one."""
+    found = [each for each in known if each.id == wanted or (each.name == wanted and is_usable(each))]
+    if len(found) == 1:
+        return found[0]
+    place = cloud.node.name
+    if found:
+        ids = listed(sorted(each.id for each in found))
+        raise InputError(f'{place}: "{wanted}" could be any of the {what}s {ids}. Give the id of one.')
+    if others := [each.id for each in known if each.name == wanted]:
+        raise InputError(
+            f'{place}: no {what} "{wanted}" belongs to this project or is shared with it. '
+            f"To use another project's, give its id: {', '.join(sorted(others))}."
+        )
+    names = sorted({each.name for each in known if each.name and is_usable(each)})
+    fix = suggest(wanted, names[:50]) if names else "It shows this project none."
+    raise InputError(f'{place}: the cloud has no {what} "{wanted}". {fix}')
+
+
+def all_flavors(cloud: Cloud) -> list[Any]:
+    with cloud.doing("list the flavors"):
+        return list(cloud.sdk.compute.flavors(is_public="None"))
+
+
+def flavor(cloud: Cloud, wanted: str) -> Any:
+    with cloud.doing("list the flavors"):
+        # To the public ones, Nova adds the private ones that the project has been given.
+        usable = {each.id for each in cloud.sdk.compute.flavors(is_public=True)}
+    return _one(cloud, "flavor", wanted, all_flavors(cloud), lambda each: each.id in usable)
+
+
+def image(cloud: Cloud, wanted: str) -> Any:
+    """Any project may offer an image to this one, or to the community, so neither gives it a claim to a name."""
+    glance = cloud.sdk.image
+
+    def is_usable(each: Any) -> bool:
+        if each.owner_id == cloud.project_id or each.visibility == "public":
+            return True
+        # Only for the name that is wanted, since each takes a request.
+        if each.visibility == "shared" and each.name == wanted:
+            with contextlib.suppress(NotFoundException):
+                return bool(glance.get_member(cloud.project_id, each).status == "accepted")
+        return False
+
+    with cloud.doing("list the images"):
+        # The list leaves out hidden images, and those that others have only offered.
+        if _UUID.fullmatch(wanted):
+            with contextlib.suppress(NotFoundException):
+                return glance.get_image(wanted)
+        known = list(glance.images())
+        if "/" in wanted and not any(each.name == wanted for each in known):
+            raise InputError(f"{cloud.node.name}: lab_router.image: no such file: {wanted}. Check the path.")
+        return _one(cloud, "image", wanted, known, is_usable)
+
+
+def network(cloud: Cloud, wanted: str) -> Any:
+    with cloud.doing("list the networks"):
+        known = list(cloud.sdk.network.networks())
+    # Neutron says "shared" of what is shared with the project that asks.
+    found = _one(cloud, "network", wanted, known, lambda each: each.project_id == cloud.project_id or each.is_shared)
+    if not found.subnet_ids:
+        raise InputError(f'{cloud.node.name}: the network "{wanted}" has no subnet, and Nova needs one. Add any.')
+    return found
+
+
+def check_plan(cloud: Cloud, plan: ChainPlan) -> None:
+    _check_host(cloud)
+    if plan.image.file is None:
+        image(cloud, plan.image.name)
+    for segment in plan.segments:
+        if segment.existing:
+            network(cloud, segment.existing)
+    if _binds_vhost_user(cloud):
+        for each in plan.flavors:
+            _check_hugepages(cloud, plan, each)
+    elif cloud.node.router.flavor:
+        flavor(cloud, cloud.node.router.flavor)
+
+
+def _check_host(cloud: Cloud) -> None:
+    name, host = cloud.node.name, cloud.node.cloud_host
+    with cloud.doing("list Nova's compute nodes"):
+        service = readiness.compute_service(cloud, host)
+        if service is None:
+            hosts = sorted(each.host for each in cloud.sdk.compute.services(binary="nova-compute"))
+            raise InputError(f'{name}: Nova has no host "{host}". Set lab_cloud_host. {suggest(host, hosts[:50])}')
+    if (service.status, service.state) != ("enabled", "up"):
+        raise cloud.error(f"nova-compute on {host} is {service.status} and {service.state}. Bring it back first.")
+
+
+def _binds_vhost_user(cloud: Cloud) -> bool:
+    """By the rule of Neutron's own driver."""
+    with cloud.doing("list Neutron's agents"):
+        agent = readiness.switch_agent(cloud)
+    settings = agent.configuration if agent else {}
+    port_types = settings.get("ovs_capabilities", {}).get("iface_types", [])
+    return settings.get("datapath_type") == "netdev" and any("vhostuser" in kind for kind in port_types)
+
+
+def _check_hugepages(cloud: Cloud, plan: ChainPlan, planned: Flavor) -> None:
+    specs = planned.extra_specs if planned.size else flavor(cloud, planned.name).extra_specs
+    if specs.get("hw:mem_page_size") in _SMALL_PAGES:
+        subject = f'the profile "{plan.profile.name}"' if planned.size else f'the flavor "{planned.name}"'
+        fix = "Turn hugepages on in it" if planned.size else "Choose one with hw:mem_page_size=large"
+        raise InputError(
+            f"{cloud.node.name}: {subject} asks for no hugepages, but this node's ports are vhost-user, and "
+            f"{NEEDS_HUGEPAGES}. {fix}."
+        )

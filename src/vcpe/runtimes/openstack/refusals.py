@@ -1,0 +1,94 @@
+"""What cannot work on a cloud, as far as the inventory and the campaign alone tell."""
+
+import ipaddress
+from collections.abc import Iterable, Sequence
+
+from vcpe import addresses
+from vcpe.errors import InputError
+from vcpe.node.machine import Machine
+from vcpe.records.facts import Facts
+from vcpe.resources import manual
+from vcpe.runtimes.openstack.chain_plan import user_data
+from vcpe.runtimes.openstack.networks import own_physnets, plan_segments
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.plan import Block
+from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import Topology
+
+# Each way: a tenth of a gigabit link, and little work for a kernel switch.
+HARMLESS_PPS = 10_000
+HARMLESS_BPS = 100e6
+NEEDS_HUGEPAGES = "a guest on a vhost-user port passes no frame without hugepages"
+
+
+def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> None:
+    _check_router(node)
+    for _, topology in steps:
+        plan_segments(node, topology.routers)
+        for router in addresses.routers(topology.routers):
+            user_data(node, router)
+    if node.cloud:
+        return
+    check_controller(node)
+    if len(set(own_physnets(node).values())) < 3:
+        raise InputError(f"{node.name}: lab_networks names a physnet twice. Each has a bridge, so each needs a name.")
+    for profile, _ in steps:
+        if profile.as_found:
+            raise InputError(f"{node.name}: is to be left as found, so it cannot join our cloud. Set lab_cloud.")
+        if profile.knobs.datapath == "dpdk" and not profile.knobs.hugepages:
+            raise InputError(f'{node.name}: "{profile.name}" has no hugepages, and {NEEDS_HUGEPAGES}. Turn them on.')
+
+
+def check_controller(host: HostVars) -> None:
+    if not (controller := host.controller):
+        raise InputError(f"{host.name}: needs a cloud. Put one host in the group controller, or set lab_cloud.")
+    for variable, address in (("lab_address", controller.address), ("lab_public_address", controller.public_address)):
+        try:
+            usable = not ipaddress.IPv4Address(address).is_unspecified
+        except ValueError:
+            usable = False
+        if not usable:
+            raise InputError(
+                f'{controller.name}: {variable}: "{address}" is no IPv4 address of a host. '
+                "Set it to the controller's management address."
+            )
+
+
+def check_release(name: str, facts: Facts) -> None:
+    if (facts.distribution_id, facts.release, facts.systemd) != ("debian", "13", True):
+        raise InputError(
+            f"{name}: our cloud is built from Debian 13's packages, under systemd, and this is {facts.distribution}. "
+            "Install Debian 13, or set lab_runtime: qemu."
+        )
+
+
+def check_shared_controller(machine: Machine, hosts: Sequence[HostVars]) -> None:
+    """A controller that is also the tester's host would be tuned before its own play could refuse it."""
+    controllers = {host.controller.name for host in hosts if host.on_cloud and not host.cloud and host.controller}
+    if machine.vars.name in controllers:
+        check_release(machine.vars.name, machine.facts)
+
+
+def _check_router(node: HostVars) -> None:
+    router = node.router
+    if router.flavor and router.size:
+        raise InputError(f"{node.name}: lab_router has both a flavor and a size. Keep one.")
+    if router.image and not (router.template and (router.flavor or router.size)):
+        raise InputError(
+            f"{node.name}: lab_router.image also needs a template for the router's first configuration, and a "
+            f"flavor or a size. See {manual('own-router')}."
+        )
+
+
+def check_load(node: HostVars, blocks: Iterable[Block]) -> None:
+    trials = [trial for block in blocks for trial in block.trials] if node.cloud else []
+    if any(trial.neighbour for trial in trials):
+        raise InputError(f"{node.name}: nothing is started on a node of an existing cloud. Remove the neighbours.")
+    for stream in (stream for trial in trials for stream in trial.traffic.streams if not node.heavy_load_ok):
+        bps = stream.pps * 8 * sum(stream.sizes) / len(stream.sizes)
+        if stream.pps > HARMLESS_PPS or bps > HARMLESS_BPS:
+            raise InputError(
+                f"{node.name}: the campaign sends {stream.pps:,.0f} pps ({bps / 1e6:,.0f} Mbps), which could hurt this "
+                f"cloud's tenants. Stay within {HARMLESS_PPS:,} pps and {HARMLESS_BPS / 1e6:.0f} Mbps each way, or set "
+                "lab_heavy_load_ok: true."
+            )

@@ -1,0 +1,1 @@
+"""Network functions as QEMU guests."""

@@ -1,0 +1,1 @@
+"""What a user asks for: campaigns, profiles, chains, WANs, gates and inventories."""

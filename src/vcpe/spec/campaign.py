@@ -1,0 +1,159 @@
+"""A campaign with every default filled in and every unit converted, as run.json stores it."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Literal
+
+from vcpe.model import Model
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Gate
+from vcpe.spec.gates import Direction as Direction
+from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import Topology
+from vcpe.spec.units import Frame, Rate
+from vcpe.spec.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
+
+DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
+Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
+Spacing = Literal["even", "poisson"]
+NO_SAMPLING = "off"
+QUIET_WAIT_S = 120.0
+
+
+class Load(Model):
+    """What one direction carries. With no frame of its own, it uses each trial's."""
+
+    rate: Rate | None  # None where a search finds it, or every frame profile brings its own times
+    dscp: int = 0
+    frame: Frame | None = None
+    flows: int = 1
+    spacing: Spacing = "even"
+
+
+class Search(Model):
+    min: Rate
+    max: Rate
+    duration_s: float
+    width: float
+    trials: int
+    loads: tuple[float, ...]  # shares of the NDR at which latency is then measured
+
+
+def load_name(share: float) -> str:
+    return f"{100 * share:g} %"
+
+
+def case_name(frame: str, factors: Mapping[str, str]) -> str:
+    return ", ".join([frame, *(f"{name} {value}" for name, value in factors.items())])
+
+
+class Case(Model):
+    """All that tells a profile's and topology's cells apart."""
+
+    frame: Frame
+    neighbour: Neighbour | None = None
+    sampling_s: float | None = None  # only where the campaign has more than one
+    searches: bool = False
+    load: float | None = None
+    scenario: Scenario | None = None  # of a WAN
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> "Case":
+        size = scenario.flows[0].payload + UDP_HEADERS_BYTES
+        return cls(frame=Frame(name=str(size), sizes=(size,)), scenario=scenario)
+
+    @property
+    def factors(self) -> dict[str, str]:
+        if self.scenario:
+            return self.scenario.factors
+        factors = {
+            "neighbour": self.neighbour,
+            "sampling": NO_SAMPLING if self.sampling_s == 0 else self.sampling_s and f"{self.sampling_s:g} s",
+            "load": self.load and load_name(self.load),
+        }
+        return {name: str(value) for name, value in factors.items() if value}
+
+    @property
+    def name(self) -> str:
+        return case_name(self.frame.name, self.factors)
+
+
+class Campaign(Model):
+    name: str
+    profiles: tuple[Profile, ...]
+    topologies: tuple[Topology, ...]
+    frames: tuple[Frame, ...]
+    neighbours: tuple[Neighbour, ...] = ()
+    search: Search | None = None
+    upstream: Load  # from the LAN to the WAN
+    downstream: Load
+    warmup_s: float
+    duration_s: float
+    interval_s: float | None = None
+    drain_s: float
+    repetitions: int
+    max_repetitions: int | None = None  # for cells whose gates are undecided
+    quiet_wait_s: float = QUIET_WAIT_S
+    seed: int
+    grouped: bool = False  # profiles that need the same boot run together
+    sampling_s: tuple[float, ...] = (0,)
+    gates: tuple[Gate, ...] = ()
+    knobs_left_out: dict[str, str] = {}  # of an ablation, each with the reason
+    wan: Wan | None = None
+
+    @property
+    def first_cases(self) -> list[Case]:
+        """Those that wait for no search."""
+        if self.wan:
+            return [Case.of(scenario) for scenario in self.wan.scenarios]
+        periods = self.sampling_s if len(self.sampling_s) > 1 else [None]
+        return [
+            Case(frame=frame, neighbour=neighbour, sampling_s=period_s, searches=self.search is not None)
+            for frame, neighbour, period_s in itertools.product(self.frames, self.neighbours or [None], periods)
+        ]
+
+    def cases_after(self, first: Case) -> list[Case]:
+        loads = self.search.loads if self.search else ()
+        return [first.model_copy(update={"searches": False, "load": load}) for load in loads]
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for first in self.first_cases for case in (first, *self.cases_after(first))]
+
+    @property
+    def trials_per_round(self) -> int:
+        cases = len(self.frames) * max(1, len(self.neighbours)) * len(self.sampling_s)
+        cases *= 1 + len(self.search.loads) if self.search else 1
+        cases = len(self.wan.scenarios) if self.wan else cases
+        return len(self.profiles) * len(self.topologies) * cases
+
+    @property
+    def trial_count(self) -> int:
+        return self.trials_per_round * self.repetitions
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """After how many rounds a cell is judged. Each look widens every interval, so they are few."""
+        looks, most = [self.repetitions], self.max_repetitions or self.repetitions
+        while looks[-1] < most:
+            looks.append(2 * looks[-1] if 3 * looks[-1] <= most else most)
+        return tuple(looks)
+
+    def look_at(self, round_number: int) -> int:
+        """The look that a round leads up to."""
+        return next(look for look in self.looks if look >= round_number)
+
+    @property
+    def samples_blocks(self) -> bool:
+        """Whether it is a soak with too few rounds for an interval, so that parts of it stand in for them."""
+        intervals = self.duration_s / self.interval_s if self.interval_s else 0
+        return self.repetitions < ROUNDS_FOR_INTERVAL <= intervals * self.repetitions
+
+    @property
+    def needs_accepted(self) -> bool:
+        return any(gate.kind == "max_slowdown" for gate in self.gates)
+
+    def replays(self, case: Case) -> bool:
+        return any((load.frame or case.frame).offsets_ns for load in (self.upstream, self.downstream))
+
+    def load(self, direction: Direction) -> Load:
+        return self.upstream if direction == "upstream" else self.downstream

@@ -1,0 +1,62 @@
+"""Profiles that a campaign derives from its reference: the A/A control, and one for each knob of an ablation."""
+
+from collections.abc import Sequence
+
+from vcpe.errors import InputError
+from vcpe.spec import values
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.document import Keys, Node
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.profiles import DATAPATH_KNOBS, Knobs, Profile
+
+
+def read_variations(keys: Keys, listed: Sequence[Profile]) -> list[Profile]:
+    reference, found = listed[0], []
+    if "control" in keys and keys["control"].parsed(values.boolean):
+        found.append((keys["control"], reference.model_copy(update={"name": f"{reference.name} again"})))
+    for knob in _knobs_to_take(keys["ablation"], reference) if "ablation" in keys else ():
+        lacking = reference.derive(f"without {knob}", {knob: getattr(Knobs(), knob)})
+        found.append((keys["ablation"], lacking.model_copy(update={"without": knob})))
+    for node, profile in found:
+        if profile.name.lower() in (each.name.lower() for each in listed):
+            raise node.error(f'adds a profile "{profile.name}", which the file has too. Rename that one.')
+    return [profile.model_copy(update={"varies": reference.name}) for _, profile in found]
+
+
+def _knobs_to_take(node: Node, reference: Profile) -> list[str]:
+    tuned = list(reference.knobs.tuned)
+    word = node.value.lower() if isinstance(node.value, str) else ""
+    if values.BOOLEANS.get(word) is False:
+        return []
+    if not tuned:
+        raise node.error(f"takes knobs from the first profile, and {reference.name} has none. Put tuned first.")
+    if word == "all" or word in values.BOOLEANS:
+        return tuned
+    return list(dict.fromkeys(item.parsed(values.one_of({knob: knob for knob in tuned})) for item in node.items()))
+
+
+def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:
+    """Leaves out the knobs that these cannot take away, and grouping where none reboots."""
+    left_out = {
+        profile.without: reason
+        for profile in campaign.profiles
+        for node in nodes
+        if profile.without and (reason := _why_not(profile, node))
+    }
+    kept = tuple(profile for profile in campaign.profiles if profile.without not in left_out)
+    if left_out and not any(profile.without for profile in kept):
+        knob, reason = next(iter(left_out.items()))
+        raise InputError(f"{campaign.name}: {knob} cannot be taken away, because {reason}. Ablate other knobs.")
+    reboots = not any(node.local or node.cloud for node in nodes)
+    changes = {"knobs_left_out": campaign.knobs_left_out | left_out, "grouped": campaign.grouped and reboots}
+    return campaign.model_copy(update={"profiles": kept, **changes})
+
+
+def _why_not(profile: Profile, node: HostVars) -> str | None:
+    if node.cloud and profile.without not in ("router", "pinning"):
+        return "the nodes of an existing cloud are not changed"
+    if node.local and profile.without not in DATAPATH_KNOBS:
+        return "a local lab leaves the machine's kernel and boot parameters alone"
+    if node.runtime == "openstack" and (profile.without, profile.knobs.datapath) == ("hugepages", "dpdk"):
+        return "Nova's guests pass no frame over vhost-user without hugepages"
+    return None

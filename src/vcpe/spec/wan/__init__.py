@@ -1,0 +1,1 @@
+"""A campaign's WAN: its graph, its flows, and how they are read and placed."""
