@@ -2,6 +2,9 @@ import base64
 import csv
 import re
 import shutil
+from dataclasses import replace
+from html import escape
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
@@ -12,7 +15,10 @@ from vcpe.analysis.soaks import soak_maxima
 from vcpe.errors import LabError
 from vcpe.measure.soak import Soak
 from vcpe.report import build
+from vcpe.report.hosts import RUNTIME_WORDS
+from vcpe.spec.host_vars import Runtime
 from vcpe.store.inputs import open_campaign
+from vcpe.text import markdown_text
 
 DELAYS = {"baseline": 200_000, "tuned": 24_000}
 NAMES = ["<script>alert(1)</script>", "{{ 7*7 }}", "=1+1", "a|b $x^$"]
@@ -55,6 +61,24 @@ def test_names_stay_text_in_every_output(tmp_path):
     rows = csv.DictReader(written["results.csv"].splitlines())
     assert [row["profile"] for row in rows] == [NAMES[0], NAMES[1], "'=1+1", NAMES[3]]
     assert [case.get("name") for case in ElementTree.fromstring(written["junit.xml"]).iter("testcase")] == NAMES
+
+
+@pytest.mark.parametrize("name", ["branch", "Chain 2", "chain-99", *NAMES])
+def test_a_topology_is_shown_by_its_own_name(tmp_path, name):
+    run = stored_run(tmp_path, topologies=["chain"])
+    campaign = run.record.campaign
+    named = campaign.model_copy(update={"topologies": (campaign.topologies[0].model_copy(update={"name": name}),)})
+    trials = [trial.model_copy(update={"topology": name}) for trial in run.trials]
+    written = files(replace(run, record=run.record.model_copy(update={"campaign": named}), trials=trials))
+    page = written["report.html"]
+    assert f'alt="Mean latency, {escape(name)}"' in page
+    assert f", {escape(name)}<br>kernel" in page
+    assert (page.count("<strong>r2</strong>"), page.count("<script")) == (2, 0)
+    assert f"| {markdown_text(name)} | 256 | tuned |" in written["report.md"]
+
+
+def test_each_runtime_has_its_words():
+    assert set(RUNTIME_WORDS) == set(get_args(Runtime))
 
 
 def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
 from vcpe.analysis.figures import Figures, call_of, cell_figures, stream_figures
-from vcpe.analysis.outages import Outage, find_outages
+from vcpe.analysis.outages import CellOutage, find_outages
 from vcpe.analysis.voice import Voice
 from vcpe.model import Model
 from vcpe.records.measurement import Measurement
@@ -15,6 +15,7 @@ from vcpe.records.node_view import HopLoss
 from vcpe.records.pool import Pool
 from vcpe.records.run import CellRounds, TrialRecord
 from vcpe.records.times import pool_of
+from vcpe.records.wan import flow_label
 from vcpe.spec.campaign import DIRECTIONS, Direction
 from vcpe.spec.metrics import PERCENTILES
 from vcpe.text import UNKNOWN
@@ -59,11 +60,18 @@ class Discarded(Model):
     latency_max_us: float | None
 
 
-class CellStream(Model):
+class NamedStream(Model):
     name: str | None
     tenant: str | None = None
     direction: str
     receiver: str | None  # in a WAN
+
+    @property
+    def label(self) -> str:
+        return flow_label(self.name, self.receiver) if self.name else ""
+
+
+class CellStream(NamedStream):
     rate_pps: float  # as offered; where a search sets it, the rounds' mean
     sent: int
     received: int
@@ -73,10 +81,6 @@ class CellStream(Model):
     latency_us: Statistics | None
     jitter_us: Statistics | None
     figures: Figures
-
-    @property
-    def label(self) -> str | None:
-        return self.name and f"{self.name} to {self.receiver}"
 
 
 class Cell(CellRounds):
@@ -100,7 +104,7 @@ class Cell(CellRounds):
     loss_percent: float  # of the worst stream
     discarded: Discarded
     streams: tuple[CellStream, ...]
-    outages: tuple[Outage, ...]
+    outages: tuple[CellOutage, ...]
     due_latency_us: Statistics | None
     other_load_percent: float | None  # in the valid trial that had most
     busy_trials: int

@@ -14,14 +14,14 @@ _FRAMES_MIN, _LENGTH_MIN_S, _KEPT = 3, 0.05, 32
 _TOUCHING_NS = 1_000_000
 
 
-class Outage(Model):
+class CellOutage(Model):
     attempt: str
     stream: str
     started_unix_ns: int
     duration_ns: int
 
 
-class LossyStretch(Outage):
+class LossyStretch(CellOutage):
     """Intervals in a row that each lost frames."""
 
     lost: int
@@ -52,10 +52,10 @@ def _joined_spans(trial: TrialRecord, index: int) -> list[list[int]]:
     return joined
 
 
-def find_outages(trial: TrialRecord) -> Iterator[Outage]:
+def find_outages(trial: TrialRecord) -> Iterator[CellOutage]:
     for index, stream in enumerate(trial.streams):
         for began, ended in _joined_spans(trial, index):
-            yield Outage(attempt=trial.name, stream=stream.label, started_unix_ns=began, duration_ns=ended - began)
+            yield CellOutage(attempt=trial.name, stream=stream.label, started_unix_ns=began, duration_ns=ended - began)
 
 
 def _measured_s(trial: TrialRecord, index: int) -> float:

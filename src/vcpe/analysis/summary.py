@@ -33,14 +33,19 @@ class Floor(Model):
     latency_us: Statistics
 
 
-class Summary(Model):
-    format: int = FORMAT
+class Heading(Model):
+    """Which run a summary is of, and how far it got."""
+
+    format: int
     campaign: str
     started: datetime
     label: str | None
     planned_trials: int
     valid_trials: int
     trial_files: int
+
+
+class Summary(Heading):
     caveats: tuple[str, ...]
     floor: Floor | None
     cells: tuple[Cell, ...]
@@ -112,8 +117,8 @@ def cell_rounds(side: Side) -> CellRounds:
     )
 
 
-def summarise(run: Run) -> Summary:
-    campaign, sides = run.record.campaign, find_sides(run)
+def summarise(run: Run, sides: Mapping[Key, Side] | None = None) -> Summary:
+    campaign, sides = run.record.campaign, sides or find_sides(run)
     floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
     tried = [(key, case) for key, case in planned_cells(campaign).items() if key in sides and sides[key].every_round]
     searches = [build_search_cell(sides[key].evidence) for key, case in tried if case.searches and sides[key].rounds]
@@ -136,6 +141,7 @@ def summarise(run: Run) -> Summary:
     further = run.further_rounds()
     planned = len(planned_slots(campaign, further)) if further else campaign.trial_count
     return Summary(
+        format=FORMAT,
         campaign=campaign.name,
         started=run.record.started,
         label=run.record.label,

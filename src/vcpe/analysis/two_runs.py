@@ -71,11 +71,15 @@ def _accepted_cell(side: Side, direction: Direction | None) -> AcceptedCell:
     return AcceptedCell(**dict(cell_rounds(own)), direction=direction, other_rounds=others)
 
 
-def as_accepted(run: Run, directions: Collection[Direction] = ()) -> Accepted:
-    """With the rounds of each of those directions alone too."""
-    sides = [side for side in find_sides(run).values() if side.evidence.attempts]
+def require_rounds(run: Run, sides: Collection[Side]) -> None:
     if not any(len(side.samples(METRICS["latency_mean"])) >= ROUNDS_FOR_INTERVAL for side in sides):
         rounds = f"{ROUNDS_FOR_INTERVAL} valid rounds{' on a quiet machine' * any(it.is_busy for it in sides)}"
         raise InputError(f"{run.path}: no cell has {rounds} to test against. Accept another.")
+
+
+def as_accepted(run: Run, directions: Collection[Direction] = ()) -> Accepted:
+    """With the rounds of each of those directions alone too."""
+    sides = [side for side in find_sides(run).values() if side.evidence.attempts]
+    require_rounds(run, sides)
     cells = tuple(_accepted_cell(side, direction) for side in sides for direction in (None, *directions))
     return Accepted(name=run.name, environment=describe_environment(run), cells=cells)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from vcpe.analysis.environment import differences
-from vcpe.analysis.summary import Summary, summarise
-from vcpe.analysis.two_runs import as_accepted
+from vcpe.analysis.summary import Summary, find_sides, summarise
+from vcpe.analysis.two_runs import require_rounds
 from vcpe.errors import InputError
 from vcpe.history.digest import Digest, read_summary
 from vcpe.history.folder import read_notes
@@ -17,10 +18,11 @@ from vcpe.text import listed
 
 
 def require_acceptable(run: Run, history: Path) -> None:
-    summary = summarise(run)
+    sides = find_sides(run)
+    summary = summarise(run, sides)
     if reasons := [*_other_campaign(summary, history), *_faults(run, summary)]:
         raise InputError(f"{run.path}: cannot be accepted. {' '.join(reasons)}")
-    as_accepted(run)
+    require_rounds(run, sides.values())
 
 
 def _faults(run: Run, summary: Summary) -> Iterator[str]:
@@ -43,7 +45,7 @@ def _recent(history: Path) -> Iterator[tuple[str, Digest]]:
 
 def _other_campaign(summary: Summary, history: Path) -> Iterator[str]:
     """The job's campaign is the one that most of its last nights are named for, as it was last run."""
-    nights = [night for _, night in zip(range(2 * ESTABLISHED_DAYS - 1), _recent(history), strict=False)]
+    nights = list(islice(_recent(history), 2 * ESTABLISHED_DAYS - 1))
     for usual, _ in Counter(digest.campaign for _, digest in reversed(nights)).most_common(1):
         name, newest = next(night for night in nights if night[1].campaign == usual)
         if names := [it.name for it in differences(newest.environment, summary.environment) if it.kind == "campaign"]:

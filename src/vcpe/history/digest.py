@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from vcpe.analysis.answers import State
 from vcpe.analysis.figures import Figures
-from vcpe.analysis.summary import summarise
+from vcpe.analysis.summary import Heading, summarise
 from vcpe.model import Model
 from vcpe.records.run import FORMAT, Environment, Place
 from vcpe.store.folder import load_run
@@ -28,16 +27,9 @@ class Measured(Place):
     rounds_us: dict[str, list[float]] = {}
 
 
-class Outline(Model):
+class Outline(Heading):
     """Each field is a summary's."""
 
-    format: int
-    campaign: str
-    started: datetime
-    label: str | None
-    planned_trials: int
-    valid_trials: int
-    trial_files: int
     gates: list[Answer]
 
 

@@ -11,12 +11,12 @@ from vcpe.records.run import FORMAT, Place
 from vcpe.spec.metrics import Unit
 
 
-class Subject(Place):
+class CellMetric(Place):
     metric: str
     unit: Unit
 
 
-class Step(Subject):
+class Step(CellMetric):
     before: float
     after: float
     before_us: float | None  # these two of a time

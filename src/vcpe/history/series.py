@@ -36,15 +36,15 @@ def conditions_of(cell: Place, environment: Environment) -> Conditions:
 
 def _night_values(cell: Measured) -> Values:
     """A time is that of a typical quiet round, and a maximum the largest. Each is NaN where there is none."""
-    found = dict(cell.figures)
+    found: dict[str, float | None] = dict(cell.figures)
     for metric in TIMES:
         if not (rounds := cell.rounds_us.get(metric.name)):
             found.pop(metric.name, None)
         elif metric.is_extreme:
-            found[metric.name] = min(rounds) if metric.higher_is_better else max(rounds)
+            found[metric.name] = metric.worst(rounds)
         else:
             found[metric.name] = round(math.exp(sum(map(math.log, rounds)) / len(rounds)), 3)
-    return np.array([found.get(name, math.nan) for name in METRICS])
+    return np.array([found.get(name) for name in METRICS], float)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ import numpy as np
 from vcpe.analysis.comparisons import Verdict
 from vcpe.analysis.environment import differences
 from vcpe.history.changes import NIGHTS_MIN, Fit, Move, Values
-from vcpe.history.findings import Change, Step, Subject
+from vcpe.history.findings import CellMetric, Change, Step
 from vcpe.history.series import Era, Visit
 from vcpe.spec.metrics import HEADLINES, METRICS, Metric
 
@@ -30,8 +30,8 @@ class Track:
         self.weight = _WEIGHTS.get(metric.name, 1) * bool(len(sizes) >= NIGHTS_MIN and np.ptp(sizes))
 
     @property
-    def subject(self) -> Subject:
-        return Subject(**dict(self.era.place), metric=self.metric.name, unit=self.metric.unit)
+    def subject(self) -> CellMetric:
+        return CellMetric(**dict(self.era.place), metric=self.metric.name, unit=self.metric.unit)
 
     def visit(self, index: int) -> Visit:
         return self.era.visits[int(self.known[index])]

@@ -10,7 +10,7 @@ import numpy as np
 
 from vcpe.history.changes import Values
 from vcpe.history.digest import Digest
-from vcpe.history.findings import Change, Findings, Split, Subject
+from vcpe.history.findings import CellMetric, Change, Findings, Split
 from vcpe.history.folder import accepted_name
 from vcpe.history.nights import Night, read_nights
 from vcpe.history.series import Collector
@@ -23,7 +23,7 @@ from vcpe.spec.metrics import METRICS
 class Series:
     """In arrays, since a long history has a million points."""
 
-    subject: Subject
+    subject: CellMetric
     nights: Sequence[Night]
     values: Values
     levels: Values
@@ -76,8 +76,8 @@ def find_trend(folder: Path) -> Trend:
     findings = Findings(
         nights=tuple(nights.with_missing()),
         accepted=accepted_name(folder),
-        stopped=datetime.now(UTC) > nights.stopped_by(),
-        stopped_by=nights.stopped_by(),
+        stopped_by=(deadline := nights.stopped_by()),
+        stopped=datetime.now(UTC) > deadline,
         last_of_job=nights.of_job[-1],
         splits=tuple(splits),
         changes=tuple(changes),

@@ -3,6 +3,10 @@
 from vcpe.model import Model
 
 
+def flow_label(flow: str, receiver: str | None) -> str:
+    return f"{flow} to {receiver}"
+
+
 class Transfer(Model):
     """A TCP flow, as iperf3 tells of it. It knows no delay, jitter or loss."""
 

@@ -1,12 +1,12 @@
 """The tables beyond latency, jitter and loss: rates, other measures of variation, voice, and the worst moments."""
 
-from vcpe.analysis.outages import Outage, lossy_stretches
+from vcpe.analysis.outages import CellOutage, lossy_stretches
 from vcpe.analysis.searches import Rates
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import G114, JITTER_BUFFER_MS, PACKETISATION_MS, Y1541
 from vcpe.report.sla import budget_words
-from vcpe.report.tables import CELL, Table
-from vcpe.report.wording import MISSING, case
+from vcpe.report.tables import CELL, Table, where
+from vcpe.report.wording import MISSING
 from vcpe.store.folder import Run
 from vcpe.text import clock_time, duration_text, significant
 
@@ -19,15 +19,12 @@ _LIMITS = {"device": "device", "tester": "tester-limited", "max": "the search's 
 
 def _rates(rates: Rates) -> tuple[str, str, str]:
     spread = f"{rates.low:,.0f}–{rates.high:,.0f}" if rates.low < rates.high else MISSING
-    return (
-        f"{rates.median:,.0f}" if rates.median else "below min",
-        spread,
-        ", ".join(map(_LIMITS.__getitem__, rates.limits)),
-    )
+    median = f"{rates.median:,.0f}" if rates.median else "below min"
+    return median, spread, ", ".join(map(_LIMITS.__getitem__, rates.limits))
 
 
 def searches(summary: Summary) -> Table:
-    rows = [(it.topology, case(it), it.profile, *_rates(it.ndr_pps), *_rates(it.pdr_pps)) for it in summary.searches]
+    rows = [(*where(it), *_rates(it.ndr_pps), *_rates(it.pdr_pps)) for it in summary.searches]
     return Table((*CELL, "NDR", "Range", "Limit", "PDR", "Range", "Limit"), rows, range(3, 9))
 
 
@@ -35,7 +32,7 @@ def variation_and_voice(summary: Summary) -> Table:
     g114, y1541 = (budget_words(summary, source) for source in (G114, Y1541))
     rows = [
         (
-            *(cell.topology, case(cell), cell.profile),
+            *where(cell),
             *(significant(value) for _, value in cell.variation_us),
             *(f"{voice.r:.1f}", f"{voice.mos:.2f}", f"{significant(voice.g114_percent, 2)} %, {g114[cell.key]}"),
             y1541[cell.key],
@@ -54,11 +51,8 @@ def worst_frames(run: Run) -> Table:
         trials = [trial for trial in run.trials if trial.profile == profile.name and trial.valid and not trial.search]
         frames = [(frame, stream, trial) for trial in trials for stream in trial.streams for frame in stream.worst]
         rows += [
-            (
-                *(trial.topology, case(trial), trial.profile, significant(frame.delay_ns / 1000)),
-                *(clock_time(frame.sent_unix_ns), stream.direction, trial.name),
-            )
-            for frame, stream, trial in sorted(frames, key=lambda found: -found[0].delay_ns)[:_WORST_SHOWN]
+            (*where(it), significant(frame.delay_ns / 1000), clock_time(frame.sent_unix_ns), stream.direction, it.name)
+            for frame, stream, it in sorted(frames, key=lambda found: -found[0].delay_ns)[:_WORST_SHOWN]
         ]
     return Table((*CELL, "Latency µs", "Sent, UTC", "Direction", "Attempt"), rows, range(3, 4))
 
@@ -69,17 +63,14 @@ def soaks(run: Run) -> Table:
         invalid = sum(bool(interval.invalid_reasons) for interval in trial.intervals)
         resumed = sum(bool(interval.resumed_after) for interval in trial.intervals)
         counts = (len(trial.intervals), invalid, resumed)
-        rows.append((trial.topology, case(trial), trial.profile, trial.name, *(f"{count:,}" for count in counts)))
+        rows.append((*where(trial), trial.name, *(f"{count:,}" for count in counts)))
     return Table((*CELL, "Attempt", "Intervals", "Invalid", "Gaps"), rows, range(4, 7))
 
 
 def outages(summary: Summary) -> Table:
     found = [(cell, outage) for cell in summary.cells for outage in cell.outages]
     longest = sorted(found, key=lambda pair: -pair[1].duration_ns)[:EVENTS_SHOWN]
-    rows = [
-        (cell.topology, case(cell), cell.profile, *_event(outage))
-        for cell, outage in sorted(longest, key=lambda pair: pair[1].started_unix_ns)
-    ]
+    rows = [(*where(cell), *_event(it)) for cell, it in sorted(longest, key=lambda pair: pair[1].started_unix_ns)]
     return Table((*CELL, *_EVENT), rows, range(6, 7))
 
 
@@ -87,11 +78,11 @@ def lossy_intervals(run: Run) -> Table:
     found = [(trial, stretch) for trial in run.trials for stretch in lossy_stretches(trial)]
     worst = sorted(found, key=lambda pair: -pair[1].lost)[:EVENTS_SHOWN]
     rows = [
-        (trial.topology, case(trial), trial.profile, *_event(it), f"{it.lost:,}", f"{it.sent:,}")
+        (*where(trial), *_event(it), f"{it.lost:,}", f"{it.sent:,}")
         for trial, it in sorted(worst, key=lambda pair: pair[1].started_unix_ns)
     ]
     return Table((*CELL, *_EVENT, "Lost", "Of"), rows, range(6, 9))
 
 
-def _event(it: Outage) -> tuple[str, ...]:
+def _event(it: CellOutage) -> tuple[str, ...]:
     return it.stream, it.attempt, clock_time(it.started_unix_ns), duration_text(it.duration_ns / 1e9)

@@ -9,7 +9,7 @@ from vcpe.analysis.summary import Summary
 from vcpe.records.node_view import Activity, Spike
 from vcpe.records.run import TrialRecord
 from vcpe.report.checks import limit_text, state_text, subject_text, value_text
-from vcpe.report.tables import CELL, Table
+from vcpe.report.tables import CELL, Table, where
 from vcpe.report.wording import MISSING, case, compared_text, interval, ratio, span, topology_text, verdict
 from vcpe.store.folder import Run
 from vcpe.text import counted, significant
@@ -30,7 +30,7 @@ def gates(checks: Sequence[Check]) -> Table:
     """The gravest first."""
     rows = [
         (
-            *(str(it.gate or MISSING), it.topology, case(it), it.profile, subject_text(it), limit_text(it)),
+            *(str(it.gate or MISSING), *where(it), subject_text(it), limit_text(it)),
             *(value_text(it), ratio(it.detectable) if it.detectable else "", state_text(it), it.reason or ""),
         )
         for it in sorted(checks, key=lambda check: -check.severity)
@@ -74,12 +74,11 @@ def published(run: Run, summary: Summary) -> Table:
 def losses(summary: Summary) -> Table:
     rows: list[tuple[str, ...]] = []
     for cell in (cell for cell in summary.cells if cell.lost_in_all and not summary.wan):
-        place = (cell.topology, case(cell), cell.profile)
         for loss in cell.losses:
             drops = ", ".join(f"{reason} {count:,}" for reason, count in loss.drops.items())
-            rows.append((*place, loss.direction, f"{loss.frames:,}", loss.place, drops))
+            rows.append((*where(cell), loss.direction, f"{loss.frames:,}", loss.place, drops))
         if (rest := cell.lost_in_all - sum(loss.frames for loss in cell.losses)) > 0:
-            rows.append((*place, MISSING, f"{rest:,}", "at no hop that counters show, or after the drain", ""))
+            rows.append((*where(cell), MISSING, f"{rest:,}", "at no hop that counters show, or after the drain", ""))
     return Table((*CELL, "Direction", "Frames", "Lost", "The device's own count"), rows, range(4, 5))
 
 

@@ -11,13 +11,18 @@ from vcpe.records.audit import Audit
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, topology_text
 from vcpe.spec.campaign import DIRECTIONS
-from vcpe.spec.topology import parse_topology
+from vcpe.spec.topology import Topology
 from vcpe.store.folder import Run
 from vcpe.text import UNKNOWN, counted
 
 _COSTS_TOLD = 3
-_DATAPATHS = {"kernel": "kernel datapath", "userspace": "userspace datapath", "dpdk": "DPDK datapath"}
-_RUNTIMES = {"namespace": "in a namespace", "qemu": "QEMU guest", "openstack": "Nova server"}
+_SPELLINGS = {"linux": "Linux", "dpdk": "DPDK"}  # of a knob's values; any other is shown as it is
+# Where a VNF runs, and its link to the switch if that is not vhost-user.
+RUNTIME_WORDS = {
+    "namespace": ("in a namespace", "veth"),
+    "qemu": ("QEMU guest", "tap"),
+    "openstack": ("Nova server", "tap"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,8 @@ class Box:
 class Diagram:
     profile: str
     node: Box
-    routers: Sequence[Box]
-    link: str  # between a router and the switch
+    vnfs: Sequence[Box]
+    link: str  # between a VNF and the switch
     switch: Box
     cable: str
     tester: Box
@@ -48,13 +53,7 @@ def _audits(run: Run) -> list[tuple[str, list[Audit]]]:
 def knobs(run: Run) -> Table:
     """A knob has more than one row where it read differently, as CPUs do between topologies."""
     rows = [
-        (
-            profile,
-            knob.name,
-            knob.wanted,
-            knob.found,
-            knob.state + (f": {knob.reason}" if knob.reason else ""),
-        )
+        (profile, knob.name, knob.wanted, knob.found, knob.state + (f": {knob.reason}" if knob.reason else ""))
         for profile, audits in _audits(run)
         for readings in zip(*(audit.knobs for audit in audits), strict=False)
         for knob in sorted(set(readings), key=lambda reading: reading.found)
@@ -110,16 +109,16 @@ def environment(run: Run) -> Table:
     return Table(("Item", "Value"), list(dict.fromkeys(rows)))
 
 
-def _visited(run: Run) -> dict[str, dict[str, Audit]]:
+def _visited(run: Run) -> dict[str, dict[Topology, Audit]]:
     """For each profile but a control, its newest audit in each topology, the shortest chain first."""
-    found: dict[str, dict[str, Audit]] = {each.name: {} for each in run.record.campaign.profiles if not each.is_control}
-    routers = {topology.name: topology.routers for topology in run.record.campaign.topologies}
-    for trial in sorted(run.trials, key=lambda trial: routers.get(trial.topology, 0)):
-        found.get(trial.profile, {})[trial.topology] = trial.audit
+    campaign, newest = run.record.campaign, {(trial.profile, trial.topology): trial.audit for trial in run.trials}
+    chains = sorted(campaign.topologies, key=lambda topology: len(topology.functions))
+    names = [profile.name for profile in campaign.profiles if not profile.is_control]
+    found = {name: {it: newest[name, it.name] for it in chains if (name, it.name) in newest} for name in names}
     return {profile: audits for profile, audits in found.items() if audits}
 
 
-def _listed(run: Run) -> dict[str, tuple[str, Audit]]:
+def _listed(run: Run) -> dict[str, tuple[Topology, Audit]]:
     """Those that the campaign lists, each with its longest chain."""
     names = {profile.name for profile in run.record.campaign.profiles if not profile.varies}
     return {profile: list(audits.items())[-1] for profile, audits in _visited(run).items() if profile in names}
@@ -143,7 +142,7 @@ def audit_differences(run: Run) -> Table:
 
 def costs(run: Run) -> Table:
     rows = [
-        (profile, topology, *(f"{value:,}" for _, value in audit.costs), str(len(audit.host.cpus)))
+        (profile, topology.name, *(f"{value:,}" for _, value in audit.costs), str(len(audit.host.cpus)))
         for profile, audits in _visited(run).items()
         for topology, audit in audits.items()
         if audit.costs
@@ -164,23 +163,26 @@ def cost_lines(run: Run) -> Iterator[str]:
         yield f"{'; '.join(told)}."
 
 
-def _diagram(profile: str, topology: str, audit: Audit, backend: str) -> Diagram:
+def _diagram(profile: str, topology: Topology, audit: Audit, backend: str) -> Diagram:
     def placed(name: str) -> list[str]:
         workers = [worker for worker in audit.workers if worker.of == name]
         pinned = all(len(worker.cpus) == 1 for worker in workers)
         cpus = cpu_list({cpu for worker in workers for cpu in worker.cpus})
         return [f"pinned to CPU {cpus}" if pinned else "not pinned"] if workers else []
 
-    kind = {"linux": "Linux", "dpdk": "DPDK"}.get(audit.router or "", audit.router or UNKNOWN)
-    runtime = _RUNTIMES.get(audit.runtime or "", UNKNOWN) + ", emulated" * audit.emulated
+    router, datapath = (_SPELLINGS.get(it or "", it or UNKNOWN) for it in (audit.router, audit.datapath))
+    runtime, link = RUNTIME_WORDS.get(audit.runtime or "", (UNKNOWN, "tap"))
     types = [*audit.port_types.values(), *(port.vif_type or "" for it in audit.servers for port in it.ports)]
-    names = [f"r{number}" for number in range(1, parse_topology(topology).routers + 1)]
+    vnfs = [
+        Box(f"r{number}", [f"{router} {it.kind}, {runtime}{', emulated' * audit.emulated}", *placed(f"r{number}")])
+        for number, it in enumerate(topology.functions, 1)
+    ]
     return Diagram(
         profile=profile,
-        node=Box(f"{audit.node}, {topology_text(topology)}", [f"kernel {audit.host.kernel}"]),
-        routers=[Box(name, [f"{kind} router, {runtime}", *placed(name)]) for name in names],
-        link="vhost-user" if any("vhost" in it for it in types) else "veth" if audit.runtime == "namespace" else "tap",
-        switch=Box("Open vSwitch", [_DATAPATHS.get(audit.datapath or "", UNKNOWN), *placed("switch")]),
+        node=Box(f"{audit.node}, {topology_text(topology.name)}", [f"kernel {audit.host.kernel}"]),
+        vnfs=vnfs,
+        link="vhost-user" if any("vhost" in it for it in types) else link,
+        switch=Box("Open vSwitch", [datapath + " datapath" * bool(audit.datapath), *placed("switch")]),
         cable="veth" if audit.local else "cable",
         tester=Box("Tester", [backend, f"on {audit.tester.node}" if audit.tester else "on the same machine"]),
     )

@@ -14,18 +14,18 @@ _WIDEST = math.log(30)  # one wild interval must not squeeze the rest
 
 
 @dataclass(frozen=True)
-class Row:
+class RatioRow:
     label: str
     ratio: str
     interval: str
     verdict: str
     tone: str
-    places: tuple[float, float, float]  # low, the ratio and high, in percent of the axis
+    places: Sequence[float]  # low, the ratio and high, in percent of the axis
 
 
 @dataclass(frozen=True)
 class Plot:
-    rows: Sequence[Row]
+    rows: Sequence[RatioRow]
     one: float  # where a ratio of 1 lies
     left_out: int = 0
 
@@ -41,10 +41,10 @@ def _plot(labelled: Sequence[tuple[str, Comparison]], left_out: int = 0) -> Plot
     def place(log: float) -> float:
         return round(4 + 92 * (log - min(every)) / (max(every) - min(every)), 1)
 
-    rows = []
-    for label, found in labelled:
-        low, middle, high = map(place, logs(found))
-        rows.append(Row(label, ratio(found.ratio), interval(found), verdict(found), found.verdict, (low, middle, high)))
+    rows = [
+        RatioRow(label, ratio(it.ratio), interval(it), verdict(it), it.verdict, [place(log) for log in logs(it)])
+        for label, it in labelled
+    ]
     return Plot(rows, place(0), left_out)
 
 

@@ -1,12 +1,14 @@
 """The report's tables as plain text, for the terminal, HTML and Markdown to lay out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from vcpe.analysis.cells import FIGURES, Cell
 from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
-from vcpe.report.wording import MISSING, case, compared_text, delay_text, figure, interval, ratio, verdict
+from vcpe.records.run import Place, TrialRecord
+from vcpe.report.wording import MISSING, case, compared_text, delay_text, figures, interval, ratio, verdict
 from vcpe.spec.metrics import HEADLINES, METRICS, SHARES
 from vcpe.store.folder import Run
 from vcpe.text import significant
@@ -21,55 +23,47 @@ class Table:
     numeric: range = range(0)  # the columns to set flush right
 
 
+def where(it: Place | TrialRecord) -> tuple[str, str, str]:
+    """The columns of CELL."""
+    return it.topology, case(it), it.profile
+
+
+def of_cells(cells: Iterable[Cell], headers: Sequence[str], columns: Callable[[Cell], Iterable[str]]) -> Table:
+    rows = [(*where(cell), *columns(cell)) for cell in cells]
+    return Table((*CELL, *headers), rows, range(len(CELL), len(CELL) + len(headers)))
+
+
 def overview(summary: Summary) -> Table:
-    means = {
-        (found.topology, case(found), found.candidate): found
-        for found in summary.comparisons
-        if found.metric == "latency_mean"
-    }
-    rows = []
-    for cell in summary.cells:
-        mean = means.get((cell.topology, case(cell), cell.profile))
-        rows.append(
-            (
-                *(cell.topology, case(cell), cell.profile),
-                *(figure(cell.latency_us, name) for name in ("mean", "p99", "max")),
-                figure(cell.jitter_us, "mean"),
-                f"{cell.lost_in_all:,}",
-                *((ratio(mean.ratio), interval(mean), verdict(mean)) if mean else ("", "", "")),
-            )
-        )
-    return Table((*CELL, "Mean", "p99", "Max", "Jitter", "Lost in all", "Ratio", "95 %", "Verdict"), rows, range(3, 10))
+    means = {(it.topology, case(it), it.candidate): it for it in summary.comparisons if it.metric == "latency_mean"}
+
+    def columns(cell: Cell) -> Iterator[str]:
+        yield from figures(cell.latency_us, "mean", "p99", "max") + figures(cell.jitter_us, "mean")
+        yield f"{cell.lost_in_all:,}"
+        yield from (ratio(mean.ratio), interval(mean), verdict(mean)) if (mean := means.get(cell.key)) else ("", "", "")
+
+    headers = ("Mean", "p99", "Max", "Jitter", "Lost in all", "Ratio", "95 %", "Verdict")
+    return replace(of_cells(summary.cells, headers, columns), numeric=range(3, 10))
 
 
 def latency(summary: Summary) -> Table:
-    names = ("min", "mean", "p50", "p90", "p99", "p99_9", "p99_99", "max")
-    rows = [
-        (cell.topology, case(cell), cell.profile, *(figure(cell.latency_us, name) for name in names))
-        for cell in summary.cells
-    ]
-    return Table((*CELL, *(name.replace("_", ".") for name in names)), rows, range(3, 11))
+    headers = [name.replace("_", ".") for name in FIGURES]
+    return of_cells(summary.cells, headers, lambda cell: figures(cell.latency_us, *FIGURES))
 
 
 def jitter_and_loss(summary: Summary) -> Table:
-    rows = [
-        (
-            *(cell.topology, case(cell), cell.profile),
-            *(figure(cell.jitter_us, name) for name in ("mean", "p99", "max")),
-            *(f"{count:,}" for count in (cell.sent, cell.lost, cell.reordered, cell.duplicates)),
-            *(f"{count:,}" for count in (cell.valid_trials, cell.invalid_trials)),
-        )
-        for cell in summary.cells
-    ]
+    def columns(cell: Cell) -> list[str]:
+        counts = (cell.sent, cell.lost, cell.reordered, cell.duplicates, cell.valid_trials, cell.invalid_trials)
+        return figures(cell.jitter_us, "mean", "p99", "max") + [f"{count:,}" for count in counts]
+
     headers = ("Jitter mean", "p99", "max", "Sent", "Lost", "Reordered", "Duplicates", "Valid", "Invalid")
-    return Table((*CELL, *headers), rows, range(3, 12))
+    return of_cells(summary.cells, headers, columns)
 
 
 def stream_losses(summary: Summary) -> Table:
     """Only the cells that lost frames, or set some aside."""
     rows = [
         (
-            *(cell.topology, case(cell), cell.profile, it.label or it.direction),
+            *(*where(cell), it.label or it.direction),
             *(f"{count:,}" for count in (it.sent, it.lost, it.discarded.sent, it.discarded.lost)),
             delay_text(it.discarded.latency_max_us) if it.discarded.latency_max_us else MISSING,
             f"{significant(it.loss_percent)} %",
@@ -83,27 +77,19 @@ def stream_losses(summary: Summary) -> Table:
 
 
 def shares(summary: Summary) -> Table:
-    rows = [
-        (
-            *(cell.topology, case(cell), cell.profile),
-            *(it.number(cell.figures[it.name]) if it.name in cell.figures else MISSING for it in SHARES),
-        )
-        for cell in summary.cells
-    ]
-    return Table((*CELL, *(f"{it.title.capitalize()}, %" for it in SHARES)), rows, range(3, 3 + len(SHARES)))
+    def columns(cell: Cell) -> list[str]:
+        return [it.number(cell.figures[it.name]) if it.name in cell.figures else MISSING for it in SHARES]
+
+    return of_cells(summary.cells, [f"{it.title.capitalize()}, %" for it in SHARES], columns)
 
 
 def from_due(summary: Summary) -> Table:
-    rows = [
-        (
-            *(cell.topology, case(cell), cell.profile),
-            *(figure(cell.due_latency_us, name) for name in ("mean", "p50", "p99", "p99_9", "max")),
-            MISSING if cell.other_load_percent is None else f"{cell.other_load_percent:.1f} %",
-        )
-        for cell in summary.cells
-        if cell.due_latency_us
-    ]
-    return Table((*CELL, "From due: mean", "p50", "p99", "p99.9", "max", "Other load"), rows, range(3, 9))
+    def columns(cell: Cell) -> Iterator[str]:
+        yield from figures(cell.due_latency_us, "mean", "p50", "p99", "p99_9", "max")
+        yield MISSING if cell.other_load_percent is None else f"{cell.other_load_percent:.1f} %"
+
+    headers = ("From due: mean", "p50", "p99", "p99.9", "max", "Other load")
+    return of_cells((cell for cell in summary.cells if cell.due_latency_us), headers, columns)
 
 
 def headlines(every: Sequence[Comparison], wanted: bool = True) -> list[Comparison]:
@@ -139,17 +125,12 @@ def share_comparisons(every: Sequence[ShareComparison]) -> Table:
 
 
 def invalid_attempts(run: Run) -> Table:
-    rows = []
-    for trial in run.trials:
-        if not trial.valid:
-            rows.append(
-                (
-                    *(trial.name, trial.topology, case(trial), trial.profile),
-                    significant(trial.max_ns / 1000) if trial.max_ns else MISSING,
-                    "; ".join(trial.invalid_reasons),
-                )
-            )
-    return Table(("Attempt", "Topology", "Frame", "Profile", "Max µs", "Reason"), rows, range(4, 5))
+    rows = [
+        (it.name, *where(it), significant(it.max_ns / 1000) if it.max_ns else MISSING, "; ".join(it.invalid_reasons))
+        for it in run.trials
+        if not it.valid
+    ]
+    return Table(("Attempt", *CELL, "Max µs", "Reason"), rows, range(4, 5))
 
 
 def differences(found: Sequence[Difference]) -> Table:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from vcpe.analysis.cells import NamedStream
 from vcpe.analysis.figures import Figures
-from vcpe.history.digest import Outline
+from vcpe.history.digest import Measured, Outline
 from vcpe.history.nights import Night, read_nights
-from vcpe.model import Model
 from vcpe.records.run import Place
 from vcpe.report.exports import FACTORS, factor_column, spreadsheet_text
 from vcpe.spec.metrics import METRICS, Metric, Unit
@@ -29,10 +29,7 @@ _BASE_UNITS: dict[Unit, tuple[str, float]] = {
 }
 
 
-class _Stream(Model):
-    name: str | None
-    receiver: str | None
-    direction: str
+class _Stream(NamedStream):
     figures: Figures
 
 
@@ -40,13 +37,9 @@ class _Cell(Place):
     streams: list[_Stream]
 
 
-class _Search(Place):
-    figures: Figures
-
-
 class _Summary(Outline):
     cells: list[_Cell]
-    searches: list[_Search]
+    searches: list[Measured]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +77,7 @@ def read_export(folder: Path) -> Export:
 
         for cell in summary.cells:
             for it in cell.streams:
-                add(cell, f"{it.name} to {it.receiver}" if it.name else "", it.direction, it.figures)
+                add(cell, it.label, it.direction, it.figures)
         for search in summary.searches:
             add(search, "", "both", search.figures)
 

@@ -9,8 +9,8 @@ from vcpe.analysis.environment import Difference
 from vcpe.history.findings import Change, Findings, Step
 from vcpe.history.nights import DAY
 from vcpe.report.sla import Line
-from vcpe.report.tables import CELL, Table
-from vcpe.report.wording import MISSING, by_prominence, case
+from vcpe.report.tables import CELL, Table, where
+from vcpe.report.wording import MISSING, by_prominence
 from vcpe.spec.metrics import METRICS
 from vcpe.text import counted, listed
 
@@ -68,7 +68,7 @@ def _step_row(step: Step, others: Sequence[str], note: str = "") -> tuple[str, .
     metric = METRICS[step.metric]
     change = "" if metric.is_share or not step.before else f"{step.after / step.before - 1:+.0%}"
     return (
-        *(step.topology, case(step), step.profile, metric.title, metric.text(step.before), metric.text(step.after)),
+        *(*where(step), metric.title, metric.text(step.before), metric.text(step.after)),
         *(change, step.verdict + note, _some([METRICS[name].title for name in others], _OTHERS_NAMED, ", ")),
     )
 

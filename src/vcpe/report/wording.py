@@ -1,11 +1,12 @@
 """Figures in words, the same in every output."""
 
+import contextlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
 
 from vcpe.analysis.cells import Statistics
-from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.comparisons import Comparison, Subject
 from vcpe.analysis.summary import Summary
+from vcpe.records.run import Place, TrialRecord
 from vcpe.spec.campaign import case_name
 from vcpe.spec.metrics import HEADLINES, METRICS
 from vcpe.spec.topology import parse_topology
@@ -16,21 +17,11 @@ MISSING = "–"
 THIN_MARK, FLOOR_MARK = "*", "†"
 
 
-class OfCase(Protocol):
-    @property
-    def frame(self) -> str: ...
-    @property
-    def factors(self) -> dict[str, str]: ...
-
-
-def figure(statistics: Statistics | None, name: str) -> str:
+def figures(statistics: Statistics | None, *names: str) -> list[str]:
     if statistics is None:
-        return MISSING
-    return (
-        significant(getattr(statistics, name))
-        + THIN_MARK * (name in statistics.thin)
-        + FLOOR_MARK * (name in statistics.near_floor)
-    )
+        return [MISSING] * len(names)
+    marks = [THIN_MARK * (it in statistics.thin) + FLOOR_MARK * (it in statistics.near_floor) for it in names]
+    return [significant(getattr(statistics, name)) + mark for name, mark in zip(names, marks, strict=True)]
 
 
 def ratio(value: float) -> str:
@@ -51,7 +42,7 @@ def verdict(comparison: Comparison) -> str:
     return ", ".join([comparison.verdict, *comparison.labels])
 
 
-def case(of: OfCase) -> str:
+def case(of: Place | Subject | TrialRecord) -> str:
     return case_name(of.frame, of.factors)
 
 
@@ -66,7 +57,11 @@ def floor_text(summary: Summary) -> str:
 
 
 def topology_text(name: str) -> str:
-    return "the WAN" if name == graph.TOPOLOGY else counted(parse_topology(name).routers, "router")
+    """A short form is spelt out. A name that a campaign gave is shown as it is."""
+    with contextlib.suppress(ValueError):
+        if (short := parse_topology(name)).name == name:
+            return counted(short.routers, "router")
+    return "the WAN" if name == graph.TOPOLOGY else name
 
 
 def compared_text(metric: str) -> str:

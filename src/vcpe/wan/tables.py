@@ -4,6 +4,7 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
+from vcpe.records.wan import flow_label
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, span
 from vcpe.spec.wan.graph import Scenario, Wan
@@ -61,7 +62,7 @@ def published(wan: Wan, summary: WanSummary) -> Table:
     metrics = [metric for metric in _METRICS if any(metric in row.figures for row in study_rows)]
     rows = [
         (
-            *(_case(wan, cell.factors, cell.profile), f"{cell.flow} to {cell.receiver}", _SOURCES[cell.source]),
+            *(_case(wan, cell.factors, cell.profile), flow_label(cell.flow, cell.receiver), _SOURCES[cell.source]),
             *(it for m in metrics for it in (f"{row.figures[m]:g}" if m in row.figures else MISSING, _mean(cell, m))),
         )
         for row in study_rows
