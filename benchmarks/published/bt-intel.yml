@@ -1,9 +1,10 @@
 ---
 # Reference data: figures that others published. None was measured by vcpe.
 source: Veitch, Long and Hutchison, “NFV Performance Optimization for vCPE” (BT and Intel, 2016)
-caveat: >-
+note: >-
   Their two systems differed in hardware as well as in tuning (Sandy Bridge against Haswell), ran a Brocade router,
   and were measured for 5 minutes a test.
+levels: {neighbour: none}
 findings:
   - {title: Mean latency, topology: single, metric: latency_mean, published: 38–74 % lower}
   - {title: Mean latency, topology: chain, metric: latency_mean, published: 34–66 % lower}

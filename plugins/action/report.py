@@ -5,18 +5,19 @@ from pathlib import Path
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.errors import GateError
 from vcpe.store.folder import load_run
+from vcpe.wan.reporting import report_of
 
 
 class ActionModule(LabAction):
     def perform(self, folder: Path, require_complete: bool, strict: bool) -> Outcome:
         # Here, so that only this worker loads SciPy and Matplotlib, and not the playbook that runs the trials.
-        from vcpe.report import build, verdicts
+        from vcpe.report import build
 
-        run = load_run(folder)
-        summary = build.write_reports(run, folder)
+        report = report_of(load_run(folder))
+        build.write_files(report, folder)
         try:
-            build.require_sound(run, summary, require_complete, strict)
+            build.require_sound(report.run, report.summary, require_complete, strict)
         except GateError as error:
             raise type(error)(f"{error}\nReport: {build.page_path(folder)}") from None
-        found = [line.text for line in verdicts.first_screen(run, summary)]
-        return {"changed": True, "lines": [*found, *summary.caveats, f"Report: {build.page_path(folder)}"]}
+        found = [line.text for line in report.first_screen]
+        return {"changed": True, "lines": [*found, *report.summary.caveats, f"Report: {build.page_path(folder)}"]}

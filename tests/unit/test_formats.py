@@ -19,10 +19,11 @@ from support.trees import assert_keeps, leaves
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import Summary
 from vcpe.records.run import FORMAT, Environment
-from vcpe.report import checks, verdicts
+from vcpe.report import checks
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.metrics import HEADLINES
 from vcpe.store.admission import due_blocks
+from vcpe.wan.reporting import report_of
 
 STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
 # The keys of a summary that hold wording or a judgement, at any depth.
@@ -65,7 +66,7 @@ def said(folder, done):
     ratios = ("comparisons", "knob_effects", "sampling_costs")
     return {
         "exit code": done.returncode,
-        "first screen": [line.text for line in verdicts.first_screen(run, parsed)],
+        "first screen": [line.text for line in report_of(run).first_screen],
         "caveats": found["caveats"],
         **{
             kind: [

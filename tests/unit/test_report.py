@@ -19,13 +19,14 @@ from vcpe.report.hosts import RUNTIME_WORDS
 from vcpe.spec.host_vars import Runtime
 from vcpe.store.inputs import open_campaign
 from vcpe.text import markdown_text
+from vcpe.wan.reporting import report_of
 
 DELAYS = {"baseline": 200_000, "tuned": 24_000}
 NAMES = ["<script>alert(1)</script>", "{{ 7*7 }}", "=1+1", "a|b $x^$"]
 
 
 def files(run):
-    build.write_reports(run, run.path)
+    build.write_files(report_of(run), run.path)
     return {path.name: path.read_text() for path in run.path.glob("*.*")}
 
 
@@ -87,13 +88,13 @@ def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):
     assert re.search(r"7,000</td><td>upstream: the tester skipped 50.0%", written["report.html"])
     assert len(ElementTree.fromstring(written["junit.xml"]).findall(".//failure")) == 1
     with pytest.raises(LabError, match="no valid trial in which frames arrived for single/256/tuned"):
-        build.require_sound(run, build.write_reports(run, run.path), complete=True, strict=False)
+        build.require_sound(run, report_of(run).summary, complete=True, strict=False)
 
 
 def test_a_device_that_forwards_nothing_fails_the_run_without_any_gate(tmp_path):
     run = stored_run(tmp_path, lambda trial: [dead()])
     with pytest.raises(LabError, match="no valid trial in which frames arrived"):
-        build.require_sound(run, build.write_reports(run, run.path), complete=True, strict=False)
+        build.require_sound(run, report_of(run).summary, complete=True, strict=False)
 
 
 def test_a_run_with_no_trial_still_reports(tmp_path):

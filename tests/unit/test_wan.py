@@ -8,6 +8,7 @@ from support import FIXTURES
 from support.hosts import host_vars
 from vcpe.errors import InputError
 from vcpe.precheck.rack import check_rack
+from vcpe.records.wan import FlowCell
 from vcpe.resources import find_campaign
 from vcpe.spec.document import read_document
 from vcpe.spec.loader import load_campaign
@@ -15,8 +16,7 @@ from vcpe.spec.plan import plan_blocks
 from vcpe.spec.wan import reading
 from vcpe.spec.wan.read_factors import count_cases
 from vcpe.wan import readback, rules
-from vcpe.wan.figures import FlowCell
-from vcpe.wan.studies import Cells, Finding, judge, load_study
+from vcpe.wan.studies import Cells, FlowFinding, judge, load_study
 from vcpe.wan.tcp import parse_transfer
 
 SMALL = """\
@@ -177,7 +177,7 @@ def test_a_finding_holds_only_by_its_interval(mpls, outcome):
         return FlowCell(profile="", factors={"way": forwarding}, flow="f", receiver="r", source="tester", rounds=rounds)
 
     claim = {"metric": "delay_ms", "of": {"way": "MPLS"}, "against": {"way": "IP"}, "between": [0, 1]}
-    finding = Finding(title="", test="", claims=[claim])
+    finding = FlowFinding(title="", test="", claims=[claim])
     assert judge(finding, Cells([cell("IP", [100] * 3), cell("MPLS", mpls)])).outcome == outcome
 
 

@@ -15,7 +15,6 @@ from vcpe.spec.campaign import Campaign
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
 from vcpe.text import UNKNOWN, clock_time, counted, duration_text, listed
-from vcpe.wan.summary import wan_caveats
 
 Audits = dict[str, list[Audit]]
 
@@ -30,31 +29,23 @@ def audits_by_profile(run: Run) -> Audits:
     return {profile: found for profile, found in audits.items() if found}
 
 
-def find_caveats(
-    run: Run,
-    planned: int,
-    cells: Sequence[Cell],
-    searches: Sequence[SearchCell],
-    control: Control | None,
-    checks: Sequence[Check],
-    environment: Environment,
-) -> list[str]:
+def about_lab(run: Run, planned: int, control: Control | None) -> Iterator[str]:
     audits = audits_by_profile(run)
     # A variation repeats what is said of its reference, unless its own audit failed.
     varied = {profile.name for profile in run.record.campaign.profiles if profile.varies}
     listed_audits = {name: found for name, found in audits.items() if name not in varied}
-    about_hosts = [
-        *(line for find in (_overrides, _emulation, _foreign) for line in find(audits)),
-        *_datapaths({name: found for name, found in audits.items() if not control or name != control.profile}),
-        *(line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits)),
-    ]
-    about_figures = [*_trials(run, cells), *_soaks(run), *_searches(searches), *_floor(cells)]
-    about_method = [
-        *(wan_caveats(wan) if (wan := run.record.campaign.wan) else ()),
-        *_method(run.record.campaign, control),
-        *_gates(checks, run.record.accepted, environment),
-    ]
-    return list(dict.fromkeys([*_gaps(run, planned), *_other_load(run), *about_hosts, *about_figures, *about_method]))
+    yield from (*_gaps(run, planned), *_other_load(run))
+    yield from (line for find in (_overrides, _emulation, _foreign) for line in find(audits))
+    yield from _datapaths({name: found for name, found in audits.items() if not control or name != control.profile})
+    yield from (line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits))
+
+
+def about_figures(run: Run, cells: Sequence[Cell], searches: Sequence[SearchCell], overloads: bool) -> list[str]:
+    return [*_trials(run, cells, overloads), *_soaks(run), *_searches(searches), *_floor(cells)]
+
+
+def about_method(run: Run, control: Control | None, checks: Sequence[Check], environment: Environment) -> list[str]:
+    return [*_method(run.record.campaign, control), *_gates(checks, run.record.accepted, environment)]
 
 
 def _gaps(run: Run, planned: int) -> Iterator[str]:
@@ -170,12 +161,12 @@ def _differences(audits: Audits) -> Iterator[str]:
         yield f"The trials ran on {listed(sorted(nodes))}, so the ratios include whatever else differs between them."
 
 
-def _trials(run: Run, cells: Sequence[Cell]) -> Iterator[str]:
+def _trials(run: Run, cells: Sequence[Cell], overloads: bool) -> Iterator[str]:
     campaign = run.record.campaign
     if invalid := sum(not trial.valid for trial in run.trials):
         yield f"Invalid attempts: {invalid:,}. Their delays are not compared, but their loss counts."
     lost, discarded = sum(cell.lost_in_all for cell in cells), sum(cell.discarded.lost for cell in cells)
-    if lost and (len(campaign.profiles) > 1 or not campaign.wan):
+    if lost and (len(campaign.profiles) > 1 or not overloads):
         among = f", {discarded:,} of them in attempts or intervals that were set aside" * bool(discarded)
         yield f"The device lost {counted(lost, 'frame')}{among}."
     if campaign.repetitions < ROUNDS_FOR_INTERVAL and len(campaign.profiles) > 1:

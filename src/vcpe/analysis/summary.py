@@ -1,14 +1,14 @@
 """A run's summary: a pure function of its folder."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from vcpe.analysis.ablation import KnobEffect, rank_knobs
 from vcpe.analysis.answers import Check
 from vcpe.analysis.blocks import block_count
-from vcpe.analysis.caveats import find_caveats
+from vcpe.analysis.caveats import about_figures, about_lab, about_method
 from vcpe.analysis.cells import Cell, Statistics, build_cell, worse_direction
 from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, compare, compare_shares
 from vcpe.analysis.control import Control, judge_control
@@ -19,11 +19,11 @@ from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
 from vcpe.model import Model
 from vcpe.records.run import FORMAT, CellRounds, Environment, TrialRecord
+from vcpe.records.wan import WanSummary
 from vcpe.spec.campaign import Campaign, Case
 from vcpe.spec.metrics import TIMES
 from vcpe.spec.plan import Key, planned_slots
 from vcpe.store.folder import Run
-from vcpe.wan.summary import WanSummary, summarise_wan
 
 Pairing = tuple[Subject, Side, Side]
 
@@ -117,7 +117,14 @@ def cell_rounds(side: Side) -> CellRounds:
     )
 
 
-def summarise(run: Run, sides: Mapping[Key, Side] | None = None) -> Summary:
+def summarise(
+    run: Run, sides: Mapping[Key, Side] | None = None, limits: Sequence[str] = (), overloads: bool = False
+) -> Summary:
+    """`limits` are those of the lab, and one that `overloads` loses frames by design. They bear only on caveats."""
+    if run.record.campaign.wan and sides is None:
+        from vcpe.wan.summary import wan_report
+
+        return wan_report(run, run.record.campaign.wan).summary
     campaign, sides = run.record.campaign, sides or find_sides(run)
     floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
     tried = [(key, case) for key, case in planned_cells(campaign).items() if key in sides and sides[key].every_round]
@@ -140,6 +147,12 @@ def summarise(run: Run, sides: Mapping[Key, Side] | None = None) -> Summary:
     checks = judge_gates(campaign, sides, run.record.accepted)
     further = run.further_rounds()
     planned = len(planned_slots(campaign, further)) if further else campaign.trial_count
+    caveats = [
+        *about_lab(run, planned, control),
+        *about_figures(run, list(cells.values()), searches, overloads),
+        *limits,
+        *about_method(run, control, checks, environment),
+    ]
     return Summary(
         format=FORMAT,
         campaign=campaign.name,
@@ -148,7 +161,7 @@ def summarise(run: Run, sides: Mapping[Key, Side] | None = None) -> Summary:
         planned_trials=planned,
         valid_trials=sum(cell.valid_trials for cell in cells.values()) + sum(cell.rounds for cell in searches),
         trial_files=len(run.trials) + sum(name.startswith("trials/") for name in run.damaged),
-        caveats=tuple(find_caveats(run, planned, list(cells.values()), searches, control, checks, environment)),
+        caveats=tuple(dict.fromkeys(caveats)),
         floor=Floor(loop=run.calibrations[0].loop, latency_us=floor_us) if floor_us else None,
         cells=tuple(cells.values()),
         searches=tuple(searches),
@@ -161,5 +174,4 @@ def summarise(run: Run, sides: Mapping[Key, Side] | None = None) -> Summary:
         gates=tuple(checks),
         budgets=tuple(budgets),
         environment=environment,
-        wan=summarise_wan(campaign, campaign.wan, sides) if campaign.wan else None,
     )

@@ -2,13 +2,11 @@
 
 from rich.console import Console
 
-from vcpe.analysis.summary import Summary
 from vcpe.analysis.two_runs import RunComparison
 from vcpe.cli.views import print_table
 from vcpe.history.findings import Findings
-from vcpe.report import checks, details, explanations, tables, trend_tables, verdicts, wording
-from vcpe.store.folder import Run
-from vcpe.wan import tables as wan_tables
+from vcpe.report import checks, details, explanations, tables, trend_tables, verdicts
+from vcpe.report.contents import Report
 
 _ROWS_SHOWN = 20
 _STYLES = {"met": "bold green", "missed": "bold red", "open": "bold yellow", "plain": "bold"}
@@ -24,16 +22,13 @@ def _print(console: Console, table: tables.Table, note: str = "", most: int | No
             console.print(f"\n{note}", style="dim")
 
 
-def print_summary(console: Console, run: Run, summary: Summary) -> None:
-    units = "Microseconds, worse direction. The ratio is of mean latency."
-    if (wan := run.record.campaign.wan) and summary.wan:
-        _print(console, wan_tables.flows(wan, summary.wan), "Means of the rounds; in brackets, a standard deviation.")
-        _print(console, wan_tables.findings(summary.wan))
-    else:
-        _print(console, tables.overview(summary), f"{units}\n{wording.floor_text(summary)}")
+def print_report(console: Console, report: Report) -> None:
+    run, summary = report.run, report.summary
+    for table, note in report.overview:
+        _print(console, table, note)
     _print(console, details.searches(summary), "Frames a second each way.")
     _print(console, explanations.knob_effects(summary))
-    _print(console, explanations.losses(summary))
+    _print(console, report.losses)
     _print(console, details.outages(summary), "Outages: spans in which a stream lost every frame.", _ROWS_SHOWN)
     _print(console, details.lossy_intervals(run), "Intervals that lost frames.", _ROWS_SHOWN)
     console.print()
@@ -43,7 +38,7 @@ def print_summary(console: Console, run: Run, summary: Summary) -> None:
         console.print(line)
     console.print()
     # Last, where a terminal is read from.
-    for text, tone in verdicts.first_screen(run, summary):
+    for text, tone in report.first_screen:
         console.print(text, style=_STYLES[tone])
     if summary.gates:
         console.print(f"Gate checks: {checks.counts_text(summary.gates)}.")

@@ -12,6 +12,7 @@ from vcpe.cli.views import out
 from vcpe.history import folder as history
 from vcpe.resources import find_campaign
 from vcpe.store.folder import Run, load_run
+from vcpe.wan.reporting import report_of
 
 RunsFolder = Annotated[Path, typer.Argument(metavar="RUNS_DIR", help="A folder of runs, such as the nightly history.")]
 
@@ -23,16 +24,18 @@ class ExportFormat(enum.StrEnum):
 
 def write_report(stored: Run, folder: Path | None, require_complete: bool, strict: bool) -> None:
     """With no folder it only tells the verdict."""
-    from vcpe.analysis.summary import summarise
     from vcpe.cli import result_views
-    from vcpe.report import build, verdicts
+    from vcpe.report import build
 
-    summary = build.write_reports(stored, folder) if folder else summarise(stored)
-    result_views.print_summary(out, stored, summary)
+    found = report_of(stored)
+    summary = found.summary
+    if folder:
+        build.write_files(found, folder)
+    result_views.print_report(out, found)
     if folder:
         out.print(f"\nReport: {build.page_path(folder)}")
     title = ": ".join(filter(None, [summary.campaign, summary.label]))
-    job_summary.add(title, (line.text for line in verdicts.first_screen(stored, summary)))
+    job_summary.add(title, (line.text for line in found.first_screen))
     job_summary.add("Read this first", summary.caveats)
     build.require_sound(stored, summary, require_complete, strict)
 

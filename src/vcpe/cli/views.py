@@ -14,8 +14,8 @@ from vcpe.precheck.capabilities import Diagnosis
 from vcpe.records.audit import Audit
 from vcpe.spec.campaign import Campaign, case_name
 from vcpe.spec.plan import Block, estimate_seconds
-from vcpe.spec.wan.graph import PLACED
 from vcpe.text import counted, duration_text
+from vcpe.wan.reporting import plan_notes
 
 
 def plain_console(stderr: bool = False) -> Console:
@@ -56,10 +56,8 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
     )
     if campaign.max_repetitions:
         console.print(f"Cells whose gates are undecided go on, to {campaign.max_repetitions:,} rounds at most.")
-    for scenario in campaign.wan.scenarios if campaign.wan else ():
-        ways = [f"{it.name}: {' → '.join(it.branches[0])}" for it in scenario.paths if it.name.startswith(PLACED)]
-        for line in [*ways, *(f"no room for {flow}" for flow in scenario.unplaced)]:
-            console.print(f"{case_name(campaign.name, scenario.factors)}: {line}")
+    for note in plan_notes(campaign):
+        console.print(note)
     for node, count in reboots.items():
         console.print(
             f"{node}: {counted(count, 'reboot')} between its blocks, and one first unless it is in the first "

@@ -53,4 +53,5 @@ def read_summary(folder: Path, model: type[Read]) -> Read:
         stored = model.model_validate_json((folder / "summary.json").read_bytes())
         if stored.format == FORMAT and stored.trial_files == _trial_files(folder):
             return stored
-    return model.model_validate_json(summarise(load_run(folder)).model_dump_json())
+    # Only vcpe.wan.reporting gets these two right for every run, so no model here may have them.
+    return model.model_validate_json(summarise(load_run(folder)).model_dump_json(exclude={"caveats", "wan"}))

@@ -1,6 +1,7 @@
-"""What a WAN's trial holds beyond the tester's streams. docs/run-folder.md describes each field."""
+"""What a WAN adds to a trial and to a summary. docs/run-folder.md describes each field."""
 
 from vcpe.model import Model
+from vcpe.records.findings import Judged
 
 
 def flow_label(flow: str, receiver: str | None) -> str:
@@ -26,3 +27,34 @@ class Simulated(Model):
     bps: float
     delay_ms: float | None
     jitter_ms: float | None
+
+
+class FlowCell(Model):
+    profile: str
+    factors: dict[str, str]
+    flow: str
+    receiver: str
+    source: str  # tester, iperf3 or ns-2
+    rounds: dict[int, dict[str, float]]  # throughput_mbps, and for UDP loss_percent, delay_ms and jitter_ms
+
+    @property
+    def simulated(self) -> bool:
+        return self.source == "ns-2"
+
+    def values(self, metric: str) -> dict[int, float]:
+        return {number: figures[metric] for number, figures in self.rounds.items() if metric in figures}
+
+
+class QueueDrops(Model):
+    profile: str
+    factors: dict[str, str]
+    hop: tuple[str, str]
+    queue: str
+    sent: int
+    dropped: int
+
+
+class WanSummary(Model):
+    flows: tuple[FlowCell, ...]
+    drops: tuple[QueueDrops, ...]
+    findings: tuple[Judged, ...]

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vcpe.analysis.answers import Check
-from vcpe.analysis.summary import Summary, summarise
+from vcpe.analysis.summary import Summary
 from vcpe.errors import GateError, InputError, LabError, UndecidedError
 from vcpe.report import exports, pages
 from vcpe.report.checks import check_text
+from vcpe.report.contents import Report, chain_report
 from vcpe.store.files import require_writable, write_atomically
 from vcpe.store.folder import DERIVED, Run
 from vcpe.text import listed
@@ -32,14 +33,18 @@ def require_free(folder: Path, run: Run) -> None:
         raise InputError(f"{folder}: has {listed(taken)}, which vcpe did not write. Choose another folder.")
 
 
-def write_reports(run: Run, folder: Path) -> Summary:
-    summary = summarise(run)
+def write_files(report: Report, folder: Path) -> None:
+    run, summary = report.run, report.summary
     write_atomically(folder / "summary.json", summary.model_dump_json(indent=1) + "\n")
     write_atomically(folder / "results.csv", exports.results_csv(run, summary))
     write_atomically(folder / "junit.xml", exports.junit_xml(run.record.campaign, summary))
-    write_atomically(folder / "report.md", pages.markdown_page(run, summary))
-    write_atomically(page_path(folder), pages.html_page(run, summary))
-    return summary
+    write_atomically(folder / "report.md", pages.markdown_page(report))
+    write_atomically(page_path(folder), pages.html_page(report))
+
+
+def write_reports(run: Run, folder: Path) -> Summary:
+    write_files(report := chain_report(run), folder)
+    return report.summary
 
 
 def require_sound(run: Run, summary: Summary, complete: bool, strict: bool) -> None:

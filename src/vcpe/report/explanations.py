@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from vcpe.analysis.answers import Check
-from vcpe.analysis.findings import Judged, judge_findings
+from vcpe.analysis.findings import judge_findings, study
 from vcpe.analysis.summary import Summary
 from vcpe.records.node_view import Activity, Spike
 from vcpe.records.run import TrialRecord
@@ -49,31 +49,30 @@ def knob_effects(summary: Summary) -> Table:
     return Table(("Topology", "Frame", "Rank", "Without", "Mean latency ×", "95 %", "Verdict"), rows, range(4, 6))
 
 
-def _ours(judged: Judged) -> str:
-    ratios = [found.seen_ratio or found.ratio for found in judged.comparisons]
-    if judged.finding.metric == "loss" and judged.cells:
-        lost, sent = sum(it.lost_in_all for it in judged.cells), sum(it.sent + it.discarded.sent for it in judged.cells)
-        return f"{lost:,} of {counted(sent, 'frame')}" if lost else "none"
-    if not ratios:
+def _ours(metric: str, values: Sequence[float]) -> str:
+    if not values:
         return MISSING
-    if judged.finding.metric == "latency_mean" and max(ratios) < 1:
-        return f"{span([100 - 100 * each for each in ratios], '{:.0f}'.format, '–')} % lower"
-    if max(ratios) < 1:
-        return f"{span([1 / each for each in ratios], lambda factor: significant(factor, 2), '–')}× lower"
-    return f"{span(ratios, ratio, '–')}× as high"
+    if metric == "loss":
+        lost, sent = map(round, values)
+        return f"{lost:,} of {counted(sent, 'frame')}" if lost else "none"
+    if metric == "latency_mean" and max(values) < 1:
+        return f"{span([100 - 100 * each for each in values], '{:.0f}'.format, '–')} % lower"
+    if max(values) < 1:
+        return f"{span([1 / each for each in values], lambda factor: significant(factor, 2), '–')}× lower"
+    return f"{span(values, ratio, '–')}× as high"
 
 
 def published(run: Run, summary: Summary) -> Table:
     rows = [
-        (it.finding.title, topology_text(it.finding.topology), it.finding.published, _ours(it), it.outcome)
-        for it in judge_findings(run.record.campaign, summary)
+        (it.title, topology_text(it.topology), it.published, _ours(it.metric, judged.values), judged.outcome)
+        for it, judged in zip(study().findings, judge_findings(run.record.campaign, summary), strict=False)
     ]
     return Table(("Finding", "Topology", "Published", "This run", "The finding"), rows)
 
 
 def losses(summary: Summary) -> Table:
     rows: list[tuple[str, ...]] = []
-    for cell in (cell for cell in summary.cells if cell.lost_in_all and not summary.wan):
+    for cell in (cell for cell in summary.cells if cell.lost_in_all):
         for loss in cell.losses:
             drops = ", ".join(f"{reason} {count:,}" for reason, count in loss.drops.items())
             rows.append((*where(cell), loss.direction, f"{loss.frames:,}", loss.place, drops))

@@ -159,7 +159,7 @@ def cost_lines(run: Run) -> Iterator[str]:
             cpus = f"{max(it.polled_cpus, it.isolated_cpus) or 'none'} of {counted(len(audit.host.cpus), 'CPU')}"
             hugepages = f"{it.hugepages_mb:,} MB of hugepages" if it.hugepages_mb else "no hugepages"
             told.append(f"{profile} reserves {cpus} and {hugepages}, and uses {it.resident_mb:,} MB of other memory")
-    if told and not run.record.campaign.wan:
+    if told:
         yield f"{'; '.join(told)}."
 
 
@@ -189,8 +189,6 @@ def _diagram(profile: str, topology: Topology, audit: Audit, backend: str) -> Di
 
 
 def diagrams(run: Run) -> list[Diagram]:
-    if run.record.campaign.wan:
-        return []
     return [_diagram(profile, *visit, run.trials[0].backend) for profile, visit in _listed(run).items()]
 
 

@@ -23,6 +23,9 @@ class Table:
     numeric: range = range(0)  # the columns to set flush right
 
 
+NO_TABLE = Table((), ())
+
+
 def where(it: Place | TrialRecord) -> tuple[str, str, str]:
     """The columns of CELL."""
     return it.topology, case(it), it.profile

@@ -13,22 +13,21 @@ from vcpe.report.wording import by_prominence, case, compared_text, delay_text, 
 from vcpe.spec.metrics import HEADLINES
 from vcpe.store.folder import Run
 from vcpe.text import clock_time, counted, duration_text, listed
-from vcpe.wan import tables as wan_tables
 
 _FIGURES_TOLD = 3
 
 
-def first_screen(run: Run, summary: Summary) -> list[Line]:
+def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Line]:
+    """A lab that `overloads` loses frames by design, and its costs are not those of a device."""
     campaign = run.record.campaign
     names = [profile.name for profile in campaign.profiles if not profile.varies]
     found = [
-        *(line for name in names for line in _losses(run, summary, name)),
+        *(line for name in names for line in _losses(run, summary, name, overloads)),
         *(line for name in names for line in _bought(summary, name)),
         *_ablation(summary),
-        *hosts.cost_lines(run),
+        *(() if overloads else hosts.cost_lines(run)),
     ]
     return [
-        *([Line(wan_tables.headline(summary.wan))] if summary.wan else []),
         *sla.sla_lines(campaign, summary),
         *sla.soak_lines(campaign, summary),
         *map(Line, found),
@@ -36,11 +35,10 @@ def first_screen(run: Run, summary: Summary) -> list[Line]:
     ]
 
 
-def _losses(run: Run, summary: Summary, name: str) -> Iterator[str]:
-    """A WAN's studies lose frames by design."""
+def _losses(run: Run, summary: Summary, name: str, overloads: bool) -> Iterator[str]:
     cells = [cell for cell in summary.cells if cell.profile == name]
     told = []
-    if (lost := sum(cell.lost_in_all for cell in cells)) and not summary.wan:
+    if (lost := sum(cell.lost_in_all for cell in cells)) and not overloads:
         times = [it.started_unix_ns for trial in run.trials if trial.profile == name for it in lossy_stretches(trial)]
         when = f", first in the interval from {clock_time(min(times))} UTC" if times else ""
         told.append(f"{name} lost {counted(lost, 'frame')}{when}.")

@@ -3,39 +3,13 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
-from vcpe.model import Model
+from vcpe.analysis.figures import Figures
 from vcpe.records.measurement import StreamResult
 from vcpe.records.run import TrialRecord
+from vcpe.records.wan import FlowCell, QueueDrops
 from vcpe.spec.wan.graph import UDP_HEADERS_BYTES
 
 TOTAL = "all flows"
-
-Figures = dict[str, float]  # throughput_mbps, and for UDP loss_percent, delay_ms and jitter_ms
-
-
-class FlowCell(Model):
-    profile: str
-    factors: dict[str, str]
-    flow: str
-    receiver: str
-    source: str  # tester, iperf3 or ns-2
-    rounds: dict[int, Figures]
-
-    @property
-    def simulated(self) -> bool:
-        return self.source == "ns-2"
-
-    def values(self, metric: str) -> dict[int, float]:
-        return {number: figures[metric] for number, figures in self.rounds.items() if metric in figures}
-
-
-class QueueDrops(Model):
-    profile: str
-    factors: dict[str, str]
-    hop: tuple[str, str]
-    queue: str
-    sent: int
-    dropped: int
 
 
 def _of_stream(stream: StreamResult) -> Figures:

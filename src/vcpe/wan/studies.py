@@ -1,19 +1,17 @@
 """A published study's figures and findings, and whether each finding holds in a run."""
 
-import functools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import yaml
 from pydantic import ConfigDict
 
 from vcpe.analysis.estimates import Estimate, exp
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
-from vcpe.analysis.outcomes import BEST_FIRST, Outcome, overall
+from vcpe.analysis.studies import Finding, Study
 from vcpe.model import Model
-from vcpe.resources import resource
-from vcpe.wan.figures import FlowCell
+from vcpe.records.findings import Judged, Outcome
+from vcpe.records.wan import FlowCell
 
 _STANDARD_ERRORS = 2.8  # between an estimate and a bound, for a verdict four times in five
 
@@ -51,31 +49,18 @@ class Claim(Model):
     between: tuple[float, float]
 
 
-class Finding(Model):
-    title: str
-    test: str  # our reading of it, in words
+class FlowFinding(Finding):
     claims: tuple[Claim, ...]
 
 
-class Row(Model):
+class PublishedRow(Model):
     of: Choice
     figures: dict[str, float]
 
 
-class Study(Model):
-    source: str
-    note: str
-    rows: tuple[Row, ...] = ()
-    findings: tuple[Finding, ...]
-
-
-class Judged(Model):
-    title: str
-    test: str
-    outcome: Outcome
-    cases: dict[Outcome, int]
-    values: tuple[float, ...]
-    rounds_needed: int | None = None  # to decide its inconclusive cases, if the estimates stay; None if none would
+class WanStudy(Study):
+    rows: tuple[PublishedRow, ...] = ()
+    findings: tuple[FlowFinding, ...] = ()
 
 
 class Cells(NamedTuple):
@@ -90,9 +75,8 @@ class _Case(NamedTuple):
     rounds_needed: float = math.inf
 
 
-@functools.cache
-def load_study(name: str) -> Study:
-    return Study(**yaml.safe_load(resource(f"benchmarks/published/wan/{name}.yml").read_bytes()))
+def load_study(name: str | None) -> WanStudy:
+    return WanStudy.load(f"wan/{name}") if name else WanStudy(source="", note="")
 
 
 def _outcome(interval: tuple[float, float] | None, bounds: tuple[float, float]) -> Outcome:
@@ -168,15 +152,7 @@ def _cases(claim: Claim, cells: Cells) -> Iterator[_Case]:
             yield _Case(None, "inconclusive")
 
 
-def judge(finding: Finding, cells: Cells) -> Judged:
+def judge(finding: FlowFinding, cells: Cells) -> Judged:
     cases = [case for claim in finding.claims for case in _cases(claim, cells)]
-    outcomes = [case.outcome for case in cases]
     needed = max((case.rounds_needed for case in cases if case.outcome == "inconclusive"), default=math.inf)
-    return Judged(
-        title=finding.title,
-        test=finding.test,
-        outcome=overall(outcomes),
-        cases={outcome: outcomes.count(outcome) for outcome in BEST_FIRST if outcome in outcomes},
-        values=tuple(case.value for case in cases if case.value is not None),
-        rounds_needed=math.ceil(needed) if needed < math.inf else None,
-    )
+    return finding.judged([it.outcome for it in cases], (it.value for it in cases if it.value is not None), needed)

@@ -4,15 +4,14 @@ import statistics
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from vcpe.records.wan import flow_label
+from vcpe.records.findings import Judged
+from vcpe.records.wan import FlowCell, WanSummary, flow_label
 from vcpe.report.tables import Table
 from vcpe.report.wording import MISSING, span
 from vcpe.spec.wan.graph import Scenario, Wan
 from vcpe.spec.wan.routing import ip_route
 from vcpe.text import counted, listed, significant
-from vcpe.wan.figures import FlowCell
-from vcpe.wan.studies import Judged, load_study
-from vcpe.wan.summary import WanSummary
+from vcpe.wan.studies import load_study
 
 _METRICS = {"throughput_mbps": "Mbit/s", "loss_percent": "Loss, %", "delay_ms": "Delay, ms", "jitter_ms": "Jitter, ms"}
 _SOURCES = {"tester": "measured", "iperf3": "measured, TCP", "sum": "measured", "ns-2": "simulated"}
@@ -37,6 +36,10 @@ def headline(summary: WanSummary) -> str:
     return f"Of {counted(outcomes.total(), 'finding')}: {listed(f'{n} {word}' for word, n in outcomes.most_common())}."
 
 
+def _found(finding: Judged) -> str:
+    return span(finding.values, lambda value: significant(round(value, 6), 4)) if finding.values else MISSING
+
+
 def _outcome(finding: Judged) -> str:
     needs = finding.outcome == "inconclusive" and finding.rounds_needed
     return f"{finding.outcome}; it needs about {finding.rounds_needed:,} rounds" if needs else finding.outcome
@@ -44,21 +47,14 @@ def _outcome(finding: Judged) -> str:
 
 def findings(summary: WanSummary) -> Table:
     rows = [
-        (
-            *(
-                it.title,
-                it.test,
-                span(it.values, lambda value: significant(round(value, 6), 4)) if it.values else MISSING,
-            ),
-            *(", ".join(f"{count} {word}" for word, count in it.cases.items()), _outcome(it)),
-        )
+        (it.title, it.test, _found(it), ", ".join(f"{count} {word}" for word, count in it.cases.items()), _outcome(it))
         for it in summary.findings
     ]
     return Table(("Finding", "Tested as", "Found", "Cases", "Outcome"), rows)
 
 
 def published(wan: Wan, summary: WanSummary) -> Table:
-    study_rows = load_study(wan.study).rows if wan.study else ()
+    study_rows = load_study(wan.study).rows
     metrics = [metric for metric in _METRICS if any(metric in row.figures for row in study_rows)]
     rows = [
         (
@@ -124,14 +120,3 @@ def ways(wan: Wan) -> Table:
                 name: it for name, it in found.get(way, scenario.factors).items() if scenario.factors[name] == it
             }
     return Table(("Flow", "Way", "With"), [(*way, _case(wan, it) if it else "") for way, it in sorted(found.items())])
-
-
-def every_table(wan: Wan, summary: WanSummary) -> dict[str, Table]:
-    return {
-        "findings": findings(summary),
-        "published": published(wan, summary),
-        "flows": flows(wan, summary),
-        "drops": drops(wan, summary),
-        "links": links(wan),
-        "ways": ways(wan),
-    }

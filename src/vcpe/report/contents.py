@@ -1,0 +1,42 @@
+"""What the pages and the terminal show of a run. Callers get it from vcpe.wan.reporting.report_of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from vcpe.analysis.summary import Summary, summarise
+from vcpe.report import explanations, hosts, tables, verdicts, wording
+from vcpe.report.sla import Line
+from vcpe.report.tables import NO_TABLE, Table
+from vcpe.store.folder import Run
+
+
+@dataclass(frozen=True)
+class Report:
+    run: Run
+    summary: Summary
+    first_screen: Sequence[Line]
+    overview: Sequence[tuple[Table, str]]  # what the terminal begins with, each with its note
+    losses: Table = NO_TABLE
+    published: Table = NO_TABLE
+    diagrams: Sequence[hosts.Diagram] = ()
+    assumptions: Sequence[str] = ()
+    template: str = "report"  # or one that extends it
+    names: Mapping[str, object] = field(default_factory=dict)  # that such a template uses
+
+    def __post_init__(self) -> None:
+        if bool(self.run.record.campaign.wan) != bool(self.summary.wan):
+            raise ValueError(f"{self.run.path}: the summary lacks its WAN. Use vcpe.wan.reporting.report_of.")
+
+
+def chain_report(run: Run) -> Report:
+    summary = summarise(run)
+    note = f"Microseconds, worse direction. The ratio is of mean latency.\n{wording.floor_text(summary)}"
+    return Report(
+        run,
+        summary,
+        verdicts.first_screen(run, summary),
+        overview=[(tables.overview(summary), note)],
+        losses=explanations.losses(summary),
+        published=explanations.published(run, summary),
+        diagrams=hosts.diagrams(run),
+    )
