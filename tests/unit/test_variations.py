@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from support import ROOT
 from support.hosts import host_vars
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.summary import summarise
@@ -10,6 +11,7 @@ from vcpe.node.tuning.plan import reboots_between
 from vcpe.report.verdicts import first_screen
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
+from vcpe.spec.profiles import BOOT_KNOBS, DATAPATH_KNOBS, KNOBS, Knobs, shipped_profile
 from vcpe.spec.testbed import node_for
 from vcpe.spec.variations import fit_to_nodes
 
@@ -26,6 +28,20 @@ def test_each_knob_of_tuned_is_taken_away_alone(tmp_path):
     for profile in others:
         assert [knob for knob, value in profile.knobs if value != getattr(tuned.knobs, knob)] == [profile.without]
     assert others[1].knobs.router == "linux"
+
+
+def test_what_a_knob_needs_follows_from_its_field():
+    tuned = shipped_profile("tuned").knobs.tuned
+    planned = [knob for knob, value in tuned.items() if Knobs(**{knob: value}).need_cpu_plan]
+    assert planned == ["datapath", "pinning", "hugepages", "isolation", "irq_affinity"]
+    assert not Knobs(datapath="userspace").need_cpu_plan
+    assert KNOBS.keys() - BOOT_KNOBS == {"datapath", "router", "pinning", "fixed_frequency"}
+    assert DATAPATH_KNOBS == ("datapath", "router", "pinning", "hugepages")
+
+
+def test_the_manual_has_every_knob():
+    page = (ROOT / "docs/campaigns.md").read_text()
+    assert [knob for knob in KNOBS if f"| `{knob}` |" not in page] == []
 
 
 def test_grouping_reboots_once_for_each_knob_that_needs_it(tmp_path):

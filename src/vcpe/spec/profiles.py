@@ -1,7 +1,8 @@
 """Profiles: named sets of knobs. The shipped ones are data, in benchmarks/profiles.yml."""
 
 import functools
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import ValidationError
@@ -11,27 +12,38 @@ from vcpe.resources import resource
 from vcpe.text import suggest
 
 
+@dataclass(frozen=True)
+class Knob:
+    description: str
+    boot: bool = False  # changing it takes a reboot
+    cpu_plan: object = None  # the value, if any, at which it gives CPUs a job of their own
+    local: bool = False  # a local lab can set it
+    cloud: bool = False  # a tenant of an existing cloud can set it
+
+
 class Knobs(Model):
     """Every default means "not tuned", so a stored run that predates a knob still reads true."""
 
-    datapath: Literal["kernel", "userspace", "dpdk"] = "kernel"
-    router: Literal["linux", "dpdk"] = "linux"
-    pinning: bool = False
-    hugepages: bool = False
-    realtime_kernel: bool = False
-    isolation: bool = False
-    irq_affinity: bool = False
-    iommu: bool = False
-    polling_idle: bool = False
-    fixed_frequency: bool = False
-    tsc_clock: bool = False
-    mitigations_off: bool = False
-    security_modules_off: bool = False
+    datapath: Annotated[
+        Literal["kernel", "userspace", "dpdk"], Knob("Open vSwitch's datapath.", cpu_plan="dpdk", local=True)
+    ] = "kernel"
+    router: Annotated[Literal["linux", "dpdk"], Knob("What each VNF is built on.", local=True, cloud=True)] = "linux"
+    pinning: Annotated[bool, Knob("Threads stay on planned CPUs.", cpu_plan=True, local=True, cloud=True)] = False
+    hugepages: Annotated[bool, Knob("DPDK and guests use hugepages.", boot=True, cpu_plan=True, local=True)] = False
+    realtime_kernel: Annotated[bool, Knob("The node runs PREEMPT_RT.", boot=True)] = False
+    isolation: Annotated[bool, Knob("Forwarding CPUs are isolated and tickless.", boot=True, cpu_plan=True)] = False
+    irq_affinity: Annotated[bool, Knob("Interrupts stay off the forwarding CPUs.", boot=True, cpu_plan=True)] = False
+    iommu: Annotated[bool, Knob("The IOMMU is on, in pass-through mode.", boot=True)] = False
+    polling_idle: Annotated[bool, Knob("An idle CPU polls, and enters no C-state.", boot=True)] = False
+    fixed_frequency: Annotated[bool, Knob("The CPUs keep their highest P-state.")] = False
+    tsc_clock: Annotated[bool, Knob("The TSC is the clock source, with no watchdog.", boot=True)] = False
+    mitigations_off: Annotated[bool, Knob("The kernel's defences against CPU flaws are off.", boot=True)] = False
+    security_modules_off: Annotated[bool, Knob("AppArmor and SELinux are off.", boot=True)] = False
 
     @property
     def need_cpu_plan(self) -> bool:
         """Knobs that give no CPU a job of its own run on a server of any size."""
-        return self.pinning or self.isolation or self.irq_affinity or self.hugepages or self.datapath == "dpdk"
+        return any(value == KNOBS[name].cpu_plan for name, value in self.tuned.items())
 
     @property
     def tuned(self) -> dict[str, object]:
@@ -39,11 +51,9 @@ class Knobs(Model):
         return self.model_dump(exclude_defaults=True)
 
 
-DATAPATH_KNOBS = ("datapath", "router", "pinning", "hugepages")  # all that a local lab sets
-BOOT_KNOBS = (
-    *("realtime_kernel", "isolation", "irq_affinity", "hugepages", "iommu"),
-    *("polling_idle", "tsc_clock", "mitigations_off", "security_modules_off"),
-)
+KNOBS: dict[str, Knob] = {name: field.metadata[0] for name, field in Knobs.model_fields.items()}
+DATAPATH_KNOBS = tuple(name for name, knob in KNOBS.items() if knob.local)
+BOOT_KNOBS = tuple(name for name, knob in KNOBS.items() if knob.boot)
 
 
 class Profile(Model):

@@ -1,5 +1,6 @@
 """A frame profile from a capture: the sizes and times of its busiest flow."""
 
+import itertools
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def replay_frame(path: Path) -> Frame:
     flows: defaultdict[tuple[bytes, bytes], list[tuple[int, int]]] = defaultdict(list)
     capture = Capture(path)
     try:
-        for packet, _ in zip(capture, range(_PACKETS_READ_MAX), strict=False):
+        for packet in itertools.islice(capture, _PACKETS_READ_MAX):
             if (ip := outer_ip(packet)) is not None:
                 flows[ip.src, ip.dst].append((packet.time_ns, max(ip_bytes(ip) + _ETHERNET_BYTES, FRAME_BYTES[0])))
     except InputError as error:

@@ -9,7 +9,7 @@ from vcpe.spec import units, values
 from vcpe.spec.campaign import DIRECTIONS, Neighbour, Spacing
 from vcpe.spec.loader import TRIALS_MAX
 from vcpe.spec.metrics import METRICS
-from vcpe.spec.profiles import Knobs, shipped_profiles
+from vcpe.spec.profiles import KNOBS, Knobs, shipped_profiles
 from vcpe.spec.read_gates import FACTOR_KEYS
 from vcpe.spec.replay import SUFFIXES
 from vcpe.spec.traffic import FLOWS_MAX
@@ -91,7 +91,7 @@ _LOAD = {
 
 def _profiles() -> tuple[Schema, str]:
     knobs = {
-        name: (_words(get_args(field.annotation)) if get_args(field.annotation) else _BOOLEAN, "A knob.")
+        name: (_words(get_args(field.annotation)) if get_args(field.annotation) else _BOOLEAN, KNOBS[name].description)
         for name, field in Knobs.model_fields.items()
     }
     base = (_either(_words(shipped_profiles()), _NAME), "A shipped profile, or an earlier one of this file.")

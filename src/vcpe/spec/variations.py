@@ -7,7 +7,7 @@ from vcpe.spec import values
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.document import Keys, Node
 from vcpe.spec.host_vars import HostVars
-from vcpe.spec.profiles import DATAPATH_KNOBS, Knobs, Profile
+from vcpe.spec.profiles import KNOBS, Knobs, Profile
 
 
 def read_variations(keys: Keys, listed: Sequence[Profile]) -> list[Profile]:
@@ -41,7 +41,7 @@ def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:
         profile.without: reason
         for profile in campaign.profiles
         for node in nodes
-        if profile.without and (reason := _why_not(profile, node))
+        if profile.without and (reason := _why_not(profile.without, profile, node))
     }
     kept = tuple(profile for profile in campaign.profiles if profile.without not in left_out)
     if left_out and not any(profile.without for profile in kept):
@@ -52,11 +52,11 @@ def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:
     return campaign.model_copy(update={"profiles": kept, **changes})
 
 
-def _why_not(profile: Profile, node: HostVars) -> str | None:
-    if node.cloud and profile.without not in ("router", "pinning"):
+def _why_not(knob: str, profile: Profile, node: HostVars) -> str | None:
+    if node.cloud and not KNOBS[knob].cloud:
         return "the nodes of an existing cloud are not changed"
-    if node.local and profile.without not in DATAPATH_KNOBS:
+    if node.local and not KNOBS[knob].local:
         return "a local lab leaves the machine's kernel and boot parameters alone"
-    if node.runtime == "openstack" and (profile.without, profile.knobs.datapath) == ("hugepages", "dpdk"):
+    if node.runtime == "openstack" and (knob, profile.knobs.datapath) == ("hugepages", "dpdk"):
         return "Nova's guests pass no frame over vhost-user without hugepages"
     return None
