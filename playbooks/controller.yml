@@ -14,6 +14,5 @@
         name: vcpe.lab.controller
         rolespec_validate: false
       vars:
-        controller_nodes: >-
-          {{ __lab_hosts | selectattr('is_node') | selectattr('runtime', '==', 'openstack') | rejectattr('cloud') }}
+        controller_nodes: "{{ __lab_hosts | selectattr('on_cloud') | rejectattr('is_foreign') }}"
       when: inventory_hostname == groups.controller[0] and controller_nodes | length > 0

@@ -10,11 +10,9 @@ from vcpe.spec.host_vars import HostVars
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(
-        self, containers: list[Container], hosts: list[HostVars], packages: list[str], tester_namespace: str
-    ) -> Outcome:
+    def perform(self, containers: list[Container], hosts: list[HostVars], packages: list[str]) -> Outcome:
         library.require_all(containers, hosts)
         folder, lacking = library.ensure_root(self.host, packages, build=not self.check_mode)
         keys = secrets_folder(next(host for host in hosts if host.is_node))
         key = "" if self.check_mode and lacking else library.ensure_login(self.host, folder, containers, keys)
-        return {"changed": lacking, "rack": library.plan_rack(containers, hosts, folder, key, tester_namespace).plain()}
+        return {"changed": lacking, "rack": library.plan_rack(containers, hosts, folder, key).plain()}

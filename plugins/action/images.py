@@ -1,7 +1,7 @@
 """Build the routers' disk images, unless they are already built."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.runtimes.qemu import images
+from vcpe.runtimes import images
 
 
 class ActionModule(LabAction):

@@ -2,6 +2,7 @@
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.node.machine import read_machine
+from vcpe.runtimes.table import RUNTIMES, needs_of
 from vcpe.spec.host_vars import HostVars
 
 
@@ -10,4 +11,10 @@ class ActionModule(LabAction):
 
     def perform(self, hosts: list[HostVars]) -> Outcome:
         """`hosts` are all those of the play."""
-        return {"machine": read_machine(self.host, hosts).plain(), "hosts": [host.plain() for host in hosts]}
+        machine = read_machine(self.host, hosts)
+        return {
+            "machine": machine.plain(),
+            "hosts": [host.plain() for host in hosts],
+            "needs": needs_of(machine.vars, hosts),
+            "runtime_tasks": RUNTIMES[machine.vars.runtime].tasks,
+        }

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.errors import LabError
 from vcpe.measure import other_load
-from vcpe.measure.counters import increase, read_counters
+from vcpe.measure.counters import has_died, increase, read_counters
 from vcpe.measure.tester import Tester
 from vcpe.records.audit import Audit
 from vcpe.records.node_view import Counters, NodeView
@@ -35,16 +34,9 @@ class ActionModule(LabAction):
             of_vcpe = read_counters(self.host, chain) if chain else {}
             return of_vcpe | readback.read_counters(self.host, network, scenario)
 
-        def has_died() -> bool:
-            try:
-                counters()
-            except LabError:
-                return True
-            return False
-
         before = counters()
         number, load = recorder.next_attempt(folder, trial.id), other_load.read(self.host)
-        seen = traffic.measure(self.host, tester, network, scenario, trial.traffic, has_died)
+        seen = traffic.measure(self.host, tester, network, scenario, trial.traffic, lambda: has_died(counters))
         attempt = Attempt(folder, trial, number, audit, self.host, self.playbook_pid, load)
         if simulate and trial.round == 1 and not seen.fault:
             simulated = simulation.simulate(self.host, network, scenario, trial.traffic)

@@ -9,7 +9,6 @@ from pydantic import validate_call
 from vcpe.host import ovs
 from vcpe.measure.tester import plan_tester
 from vcpe.model import Model
-from vcpe.runtimes import layout
 
 
 def _on_plain_data(function: Callable[..., object]) -> Callable[..., object]:
@@ -31,7 +30,6 @@ def _pick(variables: Mapping[str, object], names: Mapping[str, str]) -> dict[str
 _FILTERS: dict[str, Callable[..., Any]] = {
     "pick": _pick,
     "tester_setup": _on_plain_data(plan_tester),
-    "node_layout": _on_plain_data(layout.plan_layout),
     "ovs_settings": _on_plain_data(ovs.settings),
 }
 

@@ -10,7 +10,7 @@ from support.lab import VCPE, succeed, summary
 from support.namespaces import namespace_host
 from support.samples import campaign_file, shell_host
 from vcpe.host import sources
-from vcpe.runtimes.qemu import images
+from vcpe.runtimes import images
 
 pytestmark = pytest.mark.lab
 

@@ -3,19 +3,20 @@
 import dataclasses
 
 from vcpe.audit import pmd
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.intent import plan_intent
 from vcpe.audit.judge import judge
 from vcpe.audit.observe import Observation, SeenVnf
 from vcpe.audit.switch import Port, Switch
 from vcpe.audit.system import Irq, System, Task
 from vcpe.cpus.lscpu import Cpu
 from vcpe.host.nics import Nic
+from vcpe.host.shell import Host
 from vcpe.node.machine import Machine, describe_server
 from vcpe.node.site import Site
 from vcpe.records.facts import Facts
-from vcpe.runtimes.layout import plan_layout
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import read_host_vars
-from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.profiles import Profile, shipped_profile
 from vcpe.spec.topology import parse_topology
 
 PORTS = {"lan": "0000:81:00.0", "wan": "0000:81:00.1"}
@@ -65,14 +66,26 @@ def server(profile="tuned", host=None, driver="ice", wan=None, **variables):
 
 
 def layout(profile="tuned", topology="single", host=None, machine=None, **knobs):
-    node = Site(
-        machine=machine or local(host),
-        namespace=None if machine else "node",
-        ports=PORTS if machine else {"lan": "lan", "wan": "wan"},
-        router_program="/bin/router",
-        router_images={"linux": "/linux.img", "dpdk": "/dpdk.img"},
-    )
-    return plan_layout(node, shipped_profile(profile).derive(profile, knobs), parse_topology(topology))
+    images = {"linux": "/linux.img", "dpdk": "/dpdk.img"}
+    site = Site(machine=machine or local(host), router_program="/bin/router", router_images=images)
+    derived = shipped_profile(profile).derive(profile, knobs)
+    return RUNTIMES[site.machine.vars.runtime].plan(Host("node", None), site, derived, parse_topology(topology))
+
+
+@dataclasses.dataclass(frozen=True)
+class Scene:
+    """A host of an inventory, the profile that it should be in, and what runs on it."""
+
+    machine: Machine
+    profile: Profile
+    seen: Observation
+    no_hugepages_because: str | None = None
+    servers: tuple = ()
+
+    def audit(self):
+        known = {"servers": self.servers, "no_hugepages_because": self.no_hugepages_because}
+        seen = dataclasses.replace(self.seen, facts=self.machine.facts, ports=self.machine.ports, **known)
+        return judge(plan_intent(self.machine, self.profile, len(self.servers)), seen)
 
 
 def task(pid, name, cpus, tid=None, **more):
@@ -88,16 +101,18 @@ def local_evidence(profile="tuned", host=None):
     files["/sys/devices/system/clocksource/clocksource0/current_clocksource"] = "tsc"
     if profile == "baseline":
         system = System(files, (task(SWITCH, "ovs", (0, 1)),), ())
-        seen = Observation(system, Switch(SWITCH, True, "userspace"), (SeenVnf("r1", "linux", 0),))
+        seen = Observation(None, system, Switch(SWITCH, True, "userspace"), (SeenVnf("r1", "linux", 0),))
     else:
         tasks = (task(SWITCH, "ovs", [0]), task(SWITCH, "pmd-c01/id:8", [1], 101), task(ROUTER, "router", [0]))
         switch = Switch(SWITCH, True, "dpdk", pollers=[], polling={})
-        seen = Observation(System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (SeenVnf("r1", "dpdk", 0, ROUTER),))
-    return Evidence(local(host), shipped_profile(profile), seen)
+        seen = Observation(
+            None, System(files | huge(SWITCH, ROUTER), tasks, ()), switch, (SeenVnf("r1", "dpdk", 0, ROUTER),)
+        )
+    return Scene(local(host), shipped_profile(profile), seen)
 
 
 def local_audit(profile, host=None):
-    return judge(local_evidence(profile, host), {})
+    return local_evidence(profile, host).audit()
 
 
 def tuned_server_evidence():
@@ -137,8 +152,8 @@ def tuned_server_evidence():
     )
     system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), Irq(31, "nvme0q5", (4,))))
     host = server_facts(realtime=True, boot_parameters=("idle=poll", "clocksource=tsc", "hugepages=0:1,1:3"))
-    seen = Observation(system, switch, (SeenVnf("r1", "dpdk", 0, ROUTER, vcpus, guest),))
-    return Evidence(server(host=host, driver="vfio-pci"), shipped_profile("tuned"), seen)
+    seen = Observation(None, system, switch, (SeenVnf("r1", "dpdk", 0, ROUTER, vcpus, guest),))
+    return Scene(server(host=host, driver="vfio-pci"), shipped_profile("tuned"), seen)
 
 
 def poller(cpu, port, numa_node=1, isolated=True):
@@ -157,6 +172,7 @@ def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=()
     own = {"vcpus": tuple(each for each in system.tasks if each.name.startswith("CPU "))}
     own["guest"] = first.guest and change(first.guest, **dict(guest))
     seen = Observation(
+        None,
         system,
         None if switch is None else dataclasses.replace(seen.switch, **dict(switch)),
         () if router is None else (dataclasses.replace(first, **own | dict(router)),),

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 
 import pytest
@@ -16,6 +17,7 @@ from support.hosts import (
 )
 from vcpe.audit import knobs
 from vcpe.audit.checks import CHECKS
+from vcpe.audit.intent import Intent
 from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.switch import Port
 from vcpe.audit.system import Irq
@@ -101,7 +103,7 @@ FAULTS = [
 
 
 def states(evidence):
-    audit = judge(evidence, {})
+    audit = evidence.audit()
     return {rule.name: rule.state for rule in (*audit.knobs, *audit.checks)}
 
 
@@ -110,8 +112,16 @@ def test_a_sound_server_passes_every_rule():
     assert set(states(SOUND)) == {*Knobs.model_fields, *(check.find.__name__ for check in CHECKS)}
 
 
+def test_an_intent_needs_no_inventory_and_no_cpu_plan():
+    seen = dataclasses.replace(SOUND.seen, facts=SOUND.machine.facts)
+    intent = Intent(host="node", profile=shipped_profile("tuned"))
+    assert judge(intent, seen).failures() == []
+    stray = dataclasses.replace(seen, system=altered(SOUND, irqs=[Irq(77, "eno1", (13,))]).seen.system)
+    assert "IRQ 77 (eno1) goes to CPU 13" in judge(intent, stray).failures()[0]
+
+
 def test_a_server_spends_the_pools_of_all_its_nodes_and_a_local_lab_only_what_it_maps():
-    assert [judge(evidence, {}).costs.hugepages_mb for evidence in (SOUND, local_evidence())] == [4096, 4]
+    assert [evidence.audit().costs.hugepages_mb for evidence in (SOUND, local_evidence())] == [4096, 4]
 
 
 def test_every_rule_has_a_fault_that_fails_it():
@@ -124,12 +134,12 @@ def test_a_fault_fails_its_rule_and_is_named(rule, fault, message):
     evidence = altered(SOUND, **fault)
     assert states(evidence)[rule] == "failed"
     with pytest.raises(AuditError, match=f"node: .*{re.escape(message)}"):
-        require_passed(judge(evidence, {}))
+        require_passed(evidence.audit())
 
 
 @pytest.mark.parametrize(("rule", "fault"), [case[:2] for case in FAULTS])
 def test_as_found_judges_no_fault(rule, fault):
-    audit = judge(altered(SOUND, **fault | {"profile": shipped_profile("as-found")}), {})
+    audit = altered(SOUND, **fault | {"profile": shipped_profile("as-found")}).audit()
     assert audit.failures() == []
     assert {knob.state for knob in audit.knobs} == {"recorded"}
 
@@ -137,7 +147,7 @@ def test_as_found_judges_no_fault(rule, fault):
 def test_as_found_still_records_findings_and_says_what_it_cannot_read():
     strangers = {"switch": {"ours": False, "datapath": None}, "router": {"kind": None, "guest": None, "index": None}}
     evidence = altered(SOUND, irqs=[Irq(77, "eno1", (13,))], profile=shipped_profile("as-found"), **strangers)
-    audit = judge(evidence, {})
+    audit = evidence.audit()
     assert {knob.name for knob in audit.knobs if knob.found == "unknown"} == {"datapath", "router"}
     assert "IRQ 77" in next(check for check in audit.checks if check.name == "stray_irqs").findings[0]
 
@@ -152,7 +162,7 @@ def test_a_tuned_server_fails_as_a_baseline_on_every_knob_that_tuned_sets():
 def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit():
     tester = server(host=SOUND.machine.facts, is_node=False, is_tester=True)
     evidence = altered(SOUND, switch=None, router=None, machine=tester, profile=tester.vars.profile)
-    audit = judge(altered(SOUND), {}).model_copy(update={"tester": judge(evidence, {})})
+    audit = altered(SOUND).audit().model_copy(update={"tester": evidence.audit()})
     of_a_node = {"datapath", "router", "pinning", "hugepages", "iommu"}
     assert {knob.name for knob in audit.tester.knobs} == set(Knobs.model_fields) - of_a_node
     with pytest.raises(AuditError, match=r"pmd-c04 .* is on isolated CPU 4"):
@@ -160,7 +170,7 @@ def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit()
 
 
 def test_a_local_lab_passes_and_says_what_it_lacks():
-    audit = judge(local_evidence(), {})
+    audit = local_evidence().audit()
     require_passed(audit)
     lacks = [knob.name for knob in audit.knobs if knob.state == "unavailable"]
     assert lacks == [

@@ -7,7 +7,7 @@ import pytest
 from support import FIXTURES
 from support.samples import shell_host
 from vcpe.audit import platform, pmd
-from vcpe.audit.observe import observe_host
+from vcpe.audit.observe import Observation, observe_host
 from vcpe.audit.switch import parse_datapath
 from vcpe.host.nics import Bound, Nic
 
@@ -71,7 +71,7 @@ def test_a_real_task_is_read_whatever_its_name(tmp_path):
     program = tmp_path / "a) R (b:c"
     program.symlink_to("/bin/sleep")
     with subprocess.Popen([program, "60"], preexec_fn=lambda: os.sched_setaffinity(0, [cpu])) as process:
-        system = observe_host(shell_host(tmp_path)).system
+        system = observe_host(shell_host(tmp_path), Observation(None)).system
         process.kill()
     (found,) = system.threads(process.pid)
     assert (found.name, found.cpus, found.last_cpu, found.in_kernel) == (program.name, (cpu,), cpu, False)

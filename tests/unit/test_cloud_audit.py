@@ -5,10 +5,9 @@ import pytest
 
 from support.hosts import EXISTING, ON_CLOUD, ROUTER, SWITCH, altered, poller, server, task, tuned_server_evidence
 from vcpe.audit import cloud
-from vcpe.audit.judge import judge, require_passed
+from vcpe.audit.judge import require_passed
 from vcpe.audit.observe import Observation
 from vcpe.audit.switch import Port
-from vcpe.audit.system import System
 from vcpe.errors import AuditError
 from vcpe.node.machine import Machine
 from vcpe.records.audit import PortView, ServerView
@@ -40,11 +39,11 @@ def on_cloud(variables=ON_CLOUD, nova=(), port=(), libvirt=("", ""), **changes):
 def without_ssh(**changes):
     evidence = on_cloud(EXISTING | {"ssh": False}, **changes)
     machine = Machine(vars=evidence.machine.vars, facts=Facts.unknown())
-    return dataclasses.replace(evidence, machine=machine, seen=Observation(System({}, (), ())))
+    return dataclasses.replace(evidence, machine=machine, seen=Observation(machine.facts))
 
 
 def states(evidence):
-    audit = judge(evidence, {})
+    audit = evidence.audit()
     return {rule.name: rule.state for rule in (*audit.knobs, *audit.checks)}
 
 
@@ -83,8 +82,8 @@ def test_every_rule_has_a_fault_that_fails_it():
 def test_a_fault_fails_its_rule_and_is_named(rule, evidence, message):
     assert states(evidence)[rule] == "failed"
     with pytest.raises(AuditError, match=f"node: .*{re.escape(message)}"):
-        require_passed(judge(evidence, {}))
-    assert judge(dataclasses.replace(evidence, profile=shipped_profile("as-found")), {}).failures() == []
+        require_passed(evidence.audit())
+    assert dataclasses.replace(evidence, profile=shipped_profile("as-found")).audit().failures() == []
 
 
 def test_without_ssh_the_host_is_unknown_and_what_the_api_shows_is_judged():

@@ -14,7 +14,7 @@ from vcpe.runtimes.openstack.node_plan import plan_node
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
 from vcpe.spec.profiles import shipped_profile
-from vcpe.spec.topology import ROUTERS_MAX, parse_topology
+from vcpe.spec.topology import FUNCTIONS_MAX, parse_topology
 
 CABLES = {"ports": {"lan": "lan", "wan": "wan"}, "tester_ports": {"lan": "lan0", "wan": "wan0"}}
 TESTER = host_vars("timer", is_node=False, is_tester=True)
@@ -87,8 +87,8 @@ def test_an_existing_cloud_gets_no_aggregate_and_keeps_its_flavor_and_networks()
 
 
 def test_the_longest_chain_has_a_network_of_its_own_for_each_segment():
-    segments = chain(server(**ON_CLOUD), topology=f"chain-{ROUTERS_MAX}").segments
-    assert len(set(segments)) == ROUTERS_MAX + 1
+    segments = chain(server(**ON_CLOUD), topology=f"chain-{FUNCTIONS_MAX}").segments
+    assert len(set(segments)) == FUNCTIONS_MAX + 1
 
 
 def test_the_tester_tags_its_frames_unless_a_switch_takes_the_tag_off():

@@ -78,14 +78,15 @@ def test_a_killed_runs_lab_is_cleared_and_one_left_up_on_purpose_is_not(host, tr
 
 
 def test_a_part_is_current_until_its_plan_changes_or_its_daemon_dies(host):
-    daemons.start(host, "switch", SLEEPER)
-    assert not parts.is_current(host, "switch", "plan")
-    parts.mark_built(host, "switch", "plan")
-    assert parts.is_current(host, "switch", "plan")
-    assert not parts.is_current(host, "switch", "another plan")
+    def is_due(plan, dry_run=True):
+        return parts.ensure(host, "switch", plan, lambda: daemons.start(host, "switch", SLEEPER), dry_run)
+
+    assert (is_due("plan"), is_running(host)) == (True, False)
+    assert (is_due("plan", dry_run=False), is_running(host)) == (True, True)
+    assert (is_due("plan"), is_due("plan", dry_run=False), is_due("another plan")) == (False, False, True)
     os.kill(int(host.read(host.state_dir / "daemons/sleeper/pid")), signal.SIGKILL)
-    assert daemons.await_exit(host, "sleeper", 10)
-    assert not parts.is_current(host, "switch", "plan")
+    assert daemons.await_event(host, "sleeper", 10, None) == "ended"
+    assert is_due("plan")
     with pytest.raises(LabError, match="sleeper is no longer running"):
         daemons.require_alive(host, ["sleeper"])
 
@@ -100,7 +101,7 @@ def test_clearing_a_part_takes_those_on_top_of_it_and_spares_those_below(host):
 
 def test_a_pid_that_another_process_has_taken_is_not_signalled(host, stranger):
     daemons.start(host, "chain", Daemon(name="brief", argv=("true",)))
-    assert daemons.await_exit(host, "brief", 10)
+    assert daemons.await_event(host, "brief", 10, None) == "ended"
     host.write(host.state_dir / "daemons/brief/pid", str(stranger.pid))
     parts.clear(host)
     assert stranger.poll() is None
@@ -164,7 +165,5 @@ def test_a_daemon_that_hangs_as_it_starts_gets_one_more_start(host, tmp_path):
     script = f"[ ! -e {tmp_path}/tried ] || touch {tmp_path}/ready; touch {tmp_path}/tried; exec sleep 60"
     ready = ("test", "-e", f"{tmp_path}/ready")
     daemon = Daemon(name="guest", argv=("sh", "-c", script), ready=ready, restart_after_s=1)
-    daemons.start(host, "chain", daemon)
-    daemons.restart_if_stuck(host, "chain", daemon)
-    daemons.await_ready(host, daemon, timeout_s=20)
+    daemons.start_all(host, "chain", [daemon])
     assert (tmp_path / "ready").exists()

@@ -1,3 +1,4 @@
+import re
 from ipaddress import ip_address, ip_interface, ip_network
 
 import pytest
@@ -24,7 +25,7 @@ def test_routes_lead_through_every_router_both_ways(count):
 
 
 def test_both_kinds_of_router_get_the_same_addresses_and_routes():
-    linux, dpdk = (layout(profile, "chain-3").routers for profile in ("baseline", "tuned"))
+    linux, dpdk = (layout(profile, "chain-3").vnfs for profile in ("baseline", "tuned"))
     assert len(linux) == 3
     assert [(r.interfaces, r.routes) for r in linux] == [(r.interfaces, r.routes) for r in dpdk]
 
@@ -49,7 +50,7 @@ def test_the_baseline_takes_the_kernel_datapath_where_there_is_one():
     ],
 )
 def test_a_router_spins_only_on_a_core_of_its_own(cpus, topology, knobs, idle, awake_cpu):
-    routers = layout("tuned", topology, facts(cpus), **knobs).routers
+    routers = layout("tuned", topology, facts(cpus), **knobs).vnfs
     assert {(router.daemon.argv[-1], router.awake_cpu) for router in routers} == {(f"--idle={idle}", awake_cpu)}
 
 
@@ -74,15 +75,18 @@ def test_a_server_gives_the_switch_only_its_cabled_cards_and_pins_each_queue_to_
 
 def test_a_baseline_server_uses_the_kernels_names_and_gives_its_guests_every_fast_path():
     planned = layout("baseline", machine=server("baseline", runtime="qemu"))
-    argv = " ".join(planned.routers[0].daemon.argv)
+    argv = " ".join(planned.vnfs[0].daemon.argv)
     assert planned.running.edge_ports == {"lan": "ens1f0", "wan": "ens1f1"}
     assert ("-accel kvm" in argv, argv.count("vhost=on"), "memory-backend-ram" in argv) == (True, 2, True)
-    assert planned.routers[0].guest.vcpu_cpus == ()
+    assert (planned.vnfs[0].after, planned.vnfs[0].daemon.cpus) == ("", ())
 
 
 def test_a_tuned_guest_has_a_core_and_gigantic_pages_on_the_cards_node():
-    routers = layout("tuned", "chain", machine=server(runtime="qemu")).routers
-    assert [router.guest.vcpu_cpus for router in routers] == [(13, 5), (14, 6)]
+    routers = layout("tuned", "chain", machine=server(runtime="qemu")).vnfs
+    assert [re.findall(r'"CPU (\d)/"\*\) cpu=(\d+)', it.after) for it in routers] == [
+        [("0", "13"), ("1", "5")],
+        [("0", "14"), ("1", "6")],
+    ]
     argv = " ".join(routers[0].daemon.argv)
     assert "share=on,id=ram,size=1024M,hugetlb=on,hugetlbsize=1024M,prealloc=on,host-nodes=1,policy=bind" in argv
     assert (argv.count("vhost-user"), "vectors=0" in argv) == (2, False)

@@ -16,7 +16,7 @@ from support.samples import campaign_file, night, shell_host
 from vcpe.analysis.accepted import open_accepted
 from vcpe.analysis.environment import differences
 from vcpe.analysis.summary import summarise
-from vcpe.audit.judge import judge, take_audit
+from vcpe.audit.judge import take_audit
 from vcpe.cli import runs
 from vcpe.errors import LabError
 from vcpe.history import folder as history
@@ -109,7 +109,7 @@ def test_only_a_flavors_specs_that_bear_on_performance_are_recorded():
     view = ServerView(**named, vcpus=1, extra_specs=specs, pinning={}, numa_nodes=(), page_kb=None, ports=())
     evidence = local_evidence()
     seen = dataclasses.replace(evidence.seen, routers=())
-    (recorded,) = judge(dataclasses.replace(evidence, seen=seen, servers=(view,)), {}).servers
+    (recorded,) = dataclasses.replace(evidence, seen=seen, servers=(view,)).audit().servers
     assert recorded.extra_specs == kept
 
 

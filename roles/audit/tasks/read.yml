@@ -1,7 +1,7 @@
 ---
 - name: Ask the cloud about the node's servers
   ansible.builtin.include_tasks: cloud.yml
-  when: lab_host.machine.vars.is_node and lab_host.machine.vars.runtime == 'openstack'
+  when: lab_host.machine.vars.on_cloud
 
 - name: Read each knob back
   vcpe.lab.audit:

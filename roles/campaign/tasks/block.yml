@@ -7,7 +7,7 @@
     node_block: "{{ __campaign_block }}"
     node_host: "{{ lab_precheck.nodes[__campaign_block.profile.name] }}"
     node_run_folder: "{{ campaign_plan.folder }}"
-  when: __campaign_block.topology.routers > 0
+  when: __campaign_block.topology.chains | length > 0
 
 - name: Run the block's trials through the WAN
   ansible.builtin.include_role:

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Run the chain that was planned as Nova servers, and join it to the tester's cables
+    short_description: Run the chain that was planned as Nova servers
   plan:
     short_description: Plan a chain of servers, and remove the one that stands unless it is that
     options:

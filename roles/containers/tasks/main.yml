@@ -11,26 +11,11 @@
     containers: "{{ __containers_hosts }}"
     hosts: "{{ lab_host.hosts }}"
     packages: "{{ lab_packages.any_host + lab_packages.neighbours + __containers_packages }}"
-    tester_namespace: "{{ __containers_tester_namespace }}"
   register: __containers_root
 
-- name: Clear the containers unless they run as planned
-  vcpe.lab.part:
-    name: wiring
-    plan: "{{ __containers_root.rack }}"
-  register: __containers_part
-
-- name: Boot the containers
-  ansible.builtin.include_tasks: boot.yml
-  when: __containers_part.build
-
-- name: Get the nodes' hugepages, which are this machine's
-  vcpe.lab.container_hugepages:
-    machine: "{{ lab_host.machine }}"
+- name: Boot the containers, and get their hugepages
+  vcpe.lab.boot_containers:
+    rack: "{{ __containers_root.rack }}"
+    facts: "{{ lab_host.machine.facts }}"
     hosts: "{{ lab_host.hosts }}"
     blocks: "{{ containers_blocks | default(none) }}"
-
-- name: Remember the wiring
-  ansible.builtin.set_fact:
-    wiring_local: # noqa: var-naming[no-role-prefix]
-      tester: {namespace: "{{ __containers_tester_namespace }}"}

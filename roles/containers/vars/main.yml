@@ -1,5 +1,4 @@
 ---
-__containers_tester_namespace: vcpe-tester
 __containers_hosts: >-
   {{ groups.containers | map('extract', hostvars) | map('vcpe.lab.pick', __containers_keys) }}
 __containers_keys: {name: inventory_hostname, address: lab_address, ssh_address: ansible_host, ssh_port: ansible_port}

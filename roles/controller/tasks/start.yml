@@ -7,10 +7,8 @@
     units: "{{ __controller_stores }}"
 
 - name: Create the databases, or bring them up to date
-  vcpe.lab.execute:
-    argv: [sh, /var/lib/vcpe/prepare-databases]
-    purpose: prepare the cloud's databases
-    timeout_s: 1800
+  ansible.builtin.command: timeout -s KILL 1800 sh /var/lib/vcpe/prepare-databases
+  changed_when: true
 
 - name: Start the APIs
   vcpe.lab.services:

@@ -4,7 +4,7 @@
     name: vcpe.lab.packages
     rolespec_validate: false
   vars:
-    packages_names: "{{ __lab_package_sets | dict2items | selectattr('value') | map(attribute='key') | map('extract', lab_packages) | flatten }}"
+    packages_names: "{{ lab_host.needs | select('in', lab_packages) | map('extract', lab_packages) | flatten }}"
 
 - name: Build the tester
   vcpe.lab.program:
@@ -12,6 +12,8 @@
     program: vcpe-tester
     libraries: "{{ ['libdpdk'] if __lab_tester_uses_dpdk else [] }}"
     options: ["-Ddpdk={{ __lab_tester_uses_dpdk | string | lower }}"]
+  vars:
+    __lab_tester_uses_dpdk: "{{ __lab_variables.tester_backend == 'dpdk' }}"
   register: __lab_tester_program
   when: __lab_is_tester
 
@@ -21,7 +23,7 @@
     program: vcpe-router
     libraries: [libdpdk]
   register: __lab_router_program
-  when: __lab_builds_router
+  when: "'router' in lab_host.needs"
 
 - name: Build the routers' images
   ansible.builtin.include_role:
@@ -29,7 +31,7 @@
     rolespec_validate: false
   vars:
     router_images_dpdk_router: "{{ __lab_router_program.path }}"
-  when: __lab_builds_images
+  when: "'images' in lab_host.needs"
 
 - name: Remember the programs
   ansible.builtin.set_fact:
@@ -47,11 +49,10 @@
   when: not (__lab_is_node or lab_host.machine.vars.local)
 
 - name: Wire the tester
-  ansible.builtin.include_role:
-    name: vcpe.lab.wiring
-    rolespec_validate: false
-  when: __lab_is_tester and wiring_local is undefined
+  vcpe.lab.wire:
+    machine: "{{ lab_host.machine }}"
+  when: __lab_is_tester and groups.containers | default([]) | length == 0
 
 - name: Note that there will be things in a cloud
   vcpe.lab.note_cloud:
-  when: __lab_is_tester and __lab_cloud_nodes | length > 0
+  when: __lab_is_tester and lab_host.hosts | selectattr('on_cloud') | length > 0

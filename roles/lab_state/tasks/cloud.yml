@@ -9,7 +9,7 @@
   vars:
     __lab_state_tester: "{{ groups.tester | default([]) | map('extract', hostvars) | first | default({}) }}"
   when:
-    - __lab_state_on_cloud and 'containers' not in group_names
+    - __lab_state_host.on_cloud and 'containers' not in group_names
     - __lab_state_tester.__lab_state_claim.failure_kind | default('') != 'busy'
     # "vcpe down" goes on without a tester that cannot be reached.
     - __lab_state_tester.__lab_state_cloud.due | default(__lab_state_remove is undefined)

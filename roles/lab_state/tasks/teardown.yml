@@ -19,9 +19,7 @@
 # A cloud in containers ends with them.
 - name: Remove the lab's things from the cloud
   ansible.builtin.include_tasks: cloud.yml
-  when: >-
-    __lab_inventory.inventory.hosts.values() | selectattr('is_node') | rejectattr('is_container')
-    | selectattr('runtime', '==', 'openstack') | length > 0
+  when: __lab_inventory.inventory.hosts.values() | selectattr('on_cloud') | rejectattr('is_container') | length > 0
 
 - name: Remove the lab's processes, namespaces and hugepages
   vcpe.lab.release:

@@ -1,5 +1,4 @@
 ---
 __lab_state_host: "{{ __lab_inventory.inventory.hosts[inventory_hostname] }}"
-__lab_state_on_cloud: "{{ __lab_state_host.is_node and __lab_state_host.runtime == 'openstack' }}"
 # The tester's lock covers a container, and a node of an existing cloud is not written to.
-__lab_state_has_lock: "{{ not (__lab_state_host.is_container or (__lab_state_on_cloud and __lab_state_host.cloud is truthy)) }}"
+__lab_state_has_lock: "{{ not (__lab_state_host.is_container or __lab_state_host.is_foreign) }}"

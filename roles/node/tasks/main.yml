@@ -7,7 +7,7 @@
   when: inventory_hostname not in __node_hosts and inventory_hostname in __node_cloud_hosts
 
 - name: Activate the profile and the chain
-  ansible.builtin.include_tasks: "{{ 'cloud' if inventory_hostname in __node_cloud_hosts else 'activate' }}.yml"
+  ansible.builtin.include_tasks: "{{ lab_host.runtime_tasks }}"
   when: inventory_hostname in __node_hosts
 
 - name: Wait until frames pass through the servers

@@ -7,6 +7,5 @@
     server_profile: "{{ __node_profile }}"
 
 - name: Raise the ports that the kernel has
-  ansible.builtin.import_role:
-    name: vcpe.lab.wiring
-    rolespec_validate: false
+  vcpe.lab.wire:
+    machine: "{{ lab_host.machine }}"

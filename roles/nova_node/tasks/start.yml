@@ -1,9 +1,10 @@
 ---
 # No module changes the switch's database while the switch is stopped.
 - name: Choose the switch's datapath, and make its bridges
-  vcpe.lab.execute:
-    argv: [sh, -ec, "{{ lookup('ansible.builtin.template', 'prepare-switch.sh.j2') }}"]
-    purpose: configure the switch
+  ansible.builtin.command:
+    argv: [timeout, -s, KILL, "120", sh, -ec, "{{ lookup('ansible.builtin.template', 'prepare-switch.sh.j2') }}"]
+    expand_argument_vars: false
+  changed_when: true
 
 - name: Start the switch, libvirt and the agents
   vcpe.lab.services:

@@ -4,7 +4,7 @@
 
 - name: Check that the probe passed both ways
   vcpe.lab.judge_probe:
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
   when: inventory_hostname == tester_node

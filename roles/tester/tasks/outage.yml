@@ -1,7 +1,7 @@
 ---
 - name: Look whether the switch and the routers still run
   vcpe.lab.check_alive:
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
   register: __tester_looked
   when: inventory_hostname == tester_node
 

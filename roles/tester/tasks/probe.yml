@@ -1,7 +1,7 @@
 ---
 - name: Read the counters
   vcpe.lab.counters:
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
     from_outside: "{{ __tester_from_outside | default(false) }}"
   register: __tester_before
   when: inventory_hostname == tester_node
@@ -9,6 +9,6 @@
 - name: Send the probe
   vcpe.lab.send_probe:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
+    endpoints: "{{ hostvars[tester_node].node_chain.running.endpoints }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host

@@ -7,7 +7,7 @@
 - name: Say where it stops
   vcpe.lab.cloud_silence:
     node: "{{ lab_host.machine.vars }}"
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
   when: inventory_hostname == tester_node

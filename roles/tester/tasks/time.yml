@@ -2,7 +2,7 @@
 - name: Time the frames
   vcpe.lab.measure:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[tester_node].node_layout.running.endpoints }}"
+    endpoints: "{{ hostvars[tester_node].node_chain.running.endpoints }}"
     trial: "{{ tester_trial }}"
     folder: "{{ tester_run_folder }}"
     audit: "{{ hostvars[tester_node].audit_verdict.accepted if tester_trial.traffic.interval_s else none }}"

@@ -3,7 +3,7 @@
   vcpe.lab.begin_trial:
     machine: "{{ lab_host.machine }}"
     trial: "{{ tester_trial }}"
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
     audit: "{{ audit_verdict.accepted }}"
   register: __tester_before
   when: inventory_hostname == tester_node
@@ -15,7 +15,7 @@
   vcpe.lab.save_trial:
     folder: "{{ tester_run_folder }}"
     trial: "{{ tester_trial }}"
-    chain: "{{ node_layout.running }}"
+    chain: "{{ node_chain.running }}"
     audit: "{{ audit_verdict.accepted }}"
     before: "{{ __tester_before.counters }}"
     load_before: "{{ __tester_before.load }}"

@@ -22,7 +22,7 @@
     network: "{{ wan_plan.network }}"
     simulate: "{{ wan_plan.simulate }}"
     tester: "{{ __wan_tester }}"
-    chain: "{{ node_layout.running if __wan_has_vcpe else none }}"
+    chain: "{{ node_chain.running if __wan_has_vcpe else none }}"
     audit: "{{ __wan_read.read }}"
   register: __wan_saved
   tags: [timed]

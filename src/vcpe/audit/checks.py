@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.evidence import AuditEvidence
 from vcpe.audit.observe import SeenVnf
 from vcpe.audit.system import System, Task
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.lscpu import cores
 from vcpe.host.hugepages import missing_reserve
 from vcpe.host.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
-from vcpe.runtimes.qemu.guests import POLLING_VCPU
+from vcpe.runtimes.guests import POLLING_VCPU
 
 Problems = list[str] | None
 
@@ -21,9 +21,9 @@ _SHOWN_MAX = 8
 
 
 @dataclass(frozen=True)
-class Check:
-    find: Callable[[Evidence], Problems]
-    applies: Callable[[Evidence], object]
+class AuditCheck:
+    find: Callable[[AuditEvidence], Problems]
+    applies: Callable[[AuditEvidence], object]
 
 
 def _shortened(findings: list[str]) -> list[str]:
@@ -31,7 +31,7 @@ def _shortened(findings: list[str]) -> list[str]:
     return findings[:_SHOWN_MAX] + [f"There are {more} more of the same kind."] * (more > 0)
 
 
-def queue_numa(evidence: Evidence) -> Problems:
+def queue_numa(evidence: AuditEvidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None:
         return None
@@ -44,7 +44,7 @@ def queue_numa(evidence: Evidence) -> Problems:
     ]
 
 
-def queue_pinning(evidence: Evidence) -> Problems:
+def queue_pinning(evidence: AuditEvidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None:
         return None
@@ -58,7 +58,7 @@ def queue_pinning(evidence: Evidence) -> Problems:
     ]
 
 
-def queues_polled(evidence: Evidence) -> Problems:
+def queues_polled(evidence: AuditEvidence) -> Problems:
     switch = evidence.seen.switch
     if switch is None or switch.pollers is None or switch.polling is None:
         return None
@@ -69,7 +69,7 @@ def queues_polled(evidence: Evidence) -> Problems:
     return [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
 
 
-def vhost_sockets(evidence: Evidence) -> Problems:
+def vhost_sockets(evidence: AuditEvidence) -> Problems:
     findings = []
     for name, port in evidence.seen.switch.ports.items() if evidence.seen.switch else ():
         if "vhost" not in port.type:
@@ -83,26 +83,26 @@ def vhost_sockets(evidence: Evidence) -> Problems:
     return findings
 
 
-def nic_drivers(evidence: Evidence) -> Problems:
+def nic_drivers(evidence: AuditEvidence) -> Problems:
     switch = evidence.seen.switch
-    dpdk = switch and switch.datapath == "dpdk" if evidence.unjudged else evidence.profile.knobs.datapath == "dpdk"
+    dpdk = switch and switch.datapath == "dpdk" if evidence.intent.unjudged else evidence.wanted.datapath == "dpdk"
     findings = [
-        f"The port {given} is missing. Check the inventory." for given, nic in evidence.machine.ports.items() if not nic
+        f"The port {given} is missing. Check the inventory." for given, nic in evidence.seen.ports.items() if not nic
     ]
-    for nic in evidence.machine.cabled:
+    for nic in filter(None, evidence.seen.ports.values()):
         if nic.pci and nic.driver not in BIFURCATED_DRIVERS and (nic.driver == DPDK_DRIVER) != bool(dpdk):
             wanted = DPDK_DRIVER if dpdk else "its kernel driver"
             findings.append(f"{nic.pci} has {nic.driver or 'no driver'}, and should have {wanted}.")
     return findings
 
 
-def hugepage_reserve(evidence: Evidence) -> Problems:
-    plan = evidence.machine.plan
-    return missing_reserve(evidence.seen.system.files, plan.hugepages_mb) if plan else None
+def hugepage_reserve(evidence: AuditEvidence) -> Problems:
+    wanted_mb = evidence.intent.hugepages_mb
+    return missing_reserve(evidence.seen.system.files, wanted_mb) if wanted_mb else None
 
 
-def vcpus(evidence: Evidence) -> Problems:
-    findings, placement = [], evidence.placement
+def vcpus(evidence: AuditEvidence) -> Problems:
+    findings, placement = [], evidence.intent.placement
     for router in evidence.seen.routers:
         planned = placement.vcpu_cpus(router.index) if placement and router.index is not None else None
         for number, task in enumerate(router.vcpus):
@@ -112,21 +112,21 @@ def vcpus(evidence: Evidence) -> Problems:
     return findings
 
 
-def _jobs(evidence: Evidence) -> dict[Task, str]:
+def _jobs(evidence: AuditEvidence) -> dict[Task, str]:
     jobs = {task: name for name, tasks in evidence.workers.items() for task in tasks}
     jobs |= {task: router.name for router in evidence.seen.routers for task in router.vcpus}
     return jobs | dict.fromkeys(evidence.switch_workers, "a PMD")
 
 
-def _busy_cpus(evidence: Evidence) -> dict[int, str]:
-    if not evidence.machine.vars.is_node and evidence.placement:
-        return {evidence.placement.tester: "the tester"}
+def _busy_cpus(evidence: AuditEvidence) -> dict[int, str]:
+    if not evidence.intent.is_node and evidence.intent.placement:
+        return {evidence.intent.placement.tester: "the tester"}
     return {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
 
 
-def siblings(evidence: Evidence) -> Problems:
+def siblings(evidence: AuditEvidence) -> Problems:
     jobs, findings = _busy_cpus(evidence), []
-    for core in cores(evidence.machine.facts.cpus):
+    for core in cores(evidence.seen.facts.cpus):
         busy = next((cpu for cpu in core if cpu in jobs), None)
         for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
             whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {busy} runs {jobs[busy or 0]}"
@@ -158,21 +158,21 @@ def _stray_irqs(system: System, cpus: Collection[int]) -> list[str]:
     ]
 
 
-def stray_tasks(evidence: Evidence) -> Problems:
+def stray_tasks(evidence: AuditEvidence) -> Problems:
     expected = {task.tid for task in _jobs(evidence)}
     return _shortened(_stray_tasks(evidence.seen.system, evidence.isolated, expected))
 
 
-def stray_irqs(evidence: Evidence) -> Problems:
+def stray_irqs(evidence: AuditEvidence) -> Problems:
     system = evidence.seen.system
-    return _shortened(_stray_irqs(system, evidence.to_isolate | evidence.isolated)) if system.irqs else None
+    return _shortened(_stray_irqs(system, evidence.intent.to_isolate | evidence.isolated)) if system.irqs else None
 
 
 def _has_own_poller(router: SeenVnf) -> bool:
     return router.guest is not None and router.kind == "dpdk" and len(router.vcpus) > POLLING_VCPU
 
 
-def guest_poller(evidence: Evidence) -> Problems:
+def guest_poller(evidence: AuditEvidence) -> Problems:
     findings = []
     for router in evidence.seen.routers:
         if not (_has_own_poller(router) and (guest := router.guest)):
@@ -186,35 +186,35 @@ def guest_poller(evidence: Evidence) -> Problems:
     return findings
 
 
-def _on_dpdk(evidence: Evidence) -> object:
+def _on_dpdk(evidence: AuditEvidence) -> object:
     return evidence.seen.switch and evidence.seen.switch.datapath == "dpdk"
 
 
-def _pinned(evidence: Evidence) -> bool:
-    return evidence.unjudged or evidence.profile.knobs.pinning
+def _pinned(evidence: AuditEvidence) -> bool:
+    return evidence.intent.unjudged or evidence.wanted.pinning
 
 
-def _on_server(knob: str) -> Callable[[Evidence], object]:
-    def applies(evidence: Evidence) -> object:
-        if evidence.unjudged:
+def _on_server(knob: str) -> Callable[[AuditEvidence], object]:
+    def applies(evidence: AuditEvidence) -> object:
+        if evidence.intent.unjudged:
             return evidence.isolated
-        return getattr(evidence.profile.knobs, knob) and not evidence.machine.local
+        return getattr(evidence.wanted, knob) and not evidence.intent.local
 
     return applies
 
 
 CHECKS = (
-    Check(nic_drivers, lambda evidence: evidence.machine.ports),
-    Check(hugepage_reserve, lambda e: e.profile.knobs.hugepages and not (e.machine.local or e.unjudged)),
-    Check(queues_polled, _on_dpdk),
-    Check(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
-    Check(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
-    Check(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
-    Check(
+    AuditCheck(nic_drivers, lambda evidence: evidence.seen.ports),
+    AuditCheck(hugepage_reserve, lambda e: e.wanted.hugepages and not (e.intent.local or e.intent.unjudged)),
+    AuditCheck(queues_polled, _on_dpdk),
+    AuditCheck(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
+    AuditCheck(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
+    AuditCheck(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
+    AuditCheck(
         vcpus, lambda evidence: _pinned(evidence) and any(it.vcpus and not it.domain for it in evidence.seen.routers)
     ),
-    Check(guest_poller, lambda evidence: any(map(_has_own_poller, evidence.seen.routers))),
-    Check(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
-    Check(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
-    Check(stray_irqs, _on_server("irq_affinity")),
+    AuditCheck(guest_poller, lambda evidence: any(map(_has_own_poller, evidence.seen.routers))),
+    AuditCheck(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
+    AuditCheck(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
+    AuditCheck(stray_irqs, _on_server("irq_affinity")),
 )

@@ -1,94 +1,94 @@
 """The rules for routers that are Nova's servers: its view of each, against libvirt's, the threads' and the plan."""
 
 from vcpe.audit import knobs
-from vcpe.audit.checks import Check, Problems
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.checks import AuditCheck, Problems
+from vcpe.audit.evidence import AuditEvidence
 from vcpe.audit.knobs import NOT_RUNNING, Reading
 from vcpe.audit.observe import SeenVnf
 from vcpe.cpus.lists import cpu_list
 from vcpe.records.audit import PortView, ServerView
-from vcpe.runtimes.openstack.chain_plan import pinnable
-from vcpe.runtimes.openstack.node_plan import nova_cpus
 from vcpe.text import counted, listed
 
 _SMALL_PAGE_KB = 4
 
 
-def _ports(evidence: Evidence) -> list[PortView]:
-    return [port for server in evidence.servers for port in server.ports]
+def _ports(evidence: AuditEvidence) -> list[PortView]:
+    return [port for server in evidence.seen.servers for port in server.ports]
 
 
 def _share(held: list[bool]) -> bool | str:
     return any(held) and (all(held) or "partly")
 
 
-def datapath(evidence: Evidence) -> Reading:
-    if not evidence.machine.vars.is_foreign:
+def datapath(evidence: AuditEvidence) -> Reading:
+    if not evidence.intent.foreign:
         return knobs.datapath(evidence)
     by_binding = {("ovs", "system"): "kernel", ("ovs", "netdev"): "userspace", ("vhostuser", "netdev"): "dpdk"}
     kinds = {by_binding.get((port.vif_type or "", port.datapath_type or "")) for port in _ports(evidence)}
     if len(kinds) != 1:
         return Reading(None if kinds else NOT_RUNNING)
-    stands_in = (evidence.profile.knobs.datapath, kinds) == ("kernel", {"userspace"})
+    stands_in = (evidence.wanted.datapath, kinds) == ("kernel", {"userspace"})
     return Reading(kinds.pop(), "by the ports' binding", "the cloud's node is set up so" if stands_in else None)
 
 
-def router(evidence: Evidence) -> Reading:
+def router(evidence: AuditEvidence) -> Reading:
     if any(each.guest for each in evidence.seen.routers):
         return knobs.router(evidence)
-    found = " and ".join(sorted({server.router for server in evidence.servers}))
-    own = "the inventory names a router of its own" if found and evidence.machine.vars.router.image else None
+    found = " and ".join(sorted({server.router for server in evidence.seen.servers}))
+    own = "the inventory names a router of its own" if found and evidence.intent.nova.own_image else None
     return Reading(found, "by its image", own) if found else Reading(NOT_RUNNING)
 
 
-def pinning(evidence: Evidence) -> Reading:
+def pinning(evidence: AuditEvidence) -> Reading:
     """By Nova's view, because a vCPU that floats over one shared CPU looks pinned. nova_pinning tests that view."""
-    servers, wanted = evidence.servers, evidence.profile.knobs
+    servers, wanted = evidence.seen.servers, evidence.wanted
     held = [len(server.pinning) == server.vcpus for server in servers]
     places = [
         f"{it.name} on CPU {cpu_list(it.pinning.values())}" if it.pinning else f"{it.name} floats" for it in servers
     ]
-    if not evidence.unjudged and (pmds := [task for task in evidence.switch_workers if task.name.startswith("pmd")]):
+    if not evidence.intent.unjudged and (
+        pmds := [task for task in evidence.switch_workers if task.name.startswith("pmd")]
+    ):
         cpus = {cpu for task in pmds for cpu in task.cpus}
         places.insert(0, f"switch on CPU {cpu_list(cpus)}")
-        if wanted.pinning and evidence.placement and cpus != set(evidence.placement.pmds):
+        if wanted.pinning and evidence.intent.placement and cpus != set(evidence.intent.placement.pmds):
             return Reading("not as planned", "; ".join(places))
-    room = pinnable(evidence.machine, wanted, len(servers)) if servers else 0
+    room = evidence.intent.nova.pinned_servers
     reason = None
     if wanted.pinning and not all(held) and held == [index < room for index in range(len(held))]:
         floating = listed(server.name for server in servers[room:])
-        dedicated = counted(len(nova_cpus(evidence.machine, wanted).dedicated), "CPU")
+        dedicated = counted(len(evidence.intent.nova.dedicated_cpus), "CPU")
         reason = f"the machine has {dedicated} to dedicate, which leaves none for {floating}"
     return Reading(_share(held), "; ".join(places), reason)
 
 
-def hugepages(evidence: Evidence) -> Reading:
-    if not evidence.machine.vars.is_foreign:
+def hugepages(evidence: AuditEvidence) -> Reading:
+    if not evidence.intent.foreign:
         return knobs.hugepages(evidence)
-    return Reading(_share([_on_hugepages(server) for server in evidence.servers]), "by Nova's view")
+    return Reading(_share([_on_hugepages(server) for server in evidence.seen.servers]), "by Nova's view")
 
 
 def _on_hugepages(server: ServerView) -> bool:
     return (server.page_kb or 0) > _SMALL_PAGE_KB
 
 
-def server_hosts(evidence: Evidence) -> Problems:
-    host = evidence.machine.vars.cloud_host
-    if any(server.host is None and server.status == "ACTIVE" for server in evidence.servers):
+def server_hosts(evidence: AuditEvidence) -> Problems:
+    host = evidence.intent.nova.host
+    if any(server.host is None and server.status == "ACTIVE" for server in evidence.seen.servers):
         return None
     return [
         f"{server.name} is {server.status} on {server.host or 'no host'}, and should be ACTIVE on {host}."
-        for server in evidence.servers
+        for server in evidence.seen.servers
         if (server.status, server.host) != ("ACTIVE", host)
     ]
 
 
-def port_bindings(evidence: Evidence) -> Problems:
+def port_bindings(evidence: AuditEvidence) -> Problems:
     if any(port.vif_type is None for port in _ports(evidence)):
         return None
-    dpdk, findings = evidence.profile.knobs.datapath == "dpdk", []
+    dpdk, findings = evidence.wanted.datapath == "dpdk", []
     for port in _ports(evidence):
-        if (port.vif_type == "vhostuser") != dpdk and not evidence.profile.as_found:
+        if (port.vif_type == "vhostuser") != dpdk and not evidence.intent.profile.as_found:
             wanted = "vhostuser" if dpdk else "a tap"
             findings.append(f"{port.name} is bound as {port.vif_type}, not as {wanted}. Check Neutron's datapath_type.")
         if port.status != "ACTIVE":
@@ -96,11 +96,11 @@ def port_bindings(evidence: Evidence) -> Problems:
     return findings
 
 
-def nova_pinning(evidence: Evidence) -> Problems:
-    if not evidence.machine.vars.reachable:
+def nova_pinning(evidence: AuditEvidence) -> Problems:
+    if not evidence.seen.facts.known:
         return None
     running, findings = {each.name: each for each in evidence.seen.routers}, []
-    for server in evidence.servers:
+    for server in evidence.seen.servers:
         if server.name in running:
             findings += _disagreements(server, running[server.name]) + _off_plan(evidence, server, running[server.name])
         else:
@@ -124,11 +124,11 @@ def _disagreements(server: ServerView, seen: SeenVnf) -> list[str]:
     return findings
 
 
-def _off_plan(evidence: Evidence, server: ServerView, seen: SeenVnf) -> list[str]:
+def _off_plan(evidence: AuditEvidence, server: ServerView, seen: SeenVnf) -> list[str]:
     assert seen.domain
-    if evidence.unjudged:
+    if evidence.intent.unjudged:
         return []
-    dedicated, findings = set(nova_cpus(evidence.machine, evidence.profile.knobs).dedicated), []
+    dedicated, findings = set(evidence.intent.nova.dedicated_cpus), []
     if outside := set(server.pinning.values()) - dedicated:
         findings.append(f"{server.name} is pinned to CPU {cpu_list(outside)}, which the plan does not give to routers.")
     if not server.pinning and (taken := dedicated & {cpu for task in seen.vcpus for cpu in task.cpus}):
@@ -140,4 +140,6 @@ def _off_plan(evidence: Evidence, server: ServerView, seen: SeenVnf) -> list[str
 
 
 DATAPATH_RULES: tuple[knobs.Rule, ...] = (datapath, router, pinning, hugepages)
-CHECKS = tuple(Check(find, lambda evidence: evidence.servers) for find in (server_hosts, port_bindings, nova_pinning))
+CHECKS = tuple(
+    AuditCheck(find, lambda evidence: evidence.seen.servers) for find in (server_hosts, port_bindings, nova_pinning)
+)

@@ -1,11 +1,11 @@
 """What a node spends on its switch and routers."""
 
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.evidence import AuditEvidence
 from vcpe.host.hugepages import pooled_kb
 from vcpe.records.audit import Costs
 
 
-def find_costs(evidence: Evidence) -> Costs | None:
+def find_costs(evidence: AuditEvidence) -> Costs | None:
     seen, system = evidence.seen, evidence.seen.system
     if seen.switch is None:
         return None
@@ -15,7 +15,7 @@ def find_costs(evidence: Evidence) -> Costs | None:
         *(task for router in seen.routers if router.kind == "dpdk" for task in evidence.workers.get(router.name, ())),
     ]
     # This machine's pool may be someone else's. A server's is lost to all else, used or not.
-    hugepages_kb = sum(map(system.hugepage_kb, pids)) if evidence.machine.local else pooled_kb(system.files)
+    hugepages_kb = sum(map(system.hugepage_kb, pids)) if evidence.intent.local else pooled_kb(system.files)
     return Costs(
         polled_cpus=min(len(pollers), len({cpu for task in pollers for cpu in task.cpus})),
         isolated_cpus=len(evidence.isolated),

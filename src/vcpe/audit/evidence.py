@@ -1,38 +1,21 @@
-"""What the rules judge: a host as it was observed, beside what was asked of it."""
+"""What the rules judge: a host as it was observed, beside what it is meant to be."""
 
 from dataclasses import dataclass
 
+from vcpe.audit.intent import Intent
 from vcpe.audit.observe import Observation
 from vcpe.audit.system import Task
-from vcpe.node.machine import Machine
-from vcpe.node.placement import Placement
-from vcpe.records.audit import ServerView
-from vcpe.spec.profiles import Profile
+from vcpe.spec.profiles import Knobs
 
 
 @dataclass(frozen=True)
-class Evidence:
-    machine: Machine
-    profile: Profile
+class AuditEvidence:
+    intent: Intent
     seen: Observation
-    no_hugepages_because: str | None = None
-    servers: tuple[ServerView, ...] = ()
 
     @property
-    def unjudged(self) -> bool:
-        """Whether the host's own settings are only recorded."""
-        return self.profile.as_found or self.machine.vars.is_foreign
-
-    @property
-    def placement(self) -> Placement | None:
-        """None where the profile gives no CPU a job."""
-        knobs = self.profile.knobs
-        planned = not self.unjudged and (self.machine.local or self.machine.plan_for(knobs))
-        return self.machine.placement(knobs) if planned else None
-
-    @property
-    def to_isolate(self) -> set[int]:
-        return set(placement.to_isolate) if (placement := self.placement) else set()
+    def wanted(self) -> Knobs:
+        return self.intent.profile.knobs
 
     @property
     def isolated(self) -> set[int]:

@@ -1,57 +1,66 @@
 """From evidence to an audit."""
 
-from collections.abc import Sequence
-from typing import get_args
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple, get_args
 
 from vcpe.audit import cloud, knobs
-from vcpe.audit.checks import CHECKS, Check
+from vcpe.audit.checks import CHECKS, AuditCheck
 from vcpe.audit.costs import find_costs
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.evidence import AuditEvidence
+from vcpe.audit.intent import Intent, plan_intent
 from vcpe.audit.observe import Observation, observe_cloud_node, observe_host, observe_node
 from vcpe.audit.platform import read_platform
-from vcpe.audit.system import System
 from vcpe.errors import AuditError
 from vcpe.host import hugepages
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
+from vcpe.spec.host_vars import RuntimeName
 from vcpe.spec.profiles import Profile
 from vcpe.text import UNKNOWN
 
 _BOOT_UNTOUCHED = "this inventory leaves the machine's kernel and boot parameters alone"
 
 
+class _Auditor(NamedTuple):
+    observe: Callable[[Host, Observation, Intent], Observation]
+    rules: tuple[knobs.Rule, ...]  # for the datapath's knobs
+
+
+_ON_OWN_SWITCH = _Auditor(observe_node, knobs.DATAPATH_RULES)
+AUDITORS: dict[RuntimeName, _Auditor] = {
+    "namespace": _ON_OWN_SWITCH,
+    "qemu": _ON_OWN_SWITCH,
+    "openstack": _Auditor(observe_cloud_node, cloud.DATAPATH_RULES),
+}
+
+
 def take_audit(host: Host, machine: Machine, profile: Profile, servers: Sequence[ServerView]) -> Audit:
-    """`servers` is the cloud's view of a node that is in one."""
-    host_vars = machine.vars
-    if not host_vars.reachable:
-        return judge(Evidence(machine, profile, Observation(System({}, (), ())), servers=tuple(servers)), {})
-    if host_vars.on_cloud:
-        seen = observe_cloud_node(host, servers, asks_guests=not (host_vars.is_foreign or host_vars.router.image))
-    elif host_vars.is_node:
-        seen = observe_node(host, strangers=profile.as_found or not machine.local)
-    else:
-        seen = observe_host(host)
-    evidence = Evidence(machine, profile, seen, hugepages.last_refusal(host), tuple(servers))
-    return judge(evidence, read_platform(host, machine))
+    intent = plan_intent(machine, profile, len(servers))
+    seen = Observation(machine.facts, ports=machine.ports, servers=tuple(servers))
+    if machine.vars.reachable:
+        seen = AUDITORS[intent.runtime].observe(host, seen, intent) if intent.is_node else observe_host(host, seen)
+        seen = replace(seen, no_hugepages_because=hugepages.last_refusal(host), platform=read_platform(host, machine))
+    return judge(intent, seen)
 
 
-def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
-    machine, seen = evidence.machine, evidence.seen
-    ours = cloud if machine.vars.on_cloud else knobs
-    rules = (*ours.DATAPATH_RULES, *knobs.HOST_RULES)
-    if not machine.vars.is_node:
+def judge(intent: Intent, seen: Observation) -> Audit:
+    evidence = AuditEvidence(intent, seen)
+    of_datapath = {rule.__name__: rule for rule in AUDITORS[intent.runtime].rules}
+    rules = (*of_datapath.values(), *knobs.HOST_RULES)
+    if not intent.is_node:
         rules = tuple(rule for rule in knobs.HOST_RULES if rule is not knobs.iommu)
     vcpus = [task for router in seen.routers for task in router.vcpus]
-    datapath = ours.datapath(evidence).value
+    datapath = of_datapath["datapath"](evidence).value
     return Audit(
-        node=machine.vars.name,
-        profile=evidence.profile.name,
+        node=intent.host,
+        profile=intent.profile.name,
         datapath=next((kind for kind in get_args(Datapath) if kind == datapath), None),
-        runtime="openstack" if evidence.servers else "qemu" if vcpus else "namespace" if seen.routers else None,
+        runtime="openstack" if seen.servers else "qemu" if vcpus else "namespace" if seen.routers else None,
         emulated=any(task.name.endswith("/TCG") for task in vcpus),
-        local=machine.local,
-        router=_shown(ours.router(evidence).value) if seen.routers or evidence.servers else None,
+        local=intent.local,
+        router=_shown(of_datapath["router"](evidence).value) if seen.routers or seen.servers else None,
         knobs=tuple(_judge_knob(evidence, rule) for rule in rules),
         checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
         shared_cores=_shared_cores(evidence),
@@ -62,9 +71,9 @@ def judge(evidence: Evidence, platform: dict[str, str]) -> Audit:
         ),
         costs=find_costs(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
-        servers=tuple(server.redacted() for server in evidence.servers),
-        host=machine.facts,
-        platform=platform,
+        servers=tuple(server.redacted() for server in seen.servers),
+        host=seen.facts,
+        platform=seen.platform,
         versions=(seen.switch.versions if seen.switch else {})
         | ({"QEMU": seen.qemu_version} if seen.qemu_version else {}),
     )
@@ -74,11 +83,11 @@ def _shown(value: str | bool | None) -> str:
     return UNKNOWN if value is None else value if isinstance(value, str) else "on" if value else "off"
 
 
-def _judge_knob(evidence: Evidence, rule: knobs.Rule) -> KnobState:
-    of_host, wanted = rule in knobs.HOST_RULES, getattr(evidence.profile.knobs, rule.__name__)
-    reading = knobs.Reading(None) if of_host and not evidence.machine.vars.reachable else rule(evidence)
-    reason = _BOOT_UNTOUCHED if evidence.machine.local and of_host else reading.reason
-    unjudged = evidence.unjudged if of_host else evidence.profile.as_found
+def _judge_knob(evidence: AuditEvidence, rule: knobs.Rule) -> KnobState:
+    of_host, wanted = rule in knobs.HOST_RULES, getattr(evidence.wanted, rule.__name__)
+    reading = knobs.Reading(None) if of_host and not evidence.seen.facts.known else rule(evidence)
+    reason = _BOOT_UNTOUCHED if evidence.intent.local and of_host else reading.reason
+    unjudged = evidence.intent.unjudged if of_host else evidence.intent.profile.as_found
     knob = KnobState(
         name=rule.__name__,
         wanted="as found" if unjudged else _shown(wanted),
@@ -94,18 +103,17 @@ def _judge_knob(evidence: Evidence, rule: knobs.Rule) -> KnobState:
     return knob.model_copy(update={"state": "unavailable" if reason else "failed", "reason": reason})
 
 
-def _judge_check(evidence: Evidence, check: Check) -> CheckState:
+def _judge_check(evidence: AuditEvidence, check: AuditCheck) -> CheckState:
     name, findings = check.find.__name__, check.find(evidence)
     if findings is None:
         return CheckState(name=name, state="unknown")
-    if evidence.profile.as_found if check in cloud.CHECKS else evidence.unjudged:
+    if evidence.intent.profile.as_found if check in cloud.CHECKS else evidence.intent.unjudged:
         return CheckState(name=name, state="recorded", findings=tuple(findings))
     return CheckState(name=name, state="failed" if findings else "passed", findings=tuple(findings))
 
 
-def _shared_cores(evidence: Evidence) -> tuple[SharedCore, ...]:
-    machine = evidence.machine
-    users = {machine.placement(evidence.profile.knobs).tester: ["tester"]} if machine.local else {}
+def _shared_cores(evidence: AuditEvidence) -> tuple[SharedCore, ...]:
+    users = {} if (tester_cpu := evidence.intent.tester_cpu) is None else {tester_cpu: ["tester"]}
     for name, tasks in evidence.workers.items():
         for cpu in sorted({task.cpus[0] for task in tasks if len(task.cpus) == 1}):
             users.setdefault(cpu, []).append(name)

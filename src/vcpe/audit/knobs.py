@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from vcpe.audit.evidence import Evidence
+from vcpe.audit.evidence import AuditEvidence
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
 from vcpe.host import cpu_idle
 from vcpe.text import UNKNOWN
@@ -25,35 +25,35 @@ def _tally(values: list[str]) -> str:
     return ", ".join(f"{count} × {value}" for value, count in Counter(values).most_common())
 
 
-def _booted_with(evidence: Evidence, *parameters: str) -> bool:
-    return set(parameters) <= set(evidence.machine.facts.boot_parameters)
+def _booted_with(evidence: AuditEvidence, *parameters: str) -> bool:
+    return set(parameters) <= set(evidence.seen.facts.boot_parameters)
 
 
-def datapath(evidence: Evidence) -> Reading:
+def datapath(evidence: AuditEvidence) -> Reading:
     switch = evidence.seen.switch
     if switch is None:
         return Reading(NOT_RUNNING)
     if switch.datapath is None:
         return Reading("without ports" if switch.ours else None)
-    stands_in = evidence.profile.knobs.datapath == "kernel" and switch.datapath == "userspace"
-    lacks_module = stands_in and not evidence.machine.facts.kernel_datapath
+    stands_in = evidence.wanted.datapath == "kernel" and switch.datapath == "userspace"
+    lacks_module = stands_in and not evidence.seen.facts.kernel_datapath
     return Reading(switch.datapath, reason="the kernel has no Open vSwitch module" if lacks_module else None)
 
 
-def router(evidence: Evidence) -> Reading:
+def router(evidence: AuditEvidence) -> Reading:
     """A Linux router that does not forward is still one: the probe finds that, and says where."""
     kinds = {each.kind or UNKNOWN for each in evidence.seen.routers}
     return Reading(None if kinds == {UNKNOWN} else " and ".join(sorted(kinds)) or NOT_RUNNING)
 
 
-def pinning(evidence: Evidence) -> Reading:
+def pinning(evidence: AuditEvidence) -> Reading:
     workers = evidence.workers
     if not workers:
         reason = "the kernel forwards every frame, so there is no thread to pin"
         return Reading(False, reason=reason if evidence.seen.routers else None)
     cpus = {name: {cpu for task in tasks for cpu in task.cpus} for name, tasks in workers.items()}
     detail = "; ".join(f"{name} on CPU {cpu_list(found) or 'none'}" for name, found in cpus.items())
-    if len(evidence.machine.facts.allowed_cpus) == 1 and evidence.machine.local:
+    if len(evidence.seen.facts.allowed_cpus) == 1 and evidence.intent.local:
         return Reading(False, detail, "the machine has one CPU")
     held = [len(task.cpus) == 1 for tasks in workers.values() for task in tasks]
     if not any(held):
@@ -61,8 +61,8 @@ def pinning(evidence: Evidence) -> Reading:
     return Reading((all(held) and _as_planned(evidence, cpus)) or "not as planned", detail)
 
 
-def _as_planned(evidence: Evidence, cpus: dict[str, set[int]]) -> bool:
-    placement, switch = evidence.placement, evidence.seen.switch
+def _as_planned(evidence: AuditEvidence, cpus: dict[str, set[int]]) -> bool:
+    placement, switch = evidence.intent.placement, evidence.seen.switch
     if placement is None:
         return True
     pmds = set(placement.pmds if switch and switch.datapath == "dpdk" else placement.pmds[:1])
@@ -75,62 +75,64 @@ def _as_planned(evidence: Evidence, cpus: dict[str, set[int]]) -> bool:
     )
 
 
-def hugepages(evidence: Evidence) -> Reading:
+def hugepages(evidence: AuditEvidence) -> Reading:
     seen = evidence.seen
     users = [each.pid for each in seen.routers if each.pid]
     users += [seen.switch.pid] if seen.switch and seen.switch.datapath == "dpdk" else []
     mapped_kb = [seen.system.hugepage_kb(pid) for pid in users]
     if any(mapped_kb):
         return Reading(all(mapped_kb) or "partly", f"{sum(mapped_kb) // 1024} MB mapped")
-    booted = any(word.startswith("hugepages=") for word in evidence.machine.facts.boot_parameters)
-    value = "reserved, but unused" if booted and not evidence.machine.local else False
-    unused = seen.routers and not users and evidence.profile.knobs.hugepages
-    return Reading(value, reason="nothing in this profile runs on DPDK" if unused else evidence.no_hugepages_because)
+    booted = any(word.startswith("hugepages=") for word in evidence.seen.facts.boot_parameters)
+    value = "reserved, but unused" if booted and not evidence.intent.local else False
+    unused = seen.routers and not users and evidence.wanted.hugepages
+    return Reading(
+        value, reason="nothing in this profile runs on DPDK" if unused else evidence.seen.no_hugepages_because
+    )
 
 
-def realtime_kernel(evidence: Evidence) -> Reading:
-    return Reading(evidence.machine.facts.realtime, evidence.machine.facts.kernel)
+def realtime_kernel(evidence: AuditEvidence) -> Reading:
+    return Reading(evidence.seen.facts.realtime, evidence.seen.facts.kernel)
 
 
-def isolation(evidence: Evidence) -> Reading:
+def isolation(evidence: AuditEvidence) -> Reading:
     system = evidence.seen.system
     offloaded = {int(task.name[6:]) for task in system.tasks if task.in_kernel and task.name.startswith("rcuop/")}
     found = {"isolcpus": evidence.isolated, "nohz_full": system.cpu_set("nohz_full"), "rcu_nocbs": offloaded}
     if not any(found.values()):
         return Reading(False)
     detail = ", ".join(f"{name} {cpu_list(cpus) or 'none'}" for name, cpus in found.items())
-    wanted = evidence.to_isolate or set().union(*found.values())
+    wanted = evidence.intent.to_isolate or set().union(*found.values())
     return Reading(all(wanted <= cpus for cpus in found.values()) or "partly", detail)
 
 
-def irq_affinity(evidence: Evidence) -> Reading:
+def irq_affinity(evidence: AuditEvidence) -> Reading:
     masks = [evidence.seen.system.value(path) for path in ("/proc/irq/default_smp_affinity", "*/workqueue/cpumask")]
     if not (masks[0] and masks[1]):
         return Reading(None)
-    online = {cpu.id for cpu in evidence.machine.facts.cpus}
+    online = {cpu.id for cpu in evidence.seen.facts.cpus}
     irqs, queues = (set(parse_cpu_mask(mask or "")) & online for mask in masks)
     detail = f"IRQs on CPU {cpu_list(irqs)}, workqueues on {cpu_list(queues)}"
     # Isolation alone already keeps workqueues off its CPUs.
     if irqs == online and queues >= online - evidence.isolated:
         return Reading(False, detail)
-    return Reading(not (evidence.to_isolate or online - irqs) & (irqs | queues) or "partly", detail)
+    return Reading(not (evidence.intent.to_isolate or online - irqs) & (irqs | queues) or "partly", detail)
 
 
-def iommu(evidence: Evidence) -> Reading:
+def iommu(evidence: AuditEvidence) -> Reading:
     kinds = evidence.seen.system.values("*/iommu_groups/*/type")
     return Reading(set(kinds) == {"identity"}, f"groups: {_tally(kinds) or 'none'}")
 
 
-def polling_idle(evidence: Evidence) -> Reading:
+def polling_idle(evidence: AuditEvidence) -> Reading:
     driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
     value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
-    files, cpus = evidence.seen.system.files, evidence.machine.facts.cpus
+    files, cpus = evidence.seen.system.files, evidence.seen.facts.cpus
     # Only an idle driver heeds the limit.
     awake = [it.id for it in cpus if driver != "none" and files.get(cpu_idle.LIMIT.format(it.id)) == cpu_idle.NO_DELAY]
     return Reading(value, f"idle driver: {driver}" + (f"; CPU {cpu_list(awake)} kept from halting" if awake else ""))
 
 
-def fixed_frequency(evidence: Evidence) -> Reading:
+def fixed_frequency(evidence: AuditEvidence) -> Reading:
     governors = evidence.seen.system.values("*/scaling_governor")
     if not governors:
         return Reading(False, reason="the firmware or a hypervisor sets the clock rate, not the kernel")
@@ -138,7 +140,7 @@ def fixed_frequency(evidence: Evidence) -> Reading:
     return Reading(value, f"governors: {_tally(governors)}")
 
 
-def tsc_clock(evidence: Evidence) -> Reading:
+def tsc_clock(evidence: AuditEvidence) -> Reading:
     source = evidence.seen.system.value("*/current_clocksource")
     if source is None:
         return Reading(None)
@@ -147,20 +149,20 @@ def tsc_clock(evidence: Evidence) -> Reading:
     return Reading(source == "tsc" or "refused", f"the clock source is {source}")
 
 
-def mitigations_off(evidence: Evidence) -> Reading:
+def mitigations_off(evidence: AuditEvidence) -> Reading:
     states = evidence.seen.system.values("*/vulnerabilities/*")
     detail = f"{sum(state.startswith('Vulnerable') for state in states)} of {len(states)} flaws are open"
     return Reading(_booted_with(evidence, "mitigations=off"), detail if states else "")
 
 
-def security_modules_off(evidence: Evidence) -> Reading:
+def security_modules_off(evidence: AuditEvidence) -> Reading:
     loaded = evidence.seen.system.value("/sys/kernel/security/lsm") or ""
     active = sorted({"apparmor", "selinux"} & set(loaded.split(",")))
     asked = any(_booted_with(evidence, word) for word in ("security=none", "apparmor=0", "selinux=0"))
     return Reading(asked and not active, f"active: {', '.join(active) or 'neither'}" if loaded else "")
 
 
-Rule = Callable[[Evidence], Reading]
+Rule = Callable[[AuditEvidence], Reading]
 DATAPATH_RULES: tuple[Rule, ...] = (datapath, router, pinning, hugepages)
 HOST_RULES: tuple[Rule, ...] = (
     realtime_kernel,

@@ -1,18 +1,23 @@
 """Finding a host's switch and routers, and reading them. The ledger only tells which processes are ours."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from vcpe.audit import system
+from vcpe.audit.intent import Intent
 from vcpe.audit.switch import Switch, observe_switch
 from vcpe.audit.system import System, Task, parse_system
 from vcpe.host import daemons, ledger, ovs
+from vcpe.host.nics import Nic
 from vcpe.host.shell import Host
 from vcpe.node.site import CHAIN_DIR
 from vcpe.records.audit import ServerView
+from vcpe.records.facts import Facts
+from vcpe.runtimes import guests
 from vcpe.runtimes.openstack.domains import Domain, read_domains
-from vcpe.runtimes.qemu import guests
+
+_UNREAD = System({}, (), ())
 
 
 @dataclass(frozen=True)
@@ -28,18 +33,23 @@ class SeenVnf:
 
 @dataclass(frozen=True)
 class Observation:
-    system: System
+    facts: Facts
+    system: System = _UNREAD
     switch: Switch | None = None
     routers: tuple[SeenVnf, ...] = ()
     qemu_version: str | None = None
+    ports: Mapping[str, Nic | None] = field(default_factory=dict)  # the cabled ones; None for one that is not there
+    servers: tuple[ServerView, ...] = ()  # the cloud's view of a node that is in one
+    no_hugepages_because: str | None = None
+    platform: dict[str, str] = field(default_factory=dict)
 
 
-def observe_host(host: Host) -> Observation:
-    return Observation(parse_system(host.output(system.SCRIPT, "read the kernel's state", 180)))
+def observe_host(host: Host, known: Observation) -> Observation:
+    return replace(known, system=parse_system(host.output(system.SCRIPT, "read the kernel's state", 180)))
 
 
-def observe_node(host: Host, strangers: bool) -> Observation:
-    """With `strangers`, any switch and any guests are read where no lab of ours runs."""
+def observe_node(host: Host, known: Observation, intent: Intent) -> Observation:
+    """Where no lab of ours runs, any switch and any guests are read, unless they may be this machine's user's."""
     made = [entry for entry in ledger.entries(host) if entry.part in ("switch", "chain")]
     names = [entry.name for entry in made if entry.kind == "daemon"]
     daemons.require_alive(host, names)
@@ -53,18 +63,18 @@ def observe_node(host: Host, strangers: bool) -> Observation:
         numbers = {int(match[1]) for entry in made if (match := re.fullmatch(r"(?:vcpe-)?r(\d+)", entry.name))}
         routers = [_our_router(host, seen, number, pids.get(f"r{number}")) for number in sorted(numbers)]
         switch = observe_switch(host, pids[ovs.SWITCH_DAEMON], ours=True)
-    elif strangers:
+    elif intent.profile.as_found or not intent.local:
         qemus = [task.pid for task in seen.tasks if task.tid == task.pid and task.name.startswith("qemu-system")]
         routers = [SeenVnf(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
         switch = _any_switch(host, found["switches"])
     else:
-        return Observation(seen)
-    return Observation(seen, switch, tuple(routers), _qemu_version(host, routers))
+        return replace(known, system=seen)
+    return replace(known, system=seen, switch=switch, routers=tuple(routers), qemu_version=_qemu_version(host, routers))
 
 
-def observe_cloud_node(host: Host, servers: Sequence[ServerView], asks_guests: bool) -> Observation:
+def observe_cloud_node(host: Host, known: Observation, intent: Intent) -> Observation:
     """Its switch, and of its guests only those that are our routers."""
-    domains = read_domains(host, servers)
+    domains, asks_guests = read_domains(host, known.servers), not (intent.foreign or intent.nova.own_image)
     found = host.sections({"switches": ovs.LIST_SWITCHES, "system": system.SCRIPT}, "read the node")
     seen, routers = parse_system(found["system"]), []
     for name, domain in domains.items():
@@ -72,7 +82,8 @@ def observe_cloud_node(host: Host, servers: Sequence[ServerView], asks_guests: b
         routers.append(
             SeenVnf(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
         )
-    return Observation(seen, _any_switch(host, found["switches"]), tuple(routers), _qemu_version(host, routers))
+    switch = _any_switch(host, found["switches"])
+    return replace(known, system=seen, switch=switch, routers=tuple(routers), qemu_version=_qemu_version(host, routers))
 
 
 def _any_switch(host: Host, pids: str) -> Switch | None:

@@ -5,6 +5,7 @@ A process is the daemon's if it has either, so its children are found, and a pid
 """
 
 import secrets
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from vcpe.host import ledger
@@ -15,6 +16,7 @@ from vcpe.model import Model
 _LOG_LINES = 15
 LOG_BYTES = 4 << 20  # of a log, and of the one before it
 _STOP_TIMEOUT_S = 10
+_READY_TIMEOUT_S = 300  # an emulated guest takes longest; a daemon that ends is noticed at once
 
 
 class Daemon(Model):
@@ -112,10 +114,15 @@ def _becomes_ready(host: Host, daemon: Daemon, timeout_s: float) -> bool:
     return host.attempt(f"until {probe}; do {alive} || exit 1; sleep 0.05; done; {alive}", timeout_s).code == 0
 
 
-def restart_if_stuck(host: Host, part: Part, daemon: Daemon) -> None:
-    patience_s = daemon.restart_after_s
-    if patience_s and not _becomes_ready(host, daemon, patience_s) and host.succeeds(alive_test(host, daemon.name)):
+def start_all(host: Host, part: Part, daemons: Sequence[Daemon]) -> None:
+    """Side by side, until each is ready."""
+    for daemon in daemons:
         start(host, part, daemon)
+    for daemon in daemons:
+        patience_s = daemon.restart_after_s
+        if patience_s and not _becomes_ready(host, daemon, patience_s) and host.succeeds(alive_test(host, daemon.name)):
+            start(host, part, daemon)
+        await_ready(host, daemon, _READY_TIMEOUT_S)
 
 
 def await_ready(host: Host, daemon: Daemon, timeout_s: float) -> None:
@@ -124,13 +131,6 @@ def await_ready(host: Host, daemon: Daemon, timeout_s: float) -> None:
     alive = alive_test(host, daemon.name)
     problem = f"is not ready after {timeout_s:.0f} s" if host.succeeds(alive) else "ended as it started"
     raise host.error(f"{daemon.name} {problem}. {log_tail(host, daemon.name)}")
-
-
-def await_exit(host: Host, name: str, timeout_s: float) -> bool:
-    lock = _folder(host, name) / "lock"
-    return (
-        host.attempt(words("flock", "--shared", "--wait", f"{timeout_s:.0f}", lock, "true"), timeout_s + 10).code == 0
-    )
 
 
 def await_event(host: Host, name: str, timeout_s: float, fifo: str | None) -> str:

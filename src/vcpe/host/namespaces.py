@@ -1,5 +1,7 @@
 """Network namespaces, the veth pairs between them, and taps."""
 
+from collections.abc import Iterable
+
 from vcpe.host import ledger
 from vcpe.host.ledger import Entry, Part
 from vcpe.host.shell import Host, in_namespace, words
@@ -13,6 +15,13 @@ class LinkEnd(Model):
     namespace: str | None  # None for the host's own
     name: str
     mac: str | None = None
+
+
+def create_all(host: Host, part: Part, names: Iterable[str], links: Iterable[tuple[LinkEnd, LinkEnd]]) -> None:
+    for name in names:
+        create(host, part, name)
+    for near, far in links:
+        connect(host, part, near, far)
 
 
 def create(host: Host, part: Part, name: str) -> None:

@@ -36,6 +36,13 @@ def command(run_dir: object, tool: str, *arguments: object, timeout_s: int = 20)
     return words("env", f"OVS_RUNDIR={run_dir}", tool, f"--timeout={timeout_s}", *arguments)
 
 
+def other_switches(host: Host) -> set[str]:
+    """The process ids of all but the lab's private one."""
+    ours = f"if {daemons.alive_test(host, SWITCH_DAEMON)}; then echo {daemons.pid_text(host, SWITCH_DAEMON)}; fi"
+    found = host.sections({"ours": ours, "all": LIST_SWITCHES}, "look for a running switch")
+    return set(found["all"].split()) - {found["ours"]}
+
+
 def settings(column: str, values: dict[str, str]) -> list[str]:
     """Arguments for `ovs-vsctl set`, which reads values as JSON does."""
     return [f"{column}:{key}={json.dumps(value)}" for key, value in values.items()]

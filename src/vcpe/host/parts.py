@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import PurePosixPath
 
 from vcpe.errors import LabError
 from vcpe.host import daemons, hugepages, ledger, namespaces, ovs
 from vcpe.host.ledger import PARTS, Entry, Part
 from vcpe.host.shell import Host, words
+from vcpe.model import Model
 
 FIX = 'Fix that, then run "vcpe down".'
 _REMOVERS = {
@@ -26,10 +28,10 @@ def _stamp_path(host: Host, part: Part) -> PurePosixPath:
 
 
 def _fingerprint(plan: object) -> str:
-    return hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(plan, sort_keys=True, default=Model.plain).encode()).hexdigest()
 
 
-def is_current(host: Host, part: Part, plan: object) -> bool:
+def _is_current(host: Host, part: Part, plan: object) -> bool:
     if host.read(_stamp_path(host, part)) != _fingerprint(plan):
         return False
     checks = [
@@ -44,8 +46,13 @@ def begin(host: Host, part: Part) -> None:
     _clear(host, part, then=words("mkdir", "-p", host.state_dir / part))
 
 
-def mark_built(host: Host, part: Part, plan: object) -> None:
-    host.write(_stamp_path(host, part), _fingerprint(plan))
+def ensure(host: Host, part: Part, plan: object, build: Callable[[], object], dry_run: bool = False) -> bool:
+    """Returns whether it had to be built."""
+    if (due := not _is_current(host, part, plan)) and not dry_run:
+        begin(host, part)
+        build()
+        host.write(_stamp_path(host, part), _fingerprint(plan))
+    return due
 
 
 def clear(host: Host, first: Part = PARTS[0]) -> bool:

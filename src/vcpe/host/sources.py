@@ -33,9 +33,9 @@ def upload(host: Host, folder: Path, destination: PurePosixPath) -> None:
             tar.add(path, arcname=path.name)
     host.output(
         f"umask 022\nrm -rf {words(destination.parent)}\nmkdir -p {words(destination)}\n"
-        f"echo {base64.b64encode(archive.getvalue()).decode()} | base64 -d"
-        f" | tar -xz --touch --no-same-owner --no-same-permissions -C {words(destination)}",
+        f"base64 -d | tar -xz --touch --no-same-owner --no-same-permissions -C {words(destination)}",
         f"copy the sources of {folder.name}",
+        stdin=base64.b64encode(archive.getvalue()).decode(),
     )
 
 

@@ -49,7 +49,7 @@ def hops_between(chain: Running, source: Side, destination: Side, routers: Seque
         hops.append(across_switch(port_name(name, source)))
         port = port_name(name, destination)
         back = f"switch.{port}.received"
-        if router.kind:
+        if router.counters:
             hops.append(Hop(f"{name}.{source}.received", f"between the switch and router {name}"))
             hops.append(Hop(f"{name}.{destination}.sent", f"in router {name}", router=name))
             hops.append(Hop(back, f"between router {name} and the switch", port))
@@ -67,7 +67,7 @@ def locate_losses(chain: Running, seen: Measurement, moved: Counters) -> list[Ho
 
 def _locate(chain: Running, seen: Measurement, stream: StreamResult, moved: Counters) -> list[HopLoss]:
     source, destination = PATHS[stream.direction]
-    hops = hops_between(chain, source, destination, chain.routers[:: 1 if source == "lan" else -1])
+    hops = hops_between(chain, source, destination, chain.vnfs[:: 1 if source == "lan" else -1])
     arrivals = seen.ports[destination]
     counts = [seen.ports[source].sent, *(moved.get(hop.counter, 0) for hop in hops)]
     counts += [arrivals.received + arrivals.dropped, arrivals.received + arrivals.dropped - arrivals.corrupt]

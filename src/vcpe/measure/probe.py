@@ -44,7 +44,7 @@ def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> li
 
 
 def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> str:
-    router = chain.routers[0 if side == "lan" else -1]
+    router = chain.vnfs[0 if side == "lan" else -1]
     fault = f"does not answer them on its {side.upper()} port"
     place = _first_stop(hops_between(chain, side, side, [router]), requests, moved, fault) or _at_tester(chain, side)
     return f"ARP requests from the tester's {side.upper()} port {place if requests else _never_leave(side)}."
@@ -52,7 +52,7 @@ def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> st
 
 def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str | None:
     source, destination = PATHS[stream.direction]
-    routers = list(chain.routers)[:: 1 if source == "lan" else -1]
+    routers = list(chain.vnfs)[:: 1 if source == "lan" else -1]
     if _mostly_arrived(stream):
         if stream.hops == (len(routers), len(routers)):
             return None

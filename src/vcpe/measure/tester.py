@@ -17,8 +17,9 @@ from vcpe.measure.validity import RESOLVE_S
 from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.node.site import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS
+from vcpe.node.wiring import LOCAL_TESTER_PORTS, TESTER_NAMESPACE
 from vcpe.records.measurement import PATHS, Measurement
-from vcpe.spec.host_vars import Backend
+from vcpe.spec.host_vars import Backend, Ports
 from vcpe.spec.plan import Stream, Traffic
 
 DAEMON = "tester"
@@ -43,7 +44,8 @@ class Tester(Model):
         return any(map(_CARD.fullmatch, self.ports.values()))
 
 
-def plan_tester(machine: Machine, program: str, namespace: str | None, cabled: dict[Side, str]) -> Tester:
+def plan_tester(machine: Machine, program: str, cabled: Ports | None) -> Tester:
+    """`cabled` is the node's lab_tester_ports."""
     host_vars = machine.vars
     placement = machine.placement(host_vars.profile.knobs)
 
@@ -53,8 +55,8 @@ def plan_tester(machine: Machine, program: str, namespace: str | None, cabled: d
 
     return Tester(
         program=program,
-        namespace=namespace,
-        ports={side: device(given) for side, given in cabled.items()},
+        namespace=TESTER_NAMESPACE if machine.local else None,
+        ports={side: device(given) for side, given in (cabled or LOCAL_TESTER_PORTS).by_side().items()},
         cpu=placement.tester,
         spins=placement.tester_spins,
         service=machine.uses_services and not host_vars.profile.as_found,

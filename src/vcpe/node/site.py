@@ -1,14 +1,14 @@
-"""What a layout is planned from, and the DPDK settings that the switch and the routers share."""
+"""A node as a chain is planned for it, and the DPDK settings that the switch and the VNFs share."""
 
 from vcpe.addresses import Side, port_name
 from vcpe.host.nics import Nic
 from vcpe.host.shell import STATE_DIR
 from vcpe.model import Model
 from vcpe.node.machine import Machine
+from vcpe.node.wiring import NODE_NAMESPACE
 from vcpe.spec.profiles import Knobs
 
 LOCAL_SWITCH_MB = 256  # in a local lab; a server's CPU plan has its own figures
-DPDK_PROCESS_MB = 128  # half of it is rte_lpm's first table
 
 CHAIN_DIR = STATE_DIR / "chain"
 EAL_OPTIONS = ("--no-telemetry", "--iova-mode=va")
@@ -19,11 +19,13 @@ EAL_NO_HUGEPAGES = ("--no-huge", "--legacy-mem", "--no-shconf")
 
 class Site(Model):
     machine: Machine
-    namespace: str | None
-    ports: dict[Side, str]  # those that are cabled to the tester, as the inventory or the wiring names them
     router_program: str = ""
     router_images: dict[str, str] = {}  # by kind of router
     no_hugepages_because: str | None = None
+
+    @property
+    def namespace(self) -> str | None:
+        return NODE_NAMESPACE if self.machine.local and not self.machine.vars.is_container else None
 
     def possible(self, knobs: Knobs) -> Knobs:
         """What stands in for the knobs that this node cannot have."""
@@ -34,7 +36,9 @@ class Site(Model):
         return knobs
 
     def nic(self, side: Side) -> Nic:
-        return self.machine.ports.get(self.ports[side]) or Nic(name=self.ports[side])
+        """The port that is cabled to the tester."""
+        name = side if self.namespace else getattr(self.machine.vars.ports, side)
+        return self.machine.ports.get(name) or Nic(name=name)
 
 
 def socket_path(router: str, side: Side) -> str:

@@ -1,4 +1,4 @@
-"""The switch and its bridge, for one profile on one node."""
+"""The switch and its ports, for one profile on one node."""
 
 import itertools
 from typing import Literal
@@ -6,7 +6,11 @@ from typing import Literal
 from vcpe.addresses import SIDES, Side
 from vcpe.cpus import plan as cpu_plan
 from vcpe.cpus.lists import cpu_mask
+from vcpe.host import daemons, ovs
+from vcpe.host.daemons import Daemon
+from vcpe.host.ledger import Part
 from vcpe.host.ovs import SwitchPort
+from vcpe.host.shell import Host, words
 from vcpe.model import Model
 from vcpe.node.placement import Placement
 from vcpe.node.site import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS, LOCAL_SWITCH_MB, Site
@@ -14,6 +18,8 @@ from vcpe.spec.profiles import Knobs
 
 # The switch asks for 262,144 buffers, which then take a 4 KB page each. Given less, it may fail outright.
 _MB_WITHOUT_HUGEPAGES = 1152
+_SCHEMA = "/usr/share/openvswitch/vswitch.ovsschema"
+_FOLDER_VARIABLES = ("OVS_RUNDIR", "OVS_DBDIR", "OVS_LOGDIR", "OVS_SYSCONFDIR", "RUNTIME_DIRECTORY")
 
 
 class SwitchPlan(Model):
@@ -24,21 +30,21 @@ class SwitchPlan(Model):
     other_config: dict[str, str] = {}
 
 
-def plan_switch(node: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
-    switch = SwitchPlan(datapath=knobs.datapath, namespace=node.namespace, service=node.machine.uses_services)
+def plan_switch(site: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
+    switch = SwitchPlan(datapath=knobs.datapath, namespace=site.namespace, service=site.machine.uses_services)
     if knobs.datapath != "dpdk":
         forwards = knobs.datapath == "userspace"
         cpus = placement.pmds[:1] if forwards else placement.housekeeping
         return switch.model_copy(update={"cpus": cpus if knobs.pinning else ()})
     if knobs.hugepages:
         # Without a limit the switch would also take the routers' pages, and other people's. DPDK stays below it.
-        limit_mb = LOCAL_SWITCH_MB if node.machine.local else cpu_plan.SERVER_SWITCH_MB + 1
-        numa_nodes = {cpu.node or 0 for cpu in node.machine.facts.cpus}
+        limit_mb = LOCAL_SWITCH_MB if site.machine.local else cpu_plan.SERVER_SWITCH_MB + 1
+        numa_nodes = {cpu.node or 0 for cpu in site.machine.facts.cpus}
         memory = [*EAL_HUGEPAGES, f"--socket-limit={','.join([str(limit_mb)] * (max(numa_nodes) + 1))}"]
     else:
         memory = [*EAL_NO_HUGEPAGES, "-m", str(_MB_WITHOUT_HUGEPAGES)]
     # Only the cabled cards, so that no other is touched.
-    cards = [word for side in SIDES if (pci := node.nic(side).pci) for word in ("-a", pci)] or ["--no-pci"]
+    cards = [word for side in SIDES if (pci := site.nic(side).pci) for word in ("-a", pci)] or ["--no-pci"]
     settings = {
         "dpdk-init": "true",
         "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory]),
@@ -47,13 +53,45 @@ def plan_switch(node: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
     return switch.model_copy(update={"cpus": placement.housekeeping if knobs.pinning else (), "other_config": settings})
 
 
+def start_switch(host: Host, part: Part, plan: SwitchPlan, prefix: str = "") -> None:
+    """A private one, which leaves the machine's own Open vSwitch and DPDK folders alone. No module manages such."""
+    folder = host.state_dir / part
+    socket = f"unix:{folder}/db.sock"
+    database = Daemon(
+        name=prefix + ovs.DATABASE_DAEMON,
+        argv=("ovsdb-server", f"{folder}/conf.db", f"--remote=p{socket}", "--verbose=syslog:off"),
+        namespace=plan.namespace,
+        service=plan.service,
+        environment=dict.fromkeys(_FOLDER_VARIABLES, str(folder)),
+        ready=("ovs-vsctl", "--timeout=20", "--no-wait", "init"),
+    )
+    program = "switch-dpdk/ovs-vswitchd-dpdk" if plan.datapath == "dpdk" else "switch/ovs-vswitchd"
+    # At the priority that Debian's own service gives it.
+    argv = ("nice", "--adjustment=-10", f"/usr/lib/openvswitch-{program}", socket, f"--unixctl={folder}/vswitchd.ctl")
+    # It fills this column once it has read its configuration, DPDK's start included.
+    ready = ("ovs-vsctl", "--timeout=1", "wait-until", "Open_vSwitch", ".", "datapath_types!=[]")
+    own = {
+        "name": prefix + ovs.SWITCH_DAEMON,
+        "argv": (*argv, "--verbose=syslog:off"),
+        "cpus": plan.cpus,
+        "ready": ready,
+    }
+
+    host.output(words("ovsdb-tool", "create", folder / "conf.db", _SCHEMA), "create the switch's database")
+    daemons.start_all(host, part, [database])
+    if settings := ovs.settings("other_config", plan.other_config):
+        configure = ovs.command(folder, "ovs-vsctl", "--no-wait", "set", "Open_vSwitch", ".", *settings)
+        host.output(configure, "configure the switch")
+    daemons.start_all(host, part, [database.model_copy(update=own)])
+
+
 class PortPlanner:
     """Deals the ports' receive queues to the PMDs in turn, each on its own NUMA node."""
 
-    def __init__(self, node: Site, knobs: Knobs, placement: Placement) -> None:
-        self._node, self._knobs, self._pmds = node, knobs, placement.pmds
+    def __init__(self, site: Site, knobs: Knobs, placement: Placement) -> None:
+        self._site, self._knobs, self._pmds = site, knobs, placement.pmds
         self._dpdk = knobs.datapath == "dpdk"
-        self._node_of = {cpu.id: cpu.node for cpu in node.machine.facts.cpus}
+        self._node_of = {cpu.id: cpu.node for cpu in site.machine.facts.cpus}
         self._turns = itertools.count()
 
     def queue_affinity(self, numa_node: int | None) -> dict[str, str]:
@@ -62,7 +100,7 @@ class PortPlanner:
         return {"pmd-rxq-affinity": f"0:{near[next(self._turns) % len(near)]}"} if pinned else {}
 
     def edge(self, side: Side, vlan: int | None = None) -> SwitchPort:
-        nic = self._node.nic(side)
+        nic = self._site.nic(side)
         return self._port(side if (nic.pci and self._dpdk) or not nic.name else nic.name, vlan, nic.node, nic.pci, None)
 
     def inner(self, name: str, vlan: int, router_cpu: int, socket: str | None) -> SwitchPort:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError
-from vcpe.runtimes.openstack import refusals
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, check_agreement, check_testbed, node_for, own_steps
@@ -19,8 +19,8 @@ _FASTEST_LINK_BPS = 400e9
 def check_rack(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:
     check_testbed(hosts)
     check_plan(hosts, blocks)
-    for node in (host for host in hosts if host.on_cloud):
-        refusals.check_node(node, own_steps(node, hosts, blocks))
+    for node in (host for host in hosts if host.is_node):
+        RUNTIMES[node.runtime].check_vars(node, own_steps(node, hosts, blocks))
 
 
 def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:
@@ -36,7 +36,7 @@ def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> Non
         steps = own_steps(node, hosts, blocks)
         if not (node.local or node.is_foreign):
             _check_cpus(node, steps)
-        refusals.check_load(node, [block for block in blocks or () if node_for(block.profile, hosts) == node])
+        RUNTIMES[node.runtime].check_load(node, [it for it in blocks or () if node_for(it.profile, hosts) == node])
 
 
 def no_room(host: str, routers: int, topology: Topology) -> InputError:

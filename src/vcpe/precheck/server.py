@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from vcpe.errors import InputError
-from vcpe.host import daemons, ovs
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.node.tuning import boot, plan
 from vcpe.precheck.rack import check_rate, no_room
-from vcpe.runtimes.openstack import refusals, services
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, node_for
@@ -19,18 +18,18 @@ def precheck_server(host: Host, machine: Machine, steps: Sequence[Step]) -> int:
     host_vars = machine.vars
     if host_vars.is_foreign:
         return 0
-    if host_vars.runtime != "namespace" and machine.facts.architecture != "x86_64":
-        raise InputError(f"{host.name}: the routers' images are for x86-64. Set lab_runtime: namespace.")
-    if host_vars.on_cloud:
-        refusals.check_release(host.name, machine.facts)
+    runtime = RUNTIMES[host_vars.runtime]
+    runtime.check_machine(machine)
     if machine.local or not steps:
         return 0
     check_ports(machine)
     if host_vars.is_node:
         check_chains(machine, steps)
-        # Once our cloud's services are there, the switch is theirs.
-        if not (host_vars.on_cloud and services.are_ours(host, services.NODE)):
-            _check_no_other_switch(host)
+        if others := runtime.foreign_switches(host):
+            raise InputError(
+                f"{host.name}: another Open vSwitch runs here (process {min(others)}), and two cannot share the "
+                "kernel's datapath. If nothing needs it: systemctl disable --now openvswitch-switch"
+            )
     profiles = [profile for profile, _ in steps]
     if all(profile.as_found for profile in profiles):
         return 0
@@ -71,15 +70,3 @@ def check_speeds(machine: Machine, hosts: Sequence[HostVars], blocks: Sequence[B
         for name in ports.by_side().values() if ports else ():
             if (nic := machine.ports.get(name)) and nic.pci and nic.speed_mbps:
                 check_rate([block], 1e6 * nic.speed_mbps, f"{name} of {machine.vars.name} carries")
-
-
-def _check_no_other_switch(host: Host) -> None:
-    ours = (
-        f"if {daemons.alive_test(host, ovs.SWITCH_DAEMON)}; then echo {daemons.pid_text(host, ovs.SWITCH_DAEMON)}; fi"
-    )
-    found = host.sections({"ours": ours, "all": ovs.LIST_SWITCHES}, "look for a running switch")
-    if others := set(found["all"].split()) - {found["ours"]}:
-        raise InputError(
-            f"{host.name}: another Open vSwitch runs here (process {min(others)}), and two cannot share the kernel's "
-            "datapath. If nothing needs it: systemctl disable --now openvswitch-switch"
-        )

@@ -6,6 +6,7 @@ from typing import Literal
 from vcpe.model import Model
 from vcpe.records.boot_parameters import boot_parameters_text
 from vcpe.records.facts import Facts
+from vcpe.spec.host_vars import RuntimeName
 
 Datapath = Literal["kernel", "userspace", "dpdk"]
 BOOT_PARAMETERS = "boot parameters"  # their name in an audit's platform
@@ -91,7 +92,7 @@ class Audit(Model):
     node: str
     profile: str
     datapath: Datapath | None = None  # None on the tester's host, or where no switch tells
-    runtime: Literal["namespace", "qemu", "openstack"] | None = None
+    runtime: RuntimeName | None = None
     emulated: bool = False
     local: bool  # the tester is on the same host, and no frame crosses a NIC
     router: str | None = None

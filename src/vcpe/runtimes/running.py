@@ -1,18 +1,20 @@
 """A chain that runs, as every runtime hands it to the tester: its two ends, and where its counters are."""
 
-from typing import Literal
-
 from vcpe.addresses import Endpoint, Side
 from vcpe.model import Model
-from vcpe.runtimes.qemu.guests import Agent
+from vcpe.spec.topology import FunctionKind
+from vcpe.vnfs.base import Implementation
+
+
+class CounterSource(Model):
+    function: FunctionKind
+    implementation: Implementation
+    script: str  # prints them on the node
 
 
 class RunningVnf(Model):
     name: str
-    kind: Literal["linux", "dpdk"] | None = None  # None where its counters cannot be read
-    namespace: str | None = None
-    counters: str | None = None  # the file that a DPDK process writes them to
-    agent: Agent | None = None
+    counters: CounterSource | None = None  # None where they cannot be read
 
 
 class RunningSwitch(Model):
@@ -25,7 +27,7 @@ class Running(Model):
     profile: str
     topology: str
     endpoints: tuple[Endpoint, ...]
-    routers: tuple[RunningVnf, ...]
+    vnfs: tuple[RunningVnf, ...]
     switch: RunningSwitch | None = None  # None on a node that is not ours
     edge_ports: dict[Side, str] = {"lan": "lan", "wan": "wan"}
     daemons: tuple[str, ...] = ()
@@ -33,5 +35,5 @@ class Running(Model):
 
     def from_outside(self) -> "Running":
         """For guests that do not forward, and so may not answer either."""
-        mute = tuple(RunningVnf(name=router.name) for router in self.routers)
-        return self.model_copy(update={"routers": mute, "processes": {}})
+        mute = tuple(RunningVnf(name=vnf.name) for vnf in self.vnfs)
+        return self.model_copy(update={"vnfs": mute, "processes": {}})

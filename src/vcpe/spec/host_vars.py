@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, get_args
 
-from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import ConfigDict, Field, ValidationError, ValidationInfo, computed_field, field_validator
 from pydantic_core import ErrorDetails
 
 from vcpe.addresses import Side
@@ -16,7 +16,7 @@ from vcpe.spec.profiles import Profile, inventory_profile
 from vcpe.spec.topology import Topology, parse_topology
 from vcpe.text import suggest
 
-Runtime = Literal["namespace", "qemu", "openstack"]
+RuntimeName = Literal["namespace", "qemu", "openstack"]
 Backend = Literal["af_packet", "dpdk"]
 
 _PLAIN_NAME = "Use letters, digits, dots and dashes"
@@ -49,7 +49,7 @@ class HostVars(Model):
     topology: Topology = parse_topology("single")
     ports: Ports | None = None
     tester_ports: Ports | None = None  # on a node: those that are cabled to it
-    runtime: Runtime = "namespace"
+    runtime: RuntimeName = "namespace"
     cpus: Overrides = Overrides()
     nic_node: int | None = Field(None, ge=0)
     reboot_ok: bool = False
@@ -61,10 +61,12 @@ class HostVars(Model):
     heavy_load_ok: bool = False
     secrets_dir: str | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def on_cloud(self) -> bool:
         return self.is_node and self.runtime == "openstack"
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def is_foreign(self) -> bool:
         """A node of a cloud that exists. Nothing on it is changed."""

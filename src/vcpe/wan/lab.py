@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from vcpe.host import daemons, ledger, namespaces, ovs, parts
-from vcpe.host.daemons import Daemon
 from vcpe.host.ledger import Entry
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.shell import Host, in_namespace, words
 from vcpe.measure.tester import Tester
+from vcpe.node.switch import SwitchPlan, start_switch
 from vcpe.spec.wan.graph import Network, Scenario, Wan
 from vcpe.wan import layout, queues, rules
 from vcpe.wan.layout import NAMESPACE, bridge, cable, host_port, link_port
 
-DATABASE_DAEMON, SWITCH_DAEMON = "wan-ovsdb-server", "wan-ovs-vswitchd"
+_PREFIX = "wan-"
+DATABASE_DAEMON, SWITCH_DAEMON = _PREFIX + ovs.DATABASE_DAEMON, _PREFIX + ovs.SWITCH_DAEMON
 _CORE_MTU = 1600
 # So that a stall of the switch delays frames, and only a link's own queue drops them.
 _PORT_QUEUE = 20_000
@@ -33,31 +34,6 @@ def command(host: Host, tool: str, *arguments: object) -> str:
 
 def _batch(host: Host, namespace: str | None, tool: str, lines: Iterable[str], purpose: str) -> None:
     host.output(words(*in_namespace(namespace), tool, "-batch", "-"), purpose, stdin="\n".join([*lines, ""]))
-
-
-def _start_switch(host: Host, cpus: tuple[int, ...]) -> None:
-    folder = _run_dir(host)
-    environment = dict.fromkeys(("OVS_RUNDIR", "OVS_DBDIR", "OVS_LOGDIR", "OVS_SYSCONFDIR"), str(folder))
-    schema, socket = "/usr/share/openvswitch/vswitch.ovsschema", f"unix:{folder}/db.sock"
-    host.output(words("ovsdb-tool", "create", folder / "conf.db", schema), "create the WAN's database")
-    database = Daemon(
-        name=DATABASE_DAEMON,
-        argv=("ovsdb-server", f"{folder}/conf.db", f"--remote=p{socket}", "--verbose=syslog:off"),
-        ready=("ovs-vsctl", "--timeout=20", "--no-wait", "init"),
-    )
-    switch = Daemon(
-        name=SWITCH_DAEMON,
-        argv=(
-            *("nice", "--adjustment=-10", "/usr/lib/openvswitch-switch/ovs-vswitchd", socket),
-            *(f"--unixctl={folder}/vswitchd.ctl", "--verbose=syslog:off"),
-        ),
-        cpus=cpus,
-        ready=("ovs-vsctl", "--timeout=1", "wait-until", "Open_vSwitch", ".", "datapath_types!=[]"),
-    )
-    for daemon in (database, switch):
-        placed = daemon.model_copy(update={"namespace": NAMESPACE, "environment": environment})
-        daemons.start(host, "wan", placed)
-        daemons.await_ready(host, placed, 60)
 
 
 def _add_bridges(host: Host, network: Network) -> list[str]:
@@ -117,7 +93,7 @@ def build(host: Host, wan: Wan, tester: Tester, cpus: tuple[int, ...]) -> None:
     network = wan.network
     parts.begin(host, "wan")
     namespaces.create(host, "wan", NAMESPACE)
-    _start_switch(host, cpus)
+    start_switch(host, "wan", SwitchPlan(datapath="userspace", namespace=NAMESPACE, service=False, cpus=cpus), _PREFIX)
     ports = _add_bridges(host, network)
     _batch(host, NAMESPACE, "ip", [f"link set dev {it} txqueuelen {_PORT_QUEUE} up" for it in ports], "raise its ports")
     _attach_hosts(host, wan, tester)

@@ -9,12 +9,14 @@ from vcpe.host import ledger, ovs, parts
 from vcpe.host.ledger import Entry
 from vcpe.host.shell import Host, words
 from vcpe.node.machine import Machine
+from vcpe.node.site import Site
 from vcpe.node.switch import PortPlanner
 from vcpe.records.audit import ServerView
+from vcpe.runtimes.guests import query_script
 from vcpe.runtimes.openstack.chain_plan import ChainPlan
 from vcpe.runtimes.openstack.domains import read_domains
-from vcpe.runtimes.openstack.node_plan import INTEGRATION_BRIDGE, RUN_DIR, SWITCH_PID, as_node, bridge_name
-from vcpe.runtimes.running import Running, RunningSwitch, RunningVnf
+from vcpe.runtimes.openstack.node_plan import INTEGRATION_BRIDGE, RUN_DIR, SWITCH_PID, bridge_name
+from vcpe.runtimes.running import CounterSource, Running, RunningSwitch, RunningVnf
 from vcpe.spec.host_vars import HostVars
 
 
@@ -26,7 +28,7 @@ def describe(node: HostVars, plan: ChainPlan) -> Running:
         profile=plan.profile.name,
         topology=plan.topology.name,
         endpoints=tuple(end.model_copy(update={"vlan": tags[end.side]}) for end in ends),
-        routers=tuple(RunningVnf(name=server.name) for server in plan.servers),
+        vnfs=tuple(RunningVnf(name=server.name) for server in plan.servers),
     )
 
 
@@ -62,14 +64,14 @@ def _raise_taps(host: Host, ports: Collection[str]) -> bool:
 
 def attach(host: Host, machine: Machine, plan: ChainPlan, servers: Sequence[ServerView]) -> tuple[Running, bool]:
     """The cabled ports come and go with the chain, because a PMD that has no port sleeps."""
-    node = as_node(machine)
+    node = Site(machine=machine)
     knobs = node.possible(plan.profile.knobs)
     planner = PortPlanner(node, knobs, machine.placement(knobs))
     edges, names = {side: planner.edge(side) for side in SIDES}, _switch_names(servers)
     switch_pid = int(host.output(f"echo {SWITCH_PID}", "find the switch"))
     wanted = [switch_pid, list(names), [edge.plain() for edge in edges.values()]]
-    if changed := not parts.is_current(host, "chain", wanted):
-        parts.begin(host, "chain")
+
+    def add_edges() -> None:
         arguments: list[str] = []
         for side, edge in edges.items():
             undo = ovs.command(RUN_DIR, "ovs-vsctl", "--if-exists", "del-port", edge.name)
@@ -79,20 +81,22 @@ def attach(host: Host, machine: Machine, plan: ChainPlan, servers: Sequence[Serv
             raise host.error(f"the switch refused its ports: {'; '.join(problems)}. See /var/log/openvswitch.")
         if knobs.datapath == "dpdk" and not knobs.pinning:
             ovs.free_pmds(host, str(switch_pid), machine.facts.allowed_cpus)
-        parts.mark_built(host, "chain", wanted)
-    changed |= _raise_taps(host, names)
+
+    changed = parts.ensure(host, "chain", wanted, add_edges) | _raise_taps(host, names)
     numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
     changed |= _pin_queues(host, {name: planner.queue_affinity(numa_nodes[ours]) for name, ours in names.items()})
 
     domains = read_domains(host, servers)
-    own_image = machine.vars.router.image
+    agents = {name: it.console for name, it in domains.items() if it.console and not machine.vars.router.image}
+    sources = {
+        it.name: CounterSource(
+            function=function.kind, implementation=knobs.router, script=query_script(it.name, agent, "counters")
+        )
+        for it, function in zip(plan.servers, plan.topology.functions, strict=True)
+        if (agent := agents.get(it.name))
+    }
     seen = {
-        "routers": tuple(
-            RunningVnf(name=server.name, kind=knobs.router, agent=domain.console)
-            if not own_image and (domain := domains.get(server.name)) and domain.console
-            else RunningVnf(name=server.name)
-            for server in servers
-        ),
+        "vnfs": tuple(RunningVnf(name=server.name, counters=sources.get(server.name)) for server in servers),
         "switch": RunningSwitch(
             run_dir=RUN_DIR,
             bridges=(INTEGRATION_BRIDGE, *map(bridge_name, SIDES)),

@@ -13,15 +13,16 @@ from vcpe.cpus import plan as cpu_plan
 from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.node.machine import Machine
-from vcpe.resources import manual, resource
+from vcpe.resources import manual
+from vcpe.runtimes import guests
+from vcpe.runtimes.guests import LOCAL_GUEST_MB
 from vcpe.runtimes.openstack.networks import Segment, plan_segments
 from vcpe.runtimes.openstack.node_plan import nova_cpus
-from vcpe.runtimes.qemu import guests
-from vcpe.runtimes.router_plan import LOCAL_GUEST_MB
 from vcpe.spec.cloud_vars import Size
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.profiles import Knobs, Profile
-from vcpe.spec.topology import Topology
+from vcpe.spec.topology import Function, Topology
+from vcpe.vnfs.table import VNFS
 
 AGGREGATE_KEY = "vcpe_profile"
 
@@ -81,7 +82,7 @@ def plan_chain(machine: Machine, profile: Profile, topology: Topology, built_ima
             Server(
                 **dict(router),
                 flavor=_flavor(machine, knobs, label, aggregate, index, topology.routers),
-                user_data=user_data(node, router),
+                user_data=user_data(node, topology.functions[index], router),
             )
             for index, router in enumerate(addresses.routers(topology.routers))
         ),
@@ -102,9 +103,11 @@ def _image(node: HostVars, kind: str, built_images: Mapping[str, str]) -> Image:
     return Image(name=f"{node.cloud_tag}-own-{version}", file=str(path.absolute()), disk_format=disk_format)
 
 
-def user_data(node: HostVars, router: addresses.Addressing) -> str:
+def user_data(node: HostVars, function: Function, router: addresses.Addressing) -> str:
     """Rendered here and not by Ansible, so that a mistake in it shows before anything is changed."""
-    path = Path(node.router.template or resource("roles/routers/templates/router.conf.j2")).expanduser()
+    if not node.router.template:
+        return VNFS[function.kind].config(function, router)
+    path = Path(node.router.template).expanduser()
     renderer = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     try:
         return renderer.from_string(path.read_text("utf-8-sig")).render(router=router.plain())

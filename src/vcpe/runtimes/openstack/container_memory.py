@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
-from vcpe.host import memory
+from vcpe.host import hugepages, memory
 from vcpe.host.shell import Host
+from vcpe.node.placement import place
+from vcpe.records.facts import Facts
+from vcpe.runtimes.guests import LOCAL_GUEST_MB
 from vcpe.runtimes.openstack import containers
 from vcpe.runtimes.openstack.node_plan import container_hugepages_mb
-from vcpe.runtimes.router_plan import LOCAL_GUEST_MB
+from vcpe.runtimes.openstack.refusals import NEEDS_HUGEPAGES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
@@ -34,3 +37,12 @@ def require_memory(host: Host, nodes: Sequence[tuple[HostVars, Steps]]) -> None:
             f"the containers need {wanted_mb:,} MB of memory, and {free_mb:,} MB is free, so none was started. "
             'Close other programs, or use "-i local", which needs no cloud.'
         )
+
+
+def borrow_hugepages(host: Host, facts: Facts, nodes: Sequence[tuple[HostVars, Steps]]) -> bool:
+    """The nodes' are this machine's. Returns whether it had too few."""
+    megabytes = sum(container_hugepages_mb(node, steps) for node, steps in nodes)
+    pages, pool = hugepages.shortfall_pages(host, megabytes), hugepages.pool_path(place(facts.usable_cpus).numa_node)
+    if pages and (refusal := hugepages.borrow(host, pool, pages)):
+        raise host.error(f"cannot get {megabytes:,} MB of hugepages: {refusal}, and {NEEDS_HUGEPAGES}.")
+    return pages > 0

@@ -9,17 +9,18 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from vcpe.errors import InputError, LabError
-from vcpe.host import sources
+from vcpe.host import daemons, namespaces, sources
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.shell import CACHE_DIR, STATE_DIR, Host, words
 from vcpe.model import Model
+from vcpe.node.wiring import TESTER_NAMESPACE
 from vcpe.resources import resource
 from vcpe.runtimes.openstack.access import API_PORTS
 from vcpe.spec.host_vars import HostVars
 
 SUITE = "trixie"
-_BOOT_SCRIPT = STATE_DIR / "wiring" / "boot.sh"  # the role writes it
+_BOOT_SCRIPT = STATE_DIR / "wiring" / "boot.sh"
 _END_TIMEOUT_S = 30
 _USUAL_DISK_MB = 3072
 _MANAGE = "vcpe-manage"
@@ -83,15 +84,13 @@ def ensure_login(host: Host, folder: str, containers: Sequence[Container], keys:
     return (keys / "key.pub").read_text().strip()
 
 
-def plan_rack(
-    containers: Sequence[Container], hosts: Sequence[HostVars], folder: str, public_key: str, tester_namespace: str
-) -> Rack:
+def plan_rack(containers: Sequence[Container], hosts: Sequence[HostVars], folder: str, public_key: str) -> Rack:
     nodes = {host.name: host for host in hosts if host.is_node}
     controller = next(host.controller for host in hosts if host.controller)
     gateway = ipaddress.ip_network(f"{controller.address}/24", strict=False)[1]
     setup = [words("ip", "-n", _MANAGE, "link", "add", "hub", "up", "type", "bridge")]
     setup.append(words("ip", "-n", _MANAGE, "address", "add", f"{gateway}/24", "dev", "hub"))
-    links, forwarders, daemons = [], [], []
+    links, forwarders, booted = [], [], []
     for index, container in enumerate(containers):
         namespace, node = f"vcpe-{container.name}", nodes.get(container.name)
         links.append((LinkEnd(namespace=_MANAGE, name=f"port{index}"), LinkEnd(namespace=namespace, name="manage")))
@@ -99,22 +98,30 @@ def plan_rack(
         setup.append(words("ip", "-n", namespace, "address", "add", f"{container.address}/24", "dev", "manage"))
         if node and node.ports and node.tester_ports:
             links += [
-                (LinkEnd(namespace=namespace, name=near), LinkEnd(namespace=tester_namespace, name=far))
+                (LinkEnd(namespace=namespace, name=near), LinkEnd(namespace=TESTER_NAMESPACE, name=far))
                 for near, far in zip(node.ports.by_side().values(), node.tester_ports.by_side().values(), strict=True)
             ]
         forwarders.append(_forwarder(container.name, container.ssh_address, container.ssh_port, container.address, 22))
-        daemons.append(_container(container, folder, public_key, disk_mb(hosts), container.name == controller.name))
+        booted.append(_container(container, folder, public_key, disk_mb(hosts), container.name == controller.name))
     forwarders += [
         _forwarder(controller.name, ipaddress.IPv4Address(controller.public_address), port, controller.address, port)
         for port in API_PORTS.values()
     ]
     return Rack(
-        namespaces=(tester_namespace, _MANAGE, *(f"vcpe-{container.name}" for container in containers)),
+        namespaces=(TESTER_NAMESPACE, _MANAGE, *(f"vcpe-{container.name}" for container in containers)),
         links=tuple(links),
         setup="\n".join(setup),
         forwarders=tuple(forwarders),
-        containers=tuple(daemons),
+        containers=tuple(booted),
     )
+
+
+def boot(host: Host, rack: Rack) -> None:
+    namespaces.create_all(host, "wiring", rack.namespaces, rack.links)
+    host.output(rack.setup, "set up the containers' management network")
+    host.write(_BOOT_SCRIPT, resource(f"{_RECIPE}/boot.sh").read_text())
+    # The forwarders first, so that they stop last, when their connections have closed.
+    daemons.start_all(host, "wiring", [*rack.forwarders, *rack.containers])
 
 
 def _forwarder(name: str, near: ipaddress.IPv4Address, near_port: int, far: object, far_port: int) -> Daemon:
@@ -135,10 +142,10 @@ def _container(container: Container, folder: str, public_key: str, size_mb: int,
     # Debian's compute services pull these in wherever they are installed.
     masked = () if is_controller else ("keystone", "mariadb", "mysql", "rabbitmq-server")
     greets = f"socat -T 2 -u TCP4:{container.ssh_address}:{container.ssh_port},readbytes=4 - | grep -q SSH-"
-    boot = ("sh", str(_BOOT_SCRIPT), f"{folder}/root", name, str(work), str(size_mb), public_key, *masked)
+    argv = ("sh", str(_BOOT_SCRIPT), f"{folder}/root", name, str(work), str(size_mb), public_key, *masked)
     return Daemon(
         name=f"container-{name}",
-        argv=("unshare", "--mount", "--propagation=private", *boot),
+        argv=("unshare", "--mount", "--propagation=private", *argv),
         ready=("sh", "-c", greets),
         afterwards=end_cgroup_script(work / "cgroup"),
     )

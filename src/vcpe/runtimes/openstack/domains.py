@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from vcpe.cpus.lists import parse_cpu_list
 from vcpe.host.shell import Host, words
 from vcpe.records.audit import ServerView
-from vcpe.runtimes.qemu.guests import Agent
+from vcpe.runtimes.guests import Agent
 
 
 @dataclass(frozen=True)

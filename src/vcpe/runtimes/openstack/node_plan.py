@@ -9,8 +9,8 @@ from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.node.site import LOCAL_SWITCH_MB, Site
 from vcpe.node.switch import SwitchPlan, plan_switch
+from vcpe.runtimes.guests import LOCAL_GUEST_MB
 from vcpe.runtimes.openstack.networks import own_physnets
-from vcpe.runtimes.router_plan import LOCAL_GUEST_MB
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.profiles import Knobs, Profile
 from vcpe.spec.topology import Topology
@@ -62,13 +62,8 @@ def container_hugepages_mb(node: HostVars, steps: Sequence[tuple[Profile, Topolo
     return LOCAL_SWITCH_MB + each_mb * max(needs) if needs else 0
 
 
-def as_node(machine: Machine) -> Site:
-    assert machine.vars.ports
-    return Site(machine=machine, namespace=None, ports=machine.vars.ports.by_side())
-
-
 def plan_node(machine: Machine, profile: Profile, hugepage_pools: dict[str, str]) -> NodePlan:
-    node = as_node(machine)
+    node = Site(machine=machine)
     knobs = node.possible(profile.knobs)
     cpus, placement = nova_cpus(machine, knobs), machine.placement(knobs)
     shares_a_core = knobs.datapath == "dpdk" and set(placement.pmds) & set(cpus.shared) and machine.local

@@ -25,8 +25,8 @@ def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> Non
     _check_router(node)
     for _, topology in steps:
         plan_segments(node, topology.routers)
-        for router in addresses.routers(topology.routers):
-            user_data(node, router)
+        for function, router in zip(topology.functions, addresses.routers(topology.routers), strict=True):
+            user_data(node, function, router)
     if node.cloud:
         return
     check_controller(node)

@@ -1,0 +1,18 @@
+"""Run the lab's own switch and a chain on it, leaving alone what already runs as planned."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.node.site import Site
+from vcpe.runtimes.own_switch import OnOwnSwitch
+from vcpe.runtimes.table import RUNTIMES
+from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import Topology
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(self, site: Site, profile: Profile, topology: Topology) -> Outcome:
+        runtime = RUNTIMES[site.machine.vars.runtime]
+        assert isinstance(runtime, OnOwnSwitch)
+        running, changed = runtime.deploy(self.host, site, profile, topology, self.check_mode)
+        return {"changed": changed, "running": running.plain()}

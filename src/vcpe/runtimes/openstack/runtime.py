@@ -1,0 +1,36 @@
+"""OpenStack as a runtime. Nothing here loads its SDK, which takes a second."""
+
+from collections.abc import Sequence
+
+from vcpe.host import ovs
+from vcpe.host.shell import Host
+from vcpe.node.machine import Machine
+from vcpe.runtimes.base import Runtime
+from vcpe.runtimes.openstack import refusals, services
+from vcpe.spec.host_vars import HostVars
+from vcpe.spec.plan import Block
+from vcpe.spec.testbed import Step
+
+
+class OpenStack(Runtime):
+    tasks = "openstack.yml"
+    has_guests = True
+
+    def tester_needs(self, node: HostVars) -> set[str]:
+        """A cloud's images are built on the tester's host, the one that is always ours."""
+        return set() if node.router.image else {"dpdk", "router", "images"}
+
+    def check_vars(self, node: HostVars, steps: Sequence[Step]) -> None:
+        refusals.check_node(node, steps)
+
+    def check_load(self, node: HostVars, blocks: Sequence[Block]) -> None:
+        refusals.check_load(node, blocks)
+
+    def check_machine(self, machine: Machine) -> None:
+        super().check_machine(machine)
+        if machine.vars.is_node:
+            refusals.check_release(machine.vars.name, machine.facts)
+
+    def foreign_switches(self, host: Host) -> set[str]:
+        """Once our cloud's services are there, the switch is theirs."""
+        return set() if services.are_ours(host, services.NODE) else ovs.other_switches(host)

@@ -1,1 +1,0 @@
-"""Network functions as QEMU guests."""

@@ -1,0 +1,1 @@
+"""Network functions: a module for each, with its configuration, its counters and its cost."""

@@ -1,0 +1,45 @@
+"""Each table that is keyed by a type of spec has an entry for every value of it."""
+
+from typing import get_args
+
+from support import ROOT
+from support.hosts import EXISTING, ON_CLOUD, host_vars
+from vcpe.audit import knobs
+from vcpe.audit.judge import AUDITORS
+from vcpe.runtimes.table import RUNTIMES, needs_of
+from vcpe.spec.host_vars import RuntimeName
+from vcpe.spec.profiles import Knobs
+from vcpe.spec.topology import FunctionKind
+from vcpe.vnfs.base import Implementation
+from vcpe.vnfs.table import VNFS
+
+
+def test_every_runtime_can_be_deployed_and_audited():
+    assert set(RUNTIMES) == set(AUDITORS) == set(get_args(RuntimeName))
+    assert all((ROOT / "roles/node/tasks" / runtime.tasks).is_file() for runtime in RUNTIMES.values())
+
+
+def test_every_runtime_reads_every_knob_back():
+    for auditor in AUDITORS.values():
+        assert sorted(rule.__name__ for rule in (*auditor.rules, *knobs.HOST_RULES)) == sorted(Knobs.model_fields)
+
+
+def test_every_function_has_every_implementation():
+    implementations = set(get_args(Knobs.model_fields["router"].annotation))
+    assert set(get_args(Implementation)) == implementations
+    assert {kind: set(vnf.parse_counters) for kind, vnf in VNFS.items()} == dict.fromkeys(
+        get_args(FunctionKind), implementations
+    )
+
+
+def test_a_host_gets_only_what_its_runtime_needs():
+    tester = host_vars("tester", is_node=False, is_tester=True)
+
+    def needs(**variables):
+        node = host_vars(**variables)
+        return [set(needs_of(host, [node, tester])) - {"any_host", "server"} for host in (node, tester)]
+
+    assert needs() == [{"compiler", "dpdk", "router", "switch"}, {"compiler"}]
+    assert needs(runtime="qemu") == [{"compiler", "dpdk", "router", "switch", "images", "guests"}, {"compiler"}]
+    assert needs(**ON_CLOUD) == [set(), {"compiler", "dpdk", "router", "images"}]
+    assert needs(**EXISTING, router={"image": "theirs"}) == [set(), {"compiler"}]
