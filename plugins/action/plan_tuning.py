@@ -1,16 +1,44 @@
-"""Work out what a profile asks of a server."""
+"""Work out what a profile asks of a server. plugins/modules documents it."""
+
+import re
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.node.machine import Machine
-from vcpe.node.tuning import boot, plan
-from vcpe.spec.profiles import Profile
+from vcpe.errors import InputError
+from vcpe.host import nics
+from vcpe.host.facts import read_facts
+from vcpe.node.machine import describe_server
+from vcpe.node.tuning import binding, boot, needs, plan
+from vcpe.precheck.server import check_ports
+from vcpe.spec.host_vars import HostVars, read_host_vars
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, machine: Machine, profile: Profile) -> Outcome:
-        tuning = plan.plan_tuning(machine, boot.read_loader(self.host), profile)
-        if tuning.reboot and not (machine.vars.reboot_ok or self.check_mode):
-            raise plan.reboot_refusal(self.host.name, 1)
-        return {"plan": tuning.plain()}
+    def perform(
+        self,
+        profile: object,
+        ports: tuple[str, ...] = (),
+        cpus: object = None,
+        nic_node: object = None,
+        realtime_vcpus: bool = False,
+    ) -> Outcome:
+        given = {"name": self.host.name, "profile": profile, "cpus": cpus or {}, "nic_node": nic_node}
+        node = {"is_node": True, "is_tester": False, "runtime": "openstack" if realtime_vcpus else "namespace"}
+        try:
+            host_vars = read_host_vars(given | node)
+            return {"plan": None, "cpus": None} if host_vars.profile.as_found else self._plan(host_vars, ports)
+        except InputError as error:
+            # The library names the lab's variables, and the role has one for each.
+            raise InputError(re.sub(r"\blab_(?=(profile|ports|cpus|nic_node)\b)", "tuning_", str(error))) from None
+
+    def _plan(self, host_vars: HostVars, ports: tuple[str, ...]) -> Outcome:
+        needs.require(self.host, systemd=True)
+        found = nics.read_nics(self.host)
+        machine = describe_server(host_vars, read_facts(self.host), found, ports)
+        if machine.facts.architecture != "x86_64":
+            raise InputError(f"{self.host.name}: only x86-64 servers can be tuned. Use the profile as-found.")
+        check_ports(machine)
+        tuning = plan.plan_tuning(machine, boot.read_loader(self.host), host_vars.profile)
+        binding.choose(self.host, found, tuning.dpdk_cards)
+        return {"plan": tuning.plain(), "cpus": machine.plan and machine.plan.plain()}

@@ -1,14 +1,17 @@
-"""The files that ship with the package: the collection and what is linked into it."""
+"""The files that ship with the package: the collection, and the data and manuals in it."""
 
 from pathlib import Path
 
 from vcpe.errors import InputError
 
 COLLECTION = Path(__file__).parent.parent / "ansible_collections" / "vcpe" / "lab"
+# A wheel has copies in the collection, at the same paths as a checkout has at its top.
+_CHECKOUT = COLLECTION.parents[3]
+_ROOT = _CHECKOUT if COLLECTION.parents[2].name == "src" and (_CHECKOUT / "galaxy.yml").exists() else COLLECTION
 
 
 def resource(relative: str) -> Path:
-    return (COLLECTION / relative).resolve()
+    return (_ROOT / relative).resolve()
 
 
 def manual(page: str) -> Path:

@@ -134,7 +134,7 @@ def test_the_audit_finds_what_was_changed_by_hand(server):
 
 def test_a_campaign_turns_it_into_the_baseline_and_frames_cross_the_kernels_switch(server, tmp_path):
     trial, shown = measure(server, tmp_path, "baseline", **TUNED)
-    assert f"-{WAN_PCI}: vfio-pci" in shown.partition("tuning : Reboot")[2], "the binding outlasted the reboot"
+    assert f"-{WAN_PCI}: vfio-pci" in shown.partition("boot_kernel : Reboot")[2], "the binding outlasted the reboot"
     assert (trial.audit.datapath, trial.audit.port_types["eno3"]) == ("kernel", "system")
     assert {knob.state for knob in trial.audit.knobs} == {"applied"}
     assert trial.audit.failures() == []

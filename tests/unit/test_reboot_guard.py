@@ -66,7 +66,7 @@ def test_a_boot_id_that_cannot_be_read_allows_no_reboot(tmp_path, text):
 
 
 def test_the_role_stops_before_its_reboot_however_this_machine_is_reached(tmp_path):
-    tasks = yaml.safe_load((ROOT / "roles/tuning/tasks/reboot.yml").read_text())
+    tasks = yaml.safe_load((ROOT / "roles/boot_kernel/tasks/reboot.yml").read_text())
     guards = tasks[: next(index for index, task in enumerate(tasks) if "ansible.builtin.reboot" in task)]
     harmless = {"name", "when", "ansible.builtin.fail", "vcpe.lab.allow_reboot"}
     assert {key for task in guards for key in task} <= harmless

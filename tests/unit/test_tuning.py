@@ -3,17 +3,20 @@ import json
 import pytest
 import yaml
 
-from support.hosts import PORTS, host_vars, server, server_facts
+from support.hosts import ON_CLOUD, PORTS, host_vars, server, server_facts
 from vcpe.errors import InputError
 from vcpe.host import nics, ports
 from vcpe.host.nics import Bound, Nic
-from vcpe.node.tuning import binding, boot, plan
+from vcpe.host.shell import Host, Result
+from vcpe.node.tuning import binding, boot, needs, plan, tuned
+from vcpe.node.tuning.knobs import HOST_KNOBS, HostKnob
 from vcpe.precheck.server import check_chains, check_ports
-from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.profiles import BOOT_KNOBS, DATAPATH_KNOBS, Knobs, shipped_profile
 from vcpe.spec.testbed import check_testbed, node_for
 from vcpe.spec.topology import parse_topology
 
 LOADER = boot.Loader(grub=True, own_parameters=("quiet",), realtime_installed=False, iommu_tables=True)
+BOTH_KERNELS = LOADER.model_copy(update={"realtime_installed": True})
 BASELINE, TUNED, AS_FOUND = map(shipped_profile, ("baseline", "tuned", "as-found"))
 TESTER = host_vars("tester", is_node=False, is_tester=True)
 
@@ -40,15 +43,87 @@ def test_tuned_sets_each_knob_from_the_plan_and_weakens_no_security():
 
 def test_baseline_asks_nothing_of_a_stock_server_and_undoes_a_tuned_one():
     stock = tuning(BASELINE, server(host=server_facts(cpus=server_facts().cpus[:1])))
-    assert (stock.reboot, stock.needs_entry, stock.tuned, stock.dpdk_cards, stock.packages) == (
-        False,
-        False,
-        {},
-        (),
-        (),
-    )
+    assert (stock.reboot, stock.tuned, stock.tuned_script, stock.dpdk_cards) == (False, {}, "", ())
+    assert (stock.boot.realtime, boot.needs_entry(stock.boot, LOADER)) == (False, False)
     undone = tuning(BASELINE, booted_tuned(), realtime_installed=True)
-    assert (undone.reboot, undone.needs_entry, undone.boot.parameters) == (True, True, ())
+    assert (undone.reboot, boot.needs_entry(undone.boot, BOTH_KERNELS), undone.boot.parameters) == (True, True, ())
+
+
+def test_each_host_knob_has_an_entry_that_does_something():
+    assert set(HOST_KNOBS) == set(Knobs.model_fields) - set(DATAPATH_KNOBS) | {"hugepages"}
+    assert HostKnob() not in HOST_KNOBS.values()
+    assert {name for name, knob in HOST_KNOBS.items() if knob.parameters or knob.realtime} == set(BOOT_KNOBS)
+
+
+def test_a_server_that_an_earlier_version_tuned_needs_no_reboot():
+    assert tuning().boot.parameters[-1] == "vcpe.tuning=84078dc7be6c"
+
+
+def test_only_a_clouds_real_time_vcpus_turn_throttling_off():
+    assert tuning(machine=server(**ON_CLOUD)).tuned["sysctl"]["kernel.sched_rt_runtime_us"] == "-1"
+    assert "kernel.sched_rt_runtime_us" not in tuning().tuned["sysctl"]
+
+
+def test_with_no_choice_of_kernel_either_will_do_and_no_entry_is_kept():
+    free = boot.marked(None, [])
+    assert [boot.is_running(free, server_facts(realtime=each)) for each in (False, True)] == [True, True]
+    assert (boot.is_running(free, booted_tuned().facts), boot.needs_entry(free, BOTH_KERNELS)) == (False, False)
+
+
+@pytest.mark.parametrize("word", ["", "a b", "a\nb", "a='b'", 'a="b"', "a\\b", "--", "é", "vcpe.tuning=1", "a" * 1800])
+def test_a_boot_parameter_that_the_kernel_would_not_get_as_written_is_refused(word):
+    boot.check_parameters("node", ["memmap=4G$0x100", "a=$(b);`c`"], LOADER)
+    with pytest.raises(InputError, match="node: boot_kernel_parameters: "):
+        boot.check_parameters("node", [word], LOADER)
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"a]\n[b": {}}, "is no name"),
+        ({"sysctl": {"a=b": 1}}, "is no name"),
+        ({"sysctl": {"a": "1\n[script]"}}, r"sysctl.a has '\\n'"),
+        ({"sysctl": {"a": "1 # one"}}, "has ' #'"),
+        ({"sysctl": {"a": "${f:exec:id}"}}, r"has '\$\{'"),
+        ({"sysfs": {"/sys/a": True}}, "Put it in quotes"),
+        ({"sysfs": {"/sys/a": None}}, "takes text"),
+    ],
+)
+def test_a_setting_that_tuned_would_not_read_as_written_is_refused(sections, cause):
+    tuned.check_sections("node", tuning().tuned | {"main": {"include": "a,b"}, "sysfs": {"/sys/cpu*/a": 1}})
+    with pytest.raises(InputError, match=f"node: tuned_profile_sections: .*{cause}"):
+        tuned.check_sections("node", sections)
+
+
+def answering(*sections):
+    return Host("node", lambda *_: Result(0, "\n--vcpe-section--\n".join(sections), ""))
+
+
+def test_all_that_a_host_lacks_is_named():
+    needs.require(answering("", ""), systemd=False)
+    with pytest.raises(InputError, match="node: this role needs Debian and systemd"):
+        needs.require(answering("", "lacking", "lacking"), systemd=True)
+
+
+@pytest.mark.parametrize(
+    ("card", "users", "cause"),
+    [
+        ({"name": "eno3"}, ("", ""), r"has no PCI network card eno2. Those that it has: 0000:02:00.0 \(eno3\)"),
+        ({"pci": None}, ("", ""), "has no PCI network card eno2"),
+        ({"needed_because": "carries the default route"}, ("", ""), "eno2 carries the default route"),
+        ({}, ("br0\n\neno2", ""), "eno2 is in Open vSwitch, where br0 carries an SSH connection"),
+        ({}, ("", "/sys/bus/pci/devices/0000:02:00.0/sriov_numvfs"), "eno2 has virtual functions"),
+        ({"name": None}, ("", ""), "02:00.0 is in another network namespace"),
+        ({"group_mates": ("0000:02:00.1",)}, ("", ""), "0000:02:00.0 shares its IOMMU group"),
+    ],
+)
+def test_a_card_that_the_host_lacks_or_needs_is_not_bound(card, users, cause):
+    free = Nic(name="eno2", pci="0000:02:00.0", driver="ice")
+    bridge = Nic(name="br0", needed_because="carries an SSH connection")
+    assert binding.choose(answering("eno2", ""), [free, bridge], ["eno2"]) == [free.pci]
+    changed = free.model_copy(update=card)
+    with pytest.raises(InputError, match=f"node: {cause}"):
+        binding.choose(answering(*users), [changed, bridge], ["eno2" if changed.name else "02:00.0"])
 
 
 @pytest.mark.parametrize("knob", [name for name, value in TUNED.knobs if isinstance(value, bool)])
@@ -65,6 +140,7 @@ def test_only_a_boot_knob_costs_a_reboot_with_or_without_a_look_at_the_server(kn
         ({"grub": False}, "does not boot with Debian's GRUB"),
         ({"own_parameters": ("isolcpus=3",)}, "/etc/default/grub sets isolcpus=3"),
         ({"profile": BASELINE, "own_parameters": ("idle=poll",)}, "sets idle=poll"),
+        ({"profile": BASELINE, "realtime_installed": True, "stock_installed": False}, "has no stock kernel"),
         ({"iommu_tables": False}, "Turn on VT-d"),
         ({"machine": server(wan={"group_mates": ("0000:81:00.2",)})}, "shares its IOMMU group with 0000:81:00.2"),
         ({"machine": server(wan={"node": 0})}, "the ports are on NUMA nodes 0 and 1"),

@@ -1,21 +1,51 @@
 ---
-# Before the packages: a new real-time kernel would otherwise be the default for a moment, without its parameters.
-- name: Write the script for GRUB's entry
-  vcpe.lab.text_file:
-    path: /etc/grub.d/45_vcpe
-    content: "{{ lookup('ansible.builtin.template', 'grub-entry.sh.j2') if boot_kernel_plan.needs_entry else '' }}"
-    executable: true
+- name: Set the kernel and its parameters
+  tags: [boot_kernel]
+  block:
+    - name: Check the host, and read how it boots
+      vcpe.lab.boot_state:
+        parameters: "{{ boot_kernel_parameters }}"
+        realtime: "{{ boot_kernel_realtime }}"
+        reboot_ok: "{{ boot_kernel_reboot_ok }}"
+        script: "{{ __boot_kernel_script }}"
+        packages: "{{ __boot_kernel_realtime_packages }}"
+      register: __boot_kernel
 
-- name: Install the kernel and the tools that the profile needs
-  ansible.builtin.import_role:
-    name: vcpe.lab.packages
-    rolespec_validate: false
-  vars:
-    packages_names: "{{ boot_kernel_plan.packages }}"
+    # Before the package: a new real-time kernel would otherwise be the default for a moment, without its parameters.
+    - name: Write the script for GRUB's entry
+      ansible.builtin.template:
+        src: grub-entry.sh.j2
+        dest: "{{ __boot_kernel_script }}"
+        mode: "0755"
+      when: __boot_kernel.entry and __boot_kernel.script != lookup('ansible.builtin.template', 'grub-entry.sh.j2')
+      notify: Update GRUB's menu
 
-- name: Update GRUB's menu
-  vcpe.lab.execute:
-    argv: [update-grub]
-    purpose: make GRUB boot the newest {{ __boot_kernel_flavour }} kernel
-    goal: "{{ __boot_kernel_menu_has_ours if boot_kernel_plan.needs_entry else __boot_kernel_menu_lacks_ours }}"
-    timeout_s: 600
+    - name: Remove the script for GRUB's entry
+      ansible.builtin.file:
+        path: "{{ __boot_kernel_script }}"
+        state: absent
+      when: __boot_kernel.script is truthy and not __boot_kernel.entry
+
+    - name: Install the real-time kernel
+      ansible.builtin.include_role:
+        name: vcpe.lab.packages
+      vars:
+        packages_names: "{{ __boot_kernel.packages }}"
+      when: __boot_kernel.packages is truthy
+
+    - name: Compare GRUB's menu, which a run that was cut short leaves stale
+      vcpe.lab.check_menu:
+        menu: "{{ __boot_kernel_menu }}"
+        stamp: "{{ __boot_kernel_stamp if __boot_kernel.entry else '' }}"
+      notify: Update GRUB's menu
+
+    - name: Run the handlers
+      ansible.builtin.meta: flush_handlers
+
+    - name: Boot into the entry
+      ansible.builtin.include_tasks: reboot.yml
+      when: __boot_kernel.reboot
+
+    - name: Tell whether a reboot is still due
+      ansible.builtin.set_fact:
+        boot_kernel_reboot_required: "{{ __boot_kernel.reboot_required }}"

@@ -5,5 +5,6 @@ argument_specs:
     options:
       nic_binding_cards:
         type: list
-        required: true
-        description: PCI addresses.
+        elements: str
+        default: []
+        description: Network cards, by interface name or PCI address. One that the host needs is refused.

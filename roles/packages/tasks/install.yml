@@ -1,6 +1,6 @@
 ---
 - name: Install the missing packages
-  tags: [uninterruptible]
+  tags: [packages, uninterruptible]
   block:
     - name: Update the package lists
       ansible.builtin.apt:

@@ -1,7 +1,4 @@
 ---
-- name: Tune the server
-  ansible.builtin.include_role:
-    name: vcpe.lab.tuning
-    rolespec_validate: false
-  vars:
-    tuning_profile: "{{ server_profile }}"
+- name: Tune the host, unless this playbook just has
+  ansible.builtin.include_tasks: tune.yml
+  when: not server_profile.as_found and server_profile.knobs != __server_applied | default(none)

@@ -5,9 +5,13 @@ argument_specs:
     options:
       tuned_profile_sections:
         type: dict
-        required: true
-        description: The sections of tuned.conf. With none, the profile is removed.
+        default: {}
+        description: The sections of tuned.conf, each a mapping of settings. With none and no script, the profile is removed.
+      tuned_profile_script:
+        type: str
+        default: ""
+        description: Shell commands that tuned runs as root, with start or stop in $1.
       tuned_profile_reload:
         type: bool
-        required: true
+        default: false
         description: Apply the profile even if tuned already has it.

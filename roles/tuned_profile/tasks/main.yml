@@ -1,23 +1,27 @@
 ---
-- name: Put tuned back as it was
-  vcpe.lab.tuned:
-    ours: false
-  when: not tuned_profile_sections
+- name: Set tuned's profile
+  tags: [tuned_profile]
+  block:
+    - name: Check the host, and compare tuned's state
+      vcpe.lab.tuned_state:
+        sections: "{{ tuned_profile_sections }}"
+        script: "{{ tuned_profile_script }}"
+        reload: "{{ tuned_profile_reload }}"
+        folders: "{{ __tuned_profile_folders }}"
+      register: __tuned_profile
+      notify: Switch tuned's profile
 
-- name: Write the profile's script
-  vcpe.lab.text_file:
-    path: "{{ __tuned_profile_folder }}/kernel-threads.sh"
-    content: "{{ lookup('ansible.builtin.template', 'kernel-threads.sh.j2') if 'script' in tuned_profile_sections else '' }}"
-    executable: true
+    - name: Install the profile
+      ansible.builtin.include_tasks: install.yml
+      when: __tuned_profile.ours
 
-- name: Write tuned's profile
-  vcpe.lab.text_file:
-    path: "{{ __tuned_profile_folder }}/tuned.conf"
-    content: "{{ lookup('ansible.builtin.template', 'tuned.conf.j2') if tuned_profile_sections else '' }}"
-  register: __tuned_profile_file
+    - name: Run the handlers
+      ansible.builtin.meta: flush_handlers
 
-- name: Make tuned run the profile
-  vcpe.lab.tuned:
-    ours: true
-    reload: "{{ tuned_profile_reload or __tuned_profile_file is changed }}"
-  when: tuned_profile_sections | length > 0
+    - name: Remove the profile, and the note of tuned's earlier state
+      ansible.builtin.file:
+        path: "{{ __tuned_profile_path }}"
+        state: absent
+      loop: ["{{ __tuned_profile.folder }}", "{{ __tuned_profile.record }}"]
+      loop_control: {loop_var: __tuned_profile_path}
+      when: __tuned_profile.earlier is truthy and not __tuned_profile.ours

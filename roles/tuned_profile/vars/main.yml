@@ -1,3 +1,5 @@
 ---
-# tuned 2.23 moved its profiles.
-__tuned_profile_folder: "/etc/tuned/{{ '' if lab_host.machine.facts.release == '12' else 'profiles/' }}vcpe"
+__tuned_profile_packages: [tuned]
+__tuned_profile_service: tuned
+# By Debian's release: tuned 2.23 moved its profiles.
+__tuned_profile_folders: {"12": /etc/tuned/vcpe, "*": /etc/tuned/profiles/vcpe}

@@ -15,7 +15,7 @@ def _svg_address(svg: str) -> str:
 def render(template: str, **names: object) -> str:
     is_html = template.endswith(".html.j2")
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resource("templates")),
+        loader=jinja2.FileSystemLoader(resource("reports/templates")),
         autoescape=is_html,
         finalize=None if is_html else markdown_text,
         undefined=jinja2.StrictUndefined,

@@ -2,12 +2,53 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from vcpe.host import nics, parts
+from vcpe.errors import InputError
+from vcpe.host import nics
 from vcpe.host.nics import BOUND_RECORD, DPDK_DRIVER, Bound, Nic
 from vcpe.host.shell import Host, words
-from vcpe.text import UNKNOWN
+from vcpe.text import UNKNOWN, listed
+
+NO_IOMMU = "the firmware offers no IOMMU, which DPDK's ports need. Turn on VT-d or AMD-Vi in its setup."
+_USERS = {
+    "switch": "ovs-vsctl --timeout=10 --bare --columns=name list Interface 2>/dev/null || true",
+    "parents": "grep -lsv '^0$' /sys/bus/pci/devices/*/sriov_numvfs || true",
+}
+
+
+def choose(host: Host, found: list[Nic], names: Sequence[str]) -> list[str]:
+    """The PCI addresses of these cards. It refuses any that the host lacks, or needs."""
+    users = host.sections(_USERS, "find what uses the cards") if names else {}
+    switched = [nic for nic in found if nic.name in users.get("switch", "").split()]
+    through_switch = next((f"{nic.name} {nic.needed_because}" for nic in switched if nic.needed_because), None)
+    addresses = []
+    for name in names:
+        if (nic := nics.find(found, name)) is None or nic.pci is None:
+            known = ", ".join(f"{each.pci} ({each.name or each.driver})" for each in found if each.pci) or "none"
+            raise InputError(f"{host.name}: has no PCI network card {name}. Those that it has: {known}.")
+        reasons = {
+            nic.needed_because: nic.needed_because,
+            f"is in Open vSwitch, where {through_switch}": through_switch and nic in switched,
+            "has virtual functions": nic.pci in users["parents"],
+            "is in another network namespace": not (nic.name or nic.bound) and nic.driver not in (None, DPDK_DRIVER),
+        }
+        for reason in (reason for reason, holds in reasons.items() if holds):
+            raise InputError(f"{host.name}: {name} {reason}, so it is not given to DPDK. Name another port.")
+        addresses.append(nic.pci)
+    if cause := shared_group(found, addresses):
+        raise InputError(f"{host.name}: {cause}")
+    return addresses
+
+
+def shared_group(found: list[Nic], addresses: Sequence[str]) -> str | None:
+    for nic in found:
+        if nic.pci in addresses and (others := set(nic.group_mates) - set(addresses)):
+            return (
+                f"{nic.pci} shares its IOMMU group with {listed(sorted(others))}, so DPDK cannot have it alone. "
+                "Use both ports of that card, or move it to another slot."
+            )
+    return None
 
 
 def differences(found: list[Nic], wanted: Collection[str]) -> dict[str, tuple[str, str]]:
@@ -24,11 +65,6 @@ def differences(found: list[Nic], wanted: Collection[str]) -> dict[str, tuple[st
 def apply(host: Host, found: list[Nic], wanted: Collection[str]) -> None:
     changes = differences(found, wanted)
     cards = {nic.pci: nic for nic in found if nic.pci}
-    for address in changes.keys() & wanted:
-        if reason := cards[address].needed_because:
-            raise host.error(f"{address} {reason}, so it is not given to DPDK. Name another port.")
-    # A card cannot change hands while a switch holds it.
-    parts.clear(host)
     record = {address: nic.bound for address, nic in cards.items() if nic.bound}
     record |= {address: _describe(host, cards[address]) for address in wanted if address not in record}
     _save(host, record)

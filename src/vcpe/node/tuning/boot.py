@@ -1,33 +1,28 @@
 """The kernel and the boot parameters that a profile needs, against those that a server has."""
 
 import hashlib
-import math
+import re
 import shlex
+from collections.abc import Sequence
 
-from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
-from vcpe.host import hugepages
+from vcpe.errors import InputError
 from vcpe.host.shell import Host
 from vcpe.model import Model
+from vcpe.node.tuning.knobs import HOST_KNOBS, combine
 from vcpe.records.facts import Facts
 from vcpe.spec.profiles import Knobs
 
 # The kernel ignores a parameter with a dot that no module claims. This one tells which of our entries it booted.
 MARK = "vcpe.tuning"
-_FIXED = {
-    "iommu": ("intel_iommu=on", "iommu=pt"),
-    "polling_idle": ("idle=poll",),
-    "tsc_clock": ("clocksource=tsc", "tsc=reliable"),
-    "mitigations_off": ("mitigations=off",),
-    # Debian's kernel ignores selinux=0, and starts SELinux when only AppArmor is turned off.
-    "security_modules_off": ("security=none",),
-}
-_PLANNED = ("isolcpus", "nohz_full", "rcu_nocbs", "irqaffinity", "default_hugepagesz", "hugepagesz", "hugepages")
-_OURS = {*_PLANNED, *(word.partition("=")[0] for words in _FIXED.values() for word in words)}
+_OURS = {word.partition("=")[0] for knob in HOST_KNOBS.values() for word in knob.parameters}
+_HARMLESS = ("intel_iommu=on", "skew_tick=1")
+# x86 cuts its command line at 2,048 bytes. GRUB's own words and the mark take the rest.
+_MOST_BYTES = 1800
 
 
 class Boot(Model):
-    realtime: bool
+    realtime: bool | None  # None for either kernel
     parameters: tuple[str, ...]  # with the mark last; none for the stock boot
 
 
@@ -38,33 +33,39 @@ class Loader(Model):
     own_parameters: tuple[str, ...]  # from /etc/default/grub
     realtime_installed: bool
     iommu_tables: bool
+    stock_installed: bool = True
+
+
+def marked(realtime: bool | None, parameters: Sequence[str]) -> Boot:
+    mark = f"{MARK}={hashlib.sha256(' '.join(parameters).encode()).hexdigest()[:12]}"
+    return Boot(realtime=realtime, parameters=(*parameters, mark) if parameters else ())
 
 
 def plan_boot(knobs: Knobs, plan: CpuPlan | None, facts: Facts) -> Boot:
-    parameters = [word for knob, words in _FIXED.items() if getattr(knobs, knob) for word in words]
-    if plan and knobs.isolation:
-        cpus = cpu_list(plan.isolated)
-        parameters += [f"isolcpus=managed_irq,domain,{cpus}", f"nohz_full={cpus}", f"rcu_nocbs={cpus}", "skew_tick=1"]
-    if plan and knobs.irq_affinity:
-        parameters.append(f"irqaffinity={cpu_list(plan.housekeeping)}")
-    if plan and knobs.hugepages:
-        page_mb = hugepages.boot_page_mb(facts)
-        size = "1G" if page_mb == 1024 else f"{page_mb}M"
-        counts = [f"{node}:{math.ceil(mb / page_mb)}" for node, mb in sorted(plan.hugepages_mb.items()) if mb]
-        parameters += [f"default_hugepagesz={size}", f"hugepagesz={size}", f"hugepages={','.join(counts) or 0}"]
-    if parameters:
-        parameters.append(f"{MARK}={hashlib.sha256(' '.join(parameters).encode()).hexdigest()[:12]}")
-    return Boot(realtime=knobs.realtime_kernel, parameters=tuple(parameters))
+    asked = combine(knobs, plan, facts)
+    return marked(asked.realtime, asked.parameters)
 
 
 def is_running(boot: Boot, facts: Facts) -> bool:
     marks = tuple(word for word in facts.boot_parameters if word.startswith(f"{MARK}="))
-    return facts.realtime == boot.realtime and marks == boot.parameters[-1:]
+    return boot.realtime in (None, facts.realtime) and marks == boot.parameters[-1:]
 
 
 def needs_entry(boot: Boot, loader: Loader) -> bool:
     """Debian boots its real-time kernel once that is installed, so even the stock boot may need an entry."""
-    return boot.realtime or bool(boot.parameters) or (loader.realtime_installed and loader.grub)
+    return bool(boot.realtime or boot.parameters) or (
+        boot.realtime is False and loader.realtime_installed and loader.grub
+    )
+
+
+def check_parameters(host: str, parameters: Sequence[str], loader: Loader) -> None:
+    place = f"{host}: boot_kernel_parameters"
+    for word in parameters:
+        # GRUB would hand a quote or a backslash to the kernel with a backslash before it.
+        if not re.fullmatch(r"\w[!-~]*", word, re.ASCII) or set(word) & set("'\"\\") or word.startswith(MARK):
+            raise InputError(f"{place}: {word!r} is no parameter. Give one word each, with no quote or backslash.")
+    if (excess := len(" ".join([*loader.own_parameters, *parameters])) - _MOST_BYTES) > 0:
+        raise InputError(f"{place}: the kernel's command line would be {excess} bytes too long. Take some out.")
 
 
 def read_loader(host: Host) -> Loader:
@@ -73,6 +74,7 @@ def read_loader(host: Host) -> Loader:
         "own": '(set +e; for file in /etc/default/grub /etc/default/grub.d/*.cfg; do [ ! -e "$file" ] || . "$file"; '
         'done >/dev/null 2>&1; echo "$GRUB_CMDLINE_LINUX $GRUB_CMDLINE_LINUX_DEFAULT")',
         "realtime": "ls /boot/vmlinuz-*-rt-* 2>/dev/null || true",
+        "stock": "ls /boot/vmlinuz-* 2>/dev/null | grep -v -e -rt- || true",
         "iommu": "ls /sys/firmware/acpi/tables/DMAR /sys/firmware/acpi/tables/IVRS 2>/dev/null || true",
     }
     found = host.sections(scripts, "read the boot loader's settings")
@@ -81,19 +83,23 @@ def read_loader(host: Host) -> Loader:
         own_parameters=tuple(found["own"].split()),
         realtime_installed=bool(found["realtime"]),
         iommu_tables=bool(found["iommu"]),
+        stock_installed=bool(found["stock"]),
     )
 
 
 def refusal(boot: Boot, loader: Loader, facts: Facts) -> str | None:
     """Why this server cannot be made to boot so."""
     if not loader.grub and (boot.realtime or boot.parameters or not is_running(boot, facts)):
-        return "does not boot with Debian's GRUB, so its kernel cannot be set. Use the profile as-found."
-    clashes = [
-        word
-        for word in loader.own_parameters
-        if word.partition("=")[0] in _OURS and word not in (*boot.parameters, "intel_iommu=on")
-    ]
-    if clashes:
+        return "does not boot with Debian's GRUB, so its kernel cannot be set."
+    if boot.realtime is False and needs_entry(boot, loader) and not loader.stock_installed:
+        return "has no stock kernel to boot. Install one."
+    return None
+
+
+def clash(boot: Boot, loader: Loader) -> str | None:
+    """With what the server's owner has set."""
+    allowed = (*boot.parameters, *_HARMLESS)
+    if clashes := [word for word in loader.own_parameters if word.partition("=")[0] in _OURS and word not in allowed]:
         return (
             f"/etc/default/grub sets {shlex.join(clashes)}, which the profile must decide. "
             "Take that out and reboot, or use the profile as-found."

@@ -1,0 +1,25 @@
+---
+namespace: vcpe
+name: lab
+version: 0.1.0
+description: Tune a Debian compute node for NFV, and measure what that buys. Needs the Python package vcpe on the control machine.
+readme: docs/roles.md
+authors: [The vcpe authors]
+license: [GPL-3.0-or-later]
+tags: [linux, networking, nfv, dpdk, realtime, tuned]
+# The Python package brings openstack.cloud, in the version that was tested.
+dependencies: {}
+build_ignore:
+  - ".*"
+  - "*.tar.gz"
+  - Makefile
+  - benchmarks/perf
+  - deploy
+  - dist
+  - pyproject.toml
+  - reports/runs
+  - reports/sample*
+  - requirements
+  - scripts
+  - src
+  - tests

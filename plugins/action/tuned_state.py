@@ -1,0 +1,18 @@
+"""Compare tuned's state with the one asked for, and refuse what it would misread."""
+
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.node.tuning import needs, tuned
+
+
+class ActionModule(LabAction):
+    runs_in_check_mode = True
+
+    def perform(
+        self, sections: dict[str, dict[str, object]], script: str, reload: bool, folders: dict[str, str]
+    ) -> Outcome:
+        tuned.check_sections(self.host.name, sections)
+        needs.require(self.host, systemd=True)
+        state, ours = tuned.read_state(self.host, folders), bool(sections or script)
+        wanted = tuned.OURS if ours else state.earlier or state.now
+        due = state.now != wanted or (ours and reload)
+        return state.plain() | {"changed": due, "ours": ours, "wanted": wanted.plain(), "record": str(tuned.EARLIER)}

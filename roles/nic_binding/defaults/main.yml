@@ -1,0 +1,2 @@
+---
+nic_binding_cards: []

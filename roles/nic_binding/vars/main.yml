@@ -1,0 +1,2 @@
+---
+__nic_binding_packages: [driverctl]

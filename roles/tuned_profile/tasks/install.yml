@@ -1,0 +1,38 @@
+---
+- name: Install tuned
+  ansible.builtin.import_role:
+    name: vcpe.lab.packages
+  vars:
+    packages_names: "{{ __tuned_profile_packages }}"
+
+- name: Make the folders
+  ansible.builtin.file:
+    path: "{{ __tuned_profile_path }}"
+    state: directory
+    mode: "0755"
+  loop: ["{{ __tuned_profile.folder }}", "{{ __tuned_profile.record | dirname }}"]
+  loop_control: {loop_var: __tuned_profile_path}
+  when: not (__tuned_profile.earlier and __tuned_profile.conf)
+
+- name: Note tuned's state, to put it back later
+  ansible.builtin.copy:
+    content: "{{ __tuned_profile.now | to_json }}\n"
+    dest: "{{ __tuned_profile.record }}"
+    mode: "0644"
+  when: not __tuned_profile.earlier
+
+- name: Write the profile's script
+  ansible.builtin.template:
+    src: script.sh.j2
+    dest: "{{ __tuned_profile.folder }}/script.sh"
+    mode: "0755"
+  when: tuned_profile_script is truthy and __tuned_profile.script != lookup('ansible.builtin.template', 'script.sh.j2') | trim
+  notify: Switch tuned's profile
+
+- name: Write the profile
+  ansible.builtin.template:
+    src: tuned.conf.j2
+    dest: "{{ __tuned_profile.folder }}/tuned.conf"
+    mode: "0644"
+  when: __tuned_profile.conf != lookup('ansible.builtin.template', 'tuned.conf.j2') | trim
+  notify: Switch tuned's profile
