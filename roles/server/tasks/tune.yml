@@ -22,7 +22,7 @@
     name: vcpe.lab.lab_state
   when: __server_cleared.reboot | default(false)
 
-- name: Read the host's facts again
+- name: Read the host's facts again  # noqa: var-naming[no-role-prefix]
   vcpe.lab.machine:
     hosts: "{{ lab_host.hosts }}"
   register: lab_host
