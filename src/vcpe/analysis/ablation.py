@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from vcpe.analysis.comparisons import Comparison
+from vcpe.analysis.groups import grouped
 from vcpe.spec.campaign import case_name
 from vcpe.store.folder import Run
 
@@ -25,16 +26,10 @@ def rank_knobs(run: Run, comparisons: Sequence[Comparison]) -> list[KnobEffect]:
         for knob in (trial.audit.knobs if trial.profile == reference else ())
         if knob.state in ("unavailable", "failed")
     }
-    groups: dict[tuple[str, str], list[Comparison]] = {}
-    for found in (found for found in comparisons if found.candidate in knobs and found.metric == RANKED_BY):
-        groups.setdefault((found.topology, case_name(found.frame, found.factors)), []).append(found)
+    ranked = (it for it in comparisons if it.candidate in knobs and it.metric == RANKED_BY)
     return [
-        KnobEffect(
-            **dict(found),
-            knob=knobs[found.candidate],
-            rank=rank,
-            applied=(found.topology, knobs[found.candidate]) not in lacked,
-        )
-        for group in groups.values()
-        for rank, found in enumerate(sorted(group, key=lambda found: -abs(math.log(found.ratio))), 1)
+        KnobEffect(**dict(it), knob=knob, rank=rank, applied=(it.topology, knob) not in lacked)
+        for group in grouped(ranked, lambda it: (it.topology, case_name(it.frame, it.factors))).values()
+        for rank, it in enumerate(sorted(group, key=lambda it: -abs(math.log(it.ratio))), 1)
+        for knob in [knobs[it.candidate]]
     ]

@@ -8,6 +8,7 @@ from vcpe.analysis.answers import Check
 from vcpe.analysis.cells import Cell
 from vcpe.analysis.control import Control
 from vcpe.analysis.environment import differences
+from vcpe.analysis.groups import grouped
 from vcpe.analysis.searches import SearchCell
 from vcpe.records.audit import Audit
 from vcpe.records.run import Accepted, Environment
@@ -117,12 +118,10 @@ def _datapaths(audits: Audits) -> Iterator[str]:
 
 def _knobs(audits: Audits) -> Iterator[str]:
     for profile, found in audits.items():
-        missing: dict[str | None, dict[str, None]] = {}
-        for knob in (knob for audit in found for knob in audit.knobs):
-            if knob.state == "unavailable" and knob.name != "datapath":
-                missing.setdefault(knob.reason, {})[f"{knob.name}: {knob.wanted}"] = None
-        for reason, knobs in missing.items():
-            yield f"{profile} could not have {listed(f'“{knob}”' for knob in knobs)}, because {reason}."
+        missing = [it for audit in found for it in audit.knobs if it.state == "unavailable" and it.name != "datapath"]
+        for reason, knobs in grouped(missing, lambda knob: knob.reason).items():
+            names = dict.fromkeys(f"“{knob.name}: {knob.wanted}”" for knob in knobs)
+            yield f"{profile} could not have {listed(names)}, because {reason}."
         rules = [rule for audit in found for rules in (audit.knobs, audit.checks) for rule in rules]
         if unread := dict.fromkeys(rule.name for rule in rules if rule.state == "unknown"):
             yield f"For {profile}, the audit could not read {listed(unread)}."
@@ -134,10 +133,8 @@ def _knobs(audits: Audits) -> Iterator[str]:
 
 def _sharing(audits: Audits) -> Iterator[str]:
     for profile, found in audits.items():
-        users: dict[int, dict[str, None]] = {}
-        for core in (core for audit in found for core in audit.shared_cores):
-            users.setdefault(core.cpu, {}).update(dict.fromkeys(core.users))
-        for cpu, names in users.items():
+        for cpu, cores in grouped((it for audit in found for it in audit.shared_cores), lambda it: it.cpu).items():
+            names = dict.fromkeys(user for core in cores for user in core.users)
             yield f"In {profile}, {listed(names)} shared CPU {cpu}, and waited for each other."
     every = [audit for found in audits.values() for audit in found]
     if any(audit.runtime == "namespace" for audit in every):
@@ -149,10 +146,9 @@ def _sharing(audits: Audits) -> Iterator[str]:
 
 
 def _differences(audits: Audits) -> Iterator[str]:
-    kinds = {profile: found[0].router or UNKNOWN for profile, found in audits.items()}
-    routers = {profile: _ROUTERS.get(kind, kind) for profile, kind in kinds.items()}
+    routers = {profile: found[0].router or UNKNOWN for profile, found in audits.items()}
     if len(set(routers.values())) > 1:
-        uses = listed(f"{profile} routes with {router}" for profile, router in routers.items())
+        uses = listed(f"{profile} routes with {_ROUTERS.get(it, it)}" for profile, it in routers.items())
         yield f"The router is one of the knobs: {uses}."
     hosts = [audit.host for found in audits.values() for audit in found if audit.host.known]
     if len({(host.cpu_model, len(host.cpus)) for host in hosts}) > 1:
@@ -212,8 +208,7 @@ def _method(campaign: Campaign, control: Control | None) -> Iterator[str]:
             "To save reboots, profiles that boot differently ran one after the other. Any drift between them is in "
             "their ratios, and not in the intervals."
         )
-    for reason in dict.fromkeys(campaign.knobs_left_out.values()):
-        knobs = [knob for knob, why in campaign.knobs_left_out.items() if why == reason]
+    for reason, knobs in grouped(campaign.knobs_left_out, campaign.knobs_left_out.get).items():
         yield f"The ablation leaves out {listed(knobs)}, because {reason}."
 
 

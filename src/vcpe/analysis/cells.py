@@ -7,6 +7,7 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence, Part, StreamEvidence
 from vcpe.analysis.figures import Figures, call_of, cell_figures, stream_figures
+from vcpe.analysis.groups import grouped
 from vcpe.analysis.outages import CellOutage, find_outages
 from vcpe.analysis.voice import Voice
 from vcpe.model import Model
@@ -16,7 +17,7 @@ from vcpe.records.pool import Pool
 from vcpe.records.run import CellRounds, TrialRecord
 from vcpe.records.times import pool_of
 from vcpe.records.wan import flow_label
-from vcpe.spec.campaign import DIRECTIONS, Direction
+from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.metrics import PERCENTILES
 from vcpe.text import UNKNOWN
 
@@ -147,9 +148,7 @@ def _statistics(pools: Sequence[Pool]) -> Statistics | None:
 
 
 def _losses(trials: Sequence[TrialRecord]) -> tuple[HopLoss, ...]:
-    by_hop: dict[tuple[Direction, str], list[HopLoss]] = {}
-    for loss in (loss for trial in trials for loss in trial.losses):
-        by_hop.setdefault((loss.direction, loss.place), []).append(loss)
+    by_hop = grouped((loss for trial in trials for loss in trial.losses), lambda loss: (loss.direction, loss.place))
     totals = [
         HopLoss(
             direction=direction,

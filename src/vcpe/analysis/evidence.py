@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from vcpe.analysis.groups import grouped
 from vcpe.records.measurement import PATHS, Interval, IntervalStream, StreamResult
 from vcpe.records.pool import Pool
 from vcpe.records.run import TrialRecord
@@ -119,10 +120,8 @@ class StreamEvidence:
         return {name: round(ns / 1000, 3) for name, ns in times_ns(self.valid).items()}
 
 
-def _grouped(parts: Iterable[Part], name: Callable[[StreamResult], str]) -> list[StreamEvidence]:
-    groups: dict[str, list[Part]] = {}
-    for part in parts:
-        groups.setdefault(name(part.trial.streams[part.index]), []).append(part)
+def _by_stream(parts: Iterable[Part], name: Callable[[StreamResult], str]) -> list[StreamEvidence]:
+    groups = grouped(parts, lambda part: name(part.trial.streams[part.index]))
     return [StreamEvidence(own[0].trial.streams[own[0].index], own) for own in groups.values()]
 
 
@@ -140,7 +139,7 @@ class Evidence:
     def of(cls, attempts: Sequence[TrialRecord], duration_s: float) -> "Evidence":
         timed = [(trial, index) for trial in attempts if trial.kind == "latency" for index in range(len(trial.streams))]
         parts = (part for trial, index in timed for part in parts_of(trial, index, duration_s))
-        return cls(attempts, _grouped(parts, lambda stream: stream.label))
+        return cls(attempts, _by_stream(parts, lambda stream: stream.label))
 
     def going(self, direction: Direction) -> "Evidence":
         return replace(self, streams=[it for it in self.streams if it.first.direction == direction])
@@ -150,16 +149,12 @@ class Evidence:
         """The receivers of a WAN's flow count as one."""
         if len({it.first.direction for it in self.streams}) == len(self.streams):
             return self.streams
-        return _grouped((part for it in self.streams for part in it.parts), lambda stream: stream.direction)
+        return _by_stream((part for it in self.streams for part in it.parts), lambda stream: stream.direction)
 
     def by_round(self) -> Iterator[tuple[int, "Evidence"]]:
-        rounds: dict[int, tuple[list[TrialRecord], list[Part]]] = {trial.round: ([], []) for trial in self.attempts}
-        for trial in self.attempts:
-            rounds[trial.round][0].append(trial)
-        for part in (part for stream in self.streams for part in stream.parts):
-            rounds[part.trial.round][1].append(part)
-        for number, (attempts, parts) in sorted(rounds.items()):
-            yield number, Evidence(attempts, _grouped(parts, lambda stream: stream.label))
+        parts = grouped((part for stream in self.streams for part in stream.parts), lambda part: part.trial.round)
+        for number, attempts in sorted(grouped(self.attempts, lambda trial: trial.round).items()):
+            yield number, Evidence(attempts, _by_stream(parts.get(number, ()), lambda stream: stream.label))
 
     @property
     def valid_rounds(self) -> int:

@@ -15,6 +15,7 @@ from vcpe.analysis.control import Control, judge_control
 from vcpe.analysis.environment import describe_environment
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.gates import judge_budgets, judge_gates
+from vcpe.analysis.groups import grouped
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
 from vcpe.model import Model
@@ -71,10 +72,7 @@ class Summary(Heading):
 
 
 def attempts_by_cell(run: Run) -> dict[Key, list[TrialRecord]]:
-    attempts: dict[Key, list[TrialRecord]] = {}
-    for trial in run.trials:
-        attempts.setdefault(trial.key, []).append(trial)
-    return attempts
+    return grouped(run.trials, lambda trial: trial.key)
 
 
 def planned_cells(campaign: Campaign) -> dict[Key, Case]:

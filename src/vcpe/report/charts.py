@@ -14,8 +14,8 @@ from vcpe.text import significant
 
 _MARKS_MAX = 32  # in a panel
 
-# Draws one cell at an x position, with a width and a colour.
-Mark = Callable[[Axes, Cell, float, float, str], None]
+Shown = Callable[[Cell], Statistics | None]
+Mark = Callable[[Axes, Statistics, float, float, str], None]  # at an x position, with a width and a colour
 
 
 def labelled_bar(axes: Axes, value: float, x: float, width: float, colour: str) -> None:
@@ -23,41 +23,36 @@ def labelled_bar(axes: Axes, value: float, x: float, width: float, colour: str) 
     axes.bar_label(bars, [significant(value)], fontsize=8, padding=1)
 
 
-def _mean_latency(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    if cell.latency_us:
-        labelled_bar(axes, cell.latency_us.mean, x, width, colour)
+def slot(profile: str, colours: dict[str, str]) -> tuple[float, float]:
+    """How far a profile's mark lies from the middle of its group, and its width."""
+    width = 0.8 / len(colours)
+    return (list(colours).index(profile) - (len(colours) - 1) / 2) * width, width
 
 
-def _spread(axes: Axes, found: Statistics | None, x: float, width: float, colour: str) -> None:
+def _mean(axes: Axes, found: Statistics, x: float, width: float, colour: str) -> None:
+    labelled_bar(axes, found.mean, x, width, colour)
+
+
+def _spread(axes: Axes, found: Statistics, x: float, width: float, colour: str) -> None:
     """A logarithmic scale has no room for a jitter of zero."""
-    if found and found.p50:
+    if found.p50:
         axes.plot([x, x], [found.min or found.p50, found.max], color=colour, marker="_", linewidth=1)
         axes.bar(x, found.p99 - found.p50, width * 0.5, bottom=found.p50, color=colour)
         axes.plot(x, found.mean, "o", color="white", markeredgecolor=colour, markersize=5)
 
 
-def _latency_range(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    _spread(axes, cell.latency_us, x, width, colour)
-
-
-def _jitter_range(axes: Axes, cell: Cell, x: float, width: float, colour: str) -> None:
-    _spread(axes, cell.jitter_us and cell.jitter_us.model_copy(update={"min": 0}), x, width, colour)
-
-
-_CHARTS: dict[str, tuple[str, Mark]] = {
-    "mean": ("Mean latency", _mean_latency),
-    "range": ("Latency range", _latency_range),
-    "jitter": ("Jitter", _jitter_range),
+_CHARTS: dict[str, tuple[str, Shown, Mark]] = {
+    "mean": ("Mean latency", lambda cell: cell.latency_us, _mean),
+    "range": ("Latency range", lambda cell: cell.latency_us, _spread),
+    "jitter": ("Jitter", lambda cell: cell.jitter_us and cell.jitter_us.model_copy(update={"min": 0}), _spread),
 }
 
 
 def draw_cells(summary: Summary, colours: dict[str, str]) -> dict[str, list[Chart]]:
     groups = dict(itertools.islice(_groups(summary, max(1, min(6, _MARKS_MAX // len(colours)))), PANELS_MAX))
     return {
-        kind: finish(
-            {f"{title}, {name}": _panel(cells, colours, mark, kind != "mean") for name, cells in groups.items()}
-        )
-        for kind, (title, mark) in _CHARTS.items()
+        kind: finish({f"{title}, {name}": _panel(cells, colours, shown, mark) for name, cells in groups.items()})
+        for kind, (title, shown, mark) in _CHARTS.items()
     }
 
 
@@ -72,16 +67,16 @@ def _groups(summary: Summary, most: int) -> Iterator[tuple[str, list[Cell]]]:
             yield topology_text(topology) + part, [cell for alike in cases[start : start + most] for cell in alike]
 
 
-def _panel(cells: list[Cell], colours: dict[str, str], mark: Mark, logarithmic: bool) -> Axes:
+def _panel(cells: list[Cell], colours: dict[str, str], shown: Shown, mark: Mark) -> Axes:
     lines = {
         case(cell): [line for word in (cell.frame, *cell.factors.values()) for line in textwrap.wrap(word, 11)]
         for cell in cells
     }
-    shown, profiles, width = list(lines), list(colours), 0.8 / len(colours)
-    axes = new_panel(", ".join(["Frame profile", *cells[0].factors]), logarithmic, max(map(len, lines.values())))
+    axes = new_panel(", ".join(["Frame profile", *cells[0].factors]), mark is _spread, max(map(len, lines.values())))
     for cell in cells:
-        x = shown.index(case(cell)) + (profiles.index(cell.profile) - (len(profiles) - 1) / 2) * width
-        mark(axes, cell, x, width, colours[cell.profile])
-    axes.set_xticks(range(len(shown)), ["\n".join(it) for it in lines.values()], fontsize=8 if len(shown) > 4 else 10)
-    axes.set_xlim(-0.6, len(shown) - 0.4)
+        if found := shown(cell):
+            shift, width = slot(cell.profile, colours)
+            mark(axes, found, list(lines).index(case(cell)) + shift, width, colours[cell.profile])
+    axes.set_xticks(range(len(lines)), ["\n".join(it) for it in lines.values()], fontsize=8 if len(lines) > 4 else 10)
+    axes.set_xlim(-0.6, len(lines) - 0.4)
     return axes

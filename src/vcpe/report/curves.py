@@ -10,9 +10,9 @@ from vcpe.analysis.cells import direction_pools
 from vcpe.analysis.soaks import soak_maxima
 from vcpe.analysis.summary import Summary, attempts_by_cell
 from vcpe.records.run import TrialRecord
-from vcpe.report.charts import labelled_bar
+from vcpe.report.charts import labelled_bar, slot
 from vcpe.report.drawing import PANELS_MAX, Chart, by_panel, finish, new_panel
-from vcpe.report.wording import case, topology_text
+from vcpe.report.wording import place_text, topology_text
 from vcpe.store.folder import Run
 from vcpe.text import duration_text
 
@@ -23,7 +23,7 @@ def draw_percentiles(run: Run, summary: Summary, colours: dict[str, str]) -> lis
     attempts = attempts_by_cell(run)
     panels: dict[str, Axes] = {}
     measured = [cell for cell in summary.cells if cell.latency_us]
-    for title, cells in by_panel(measured, lambda it: f"Percentiles, {topology_text(it.topology)}, {case(it)}").items():
+    for title, cells in by_panel(measured, lambda it: f"Percentiles, {place_text(it)}").items():
         axes = panels[title] = new_panel("Percentile", logarithmic=True)
         for cell in cells:
             pools = direction_pools([trial for trial in attempts[cell.key] if trial.valid], "latency")
@@ -69,14 +69,13 @@ def draw_timeline(run: Run, colours: dict[str, str]) -> list[Chart]:
 
 def draw_soaks(run: Run, colours: dict[str, str]) -> list[Chart]:
     panels: dict[str, Axes] = {}
-    profiles, width = list(colours), 0.8 / len(colours)
     groups = by_panel(soak_maxima(run), lambda it: f"Maximum latency, {topology_text(it.topology)}, {it.case}")
     for title, soaks in groups.items():
         axes = panels[title] = new_panel("Measured for")
         labels = [f"the first {duration_text(soaks[0].short_s)}", duration_text(run.record.campaign.duration_s)]
         axes.set_xticks([0, 1], labels)
         for soak in soaks:
-            shift = (profiles.index(soak.profile) - (len(profiles) - 1) / 2) * width
+            shift, width = slot(soak.profile, colours)
             for group, value_ns in enumerate((soak.short_ns, soak.whole_ns)):
                 if value_ns:
                     labelled_bar(axes, value_ns / 1000, group + shift, width, colours[soak.profile])

@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from vcpe.analysis.groups import grouped
+
 # Okabe and Ito's palette, which readers with colour blindness can tell apart, and then Tol's.
 _COLOURS = (
     *("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),
@@ -53,10 +55,7 @@ def styled() -> Iterator[None]:
 
 def by_panel(items: Iterable[T], title: Callable[[T], str]) -> dict[str, list[T]]:
     """What each panel shows, for as many as are drawn."""
-    groups: dict[str, list[T]] = {}
-    for item in items:
-        groups.setdefault(title(item), []).append(item)
-    return dict(itertools.islice(groups.items(), PANELS_MAX))
+    return dict(itertools.islice(grouped(items, title).items(), PANELS_MAX))
 
 
 def new_panel(xlabel: str, logarithmic: bool = False, tick_lines: int = 1) -> Axes:

@@ -10,7 +10,7 @@ from vcpe.records.node_view import Activity, Spike
 from vcpe.records.run import TrialRecord
 from vcpe.report.checks import limit_text, state_text, subject_text, value_text
 from vcpe.report.tables import CELL, Table, where
-from vcpe.report.wording import MISSING, case, compared_text, interval, ratio, span, topology_text, verdict
+from vcpe.report.wording import MISSING, case, compared_text, knob_text, ratio, ratio_columns, span, topology_text
 from vcpe.store.folder import Run
 from vcpe.text import counted, significant
 
@@ -39,13 +39,7 @@ def gates(checks: Sequence[Check]) -> Table:
 
 
 def knob_effects(summary: Summary) -> Table:
-    rows = [
-        (
-            *(it.topology, case(it), str(it.rank), it.knob + " (was not applied)" * (not it.applied)),
-            *(ratio(it.ratio), interval(it), verdict(it)),
-        )
-        for it in summary.knob_effects
-    ]
+    rows = [(it.topology, case(it), str(it.rank), knob_text(it), *ratio_columns(it)) for it in summary.knob_effects]
     return Table(("Topology", "Frame", "Rank", "Without", "Mean latency ×", "95 %", "Verdict"), rows, range(4, 6))
 
 
@@ -119,9 +113,6 @@ def sampler_text(run: Run) -> str:
 
 
 def sampling_costs(summary: Summary) -> Table:
-    rows = [
-        (it.topology, case(it), it.candidate, compared_text(it.metric), ratio(it.ratio), interval(it), verdict(it))
-        for it in summary.sampling_costs
-        if it.metric in ("latency_mean", "latency_p99", "latency_max")
-    ]
+    shown = [it for it in summary.sampling_costs if it.metric in ("latency_mean", "latency_p99", "latency_max")]
+    rows = [(*where(it), compared_text(it.metric), *ratio_columns(it)) for it in shown]
     return Table((*CELL, "Metric", "Sampled ÷ not", "95 %", "Verdict"), rows, range(4, 6))

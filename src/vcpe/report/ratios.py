@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.summary import Summary
-from vcpe.report.wording import case, interval, ratio, topology_text, verdict
+from vcpe.report.wording import knob_text, place_text, ratio_columns
 from vcpe.spec.campaign import Campaign
 
 _ROWS_MAX = 16
@@ -41,19 +41,14 @@ def _plot(labelled: Sequence[tuple[str, Comparison]], left_out: int = 0) -> Plot
     def place(log: float) -> float:
         return round(4 + 92 * (log - min(every)) / (max(every) - min(every)), 1)
 
-    rows = [
-        RatioRow(label, ratio(it.ratio), interval(it), verdict(it), it.verdict, [place(log) for log in logs(it)])
-        for label, it in labelled
-    ]
+    rows = [RatioRow(label, *ratio_columns(it), it.verdict, [place(log) for log in logs(it)]) for label, it in labelled]
     return Plot(rows, place(0), left_out)
 
 
 def headline_ratios(campaign: Campaign, summary: Summary) -> Plot:
     listed = [profile.name for profile in campaign.profiles if not profile.varies]
     means = [it for it in summary.comparisons if it.metric == "latency_mean" and it.candidate in listed]
-    labelled = [
-        (f"{it.candidate}, " * (len(listed) > 2) + f"{topology_text(it.topology)}, {case(it)}", it) for it in means
-    ]
+    labelled = [(f"{it.candidate}, " * (len(listed) > 2) + place_text(it), it) for it in means]
     return _plot(labelled[:_ROWS_MAX], max(0, len(labelled) - _ROWS_MAX))
 
 
@@ -61,9 +56,8 @@ def knob_rankings(summary: Summary) -> dict[str, Plot]:
     """For each topology and case. The A/A control comes last, as the size of no effect."""
     groups: dict[str, list[tuple[str, Comparison]]] = {}
     for it in summary.knob_effects:
-        label = f"{it.rank}. {it.knob}" + " (was not applied)" * (not it.applied)
-        groups.setdefault(f"{topology_text(it.topology)}, {case(it)}", []).append((label, it))
+        groups.setdefault(place_text(it), []).append((f"{it.rank}. {knob_text(it)}", it))
     for found in summary.comparisons:
         if summary.control and (found.candidate, found.metric) == (summary.control.profile, "latency_mean"):
-            groups.get(f"{topology_text(found.topology)}, {case(found)}", []).append(("nothing (A/A)", found))
+            groups.get(place_text(found), []).append(("nothing (A/A)", found))
     return {title: _plot(group) for title, group in groups.items()}

@@ -8,7 +8,7 @@ from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import BUDGETS, G114, G114_MS, Y1541
 from vcpe.report.checks import limit_text, subject_text, value_text
-from vcpe.report.wording import case, delay_text, topology_text
+from vcpe.report.wording import delay_text, place_text
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.plan import Key
 from vcpe.text import counted, listed, significant
@@ -56,7 +56,7 @@ def _standing(profiles: dict[str, list[Check]]) -> Line:
 
 def _margin(profile: str, checks: Sequence[Check]) -> str:
     check = _deciding(checks)
-    figure = f"{subject_text(check)} ({topology_text(check.topology)}, {case(check)})"
+    figure = f"{subject_text(check)} ({place_text(check)})"
     found = f"{value_text(check)} against a limit of {limit_text(check)}"
     share = f"{sum(it.state == check.state for it in checks):,} of {counted(len(checks), 'check')}"
     if check.state == "passed":

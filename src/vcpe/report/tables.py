@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vcpe.analysis.cells import FIGURES, Cell
-from vcpe.analysis.comparisons import Comparison, ShareComparison
+from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
 from vcpe.records.run import Place, TrialRecord
-from vcpe.report.wording import MISSING, case, compared_text, delay_text, figures, interval, ratio, verdict
+from vcpe.report.wording import MISSING, case, compared_text, delay_text, figures, ratio, ratio_columns
 from vcpe.spec.metrics import HEADLINES, METRICS, SHARES
 from vcpe.store.folder import Run
 from vcpe.text import significant
@@ -26,9 +26,9 @@ class Table:
 NO_TABLE = Table((), ())
 
 
-def where(it: Place | TrialRecord) -> tuple[str, str, str]:
+def where(it: Place | Subject | TrialRecord) -> tuple[str, str, str]:
     """The columns of CELL."""
-    return it.topology, case(it), it.profile
+    return it.topology, case(it), it.candidate if isinstance(it, Subject) else it.profile
 
 
 def of_cells(cells: Iterable[Cell], headers: Sequence[str], columns: Callable[[Cell], Iterable[str]]) -> Table:
@@ -37,12 +37,12 @@ def of_cells(cells: Iterable[Cell], headers: Sequence[str], columns: Callable[[C
 
 
 def overview(summary: Summary) -> Table:
-    means = {(it.topology, case(it), it.candidate): it for it in summary.comparisons if it.metric == "latency_mean"}
+    means = {where(it): it for it in summary.comparisons if it.metric == "latency_mean"}
 
     def columns(cell: Cell) -> Iterator[str]:
         yield from figures(cell.latency_us, "mean", "p99", "max") + figures(cell.jitter_us, "mean")
         yield f"{cell.lost_in_all:,}"
-        yield from (ratio(mean.ratio), interval(mean), verdict(mean)) if (mean := means.get(cell.key)) else ("", "", "")
+        yield from ratio_columns(mean) if (mean := means.get(cell.key)) else ("", "", "")
 
     headers = ("Mean", "p99", "Max", "Jitter", "Lost in all", "Ratio", "95 %", "Verdict")
     return replace(of_cells(summary.cells, headers, columns), numeric=range(3, 10))
@@ -100,14 +100,11 @@ def headlines(every: Sequence[Comparison], wanted: bool = True) -> list[Comparis
 
 
 def comparisons(every: Sequence[Comparison]) -> Table:
-    rows = [
-        (
-            *(found.topology, case(found), found.candidate, compared_text(found.metric)),
-            *(str(found.rounds), ratio(found.ratio), interval(found)),
-            *(ratio(found.detectable) if found.detectable else MISSING, verdict(found)),
-        )
-        for found in every
-    ]
+    rows = []
+    for it in every:
+        *sizes, verdict = ratio_columns(it)
+        detectable = ratio(it.detectable) if it.detectable else MISSING
+        rows.append((*where(it), compared_text(it.metric), str(it.rounds), *sizes, detectable, verdict))
     headers = ("Topology", "Frame", "Candidate", "Metric", "Rounds", "Ratio", "95 %", "Detectable", "Verdict")
     return Table(headers, rows, range(4, 8))
 
@@ -116,8 +113,7 @@ def share_comparisons(every: Sequence[ShareComparison]) -> Table:
     """Only where the two sides differ."""
     rows = [
         (
-            *(found.topology, case(found), found.candidate, METRICS[found.metric].title),
-            significant(found.difference, 2),
+            *(*where(found), METRICS[found.metric].title, significant(found.difference, 2)),
             MISSING if found.low is None else f"{found.low:.2g} to {found.high:.2g}",
             found.verdict,
         )

@@ -15,7 +15,7 @@ from vcpe.history.nights import Night
 from vcpe.history.trend import Series, Trend, find_trend
 from vcpe.report import drawing, trend_tables
 from vcpe.report.rendering import render
-from vcpe.report.wording import by_prominence, case, topology_text
+from vcpe.report.wording import by_prominence, place_text
 from vcpe.spec.metrics import METRICS, SYMBOLS, Metric
 from vcpe.store.files import write_atomically
 
@@ -68,11 +68,8 @@ def _drawn_series(trend: Trend) -> list[Series]:
 
 
 def _draw(found: Findings, metric: Metric, own: Sequence[Series], colours: dict[str, str]) -> list[drawing.Chart]:
-    def title(series: Series) -> str:
-        return f"{topology_text(series.subject.topology)}, {case(series.subject)}, {series.nights[-1].campaign}"
-
     panels: dict[str, Axes] = {}
-    for name, alike in drawing.by_panel(own, title).items():
+    for name, alike in drawing.by_panel(own, lambda it: f"{place_text(it.subject)}, {it.nights[-1].campaign}").items():
         axes = panels[name] = _new_panel(found, metric)
         for series in alike:
             _draw_series(axes, series, colours[series.subject.profile])

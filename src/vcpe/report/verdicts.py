@@ -9,7 +9,7 @@ from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
 from vcpe.report import hosts, sla
 from vcpe.report.sla import Line
-from vcpe.report.wording import by_prominence, case, compared_text, delay_text, ratio, span, topology_text
+from vcpe.report.wording import by_prominence, compared_text, delay_text, place_text, ratio, span
 from vcpe.spec.metrics import HEADLINES
 from vcpe.store.folder import Run
 from vcpe.text import clock_time, counted, duration_text, listed
@@ -122,7 +122,7 @@ def _ablation(summary: Summary) -> Iterator[str]:
     if most := max(clear, key=lambda it: it.ratio, default=None):
         yield (
             f"The knob that bought most was {most.knob}: without it, the mean latency of {most.reference} was "
-            f"{ratio(most.ratio)} times as high ({topology_text(most.topology)}, {case(most)})."
+            f"{ratio(most.ratio)} times as high ({place_text(most)})."
         )
     elif summary.knob_effects:
         yield f"No knob clearly lowered the mean latency of {summary.knob_effects[0].reference}."

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable, Sequence
 
+from vcpe.analysis.ablation import KnobEffect
 from vcpe.analysis.cells import Statistics
 from vcpe.analysis.comparisons import Comparison, Subject
 from vcpe.analysis.summary import Summary
@@ -32,14 +33,14 @@ def span(values: Sequence[float], show: Callable[[float], str], joint: str = " t
     return joint.join(dict.fromkeys([show(min(values)), show(max(values))]))
 
 
-def interval(comparison: Comparison) -> str:
-    if comparison.low is None or comparison.high is None:
-        return MISSING
-    return f"{ratio(comparison.low)}–{ratio(comparison.high)}"
+def ratio_columns(found: Comparison) -> tuple[str, str, str]:
+    """The ratio, its interval and its verdict."""
+    interval = MISSING if found.low is None or found.high is None else f"{ratio(found.low)}–{ratio(found.high)}"
+    return ratio(found.ratio), interval, ", ".join([found.verdict, *found.labels])
 
 
-def verdict(comparison: Comparison) -> str:
-    return ", ".join([comparison.verdict, *comparison.labels])
+def knob_text(effect: KnobEffect) -> str:
+    return effect.knob + " (was not applied)" * (not effect.applied)
 
 
 def case(of: Place | Subject | TrialRecord) -> str:
@@ -62,6 +63,10 @@ def topology_text(name: str) -> str:
         if (short := parse_topology(name)).name == name:
             return counted(short.routers, "router")
     return "the WAN" if name == graph.TOPOLOGY else name
+
+
+def place_text(of: Place | Subject) -> str:
+    return f"{topology_text(of.topology)}, {case(of)}"
 
 
 def compared_text(metric: str) -> str:
