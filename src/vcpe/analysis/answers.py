@@ -1,7 +1,7 @@
 """A gate's three answers, and the doubts that keep a check from passing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
@@ -12,6 +12,7 @@ from vcpe.spec.metrics import METRICS, Metric
 from vcpe.text import counted
 
 State = Literal["passed", "failed", "undecided", "skipped"]
+_SEVERITY = {"passed": 0, "skipped": 1, "undecided": 2, "failed": 4}  # 3 is for one that points to failure
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,7 @@ class Check(Place):
 
     @property
     def severity(self) -> int:
-        return (
-            4
-            if self.state == "failed"
-            else ("passed", "skipped", "undecided").index(self.state) + self.points_to_failure
-        )
+        return _SEVERITY[self.state] + self.points_to_failure
 
     def but(self, **changes: object) -> "Check":
         return self.model_copy(update=changes)
@@ -74,13 +71,7 @@ class Check(Place):
         if not (found := list(doubts)):
             return self.but(state="passed")
         gravest = max(found, key=lambda doubt: (doubt.points_to_failure, not doubt.needs_rounds))
-        needs_rounds = all(doubt.needs_rounds for doubt in found)
-        return self.but(
-            state="undecided",
-            reason=gravest.reason,
-            points_to_failure=gravest.points_to_failure,
-            needs_rounds=needs_rounds,
-        )
+        return self.but(state="undecided", **asdict(gravest) | {"needs_rounds": all(it.needs_rounds for it in found)})
 
 
 def gaps(cell: Evidence) -> Iterator[Doubt]:

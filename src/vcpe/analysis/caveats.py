@@ -24,10 +24,8 @@ _ROUTERS = {"linux": "the Linux kernel", "dpdk": "vcpe's DPDK router"}
 
 
 def audits_by_profile(run: Run) -> Audits:
-    audits: Audits = {profile.name: [] for profile in run.record.campaign.profiles}
-    for trial in run.trials:
-        audits.setdefault(trial.profile, []).append(trial.audit)
-    return {profile: found for profile, found in audits.items() if found}
+    trials, names = grouped(run.trials, lambda trial: trial.profile), [it.name for it in run.record.campaign.profiles]
+    return {name: [trial.audit for trial in trials[name]] for name in [*names, *trials] if name in trials}
 
 
 def about_lab(run: Run, planned: int, control: Control | None) -> Iterator[str]:
@@ -221,7 +219,6 @@ def _gates(checks: Sequence[Check], accepted: Accepted | None, environment: Envi
 
 
 def _floor(cells: Sequence[Cell]) -> Iterator[str]:
-    if near := dict.fromkeys(
-        cell.profile for cell in cells if cell.latency_us and "mean" in cell.latency_us.near_floor
-    ):
-        yield f"A mean latency of {listed(near)} lies inside the tail of the tester's own floor."
+    near = [cell.profile for cell in cells if cell.latency_us and "mean" in cell.latency_us.near_floor]
+    if near:
+        yield f"A mean latency of {listed(dict.fromkeys(near))} lies inside the tail of the tester's own floor."

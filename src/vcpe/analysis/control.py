@@ -17,16 +17,9 @@ class Control(Model):
 
 def judge_control(campaign: Campaign, comparisons: Sequence[Comparison]) -> Control | None:
     name = next((profile.name for profile in campaign.profiles if profile.is_control), None)
-    tested = {
-        index: found.p
-        for index, found in enumerate(comparisons)
-        if found.candidate == name and found.p is not None and {"withheld", "limited", "busy"}.isdisjoint(found.labels)
-    }
-    if not (name and tested):
+    own = [it for it in comparisons if it.candidate == name and {"withheld", "limited", "busy"}.isdisjoint(it.labels)]
+    if not (name and (p_values := [it.p for it in own if it.p is not None])):
         return None
-    return Control(
-        profile=name,
-        comparisons=len(tested),
-        false_verdicts=sum(comparisons[index].verdict != "inconclusive" for index in tested),
-        biased=min(holm(list(tested.values()))) <= ALPHA,
-    )
+    false_verdicts = sum(it.verdict != "inconclusive" for it in own)
+    biased = min(holm(p_values)) <= ALPHA
+    return Control(profile=name, comparisons=len(p_values), false_verdicts=false_verdicts, biased=biased)

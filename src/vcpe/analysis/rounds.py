@@ -55,6 +55,7 @@ class Side:
     evidence: Evidence = field(default_factory=Evidence)
     every_round: Mapping[int, Figures] = field(default_factory=dict)  # for shares, which count when set aside too
     block_count: int = 0  # of a soak that has too few rounds
+    _directions: dict[Direction, "Side"] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, evidence: Evidence, block_count: int = 0) -> "Side":
@@ -66,10 +67,6 @@ class Side:
             for trial in (trial for trial in own.attempts if trial.valid):
                 valid[number] = Round(every[number], frames, trial.is_busy)
         return cls(valid, evidence, every, block_count)
-
-    @functools.cached_property
-    def _directions(self) -> dict[Direction, "Side"]:
-        return {}
 
     def going(self, direction: Direction | None) -> "Side":
         if direction and direction not in self._directions:
@@ -100,15 +97,12 @@ class Side:
         """Of a maximum, the largest value seen."""
         return max(map(abs, self.values(metric, busy_too=True)), default=None) if metric.is_extreme else None
 
-    def pairs(self, other: "Side") -> list[tuple[Round, Round]]:
-        """Only rounds that are valid on both sides count."""
-        return [(own, other.rounds[number]) for number, own in self.rounds.items() if number in other.rounds]
-
     def over(self, reference: "Side", metric: Metric) -> Contrast | None:
         name = metric.name
         if name in self.blocks_us and name in reference.blocks_us:
             return between_runs(reference.blocks_us[name], self.blocks_us[name], self.is_busy or reference.is_busy)
-        every = [(a, b) for a, b in reference.pairs(self) if a.figures.get(name) and b.figures.get(name)]
+        pairs = [(theirs, self.rounds[number]) for number, theirs in reference.rounds.items() if number in self.rounds]
+        every = [(a, b) for a, b in pairs if a.figures.get(name) and b.figures.get(name)]
         quiet = [(a, b) for a, b in every if not (a.is_busy or b.is_busy)]
         used = quiet if _enough_quiet(quiet, every) else every
         logs = _logs([b.figures[name] / a.figures[name] for a, b in used])

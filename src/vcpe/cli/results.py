@@ -28,16 +28,15 @@ def write_report(stored: Run, folder: Path | None, require_complete: bool, stric
     from vcpe.report import build
 
     found = report_of(stored)
-    summary = found.summary
     if folder:
         build.write_files(found, folder)
     result_views.print_report(out, found)
     if folder:
         out.print(f"\nReport: {build.page_path(folder)}")
-    title = ": ".join(filter(None, [summary.campaign, summary.label]))
+    title = ": ".join(filter(None, [found.summary.campaign, found.summary.label]))
     job_summary.add(title, (line.text for line in found.first_screen))
-    job_summary.add("Read this first", summary.caveats)
-    build.require_sound(stored, summary, require_complete, strict)
+    job_summary.add("Read this first", found.summary.caveats)
+    build.require_sound(stored, found.summary, require_complete, strict)
 
 
 @job_summary.telling_failure()
@@ -108,8 +107,8 @@ def export(
     """Print every figure of every run in a folder, one to a row."""
     from vcpe.report import tidy
 
-    found = tidy.read_export(folder)
-    for line in found.unreadable:
+    found, unreadable = tidy.read_export(folder)
+    for line in unreadable:
         views.err.print(f"Left out: {line}")
     (tidy.write_csv if kind == ExportFormat.CSV else tidy.write_openmetrics)(found, _data_output())
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from vcpe.analysis.cells import Cell, Statistics
 from vcpe.analysis.summary import Summary
-from vcpe.report.drawing import PANELS_MAX, Chart, finish, new_panel
+from vcpe.report.drawing import PANELS_MAX, Charts, finish, new_panel
 from vcpe.report.wording import case, topology_text
 from vcpe.text import significant
 
@@ -48,7 +48,7 @@ _CHARTS: dict[str, tuple[str, Shown, Mark]] = {
 }
 
 
-def draw_cells(summary: Summary, colours: dict[str, str]) -> dict[str, list[Chart]]:
+def draw_cells(summary: Summary, colours: dict[str, str]) -> dict[str, Charts]:
     groups = dict(itertools.islice(_groups(summary, max(1, min(6, _MARKS_MAX // len(colours)))), PANELS_MAX))
     return {
         kind: finish({f"{title}, {name}": _panel(cells, colours, shown, mark) for name, cells in groups.items()})

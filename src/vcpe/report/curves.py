@@ -11,7 +11,7 @@ from vcpe.analysis.soaks import soak_maxima
 from vcpe.analysis.summary import Summary, attempts_by_cell
 from vcpe.records.run import TrialRecord
 from vcpe.report.charts import labelled_bar, slot
-from vcpe.report.drawing import PANELS_MAX, Chart, by_panel, finish, new_panel
+from vcpe.report.drawing import PANELS_MAX, Charts, by_panel, finish, new_panel
 from vcpe.report.wording import place_text, topology_text
 from vcpe.store.folder import Run
 from vcpe.text import duration_text
@@ -19,7 +19,7 @@ from vcpe.text import duration_text
 _NINES = ("0", "90", "99", "99.9", "99.99", "99.999", "99.9999", "99.99999", "99.999999")
 
 
-def draw_percentiles(run: Run, summary: Summary, colours: dict[str, str]) -> list[Chart]:
+def draw_percentiles(run: Run, summary: Summary, colours: dict[str, str]) -> Charts:
     attempts = attempts_by_cell(run)
     panels: dict[str, Axes] = {}
     measured = [cell for cell in summary.cells if cell.latency_us]
@@ -47,7 +47,7 @@ def _moments(trial: TrialRecord) -> Iterator[tuple[int, float, float, bool]]:
         yield trial.started_unix_ns, max(it.mean_ns for it in timed), max(it.max_ns for it in timed), trial.valid
 
 
-def draw_timeline(run: Run, colours: dict[str, str]) -> list[Chart]:
+def draw_timeline(run: Run, colours: dict[str, str]) -> Charts:
     series: dict[str, dict[str, list[tuple[int, float, float, bool]]]] = {}
     for trial in (trial for trial in run.trials if not trial.search and trial.profile in colours):
         for moment in _moments(trial):
@@ -67,7 +67,7 @@ def draw_timeline(run: Run, colours: dict[str, str]) -> list[Chart]:
     return finish(panels)
 
 
-def draw_soaks(run: Run, colours: dict[str, str]) -> list[Chart]:
+def draw_soaks(run: Run, colours: dict[str, str]) -> Charts:
     panels: dict[str, Axes] = {}
     groups = by_panel(soak_maxima(run), lambda it: f"Maximum latency, {topology_text(it.topology)}, {it.case}")
     for title, soaks in groups.items():

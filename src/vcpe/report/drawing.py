@@ -5,7 +5,6 @@ import io
 import itertools
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import matplotlib as mpl
@@ -33,12 +32,7 @@ _STYLE = {
 PANELS_MAX = 8  # of one kind; the tables hold every cell
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    svg: str
+Charts = dict[str, str]  # the SVG, by title
 
 
 def colours(profiles: Sequence[str]) -> dict[str, str]:
@@ -74,10 +68,10 @@ def new_panel(xlabel: str, logarithmic: bool = False, tick_lines: int = 1) -> Ax
     return axes
 
 
-def finish(panels: dict[str, Axes]) -> list[Chart]:
+def finish(panels: dict[str, Axes]) -> Charts:
     """By title. They get one scale."""
     limits = [limit for axes in panels.values() for limit in axes.get_ylim()]
-    charts = []
+    charts = {}
     for title, axes in panels.items():
         axes.set_ylim(min(limits), max(limits))
         if axes.get_yscale() == "log" and max(limits) < 10 * min(limits):
@@ -86,5 +80,5 @@ def finish(panels: dict[str, Axes]) -> list[Chart]:
         figure, out = axes.get_figure(root=True), io.StringIO()
         assert figure is not None
         figure.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-        charts.append(Chart(title, out.getvalue()))
+        charts[title] = out.getvalue()
     return charts

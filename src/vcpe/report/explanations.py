@@ -95,13 +95,9 @@ def spikes(run: Run) -> Table:
     rows = []
     for profile in run.record.campaign.profiles:
         own = [(spike, trial, it) for trial, it in sampled if trial.profile == profile.name for spike in it.spikes]
-        rows += [
-            (
-                *(trial.profile, trial.name, significant(spike.delay_ns / 1000)),
-                *(_beside_usual(name, spike, activity) for name in names),
-            )
-            for spike, trial, activity in sorted(own, key=lambda found: -found[0].delay_ns)[:_SPIKES_SHOWN]
-        ]
+        for spike, trial, activity in sorted(own, key=lambda found: -found[0].delay_ns)[:_SPIKES_SHOWN]:
+            rates = [_beside_usual(name, spike, activity) for name in names]
+            rows.append((trial.profile, trial.name, significant(spike.delay_ns / 1000), *rates))
     return Table(("Profile", "Attempt", "Latency µs", *map(_RATES.__getitem__, names)), rows, range(2, 3 + len(names)))
 
 

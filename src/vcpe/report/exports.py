@@ -22,7 +22,7 @@ _PLAIN_COLUMNS = (
     *("sent", "received", "lost", "duplicates", "reordered"),
 )
 _LAST_COLUMNS = ("lost_in_all", "loss_percent", "other_load_percent", "busy_trials")
-FACTORS = ("neighbour", "load", "sampling")
+FACTORS = ("neighbour", "load", "sampling")  # always have a column; any other gets one where a cell has it
 # A column's header, by a cell's field and a field of that.
 _FIGURE_COLUMNS = {
     **{(f"{kind}_us", name): f"{kind}_{name}_us" for kind in ("latency", "jitter") for name in FIGURES},
@@ -109,9 +109,8 @@ def junit_xml(campaign: Campaign, summary: Summary) -> str:
     """A test for each planned cell, which fails when the cell has no valid trial, and one for each gate's check."""
     planned, unmeasured = planned_cells(campaign), set(unmeasured_cells(campaign, summary))
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root, "testsuite", name=campaign.name, tests=str(len(planned)), failures=str(len(unmeasured))
-    )
+    counts = {"name": campaign.name, "tests": str(len(planned)), "failures": str(len(unmeasured))}
+    suite = ElementTree.SubElement(root, "testsuite", counts)
     for topology, frame, profile in planned:
         test = ElementTree.SubElement(suite, "testcase", classname=f"{topology}.{frame}", name=profile)
         if (topology, frame, profile) in unmeasured:

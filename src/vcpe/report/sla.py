@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from vcpe.analysis.answers import Check
+from vcpe.analysis.groups import grouped
 from vcpe.analysis.summary import Summary
 from vcpe.analysis.voice import BUDGETS, G114, G114_MS, Y1541
 from vcpe.report.checks import limit_text, subject_text, value_text
@@ -40,10 +41,8 @@ def _deciding(checks: Sequence[Check]) -> Check:
 
 
 def _by_profile(campaign: Campaign, checks: Sequence[Check]) -> dict[str, list[Check]]:
-    found: dict[str, list[Check]] = {profile.name: [] for profile in campaign.profiles}
-    for check in checks:
-        found.setdefault(check.profile, []).append(check)
-    return {profile: own for profile, own in found.items() if own}
+    found = grouped(checks, lambda check: check.profile)
+    return {it.name: found[it.name] for it in campaign.profiles if it.name in found} | found
 
 
 def _standing(profiles: dict[str, list[Check]]) -> Line:

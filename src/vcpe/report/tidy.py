@@ -60,13 +60,8 @@ class _Line:
         return {name: text or "" for name, text in own} | factors | {"stream": self.stream, "direction": self.direction}
 
 
-@dataclass(frozen=True)
-class Export:
-    lines: Sequence[_Line]
-    unreadable: Sequence[str]
-
-
-def read_export(folder: Path) -> Export:
+def read_export(folder: Path) -> tuple[list[_Line], list[str]]:
+    """And what could not be read."""
     lines: list[_Line] = []
     places: dict[object, Place] = {}
 
@@ -82,15 +77,15 @@ def read_export(folder: Path) -> Export:
             add(search, "", "both", search.figures)
 
     unreadable = read_nights(folder, _Summary, take).unreadable
-    return Export(sorted(lines, key=lambda line: (line.night.started, line.night.run)), unreadable)
+    return sorted(lines, key=lambda line: (line.night.started, line.night.run)), unreadable
 
 
-def write_csv(export: Export, out: TextIO) -> None:
-    factors = dict.fromkeys([*FACTORS, *(name for line in export.lines for name in line.place.factors)])
+def write_csv(lines: Sequence[_Line], out: TextIO) -> None:
+    factors = dict.fromkeys([*FACTORS, *(name for line in lines for name in line.place.factors)])
     headers = [*_BEFORE_FACTORS, *(factor_column(name, _COLUMNS) for name in factors), *_AFTER_FACTORS]
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow(map(spreadsheet_text, headers))
-    for line in export.lines:
+    for line in lines:
         columns = line.columns()
         texts = [spreadsheet_text(columns.get(header, "")) for header in headers[:-3]]
         figures = zip(METRICS.values(), line.values, strict=True)
@@ -125,9 +120,9 @@ def _family(metric: Metric, samples: Sequence[tuple[str, float, int]]) -> Iterat
     yield from (f"{name}{{{labels}}} {value / scale:.12g} {unix_s}\n" for labels, value, unix_s in samples)
 
 
-def write_openmetrics(export: Export, out: TextIO) -> None:
-    lines = [(_labels(line), line.values, int(line.night.started.timestamp())) for line in export.lines]
+def write_openmetrics(lines: Sequence[_Line], out: TextIO) -> None:
+    labelled = [(_labels(line), line.values, int(line.night.started.timestamp())) for line in lines]
     for index, metric in enumerate(METRICS.values()):
-        if samples := [(labels, it[index], unix_s) for labels, it, unix_s in lines if not math.isnan(it[index])]:
+        if samples := [(labels, it[index], unix_s) for labels, it, unix_s in labelled if not math.isnan(it[index])]:
             out.writelines(_family(metric, samples))
     out.write("# EOF\n")

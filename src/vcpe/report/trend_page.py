@@ -67,7 +67,7 @@ def _drawn_series(trend: Trend) -> list[Series]:
     return [series for series in trend.series if len(series.nights) >= least]
 
 
-def _draw(found: Findings, metric: Metric, own: Sequence[Series], colours: dict[str, str]) -> list[drawing.Chart]:
+def _draw(found: Findings, metric: Metric, own: Sequence[Series], colours: dict[str, str]) -> drawing.Charts:
     panels: dict[str, Axes] = {}
     for name, alike in drawing.by_panel(own, lambda it: f"{place_text(it.subject)}, {it.nights[-1].campaign}").items():
         axes = panels[name] = _new_panel(found, metric)
@@ -76,7 +76,7 @@ def _draw(found: Findings, metric: Metric, own: Sequence[Series], colours: dict[
     return drawing.finish(panels)
 
 
-def _charts(found: Findings, drawn: Sequence[Series], colours: dict[str, str]) -> dict[str, list[drawing.Chart]]:
+def _charts(found: Findings, drawn: Sequence[Series], colours: dict[str, str]) -> dict[str, drawing.Charts]:
     """The usual figures unless they never left their ideal, and each that stands for a change."""
     wanted = {*_ALWAYS_DRAWN, *trend_tables.leading_metrics(found)}
     off = {it.subject.metric for it in drawn if (it.values != METRICS[it.subject.metric].ideal).any()}
