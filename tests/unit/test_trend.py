@@ -15,8 +15,9 @@ from vcpe.analysis.summary import summarise
 from vcpe.errors import InputError
 from vcpe.history import folder as history
 from vcpe.history.changes import Fit
+from vcpe.history.series import conditions_of
 from vcpe.history.trend import find_trend
-from vcpe.records.run import Place
+from vcpe.records.run import Environment, Place
 from vcpe.spec.metrics import METRICS, TIMES
 
 PAGES = 100
@@ -127,6 +128,16 @@ def test_nights_that_begin_to_lose_frames_and_to_spike_show_on_their_night(tmp_p
         (9e4, 0, 1 / 15), rel=1e-3
     )
     assert {(it.profile, it.verdict) for it in found.values()} == {("tuned", "worse")}
+
+
+def test_only_a_cells_own_topology_is_among_its_conditions():
+    def conditions(**functions):
+        campaign = {"frames": "256", **{f"topology {name}": it for name, it in functions.items()}}
+        cell = Place(profile="tuned", topology="branch", frame="256", factors={})
+        return conditions_of(cell, Environment(campaign=campaign, hardware={}, versions={}, settings={}))
+
+    assert conditions(branch="router") == conditions(branch="router", other="router")
+    assert conditions(branch="router") != conditions(branch="router, router")
 
 
 def test_another_cell_in_the_campaign_splits_no_series(tmp_path):

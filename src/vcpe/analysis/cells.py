@@ -117,10 +117,6 @@ def direction_pools(trials: Sequence[Measurement], quantity: Quantity) -> list[P
     return [pool for streams in ways if (pool := pool_of(streams, quantity))]
 
 
-def _variation(figures: Figures) -> Variation | None:
-    return Variation(**figures) if figures.keys() >= Variation.model_fields.keys() else None
-
-
 def _voice(streams: Sequence[StreamEvidence]) -> Voice | None:
     calls = [call for stream in streams if (call := call_of(stream))]
     if not calls:
@@ -215,7 +211,7 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
         latency_us=latency_us,
         jitter_us=worse_direction(valid, "jitter"),
         send_gap_us=worse_direction(valid, "send_gap"),
-        variation_us=_variation(figures),
+        variation_us=Variation(**figures) if figures.keys() >= Variation.model_fields.keys() else None,
         voice=_voice(evidence.streams),
         losses=_losses(attempts),
         lost_in_all=sum(stream.lost for stream in streams) + discarded.lost,

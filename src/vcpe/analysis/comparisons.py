@@ -7,6 +7,7 @@ from typing import Literal
 from vcpe.analysis.estimates import Estimate, exp
 from vcpe.analysis.rounds import Contrast, Side
 from vcpe.model import Model
+from vcpe.records.pool import frames_needed
 from vcpe.spec.metrics import BY_RATIO, SHARES, Metric
 
 Verdict = Literal["better", "worse", "inconclusive"]
@@ -71,7 +72,7 @@ def as_ratio(subject: Subject, metric: Metric, found: Contrast, reference: Side,
             verdict, reference.hides_tail(candidate, metric), candidate.hides_tail(reference, metric)
         ),
         "limited": _flatters(verdict, candidate.is_understated(metric), reference.is_understated(metric)),
-        "thin": any(each.is_thin(metric) for side in sides for each in side.rounds.values()),
+        "thin": any(it.frames < frames_needed(metric.statistic) for side in sides for it in side.rounds.values()),
         "busy": found.is_busy,
         "conflicting": seen_ratio is not None and _flatters(verdict, seen_ratio < 1, seen_ratio >= 1),
     }

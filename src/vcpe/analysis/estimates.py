@@ -66,9 +66,8 @@ class Estimate:
         """The distance at which a test finds four changes in five."""
         if self.error is None:
             return None
-        return (
-            float(stdtrit(self.freedom, 1 - one_sided_alpha / self.looks) + stdtrit(self.freedom, POWER)) * self.error
-        )
+        errors = stdtrit(self.freedom, 1 - one_sided_alpha / self.looks) + stdtrit(self.freedom, POWER)
+        return float(errors) * self.error
 
 
 def _variance_of_mean(values: Sequence[float]) -> float:

@@ -9,7 +9,6 @@ from vcpe.analysis.blocks import blocks_us
 from vcpe.analysis.estimates import Estimate
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.figures import Figures, cell_figures, found_rates
-from vcpe.records.pool import frames_needed
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Direction
 from vcpe.spec.metrics import Metric
 
@@ -19,9 +18,6 @@ class Round:
     figures: Figures
     frames: float = math.inf  # timed, in the direction that has fewest
     is_busy: bool = False
-
-    def is_thin(self, metric: Metric) -> bool:
-        return self.frames < frames_needed(metric.statistic)
 
 
 @dataclass(frozen=True)

@@ -21,17 +21,17 @@ Conditions = tuple[tuple[str, str, str], ...]  # each a kind of difference, a na
 
 
 def conditions_of(cell: Place, environment: Environment) -> Conditions:
-    campaign = {
-        name: value.partition(", loads ")[0]
-        for name, value in environment.campaign.items()
-        if name not in (*_LISTS, *cell.factors) and (not name.startswith("profile ") or name[8:] == cell.profile)
-    }
+    def bears(name: str) -> bool:
+        """What is said of another profile or topology does not."""
+        kind, _, which = name.partition(" ")
+        own = {"profile": cell.profile, "topology": cell.topology}.get(kind, which)
+        return which == own and name not in (*_LISTS, *cell.factors)
+
+    campaign = {name: value.partition(", loads ")[0] for name, value in environment.campaign.items() if bears(name)}
     if capture := re.search(rf"(?:^|, )({re.escape(cell.frame)} \(\w+\))", environment.campaign["frames"]):
         campaign["frames"] = capture[1]
-    hardware = {
-        name: it for name, it in environment.hardware.items() if name.startswith((f"{cell.profile}: ", "tester: "))
-    }
-    return (*(("campaign", *it) for it in sorted(campaign.items())), *(("hardware", *it) for it in hardware.items()))
+    hardware = [it for it in environment.hardware.items() if it[0].startswith((f"{cell.profile}: ", "tester: "))]
+    return (*(("campaign", *it) for it in sorted(campaign.items())), *(("hardware", *it) for it in hardware))
 
 
 def _night_values(cell: Measured) -> Values:

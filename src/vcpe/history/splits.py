@@ -55,9 +55,8 @@ def _across(old: Track, new: Track, before: Visit, after: Visit, tests: int) -> 
         return
     rise, freedom = float(b.mean() - a.mean()), len(a) + len(b) - 2
     noise = max(NOISE_MIN, math.sqrt((a.var() * len(a) + b.var() * len(b)) / max(1, freedom)))
-    differs = (
-        freedom and Estimate(rise, noise * math.sqrt(1 / len(a) + 1 / len(b)), freedom).p_differs * tests < PAGE_ALPHA
-    )
+    error = noise * math.sqrt(1 / len(a) + 1 / len(b))
+    differs = freedom and Estimate(rise, error, freedom).p_differs * tests < PAGE_ALPHA
     old_level, new_level = (track.level_of(span) for track, span in sides)
     yield new.step(old_level, new_level, ("worse" if rise > 0 else "better") if differs else "inconclusive")
 

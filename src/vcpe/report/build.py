@@ -38,7 +38,7 @@ def write_files(report: Report, folder: Path) -> None:
     write_atomically(folder / "summary.json", summary.model_dump_json(indent=1) + "\n")
     write_atomically(folder / "results.csv", exports.results_csv(run, summary))
     write_atomically(folder / "junit.xml", exports.junit_xml(run.record.campaign, summary))
-    write_atomically(folder / "report.md", pages.markdown_page(report))
+    write_atomically(folder / "report.md", pages.page("md", report))
     write_atomically(page_path(folder), pages.html_page(report))
 
 

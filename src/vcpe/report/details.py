@@ -77,10 +77,8 @@ def outages(summary: Summary) -> Table:
 def lossy_intervals(run: Run) -> Table:
     found = [(trial, stretch) for trial in run.trials for stretch in lossy_stretches(trial)]
     worst = sorted(found, key=lambda pair: -pair[1].lost)[:EVENTS_SHOWN]
-    rows = [
-        (*where(trial), *_event(it), f"{it.lost:,}", f"{it.sent:,}")
-        for trial, it in sorted(worst, key=lambda pair: pair[1].started_unix_ns)
-    ]
+    worst.sort(key=lambda pair: pair[1].started_unix_ns)
+    rows = [(*where(trial), *_event(it), f"{it.lost:,}", f"{it.sent:,}") for trial, it in worst]
     return Table((*CELL, *_EVENT, "Lost", "Of"), rows, range(6, 9))
 
 

@@ -7,7 +7,7 @@ from vcpe.report.rendering import render
 from vcpe.report.wording import floor_text
 
 
-def _render(kind: str, report: Report, **more: object) -> str:
+def page(kind: str, report: Report, **more: object) -> str:
     campaign = report.run.record.campaign
     return render(
         f"{report.template}.{kind}.j2",
@@ -39,8 +39,4 @@ def html_page(report: Report) -> str:
             "soaks": curves.draw_soaks(run, colours),
         }
     plots = {"plot": ratios.headline_ratios(campaign, summary), "rankings": ratios.knob_rankings(summary)}
-    return _render("html", report, charts=drawn, colours=colours, **plots)
-
-
-def markdown_page(report: Report) -> str:
-    return _render("md", report)
+    return page("html", report, charts=drawn, colours=colours, **plots)

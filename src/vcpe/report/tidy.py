@@ -89,9 +89,7 @@ def write_csv(lines: Sequence[_Line], out: TextIO) -> None:
         columns = line.columns()
         texts = [spreadsheet_text(columns.get(header, "")) for header in headers[:-3]]
         figures = zip(METRICS.values(), line.values, strict=True)
-        writer.writerows(
-            [*texts, metric.name, value, metric.unit] for metric, value in figures if not math.isnan(value)
-        )
+        writer.writerows([*texts, it.name, value, it.unit] for it, value in figures if not math.isnan(value))
 
 
 def _label_names(columns: dict[str, str]) -> list[str]:

@@ -75,10 +75,9 @@ def _step_row(step: Step, others: Sequence[str], note: str = "") -> tuple[str, .
 
 def headlines(found: Findings) -> Iterator[Line]:
     if found.stopped:
-        days, last = (datetime.now(UTC) - found.last_of_job.started).days, found.last_of_job.started
-        yield Line(
-            f"The job has stopped: no night has run for {counted(days, 'day')}, since {last:%Y-%m-%d}.", "missed"
-        )
+        last = found.last_of_job.started
+        days = counted((datetime.now(UTC) - last).days, "day")
+        yield Line(f"The job has stopped: no night has run for {days}, since {last:%Y-%m-%d}.", "missed")
     states = Counter(night.state for night in found.nights)
     nights = listed(f"{count:,} {state}" for state, count in states.most_common())
     occasion = _occasions(found)

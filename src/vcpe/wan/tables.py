@@ -91,9 +91,7 @@ def links(wan: Wan) -> Table:
     network = wan.network
 
     def with_hosts(router: str) -> str:
-        hosts = [
-            name + " behind the vCPE" * (name == network.vcpe) for name, at in network.hosts.items() if at == router
-        ]
+        hosts = [it + " behind the vCPE" * (it == network.vcpe) for it, at in network.hosts.items() if at == router]
         return f"{router} ({', '.join(hosts)})" if hosts else router
 
     rows = [(*map(with_hosts, link.ends), f"{link.bps / 1e6:g}", f"{link.queue:,}") for link in network.links]
@@ -116,7 +114,6 @@ def ways(wan: Wan) -> Table:
     found: dict[tuple[str, str], dict[str, str]] = {}
     for scenario in wan.scenarios:
         for way in _ways(wan, scenario):
-            found[way] = {
-                name: it for name, it in found.get(way, scenario.factors).items() if scenario.factors[name] == it
-            }
+            shared = found.get(way, scenario.factors)
+            found[way] = {name: it for name, it in shared.items() if scenario.factors[name] == it}
     return Table(("Flow", "Way", "With"), [(*way, _case(wan, it) if it else "") for way, it in sorted(found.items())])
