@@ -16,7 +16,7 @@ from vcpe.errors import LabError
 from vcpe.measure.soak import Soak
 from vcpe.report import build
 from vcpe.report.hosts import RUNTIME_WORDS
-from vcpe.spec.host_vars import Runtime
+from vcpe.spec.host_vars import RuntimeName
 from vcpe.store.inputs import open_campaign
 from vcpe.text import markdown_text
 from vcpe.wan.reporting import report_of
@@ -79,7 +79,7 @@ def test_a_topology_is_shown_by_its_own_name(tmp_path, name):
 
 
 def test_each_runtime_has_its_words():
-    assert set(RUNTIME_WORDS) == set(get_args(Runtime))
+    assert set(RUNTIME_WORDS) == set(get_args(RuntimeName))
 
 
 def test_a_cell_with_no_valid_trial_is_shown_and_fails(tmp_path):
