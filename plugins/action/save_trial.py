@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.measure import activity, neighbours
+from vcpe.measure.companions import companions_of
 from vcpe.measure.counters import increase, read_counters
 from vcpe.measure.hops import locate_losses
 from vcpe.records.audit import Audit
@@ -28,16 +28,11 @@ class ActionModule(LabAction):
         tester_lead_ns: int,
     ) -> Outcome:
         def look() -> NodeView:
-            found = None
-            if trial.sampling_s and chain.switch:
-                samples = activity.stop(self.host, trial.sampling_s)
-                lead_ns = 0 if audit.local else activity.clock_lead_ns(self.host) - tester_lead_ns
-                cpus = activity.datapath_cpus(audit)
-                found = activity.find_activity(samples, measurement, lead_ns, trial.sampling_s, cpus)
-            if trial.neighbour:
-                neighbours.stop(self.host)
+            found: Outcome = {}
+            for companion in reversed(companions_of(trial)):
+                found |= companion.stop(self.host, trial, chain, audit, measurement, tester_lead_ns)
             moved = increase(before, read_counters(self.host, chain))
-            return NodeView(counters=moved, losses=tuple(locate_losses(chain, measurement, moved)), activity=found)
+            return NodeView(counters=moved, losses=tuple(locate_losses(chain, measurement, moved)), **found)
 
         ending = Attempt(folder, trial, attempt, audit, self.host, self.playbook_pid, load_before)
         return {"changed": True, "retry": ending.end(measurement, look)}

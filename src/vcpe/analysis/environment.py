@@ -9,7 +9,9 @@ from vcpe.records.audit import BOOT_PARAMETERS, Audit
 from vcpe.records.boot_parameters import boot_parameters_text, split_words
 from vcpe.records.run import Environment
 from vcpe.spec.campaign import Campaign, Load
+from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import short_name
 from vcpe.spec.units import Frame
 from vcpe.store.folder import Run
 from vcpe.text import counted
@@ -47,18 +49,29 @@ def _knobs_text(profile: Profile) -> str:
     return "as found" if profile.as_found else ", ".join(words) or "no knob"
 
 
+def _dimensions(campaign: Campaign) -> Iterator[tuple[str, str]]:
+    for field, dimension in DIMENSIONS.items():
+        if names := list(map(dimension.name, campaign.levels[field])):
+            yield dimension.key, ", ".join(names if dimension.is_setting else sorted(names))
+
+
 def _campaign(campaign: Campaign) -> dict[str, str]:
     """What bears on the figures. A name, a gate, a seed or more rounds do not make another campaign."""
     search, wan = campaign.search, campaign.wan and campaign.wan.model_dump_json(include={"network", "scenarios"})
     return {
         **{f"profile {profile.name}": _knobs_text(profile) for profile in campaign.profiles if not profile.is_control},
         "topologies": ", ".join(sorted(topology.name for topology in campaign.topologies)),
+        **{
+            f"topology {topology.name}": ", ".join(function.kind for function in topology.functions)
+            for topology in campaign.topologies
+            if not (wan or short_name(topology.name))
+        },
         "frames": ", ".join(sorted(map(_frame_text, campaign.frames))),
-        "neighbours": ", ".join(sorted(campaign.neighbours)) or "none",
+        "neighbours": "none",  # as stored runs have it; any other dimension is left out where it is not used
         "upstream": load_text(campaign, campaign.upstream),
         "downstream": load_text(campaign, campaign.downstream),
         "trial": f"{campaign.warmup_s:g} s of warm-up, {campaign.duration_s:g} s measured",
-        "sampling": ", ".join(f"{period:g} s" if period else "off" for period in campaign.sampling_s),
+        **dict(_dimensions(campaign)),
         **({"search": f"up to {search.max}, loads {search.loads}"} if search else {}),
         **({"WAN": _digest(wan)} if wan else {}),
     }

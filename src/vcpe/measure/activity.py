@@ -9,13 +9,15 @@ from collections.abc import Sequence
 from vcpe.host import daemons, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host, words
+from vcpe.measure.tester import longest_s
 from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
 from vcpe.records.node_view import Activity, Rates, Spike
 from vcpe.resources import resource
-from vcpe.runtimes.running import RunningSwitch
+from vcpe.runtimes.running import Running
+from vcpe.spec.plan import Trial
 
 DAEMON = "sampler"
 _SPIKES_KEPT = 3
@@ -34,11 +36,14 @@ def datapath_cpus(audit: Audit) -> list[int]:
     return sorted(pinned if pinned and not in_kernel else {*pinned, *audit.host.allowed_cpus})
 
 
-def start(host: Host, machine: Machine, switch: RunningSwitch, audit: Audit, period_s: float, longest_s: float) -> None:
+def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machine) -> None:
+    if not (switch := chain.switch):
+        return
     parts.begin(host, "sampler")
     program = host.state_dir / "sampler" / "sample.py"
     host.write(program, resource("roles/tester/files/sample.py").read_text())
-    options = [f"--period={period_s}", f"--longest={longest_s}", f"--switch={switch.run_dir}"]
+    timeout_s = 2 * longest_s(trial.traffic) + 600
+    options = [f"--period={trial.sampling_s}", f"--longest={timeout_s}", f"--switch={switch.run_dir}"]
     options += ["--pmds"] * (audit.datapath == "dpdk") + ["--cpus", *map(str, datapath_cpus(audit))]
     options += ["--threads", *(f"{worker.pid}/task/{worker.tid}" for worker in audit.workers)]
     pinned = {worker.cpus[0] for worker in audit.workers if len(worker.cpus) == 1}
@@ -54,7 +59,17 @@ def start(host: Host, machine: Machine, switch: RunningSwitch, audit: Audit, per
     daemons.await_ready(host, daemon, 30)
 
 
-def stop(host: Host, period_s: float) -> list[Sample]:
+def stop(
+    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, tester_lead_ns: int
+) -> dict[str, Activity | None]:
+    if not (chain.switch and trial.sampling_s):
+        return {}
+    samples = _last_samples(host, trial.sampling_s)
+    lead_ns = 0 if audit.local else clock_lead_ns(host) - tester_lead_ns
+    return {"activity": find_activity(samples, seen, lead_ns, trial.sampling_s, datapath_cpus(audit))}
+
+
+def _last_samples(host: Host, period_s: float) -> list[Sample]:
     """After one more sample, which closes the trial's last period."""
     log = words(daemons.log_path(host.state_dir, DAEMON))
     alive = daemons.alive_test(host, DAEMON)

@@ -5,8 +5,10 @@ import math
 from vcpe.host import daemons, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host
+from vcpe.measure.tester import longest_s
 from vcpe.node.machine import Machine
-from vcpe.spec.campaign import Neighbour
+from vcpe.spec.dimensions import Neighbour
+from vcpe.spec.plan import SEARCH_STEPS_MAX, Trial
 
 DAEMON = "neighbour"
 _MEMORY_MB = 256
@@ -19,13 +21,16 @@ _OPTIONS: dict[Neighbour, tuple[str, ...]] = {
 }
 
 
-def start(host: Host, machine: Machine, kind: Neighbour, longest_s: float) -> None:
-    """It ends by itself after `longest_s`."""
+def start(host: Host, trial: Trial, _chain: object, _audit: object, machine: Machine) -> None:
+    """It ends by itself once the trial must be over."""
+    assert trial.neighbour
+    step_s = trial.traffic.warmup_s + trial.traffic.duration_s + trial.traffic.drain_s
+    timeout_s = longest_s(trial.traffic) + (SEARCH_STEPS_MAX * step_s if trial.search else 0)
     workers = len(set(machine.facts.allowed_cpus) - set(machine.facts.isolated_cpus))
-    limits = (f"--timeout={math.ceil(longest_s)}", f"--temp-path={host.state_dir / 'neighbour'}")
+    limits = (f"--timeout={math.ceil(timeout_s)}", f"--temp-path={host.state_dir / 'neighbour'}")
     daemon = Daemon(
         name=DAEMON,
-        argv=("stress-ng", *limits, *_OPTIONS[kind], str(workers)),
+        argv=("stress-ng", *limits, *_OPTIONS[trial.neighbour], str(workers)),
         service=machine.uses_services,
         ready=("grep", "-qs", "dispatching hogs", str(daemons.log_path(host.state_dir, DAEMON))),
     )
@@ -34,7 +39,8 @@ def start(host: Host, machine: Machine, kind: Neighbour, longest_s: float) -> No
     daemons.await_ready(host, daemon, 30)
 
 
-def stop(host: Host) -> None:
+def stop(host: Host, *_: object) -> dict[str, object]:
     """Fails if it has ended already: the trial was then quieter than it says."""
     daemons.require_alive(host, [DAEMON])
     parts.clear(host, "neighbour")
+    return {}

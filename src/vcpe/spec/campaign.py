@@ -1,10 +1,14 @@
 """A campaign with every default filled in and every unit converted, as run.json stores it."""
 
 import itertools
+import math
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from pydantic import create_model
 
 from vcpe.model import Model
+from vcpe.spec.dimensions import DIMENSIONS, Levels
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Gate
 from vcpe.spec.gates import Direction as Direction
 from vcpe.spec.profiles import Profile
@@ -13,16 +17,13 @@ from vcpe.spec.units import Frame, Rate
 from vcpe.spec.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
 
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
-Neighbour = Literal["none", "cpu", "cache", "memory", "kernel"]
 Spacing = Literal["even", "poisson"]
-NO_SAMPLING = "off"
-QUIET_WAIT_S = 120.0
 
 
 class Load(Model):
     """What one direction carries. With no frame of its own, it uses each trial's."""
 
-    rate: Rate | None  # None where a search finds it, or every frame profile brings its own times
+    rate: Rate | None = None  # None where a search finds it, or every frame profile brings its own times
     dscp: int = 0
     frame: Frame | None = None
     flows: int = 1
@@ -35,7 +36,7 @@ class Search(Model):
     duration_s: float
     width: float
     trials: int
-    loads: tuple[float, ...]  # shares of the NDR at which latency is then measured
+    loads: tuple[float, ...] = (0.1, 0.5, 0.9)  # shares of the NDR at which latency is then measured
 
 
 def load_name(share: float) -> str:
@@ -46,12 +47,10 @@ def case_name(frame: str, factors: Mapping[str, str]) -> str:
     return ", ".join([frame, *(f"{name} {value}" for name, value in factors.items())])
 
 
-class Case(Model):
+class Case(Levels):
     """All that tells a profile's and topology's cells apart."""
 
     frame: Frame
-    neighbour: Neighbour | None = None
-    sampling_s: float | None = None  # only where the campaign has more than one
     searches: bool = False
     load: float | None = None
     scenario: Scenario | None = None  # of a WAN
@@ -65,24 +64,31 @@ class Case(Model):
     def factors(self) -> dict[str, str]:
         if self.scenario:
             return self.scenario.factors
-        factors = {
-            "neighbour": self.neighbour,
-            "sampling": NO_SAMPLING if self.sampling_s == 0 else self.sampling_s and f"{self.sampling_s:g} s",
-            "load": self.load and load_name(self.load),
-        }
-        return {name: str(value) for name, value in factors.items() if value}
+        levels = ((dimension, getattr(self, field)) for field, dimension in DIMENSIONS.items())
+        factors = {dimension.factor: dimension.name(level) for dimension, level in levels if level is not None}
+        return factors | ({"load": load_name(self.load)} if self.load else {})
 
     @property
     def name(self) -> str:
         return case_name(self.frame.name, self.factors)
 
 
-class Campaign(Model):
+# A campaign lists the levels of each dimension in a field of its own.
+if TYPE_CHECKING:
+    _Listed = Model
+else:
+    _LISTS = {
+        it.stored: (tuple[get_args(Levels.model_fields[field].annotation)[0], ...], (it.off,) * it.is_setting)
+        for field, it in DIMENSIONS.items()
+    }
+    _Listed = create_model("_Listed", __base__=Model, **_LISTS)
+
+
+class Campaign(_Listed):
     name: str
     profiles: tuple[Profile, ...]
     topologies: tuple[Topology, ...]
     frames: tuple[Frame, ...]
-    neighbours: tuple[Neighbour, ...] = ()
     search: Search | None = None
     upstream: Load  # from the LAN to the WAN
     downstream: Load
@@ -92,23 +98,29 @@ class Campaign(Model):
     drain_s: float
     repetitions: int
     max_repetitions: int | None = None  # for cells whose gates are undecided
-    quiet_wait_s: float = QUIET_WAIT_S
+    quiet_wait_s: float = 120.0
     seed: int
     grouped: bool = False  # profiles that need the same boot run together
-    sampling_s: tuple[float, ...] = (0,)
     gates: tuple[Gate, ...] = ()
     knobs_left_out: dict[str, str] = {}  # of an ablation, each with the reason
     wan: Wan | None = None
 
     @property
+    def levels(self) -> dict[str, tuple[Any, ...]]:
+        return {field: getattr(self, dimension.stored) for field, dimension in DIMENSIONS.items()}
+
+    def _axes(self) -> tuple[list[Case], dict[str, tuple[Any, ...]]]:
+        """What is sent, and the dimensions that name cells. Each combination is a case."""
+        sent = map(Case.of, self.wan.scenarios) if self.wan else (Case(frame=frame) for frame in self.frames)
+        return list(sent), {field: it for field, it in self.levels.items() if len(it) > DIMENSIONS[field].is_setting}
+
+    @property
     def first_cases(self) -> list[Case]:
         """Those that wait for no search."""
-        if self.wan:
-            return [Case.of(scenario) for scenario in self.wan.scenarios]
-        periods = self.sampling_s if len(self.sampling_s) > 1 else [None]
+        sent, levels = self._axes()
         return [
-            Case(frame=frame, neighbour=neighbour, sampling_s=period_s, searches=self.search is not None)
-            for frame, neighbour, period_s in itertools.product(self.frames, self.neighbours or [None], periods)
+            case.model_copy(update={"searches": bool(self.search), **dict(zip(levels, chosen, strict=True))})
+            for case, *chosen in itertools.product(sent, *levels.values())
         ]
 
     def cases_after(self, first: Case) -> list[Case]:
@@ -121,10 +133,10 @@ class Campaign(Model):
 
     @property
     def trials_per_round(self) -> int:
-        cases = len(self.frames) * max(1, len(self.neighbours)) * len(self.sampling_s)
-        cases *= 1 + len(self.search.loads) if self.search else 1
-        cases = len(self.wan.scenarios) if self.wan else cases
-        return len(self.profiles) * len(self.topologies) * cases
+        """Without listing them, so that a limit is refused quickly."""
+        sent, levels = self._axes()
+        firsts = math.prod(map(len, (self.profiles, self.topologies, sent, *levels.values())))
+        return firsts * (1 + len(self.search.loads) if self.search else 1)
 
     @property
     def trial_count(self) -> int:

@@ -36,7 +36,7 @@ class Node:
     value: "str | list[Node] | dict[str, Node]"
 
     def error(self, message: str) -> InputError:
-        return InputError(f"{self.file}:{self.line}: {self.key} {message}")
+        return InputError(f"{self.file}:{self.line}: " * bool(self.file) + f"{self.key} {message}")
 
     def text(self) -> str:
         if not isinstance(self.value, str):
@@ -57,6 +57,9 @@ class Node:
             raise self.error("is empty. List at least one.")
         return self.value if isinstance(self.value, list) else [self]
 
+    def member(self, key: str) -> "Node":
+        return self.value[key] if isinstance(self.value, dict) else self
+
     def mapping(self, known: Iterable[str], required: Iterable[str] = ()) -> dict[str, "Node"]:
         keys = list(known)
         if not isinstance(self.value, dict):
@@ -73,8 +76,17 @@ class Node:
 Keys = Mapping[str, Node]
 
 
-def setting(keys: Keys, key: str, parse: Callable[[str], T], default: T) -> T:
-    return keys[key].parsed(parse) if key in keys else default
+def plain_node(value: object, key: str) -> Node:
+    """Of what Ansible has read already. Its errors name no place."""
+    if isinstance(value, dict):
+        return Node("", 0, key, {_key(str(name)): plain_node(it, str(name)) for name, it in value.items()})
+    if isinstance(value, list):
+        return Node("", 0, key, [plain_node(it, key) for it in value])
+    return Node("", 0, key, "" if value is None else str(value).strip())
+
+
+def _key(text: str) -> str:
+    return text.lower().replace("-", "_")
 
 
 def read_document(path: Path, title: str) -> Node:
@@ -136,7 +148,7 @@ def _convert(node: yaml.Node, place: Node, depth: int, budget: Iterator[int]) ->
         return Node(place.file, place.line, place.key, [child(item, place.key, item) for item in node.value])
     members: dict[str, Node] = {}
     for key_node, value_node in node.value:
-        key = child(key_node, f"a key of {place.key}", key_node).text().lower().replace("-", "_")
+        key = _key(child(key_node, f"a key of {place.key}", key_node).text())
         member = child(value_node, key, key_node)
         if key in members:
             raise member.error(f"is also set on line {members[key].line}. Keep one of the two.")

@@ -4,12 +4,13 @@ import hashlib
 import itertools
 import statistics
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from vcpe.model import Model
-from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, Neighbour, Spacing, case_name
+from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, Spacing, case_name
+from vcpe.spec.dimensions import DIMENSIONS, Levels
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
 from vcpe.spec.units import FRAME_BYTES
@@ -59,7 +60,7 @@ class Share(Model):
     load: float
 
 
-class Trial(Model):
+class Trial(Levels):
     id: str
     round: int
     profile: str
@@ -67,8 +68,6 @@ class Trial(Model):
     frame: str
     factors: dict[str, str] = {}
     traffic: Traffic  # at the most that it may come to, for a search and for a share of its rate
-    neighbour: Neighbour | None = None
-    sampling_s: float | None = None
     search: SearchPlan | None = None
     share: Share | None = None
     scenario: Scenario | None = None  # of a WAN; the traffic's stream then only calibrates the tester
@@ -143,10 +142,18 @@ def _visits(campaign: Campaign, rounds: range) -> list[tuple[int, Topology, Prof
     return sorted(visits, key=lambda visit: boots.index(visit[2].boot)) if campaign.grouped else visits
 
 
+def _levels(campaign: Campaign, case: Case) -> Iterator[tuple[str, Any]]:
+    """Those that act on a trial. A setting's one level is the campaign's, and not the case's."""
+    for field, listed in campaign.levels.items():
+        level, dimension = listed[0] if len(listed) == 1 else getattr(case, field), DIMENSIONS[field]
+        if level != dimension.off and (dimension.in_search or not case.searches):
+            yield field, level
+
+
 def _trial(campaign: Campaign, slot: Slot) -> Trial:
     case, search = slot.case, campaign.search if slot.case.searches else None
-    sampling_s = campaign.sampling_s[0] if case.sampling_s is None else case.sampling_s
     return Trial(
+        **dict(_levels(campaign, case)),
         id=slot.id,
         round=slot.round,
         profile=slot.profile.name,
@@ -154,8 +161,6 @@ def _trial(campaign: Campaign, slot: Slot) -> Trial:
         frame=case.frame.name,
         factors=case.factors,
         traffic=_traffic(campaign, case),
-        neighbour=None if case.neighbour == "none" else case.neighbour,
-        sampling_s=None if search else sampling_s or None,
         search=search and SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials),
         share=Share(search_id=slot.search_id, load=case.load) if slot.search_id and case.load else None,
         scenario=case.scenario,

@@ -1,28 +1,32 @@
 """Reading gates, from a campaign file or from a file of their own. docs/gates.md describes the keys."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
 from vcpe.spec import values
 from vcpe.spec.campaign import DIRECTIONS, Campaign, load_name
-from vcpe.spec.document import Keys, Node, read_document
-from vcpe.spec.gates import ABSOLUTE, ROUNDS_FOR_INTERVAL, TO_REFERENCE, Direction, Gate, Kind
+from vcpe.spec.dimensions import DIMENSIONS
+from vcpe.spec.document import Node, read_document
+from vcpe.spec.gates import ABSOLUTE, ROUNDS_FOR_INTERVAL, TO_REFERENCE, Gate, Kind
 from vcpe.spec.metrics import METRICS, Metric
-from vcpe.spec.topology import parse_topology
-from vcpe.spec.units import parse_frame, parse_microseconds, parse_rate
+from vcpe.spec.options import Form, Option, Section, any_of, listed, section
+from vcpe.spec.topology import short_name
+from vcpe.spec.units import NUMBER, Rate, parse_frame, parse_microseconds
+from vcpe.spec.values import any_case, pattern, scalar
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
-# A campaign lists them in the plural, and a report names one in the singular.
-FACTOR_KEYS = {"loads": "load", "load": "load", "neighbours": "neighbour", "neighbour": "neighbour"}
-_KEYS = ("metric", *_KINDS, "profiles", "topologies", "frames", "direction", *FACTOR_KEYS)
-_SPELLINGS: dict[str, Callable[[str], str]] = {"load": lambda text: load_name(values.share(1, 100)(text))}
 _SCORES = {"mos": (1, 4.5), "r_factor": (0, 100)}
+# By factor: the gate's key, the campaign's key that brings it, and what reads a level as its name.
+_FACTORS = {
+    "load": ("loads", "search", values.share(1, 100).then(load_name)),
+    **{it.factor: (it.key, it.key, it.form.then(it.name)) for it in DIMENSIONS.values()},
+}
 
 
-def read_gates(node: Node, campaign: Campaign) -> tuple[Gate, ...]:
-    return tuple(_gate(item, campaign) for item in node.items())
+def read_gates(node: Node | None, campaign: Campaign) -> tuple[Gate, ...]:
+    return tuple(GATES.read(node, {"campaign": campaign, "duration": campaign.duration_s})) if node else ()
 
 
 def load_gates(path: Path, campaign: Campaign) -> tuple[Gate, ...]:
@@ -33,29 +37,28 @@ def load_gates(path: Path, campaign: Campaign) -> tuple[Gate, ...]:
     return read_gates(root.value["gates"], campaign)
 
 
-def _gate(node: Node, campaign: Campaign) -> Gate:
-    keys = node.mapping(_KEYS, required=["metric"])
-    metric = keys["metric"].parsed(lambda text: values.one_of(METRICS)(re.sub("[ .-]", "_", text)))
+def _gate(keys: Section) -> Gate:
+    metric, campaign = keys["metric"], keys["campaign"]
     if metric.unit == "pps" and not campaign.search:
-        raise keys["metric"].error(f'"{metric.name}" is found by a search, and the campaign has none. Add "search".')
-    given = [kind for kind in _KINDS if kind in keys]
+        raise keys.error("metric", f'"{metric.name}" is found by a search, and the campaign has none. Add "search".')
+    given = [kind for kind in _KINDS if kind in keys.nodes]
     if len(given) != 1:
-        raise node.error(f"needs exactly one limit in each gate. Give one of: {', '.join(_KINDS)}.")
-    kind, limit = given[0], keys[given[0]]
-    if kind not in ABSOLUTE:
-        _require_ratio(limit, kind, metric, campaign)
-    rate = limit.parsed(parse_rate) if kind in ABSOLUTE and metric.unit == "pps" else None
-    topologies, frames = [each.name for each in campaign.topologies], [each.name for each in campaign.frames]
-    return Gate(
+        raise keys.node.error(f"needs exactly one limit in each gate. Give one of: {', '.join(_KINDS)}.")
+    if (kind := given[0]) not in ABSOLUTE:
+        _require_ratio(keys.nodes[kind], kind, metric, campaign)
+    if keys["direction"] and (campaign.wan or metric.unit == "pps"):
+        why = "a WAN's flow goes one way" if campaign.wan else "a search finds one rate for both directions"
+        raise keys.error("direction", f"cannot be chosen, as {why}. Remove it.")
+    limit = keys[kind]
+    return keys.build(
+        Gate,
         metric=metric.name,
         kind=kind,
-        limit=rate.value if rate else limit.parsed(_limit_parser(kind, metric)),
-        rate_unit=rate.unit if rate else None,
-        profiles=_profiles(keys, limit, kind in TO_REFERENCE, campaign),
-        topologies=_choose(keys.get("topologies"), topologies, lambda text: parse_topology(text).name),
-        frames=_choose(keys.get("frames"), frames, lambda text: parse_frame(text).name),
-        direction=_direction(keys, metric, campaign),
-        factors=_factors(keys, metric, campaign),
+        **{"limit": limit.value, "rate_unit": limit.unit} if isinstance(limit, Rate) else {"limit": limit},
+        profiles=_profiles(keys, kind, campaign),
+        topologies=_choose(keys, "topologies", [each.name for each in campaign.topologies]),
+        frames=_choose(keys, "frames", [each.name for each in campaign.frames]),
+        factors=_factors(keys, campaign),
     )
 
 
@@ -69,61 +72,89 @@ def _require_ratio(limit: Node, kind: Kind, metric: Metric, campaign: Campaign) 
         raise limit.error(f"is tested on {ROUNDS_FOR_INTERVAL} rounds or more. Raise the repetitions.")
 
 
-def _profiles(keys: Keys, limit: Node, to_reference: bool, campaign: Campaign) -> tuple[str, ...]:
+def _profiles(keys: Section, kind: Kind, campaign: Campaign) -> tuple[str, ...]:
     every = [*(each.name for each in campaign.profiles), *(f"without {knob}" for knob in campaign.knobs_left_out)]
-    usual = tuple(each.name for each in campaign.profiles[to_reference:] if not each.varies)
-    chosen = _choose(keys["profiles"], every, str) if "profiles" in keys else usual
-    if to_reference and (not chosen or every[0] in chosen):
-        raise limit.error(f"compares with the reference, {every[0]}. Name another under the gate's profiles.")
+    usual = tuple(each.name for each in campaign.profiles[kind in TO_REFERENCE :] if not each.varies)
+    chosen = _choose(keys, "profiles", every) if "profiles" in keys.nodes else usual
+    if kind in TO_REFERENCE and (not chosen or every[0] in chosen):
+        raise keys.error(kind, f"compares with the reference, {every[0]}. Name another under the gate's profiles.")
     return chosen
 
 
-def _direction(keys: Keys, metric: Metric, campaign: Campaign) -> Direction | None:
-    if (node := keys.get("direction")) is None:
-        return None
-    if campaign.wan or metric.unit == "pps":
-        why = "a WAN's flow goes one way" if campaign.wan else "a search finds one rate for both directions"
-        raise node.error(f"cannot be chosen, as {why}. Remove it.")
-    return node.parsed(values.one_of({direction: direction for direction in DIRECTIONS}))
-
-
-def _factors(keys: Keys, metric: Metric, campaign: Campaign) -> dict[str, tuple[str, ...]]:
+def _factors(keys: Section, campaign: Campaign) -> dict[str, tuple[str, ...]]:
     found: dict[str, tuple[str, ...]] = {}
-    for node, factor in ((keys[key], factor) for key, factor in FACTOR_KEYS.items() if key in keys):
-        if factor in found:
-            raise node.error(f'says what "{factor}s" does. Keep one of the two.')
-        if factor == "load" and metric.unit == "pps":
-            raise node.error(f"is a share of the NDR, and {metric.name} has none. Remove it.")
-        if not (levels := [case.factors[factor] for case in campaign.cases if factor in case.factors]):
-            source = "search" if factor == "load" else "neighbours"
-            raise node.error(f'cannot be chosen, as the campaign has no "{source}". Add that, or remove this.')
-        found[factor] = _choose(node, levels, str if campaign.wan else _SPELLINGS.get(factor, str))
+    for factor, (plural, source, _) in _FACTORS.items():
+        for key in (key for key in dict.fromkeys((plural, factor)) if key in keys.nodes):
+            node, metric = keys.nodes[key], keys["metric"]
+            if factor in found:
+                raise node.error(f'says what "{plural}" does. Keep one of the two.')
+            if factor == "load" and metric.unit == "pps":
+                raise node.error(f"is a share of the NDR, and {metric.name} has none. Remove it.")
+            if not (levels := [case.factors[factor] for case in campaign.cases if factor in case.factors]):
+                fix = "to choose from. Add that, or remove this"
+                raise node.error(f'cannot be chosen, as the campaign has no "{source}" {fix}.')
+            found[factor] = _choose(keys, key, levels)
     return found
 
 
-def _choose(node: Node | None, names: Iterable[str], usual_name: Callable[[str], str]) -> tuple[str, ...]:
-    """All, unless the gate names some. `usual_name` turns another spelling, such as 256B, into the campaign's."""
+def _choose(keys: Section, key: str, names: Iterable[str]) -> tuple[str, ...]:
+    """All, unless the gate names some. The key's form turns another spelling, such as 256B, into the campaign's."""
     known = {name.lower(): name for name in names}
 
-    def parse(text: str) -> str:
-        return known.get(text.lower()) or values.one_of(known)(usual_name(text))
+    def read(node: Node) -> str:
+        usual = node.text() if node.text().lower() in known else keys.options[key].form.read(node, keys)[0]
+        return node.parsed(lambda _: values.one_of(known)(usual))
 
-    return tuple(dict.fromkeys([item.parsed(parse) for item in node.items()] if node else known.values()))
+    return tuple(dict.fromkeys(map(read, keys.nodes[key].items()) if key in keys.nodes else known.values()))
 
 
-def _limit_parser(kind: Kind, metric: Metric) -> Callable[[str], float]:
-    if kind in TO_REFERENCE:
-        return values.ratio
-    if kind == "max_slowdown" and metric.gains:
-        return lambda text: 1 - values.share(0, 99)(text)
-    if kind == "max_slowdown":
-        return lambda text: 1 + values.share(0, 999)(text)
+def _levels(factor: str, spelling: Form) -> Option:
+    """A WAN's factor of this name has levels of any text."""
+    level = Form(values.ANY_TEXT, lambda node, keys: (_TEXT if keys["campaign"].wan else spelling).read(node, keys))
+    return Option(listed(level), f"The {factor}s that it covers.")
+
+
+def _absolute(node: Node, keys: Section) -> object:
+    metric: Metric = keys["metric"]
     if metric.unit == "us":
-        return _fall_us if metric.higher_is_better else parse_microseconds
-    return values.percent(0, 100) if metric.is_share else values.number(*_SCORES[metric.name])
+        return node.parsed(_fall_us if metric.higher_is_better else parse_microseconds)
+    if metric.unit == "score":
+        return values.number(*_SCORES[metric.name]).read(node, keys)
+    return (values.percent(0, 100) if metric.is_share else values.RATE).read(node, keys)
+
+
+def _slowdown(node: Node, keys: Section) -> object:
+    gains = keys["metric"].gains
+    return 1 - values.share(0, 99).read(node, keys) if gains else 1 + values.share(0, 999).read(node, keys)
 
 
 def _fall_us(text: str) -> float:
     if not text.startswith("-"):
         raise ValueError(f'cannot be "{text}", as a fall in delay is below zero. Write it like "-500 us".')
     return -parse_microseconds(text[1:])
+
+
+_TEXT = scalar(values.ANY_TEXT, str)
+_TOPOLOGY = _TEXT.then(lambda text: short_name(text) or text)
+_FRAME = scalar(values.ANY_TEXT, lambda text: parse_frame(text).name)
+_METRIC = scalar(
+    any_of({"enum": list(METRICS)}, pattern(any_case("|".join(METRICS)).replace("_", "[-_. ]"))),
+    lambda text: values.one_of(METRICS)(re.sub("[ .-]", "_", text)),
+)
+_PERCENT = values.percent(0, 100).schema
+_AMOUNT = any_of(values.DELAY.schema, _PERCENT, values.RATE.schema, values.RATIO.schema, pattern(f"-{NUMBER}\\S+"))
+_OPTIONS = {
+    "metric": Option(_METRIC, "The figure.", required=True),
+    "max": Option(Form(_AMOUNT, _absolute), "The most that the figure may be, with its unit."),
+    "min": Option(Form(_AMOUNT, _absolute), "The least that the figure may be, with its unit."),
+    "max_ratio": Option(values.RATIO, "A limit on a time's ratio to the reference."),
+    "min_ratio": Option(values.RATIO, "A limit on a rate's or a score's ratio to the reference."),
+    "max_slowdown": Option(Form(_PERCENT, _slowdown), "A limit on how much worse it is than in the accepted run."),
+    "direction": Option(values.words(*DIRECTIONS), "Default: both."),
+    "profiles": Option(listed(_TEXT), "The profiles that it covers."),
+    "topologies": Option(listed(_TOPOLOGY), "The topologies that it covers."),
+    "frames": Option(listed(_FRAME), "The frame profiles that it covers."),
+    # A campaign lists them in the plural, and a report names one in the singular.
+    **{key: _levels(factor, form) for factor, (plural, _, form) in _FACTORS.items() for key in (plural, factor)},
+}
+GATES = listed(section(_OPTIONS).then(_gate))

@@ -1,13 +1,20 @@
 """Topologies: chains of network functions."""
 
 import re
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, computed_field, model_validator
 
+from vcpe.errors import InputError
 from vcpe.model import Model
+from vcpe.spec import values
+from vcpe.spec.document import Node, plain_node
+from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, section
+from vcpe.spec.wan import graph
 
 FUNCTIONS_MAX = 16
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
+_EXAMPLE = "{name: mine, functions: [router]}"
 
 FunctionKind = Literal["router"]
 
@@ -39,13 +46,57 @@ class Topology(Model):
         return len(self.functions)
 
 
+def _length(text: str) -> int | None:
+    match = re.fullmatch(r"chain[-_ ]?([0-9]{1,9})", text.strip().lower())
+    return int(match[1]) if match else {"single": 1, "chain": 2}.get(text.strip().lower())
+
+
+def short_name(text: str) -> str | None:
+    """The usual spelling, if it is a short form."""
+    return None if (routers := _length(text)) is None else {1: "single", 2: "chain"}.get(routers, f"chain-{routers}")
+
+
 def parse_topology(text: str) -> Topology:
-    word = text.strip().lower()
-    match = re.fullmatch(r"chain[-_ ]?([0-9]{1,9})", word)
-    routers = int(match[1]) if match else {"single": 1, "chain": 2}.get(word)
-    if routers is None:
-        raise ValueError(f'"{text}" is no topology. Write single, chain (2 routers) or chain-N.')
+    if (routers := _length(text)) is None:
+        raise ValueError(f'"{text}" is no topology. Write single, chain (2 routers), chain-N or {_EXAMPLE}.')
     if not 1 <= routers <= FUNCTIONS_MAX:
         raise ValueError(f'"{text}" is out of range. A chain has 1 to {FUNCTIONS_MAX} routers.')
-    name = {1: "single", 2: "chain"}.get(routers, f"chain-{routers}")
-    return Topology.model_validate({"name": name, "routers": routers})
+    return Topology.model_validate({"name": short_name(text), "routers": routers})
+
+
+def _topology(node: Node, outer: object) -> Topology:
+    if not isinstance(node.value, dict):
+        return node.parsed(parse_topology)
+    keys = _OWN.read(node, outer)
+    name, place = keys["name"], keys.nodes["name"]
+    refuse_commas(keys.nodes["functions"])
+    if (count := len(keys["functions"])) > FUNCTIONS_MAX:
+        raise keys.error("functions", f"lists {count:,}; a chain has {FUNCTIONS_MAX} at most. Remove some.")
+    topology = Topology(name=short_name(name) or name, chains=(keys["functions"],))
+    if not re.fullmatch(_NAME, name):
+        raise place.error(f'cannot be "{name}". Use up to 32 letters, digits, dashes and underscores.')
+    is_plain = _length(name) == count and all(it.kind == "router" for it in topology.functions)
+    if name.lower() == graph.TOPOLOGY or (short_name(name) and not is_plain):
+        raise place.error(f'"{name}" is a short form of another topology. Choose another name.')
+    return topology
+
+
+def inventory_topology(given: object) -> Topology:
+    """As a campaign writes one, or as a task hands one back. A ValueError's text follows the variable's name."""
+    if isinstance(given, dict) and "chains" in given:
+        return Topology.model_validate(given)
+    try:
+        return _topology(plain_node(given, "topology"), {})
+    except InputError as error:
+        raise ValueError(str(error).removeprefix("topology ")) from None
+
+
+_FUNCTION = values.words(*get_args(FunctionKind)).then(lambda kind: Function(kind=kind))
+_OWN = section(
+    {
+        "name": Option(values.NAME, "Its name in the report and in gates.", required=True),
+        "functions": Option(listed(_FUNCTION), "In series, from the LAN to the WAN.", required=True),
+    }
+)
+_CHAIN_N = values.pattern(values.any_case("chain(-|_| )?[0-9]+"), "chain-4")
+TOPOLOGY = Form(any_of(values.words("single", "chain").schema, _CHAIN_N, _OWN.schema), _topology)

@@ -1,13 +1,17 @@
 """Reading what a campaign file says about its traffic: frame profiles, rates, a search and a soak's intervals."""
 
+import dataclasses
 import math
+import re
 from pathlib import Path
 from typing import get_args
 
 from vcpe.spec import replay, values
-from vcpe.spec.campaign import DIRECTIONS, Load, Search, Spacing
-from vcpe.spec.document import Keys, Node, setting
-from vcpe.spec.units import Frame, Rate, parse_frame, parse_rate
+from vcpe.spec.campaign import Load, Search, Spacing
+from vcpe.spec.document import Node
+from vcpe.spec.options import Form, Option, Section, any_of, named, section, several
+from vcpe.spec.units import FRAME_BYTES, Frame, Rate, parse_frame
+from vcpe.spec.values import any_case, pattern
 
 PPS_RANGE = (1, 1e9)
 FRAMES_PER_TRIAL_MIN = 10
@@ -16,91 +20,103 @@ INTERVALS_MAX = 2000
 SOAK_FROM_S, USUAL_INTERVAL_S = 600, 60
 
 
-def read_frame(node: Node) -> Frame:
+def _frame(node: Node, _: Section) -> Frame:
     """A capture's path is relative to the campaign file."""
-
-    def parse(text: str) -> Frame:
-        if not text.lower().endswith(replay.SUFFIXES):
-            return parse_frame(text)
-        values.name(Path(text).name)
-        return replay.replay_frame(Path(node.file).parent / Path(text).expanduser())
-
-    return node.parsed(parse)
+    if not node.text().lower().endswith(replay.SUFFIXES):
+        return node.parsed(parse_frame)
+    node.parsed(lambda text: values.name(Path(text).name))
+    return node.parsed(lambda text: replay.replay_frame(Path(node.file).parent / Path(text).expanduser()))
 
 
 def _check_pps(pps: float, rate: Node, duration: Node, duration_s: float) -> None:
     if not PPS_RANGE[0] <= pps <= PPS_RANGE[1]:
         raise rate.error(f"comes to {pps:.3g} frames a second. Stay between 1 and 10⁹.")
     if pps * duration_s < FRAMES_PER_TRIAL_MIN:
-        raise duration.error(
-            f"leaves room for fewer than {FRAMES_PER_TRIAL_MIN} frames. Lengthen it, or raise the rate."
-        )
+        few = f"fewer than {FRAMES_PER_TRIAL_MIN} frames"
+        raise duration.error(f"leaves room for {few}. Lengthen it, or raise the rate.")
 
 
-def read_load(root: Node, keys: Keys, direction: str, frames: tuple[Frame, ...], duration_s: float) -> Load:
-    own = keys[direction].mapping(("rate", "frame", "dscp", "flows", "spacing")) if direction in keys else {}
-    rate, dscp, flows, spacing = (own.get(key, keys.get(key)) for key in ("rate", "dscp", "flows", "spacing"))
-    if "search" in keys and (clash := rate or own.get("frame")):
+def read_load(keys: Section, direction: str) -> Load:
+    """A direction's own keys go before those for both."""
+    nodes = {key: keys.nodes[key] for key in _LOAD if keys[key] is not None}
+    nodes |= keys[direction].nodes if keys[direction] else {}
+    if "search" in keys.nodes and (clash := nodes.get("rate") or nodes.get("frame")):
         raise clash.error("cannot be set with a search, which finds one rate for both directions. Remove it.")
-    parsed = rate.parsed(parse_rate) if rate else None
-    calls = int(parsed.value) if parsed and parsed.unit == "calls" else 1
-    load = Load(
-        rate=parsed,
-        dscp=dscp.parsed(values.integer(0, 63)) if dscp else 0,
-        frame=read_frame(own["frame"]) if "frame" in own else None,
-        flows=flows.parsed(values.integer(1, FLOWS_MAX)) if flows else min(calls, FLOWS_MAX),
-        spacing=spacing.parsed(values.one_of({word: word for word in get_args(Spacing)})) if spacing else "even",
-    )
-    for frame in [load.frame] if load.frame else frames:
-        if frame.own_pps and spacing and load.spacing != "even":
-            raise spacing.error(f"cannot apply to {frame.name}, which keeps its own times. Remove one of them.")
-        if frame.own_pps:
-            _check_pps(frame.own_pps, own.get("frame", keys["frames"]), keys["duration"], duration_s)
-        elif rate and parsed:
-            _check_pps(parsed.pps(frame), rate, keys["duration"], duration_s)
-        elif "search" not in keys:
-            raise root.error('has no "rate". Add it.')
+    own: Section = _DIRECTION.read(dataclasses.replace(keys.node, value=nodes), keys)
+    calls = int(own["rate"].value) if own["rate"] and own["rate"].unit == "calls" else 1
+    load = own.build(Load, flows=own["flows"] or min(calls, FLOWS_MAX))
+    for frame in [load.frame] if load.frame else keys["frames"]:
+        if frame.own_pps and load.spacing != "even":
+            raise own.error("spacing", f"cannot apply to {frame.name}, which keeps its own times. Remove one of them.")
+        if pps := frame.own_pps or (load.rate and load.rate.pps(frame)):
+            place = nodes.get("frame", keys.nodes["frames"]) if frame.own_pps else nodes["rate"]
+            _check_pps(pps, place, keys.nodes["duration"], keys["duration"])
+        elif "search" not in keys.nodes:
+            raise keys.node.error('has no "rate". Add it.')
     return load
 
 
-def read_search(keys: Keys, frames: tuple[Frame, ...], duration_s: float) -> Search | None:
-    if "search" not in keys:
-        return None
-    node = keys["search"]
-    own = node.mapping(("max", "min", "duration", "width", "trials", "loads"), required=["max"])
-    highest = own["max"].parsed(parse_rate)
-    loads = [item.parsed(values.share(1, 100)) for item in own["loads"].items()] if "loads" in own else [0.1, 0.5, 0.9]
-    search = Search(
-        max=highest,
-        min=setting(own, "min", parse_rate, Rate(value=highest.value / 1000, unit=highest.unit)),
-        duration_s=setting(own, "duration", values.seconds, min(duration_s, 10)),
-        width=setting(own, "width", values.share(0.1, 50), 0.01),
-        trials=setting(own, "trials", values.integer(1, 9), 3),
-        loads=tuple(dict.fromkeys(loads)),
+def _search(node: Node, keys: Section) -> Search:
+    own: Section = _SEARCH.read(node, keys)
+    search = own.build(
+        Search,
+        min=own["min"] or Rate(value=own["max"].value / 1000, unit=own["max"].unit),
+        duration_s=min(keys["duration"], 10) if own["duration"] is None else own["duration"],
     )
-    lowest = own.get("min", own["max"])
-    for frame in frames:
+    lowest = own.nodes.get("min", own.nodes["max"])
+    for frame in keys["frames"]:
         if frame.own_pps:
             raise node.error(f"cannot change the rate of {frame.name}, which keeps its own times. Remove one of them.")
-        if search.min.pps(frame) >= highest.pps(frame) * (1 - search.width):
+        if search.min.pps(frame) >= search.max.pps(frame) * (1 - search.width):
             raise lowest.error("is not below max. Lower it.")
-        for rate, place in ((highest, own["max"]), (search.min, lowest)):
-            _check_pps(rate.pps(frame), place, own.get("duration", keys["duration"]), search.duration_s)
+        for rate, place in ((search.max, own.nodes["max"]), (search.min, lowest)):
+            _check_pps(rate.pps(frame), place, own.nodes.get("duration", keys.nodes["duration"]), search.duration_s)
     return search
 
 
-def read_interval(keys: Keys, duration_s: float, drain_s: float) -> float | None:
-    shortest_s = math.ceil(max(1, 2 * drain_s, duration_s / INTERVALS_MAX))
-    if "interval" not in keys:
-        return max(USUAL_INTERVAL_S, shortest_s) if duration_s > SOAK_FROM_S else None
-    interval_s = keys["interval"].parsed(values.seconds)
+def read_interval(keys: Section) -> float | None:
+    interval_s: float | None = keys["interval"]
+    shortest_s: int = math.ceil(max(1, 2 * keys["drain"], keys["duration"] / INTERVALS_MAX))
+    if interval_s is None:
+        return max(USUAL_INTERVAL_S, shortest_s) if keys["duration"] > SOAK_FROM_S else None
     if interval_s < shortest_s:
-        raise keys["interval"].error(
-            f"must be {shortest_s} s or more: twice the drain, and {INTERVALS_MAX:,} to a trial at most. Lengthen it."
-        )
-    if interval_s > duration_s:
-        raise keys["interval"].error("is longer than the duration. Shorten it, or remove it.")
+        why = f"twice the drain, and {INTERVALS_MAX:,} to a trial at most"
+        raise keys.error("interval", f"must be {shortest_s} s or more: {why}. Lengthen it.")
+    if interval_s > keys["duration"]:
+        raise keys.error("interval", "is longer than the duration. Shorten it, or remove it.")
     return interval_s
 
 
-KEYS = ("rate", "dscp", "flows", "spacing", *DIRECTIONS, "search", "interval")
+_FRAME_SCHEMA = any_of(
+    {"type": "integer", "minimum": FRAME_BYTES[0], "maximum": FRAME_BYTES[-1]},
+    pattern(any_case(r"[0-9]+\s*(b|bytes?)?|imix|g\.?711|(a|b|c|d|e|f|g)+"), "256", "imix", "g711", "aaafg"),
+    pattern(f".*({any_case('|'.join(map(re.escape, replay.SUFFIXES)))})", "call.pcap"),
+)
+_FRAME = Form(_FRAME_SCHEMA, _frame)
+_LOAD = {
+    "rate": Option(values.RATE, "For each direction: frames a second, bits at layer 1, or voice calls."),
+    "dscp": Option(values.integer(0, 63), "The frames' DSCP."),
+    "flows": Option(values.integer(1, FLOWS_MAX), "UDP source ports, used in turn."),
+    "spacing": Option(
+        values.words(*get_args(Spacing)), "Poisson's random gaps let no periodic stall fall between the frames."
+    ),
+}
+_DIRECTION = section({**_LOAD, "frame": Option(_FRAME, "In place of each trial's frame profile.")})
+_SEARCH = section(
+    {
+        "max": Option(values.RATE, "The highest rate to try.", required=True),
+        "min": Option(values.RATE, "Default: a thousandth of max."),
+        "duration": Option(values.TIME, "Of a step."),
+        "width": Option(values.share(0.1, 50), "The precision.", "1 %"),
+        "trials": Option(values.integer(1, 9), "A rate must pass in most of this many steps.", "3"),
+        "loads": Option(several(values.share(1, 100)), "Shares of the NDR at which latency is then measured."),
+    }
+)
+OPTIONS = {
+    "frames": Option(named(_FRAME), "Sizes with the FCS, imix, g711, RFC 6985 genomes, or captures.", required=True),
+    **_LOAD,
+    "upstream": Option(_DIRECTION, "From the LAN to the WAN."),
+    "downstream": Option(_DIRECTION, "From the WAN to the LAN."),
+    "search": Option(Form(_SEARCH.schema, _search), "Find NDR and PDR, in place of a rate."),
+    "interval": Option(values.TIME, "A soak is judged in parts of this length."),
+}

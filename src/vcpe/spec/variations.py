@@ -5,34 +5,42 @@ from collections.abc import Sequence
 from vcpe.errors import InputError
 from vcpe.spec import values
 from vcpe.spec.campaign import Campaign
-from vcpe.spec.document import Keys, Node
+from vcpe.spec.document import Node
 from vcpe.spec.host_vars import HostVars
+from vcpe.spec.options import Form, Option, Section, any_of, several
 from vcpe.spec.profiles import KNOBS, Knobs, Profile
 
 
-def read_variations(keys: Keys, listed: Sequence[Profile]) -> list[Profile]:
-    reference, found = listed[0], []
-    if "control" in keys and keys["control"].parsed(values.boolean):
-        found.append((keys["control"], reference.model_copy(update={"name": f"{reference.name} again"})))
-    for knob in _knobs_to_take(keys["ablation"], reference) if "ablation" in keys else ():
+def read_variations(keys: Section) -> list[Profile]:
+    listed, found = keys["profiles"], []
+    reference = listed[0]
+    if keys["control"]:
+        found.append((keys.nodes["control"], reference.model_copy(update={"name": f"{reference.name} again"})))
+    for knob in keys["ablation"] or ():
         lacking = reference.derive(f"without {knob}", {knob: getattr(Knobs(), knob)})
-        found.append((keys["ablation"], lacking.model_copy(update={"without": knob})))
+        found.append((keys.nodes["ablation"], lacking.model_copy(update={"without": knob})))
     for node, profile in found:
         if profile.name.lower() in (each.name.lower() for each in listed):
             raise node.error(f'adds a profile "{profile.name}", which the file has too. Rename that one.')
     return [profile.model_copy(update={"varies": reference.name}) for _, profile in found]
 
 
-def _knobs_to_take(node: Node, reference: Profile) -> list[str]:
+def _knobs_to_take(node: Node, keys: Section) -> Sequence[str]:
+    reference = keys["profiles"][0]
     tuned = list(reference.knobs.tuned)
     word = node.value.lower() if isinstance(node.value, str) else ""
     if values.BOOLEANS.get(word) is False:
         return []
     if not tuned:
         raise node.error(f"takes knobs from the first profile, and {reference.name} has none. Put tuned first.")
-    if word == "all" or word in values.BOOLEANS:
-        return tuned
-    return list(dict.fromkeys(item.parsed(values.one_of({knob: knob for knob in tuned})) for item in node.items()))
+    return tuned if word in ("all", *values.BOOLEANS) else list(several(values.words(*tuned)).read(node, keys))
+
+
+_ABLATION = Form(any_of(values.BOOLEAN.schema, several(values.words("all", *KNOBS)).schema), _knobs_to_take)
+OPTIONS = {
+    "control": Option(values.BOOLEAN, "Run the reference twice, as an A/A control."),
+    "ablation": Option(_ABLATION, "Knobs to take away in turn."),
+}
 
 
 def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:

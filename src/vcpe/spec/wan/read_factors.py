@@ -7,26 +7,45 @@ from collections.abc import Iterator
 
 from vcpe.spec import values
 from vcpe.spec.document import Keys, Node
-from vcpe.spec.wan.names import members
+from vcpe.spec.options import Option, Section, listed, section
+from vcpe.spec.wan.names import by_name, milliseconds, or_off
+from vcpe.spec.wan.read_flows import FLOWS
+from vcpe.spec.wan.read_network import CLASSES, PATHS
 
-SCENARIO_KEYS = ("flows", "classes", "paths", "probes", "placement")
 SCENARIOS_MAX = 500
 
 
-def _levels(keys: Keys) -> dict[str, dict[str, Keys]]:
-    """By factor, and by name."""
-    factors: dict[str, dict[str, Keys]] = {}
-    for factor, node in members(keys.get("factors"), 8).items():
-        levels = factors.setdefault(factor, {})
-        for level in (item.mapping(("name", *SCENARIO_KEYS), ["name"]) for item in node.items()):
-            if levels.setdefault(level["name"].parsed(values.name), level) is not level:
-                raise level["name"].error(f"is that of another level of {factor}. Give each its own.")
-    return factors
+def _probe_period_ms(text: str) -> int:
+    if not ((period_ms := milliseconds(text)).is_integer() and 1 <= period_ms <= 1000):
+        raise ValueError("must be whole milliseconds, from 1 ms to 1 s. Change it, or turn it off.")
+    return int(period_ms)
+
+
+def _levels(sections: tuple[Section, ...]) -> dict[str, Keys]:
+    levels: dict[str, Keys] = {}
+    for level in sections:
+        if level["name"] in levels:
+            raise level.error("name", f"is that of another level of {level.node.key}. Give each its own.")
+        levels[level["name"]] = {key: node for key, node in level.nodes.items() if key in SCENARIO}
+    return levels
+
+
+# What a level may change.
+SCENARIO = {
+    "flows": Option(FLOWS, "By name. The first is UDP, and gives a cell its figures."),
+    "classes": Option(CLASSES, "DiffServ classes, by name."),
+    "paths": Option(PATHS, "Label-switched paths, by name."),
+    "probes": Option(or_off(values.scalar(values.DELAY.schema, _probe_period_ms)), "The period of BFD on every link."),
+    "placement": Option(values.words("optimal", "greedy"), "How flows with path: auto get their paths.", "optimal"),
+}
+_LEVEL = section({"name": Option(values.NAME, "Its name in the report.", required=True), **SCENARIO})
+FACTORS = by_name(listed(_LEVEL).then(_levels), 8)
 
 
 def count_cases(keys: Keys) -> int:
     """Without reading any of them, so that a limit need not wait for their placements."""
-    if (count := math.prod(map(len, _levels(keys).values()))) > SCENARIOS_MAX:
+    factors = FACTORS.read(keys["factors"], {}) if "factors" in keys else {}
+    if (count := math.prod(map(len, factors.values()))) > SCENARIOS_MAX:
         raise keys["factors"].error(f"combine to {count:,} cases; the limit is {SCENARIOS_MAX}. Split the campaign.")
     return count
 
@@ -38,11 +57,11 @@ def _merged(base: Node | None, change: Node) -> Node:
     return dataclasses.replace(base, value=base.value | changed)
 
 
-def combinations(keys: Keys) -> Iterator[tuple[dict[str, str], Keys]]:
-    count_cases(keys)
-    factors = _levels(keys)
+def combinations(keys: Section) -> Iterator[tuple[dict[str, str], Section]]:
+    factors = keys["factors"] or {}
     for chosen in itertools.product(*(levels.items() for levels in factors.values())):
-        own = dict(keys)
+        own = {key: node for key, node in keys.nodes.items() if key in SCENARIO}
         for key, change in (change for _, level in chosen for change in level.items()):
             own[key] = _merged(own.get(key), change)
-        yield dict(zip(factors, (label for label, _ in chosen), strict=True)), own
+        names = dict(zip(factors, (name for name, _ in chosen), strict=True))
+        yield names, Section(dataclasses.replace(keys.node, value=own), SCENARIO, keys)

@@ -1,49 +1,49 @@
 """Reading a campaign file's flows, and checking that each can reach its receivers."""
 
-from collections.abc import Mapping, Sequence
-
 from vcpe.spec import values
-from vcpe.spec.document import Keys, Node, setting
-from vcpe.spec.wan.graph import Flow, Network, Path, TrafficClass
-from vcpe.spec.wan.names import AUTO, bits_per_second, milliseconds, name, optional, payload_bytes, reference
+from vcpe.spec.options import Option, Section, none_required, section, several
+from vcpe.spec.wan.graph import Flow, Network, Path
+from vcpe.spec.wan.names import AUTO, BPS, MILLISECONDS, NAME, by_name, or_off, payload_bytes, reference
 from vcpe.spec.wan.routing import ip_route
 
-_COMMON = ("from", "to", "protocol", "class", "path")
-_OWN = {"udp": ("rate", "payload", "multicast", "priority", "max_delay"), "tcp": ("mss", "congestion")}
-_REQUIRED = {"udp": ("rate", "payload"), "tcp": ("mss",)}
+_FLOWS_MAX = 32
+_HOST = reference("host", lambda keys: keys["network"].hosts)
+_PATH = reference("path", lambda keys: [*(keys["paths"] or ()), AUTO])
+_BY_PROTOCOL = {
+    "udp": {
+        "rate": Option(BPS, "Of UDP payload.", field="bps", required=True),
+        "payload": Option(payload_bytes(18, 8972), "Of a datagram.", required=True),
+        "multicast": Option(values.BOOLEAN, "Also for one receiver."),
+        "priority": Option(or_off(values.integer(0, 7), offered=False), "In a placement; 0 comes first."),
+        "max_delay": Option(or_off(MILLISECONDS), "In a placement.", field="max_delay_ms"),
+    },
+    "tcp": {
+        "mss": Option(payload_bytes(88, 1460), "Of TCP.", field="payload", required=True),
+        "congestion": Option(NAME, "Of TCP.", "reno"),
+    },
+}
+_COMMON = {
+    "from": Option(_HOST, "A host.", field="source", required=True),
+    "to": Option(several(_HOST), "Hosts.", field="receivers", required=True),
+    "protocol": Option(values.words(*_BY_PROTOCOL), "Each has keys of its own.", "udp"),
+    "class": Option(or_off(reference("class", lambda keys: keys["classes"])), "One of the classes."),
+    "path": Option(or_off(_PATH), "One of the paths, or auto. With none it goes by IP."),
+}
 
 
-def read_flow(node: Node, network: Network, classes: Sequence[TrafficClass], paths: Mapping[str, Path]) -> Flow:
-    every = node.mapping((*_COMMON, *_OWN["udp"], *_OWN["tcp"]))
-    protocol = setting(every, "protocol", values.one_of({word: word for word in _OWN}), "udp")
-    keys = node.mapping((*_COMMON, *_OWN[protocol]), ("from", "to", *_REQUIRED[protocol]))
-    host, by_name = reference("host", network.hosts), {each.name: each for each in classes}
-    receivers = tuple(dict.fromkeys(item.parsed(host) for item in keys["to"].items()))
-    multicast = setting(keys, "multicast", values.boolean, len(receivers) > 1)
-    if len(receivers) > 1 and not multicast:
-        raise keys["multicast"].error("cannot be off with several receivers. Give each of them a flow of its own.")
-    own_class = by_name.get(optional(keys, "class", reference("class", by_name)) or "")
-    flow = Flow.model_validate(
-        {
-            **{"name": node.key, "protocol": protocol, "source": keys["from"].parsed(host), "receivers": receivers},
-            "multicast": multicast,
-            **_load(keys, protocol),
-            **(own_class.model_dump(include={"dscp", "traffic_class"}) if own_class else {}),
-            "path": optional(keys, "path", reference("path", [*paths, AUTO])),
-            "priority": optional(keys, "priority", values.integer(0, 7)) or 0,
-            "max_delay_ms": optional(keys, "max_delay", milliseconds),
-        }
-    )
-    if problem := _problem(flow, network) or _unreachable(flow, network, paths.get(flow.path or "")):
-        raise node.error(problem)
+def _flow(every: Section) -> Flow:
+    keys = Section(every.node, _COMMON | _BY_PROTOCOL[every["protocol"]], every.outer)
+    if len(keys["to"]) > 1 and every["multicast"] is False:
+        raise keys.error("multicast", "cannot be off with several receivers. Give each of them a flow of its own.")
+    marks = keys["classes"][keys["class"]].model_dump(include={"dscp", "traffic_class"}) if keys["class"] else {}
+    flow = keys.build(Flow, name=keys.node.key, multicast=every["multicast"] or len(keys["to"]) > 1, **marks)
+    path = (keys["paths"] or {}).get(flow.path)
+    if problem := _problem(flow, keys["network"]) or _unreachable(flow, keys["network"], path):
+        raise keys.node.error(problem)
     return flow
 
 
-def _load(keys: Keys, protocol: str) -> dict[str, object]:
-    if protocol == "tcp":
-        mss = keys["mss"].parsed(payload_bytes(88, 1460))
-        return {"payload": mss, "congestion": setting(keys, "congestion", name, "reno")}
-    return {"payload": keys["payload"].parsed(payload_bytes(18, 8972)), "bps": keys["rate"].parsed(bits_per_second)}
+FLOWS = by_name(section(none_required(_COMMON | _BY_PROTOCOL["udp"] | _BY_PROTOCOL["tcp"])).then(_flow), _FLOWS_MAX)
 
 
 def _problem(flow: Flow, network: Network) -> str | None:

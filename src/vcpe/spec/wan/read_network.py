@@ -3,88 +3,87 @@
 import itertools
 
 from vcpe.spec import values
-from vcpe.spec.document import Node, setting
+from vcpe.spec.options import Form, Option, Section, listed, section, several
 from vcpe.spec.wan.graph import Link, Network, Path, TrafficClass
-from vcpe.spec.wan.names import AUTO, bits_per_second, members, milliseconds, name, optional, reference
+from vcpe.spec.wan.names import AUTO, BPS, MILLISECONDS, NAME, by_name, changeable, or_off, reference
 
-ROUTERS_MAX, LINKS_MAX, HOSTS_MAX, PATHS_MAX, ROUTES_MAX = 32, 64, 16, 32, 16_000
-QUEUE_MAX = 100_000
-_queue = values.integer(1, QUEUE_MAX)
+ROUTERS_MAX, LINKS_MAX, HOSTS_MAX, PATHS_MAX, ROUTES_MAX, QUEUE_MAX = 32, 64, 16, 32, 16_000, 100_000
 
 
-def read_network(node: Node) -> Network:
-    keys = node.mapping(("routers", "hosts", "links", "routes", "flow_cache", "vcpe"), ("routers", "hosts", "links"))
-    routers = tuple(dict.fromkeys(item.parsed(name) for item in keys["routers"].items()))
-    if len(routers) > ROUTERS_MAX or len(keys["links"].items()) > LINKS_MAX:
-        raise node.error(f"may have {ROUTERS_MAX} routers and {LINKS_MAX} links. Remove some.")
-    hosts = {key: it.parsed(reference("router", routers)) for key, it in members(keys["hosts"], HOSTS_MAX).items()}
+def _network(keys: Section) -> Network:
+    if len(keys["routers"]) > ROUTERS_MAX or len(keys["links"]) > LINKS_MAX:
+        raise keys.node.error(f"may have {ROUTERS_MAX} routers and {LINKS_MAX} links. Remove some.")
     links: dict[frozenset[str], Link] = {}
-    for item in keys["links"].items():
-        own = item.mapping(("ends", "rate", "queue", "delay"), ("ends", "rate"))
-        ends = [end.parsed(reference("router", routers)) for end in own["ends"].items()]
-        if len(ends) != 2 or ends[0] == ends[1] or frozenset(ends) in links:
-            raise own["ends"].error("must be two routers that no other link joins. Put a router into a parallel one.")
-        links[frozenset(ends)] = Link(
-            ends=(ends[0], ends[1]),
-            bps=own["rate"].parsed(bits_per_second),
-            queue=setting(own, "queue", _queue, 100),
-            delay_ms=optional(own, "delay", milliseconds) or 0,
-        )
-    return Network(
-        routers=routers,
-        hosts=hosts,
-        links=tuple(links.values()),
-        routes=optional(keys, "routes", values.integer(0, ROUTES_MAX)) or 0,
-        flow_cache=setting(keys, "flow_cache", values.boolean, True),
-        vcpe=optional(keys, "vcpe", reference("host", hosts)),
-    )
+    for link in keys["links"]:
+        if len(link["ends"]) != 2 or len(ends := frozenset(link["ends"])) != 2 or ends in links:
+            raise link.error("ends", "must be two routers that no other link joins. Put a router into a parallel one.")
+        links[ends] = link.build(Link)
+    return keys.build(Network, links=tuple(links.values()))
 
 
-def read_classes(node: Node | None) -> tuple[TrafficClass, ...]:
-    classes: list[TrafficClass] = []
-    for key, item in members(node, 8).items():
-        required = ("dscp", "traffic_class", "share")
-        own = item.mapping((*required, "priority", "borrow", "queue"), required)
-        found = TrafficClass(
-            name=key,
-            dscp=own["dscp"].parsed(values.integer(0, 63)),
-            traffic_class=own["traffic_class"].parsed(values.integer(0, 7)),
-            share=own["share"].parsed(values.share(1, 100)),
-            priority=setting(own, "priority", values.integer(0, 7), 4),
-            borrow=setting(own, "borrow", values.boolean, True),
-            queue=optional(own, "queue", _queue),
-        )
-        for other in (it for it in classes if found.dscp == it.dscp or found.traffic_class == it.traffic_class):
-            raise item.error(f"has the DSCP or the traffic class of {other.name}. Give each class its own.")
-        classes.append(found)
-        if sum(each.share for each in classes) > 1 + 1e-9:
-            raise own["share"].error(f"of {key} brings the classes over 100 %. Lower one.")
-    return tuple(classes)
+def _classes(sections: dict[str, Section]) -> dict[str, TrafficClass]:
+    classes: dict[str, TrafficClass] = {}
+    for name, keys in sections.items():
+        found = keys.build(TrafficClass, name=name)
+        for other in classes.values():
+            if found.dscp == other.dscp or found.traffic_class == other.traffic_class:
+                raise keys.node.error(f"has the DSCP or the traffic class of {other.name}. Give each class its own.")
+        classes[name] = found
+        if sum(each.share for each in classes.values()) > 1 + 1e-9:
+            raise keys.error("share", f"of {name} brings the classes over 100 %. Lower one.")
+    return classes
 
 
-def read_paths(node: Node | None, network: Network) -> dict[str, Path]:
-    return {key: _path(key, item, network) for key, item in members(node, PATHS_MAX).items()}
-
-
-def _path(key: str, node: Node, network: Network) -> Path:
-    if key == AUTO:
-        raise node.error("is the word that asks for a placement. Give the path another name.")
-    own = node.mapping(("via", "reserve", "borrow"), ["via"])
-    items = own["via"].items()
-    lists = items if all(isinstance(item.value, list) for item in items) else [own["via"]]
-    branches = tuple(tuple(it.parsed(reference("router", network.routers)) for it in each.items()) for each in lists)
+def _path(keys: Section) -> Path:
+    if (name := keys.node.key) == AUTO:
+        raise keys.node.error("is the word that asks for a placement. Give the path another name.")
+    via = keys.nodes["via"]
+    lists = via.items() if all(isinstance(item.value, list) for item in via.items()) else [via]
+    branches = tuple(_BRANCH.read(each, keys) for each in lists)
     parents: dict[str, str] = {}
     for branch, place in zip(branches, lists, strict=True):
         if len(branch) < 2 or branch[0] != branches[0][0]:
-            raise place.error(f"of {key} needs two routers or more in each branch, and one first router. Fix it.")
+            raise place.error(f"of {name} needs two routers or more in each branch, and one first router. Fix it.")
         for near, far in itertools.pairwise(branch):
-            if (near, far) not in network.hops:
-                raise place.error(f"of {key} is broken: no link joins {near} to {far}. Add one, or go another way.")
+            if (near, far) not in keys["network"].hops:
+                raise place.error(f"of {name} is broken: no link joins {near} to {far}. Add one, or go another way.")
             if far == branch[0] or parents.setdefault(far, near) != near:
-                raise place.error(f"of {key} reaches {far} twice. Keep one way to it.")
-    return Path(
-        name=key,
-        branches=branches,
-        reserve_bps=optional(own, "reserve", bits_per_second),
-        borrow=setting(own, "borrow", values.boolean, False),
-    )
+                raise place.error(f"of {name} reaches {far} twice. Keep one way to it.")
+    return keys.build(Path, name=name, branches=branches)
+
+
+_QUEUE, _ROUTES = values.integer(1, QUEUE_MAX), values.integer(0, ROUTES_MAX)
+_HOST = reference("host", lambda keys: keys["hosts"])
+_ROUTER = reference("router", lambda keys: keys["routers"])
+_BRANCH = listed(reference("router", lambda keys: keys["network"].routers))
+_ENDS = Form({"type": "array", "items": _ROUTER.schema, "minItems": 2, "maxItems": 2}, listed(_ROUTER).read)
+_LINK = {
+    "ends": Option(_ENDS, "Two routers.", required=True),
+    "rate": Option(BPS, "Each way, at layer 1.", field="bps", required=True),
+    "queue": Option(_QUEUE, "In packets.", "100"),
+    "delay": Option(or_off(MILLISECONDS, offered=False), "Only a placement heeds it.", field="delay_ms"),
+}
+_NETWORK = {
+    "routers": Option(several(NAME), "Their names.", required=True),
+    "hosts": Option(by_name(_ROUTER, HOSTS_MAX), "Each with its router.", required=True),
+    "links": Option(listed(section(_LINK)), "Between the routers.", required=True),
+    "routes": Option(or_off(_ROUTES, offered=False), "Further routes in each router, which no frame takes."),
+    "flow_cache": Option(values.BOOLEAN, "false makes the switch look every packet up anew."),
+    "vcpe": Option(or_off(_HOST, offered=False), "A host that is behind a vCPE."),
+}
+_CLASS = {
+    "dscp": Option(values.integer(0, 63), "The frames' DSCP.", required=True),
+    "traffic_class": Option(values.integer(0, 7), "What marks it in a label.", required=True),
+    "share": Option(values.share(1, 100), "Its assured part of each link.", required=True),
+    "priority": Option(values.integer(0, 7), "0 is served first.", "4"),
+    "borrow": Option(values.BOOLEAN, "Whether it may use what others leave."),
+    "queue": Option(or_off(_QUEUE), "In packets."),
+}
+_PATH = {
+    "via": Option(listed(_BRANCH), "Routers, in one direction; for multicast, several such lists.", required=True),
+    "reserve": Option(or_off(BPS), "Makes it a trunk.", field="reserve_bps"),
+    "borrow": Option(values.BOOLEAN, "Whether the trunk may go beyond its rate."),
+}
+NETWORK = section(_NETWORK).then(_network)
+CLASSES = by_name(changeable(_CLASS), 8).then(_classes)
+PATHS = by_name(changeable(_PATH).then(_path), PATHS_MAX)

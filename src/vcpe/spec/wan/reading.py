@@ -7,55 +7,60 @@ from collections.abc import Iterator, Sequence
 
 from vcpe.resources import resource
 from vcpe.spec import values
-from vcpe.spec.document import Keys, Node, setting
-from vcpe.spec.wan.graph import PLACED, Flow, Hop, Network, Path, Scenario, TrafficClass, Wan
-from vcpe.spec.wan.names import AUTO, members, milliseconds, optional
+from vcpe.spec.document import Node
+from vcpe.spec.options import Option, Section, listed
+from vcpe.spec.wan.graph import PLACED, Flow, Hop, Path, Scenario, Wan
+from vcpe.spec.wan.names import AUTO, or_off
 from vcpe.spec.wan.placement import Demand, Options, RouteFinder, place_greedily, place_optimally
-from vcpe.spec.wan.read_factors import SCENARIO_KEYS, combinations
-from vcpe.spec.wan.read_flows import read_flow
-from vcpe.spec.wan.read_network import PATHS_MAX, read_classes, read_network, read_paths
+from vcpe.spec.wan.read_factors import FACTORS, SCENARIO, combinations
+from vcpe.spec.wan.read_network import NETWORK
 
-KEYS = ("network", *SCENARIO_KEYS, "factors", "simulate", "study", "assumptions")
 STREAMS_MAX, UDP_HOSTS_MAX = 16, 8  # the tester's
-_FLOWS_MAX = 32
 _ROUTES_PLACED_QUICKLY = 200
 _PLACEMENTS = {"optimal": place_optimally, "greedy": place_greedily}
+
+
+def _study(text: str) -> str:
+    return values.one_of({path.stem: path.stem for path in resource("benchmarks/published/wan").glob("*.yml")})(text)
+
+
+_SENTENCE = values.scalar(values.ANY_TEXT, lambda text: " ".join(text.split()))
+OPTIONS = {
+    "network": Option(NETWORK, "The WAN.", required=True),
+    **SCENARIO,
+    "flows": SCENARIO["flows"]._replace(required=True),
+    "factors": Option(FACTORS, "By name, each with its levels. Every combination is a cell."),
+    "simulate": Option(values.BOOLEAN, "Also run each cell in ns-2."),
+    "study": Option(
+        or_off(values.scalar(values.ANY_TEXT, _study), offered=False), "A shipped study to set the run beside."
+    ),
+    "assumptions": Option(listed(_SENTENCE), "Sentences for the report's first screen."),
+}
 
 
 @dataclasses.dataclass(frozen=True)
 class _Draft:
     """A scenario before its placement. That can take seconds, so all are read and checked before any is placed."""
 
-    factors: dict[str, str]
     place: Node  # of its flows
-    classes: tuple[TrafficClass, ...]
-    paths: list[Path]
-    flows: list[Flow]
-    probes_ms: int | None
+    scenario: Scenario
     placement: str
     demands: Options
     room: dict[Hop, float]
 
 
-def read_wan(keys: Keys) -> Wan:
-    network = read_network(keys["network"])
-    studies = {path.stem: path.stem for path in resource("benchmarks/published/wan").glob("*.yml")}
-    simulate = setting(keys, "simulate", values.boolean, False)
-    study = optional(keys, "study", values.one_of(studies))
-    sentences = keys["assumptions"].items() if "assumptions" in keys else []
-    assumptions = tuple(" ".join(it.text().split()) for it in sentences)
-    finder = RouteFinder(network)
-    drafts = [_draft(factors, own, network, finder) for factors, own in combinations(keys)]
-    scenarios = tuple(_scenarios(drafts))
-    wan = Wan(network=network, scenarios=scenarios, simulate=simulate, study=study, assumptions=assumptions)
+def read_wan(keys: Section) -> Wan:
+    wan, finder = keys.build(Wan, scenarios=()), RouteFinder(keys["network"])
+    drafts = [_draft(factors, own, finder) for factors, own in combinations(keys)]
+    wan = wan.model_copy(update={"scenarios": tuple(_scenarios(drafts))})
     udp = [flow for scenario in wan.scenarios for flow in scenario.flows if flow.protocol == "udp"]
     udp_hosts = {host for flow in udp for host in (flow.source, *flow.receivers)}
     for host in sorted(udp_hosts.intersection(wan.tcp_hosts)):
-        raise keys["flows"].error(f"give {host} both UDP and TCP. Add a second host to its router, for one of them.")
+        raise keys.error("flows", f"give {host} both UDP and TCP. Add a second host to its router, for one of them.")
     if len(udp_hosts) > UDP_HOSTS_MAX:
-        raise keys["flows"].error(f"have UDP at {len(udp_hosts)} hosts; the limit is {UDP_HOSTS_MAX}. Share some.")
+        raise keys.error("flows", f"have UDP at {len(udp_hosts)} hosts; the limit is {UDP_HOSTS_MAX}. Share some.")
     for cause in filter(None, map(_not_simulated, wan.scenarios)) if wan.simulate else ():
-        raise keys["simulate"].error(f"takes no {cause}. Turn it off, or remove that.")
+        raise keys.error("simulate", f"takes no {cause}. Turn it off, or remove that.")
     return wan
 
 
@@ -71,28 +76,19 @@ def _not_simulated(scenario: Scenario) -> str | None:
     return next((cause for cause, holds in causes.items() if holds), None)
 
 
-def _draft(factors: dict[str, str], keys: Keys, network: Network, finder: RouteFinder) -> _Draft:
-    classes, paths = read_classes(keys.get("classes")), read_paths(keys.get("paths"), network)
-    nodes = members(keys["flows"], _FLOWS_MAX)
-    flows = [read_flow(node, network, classes, paths) for node in nodes.values()]
-    taken = [path for path in paths.values() if any(flow.path == path.name for flow in flows)]
-    room, demands = _room(keys, network, taken), {}
+def _draft(factors: dict[str, str], keys: Section, finder: RouteFinder) -> _Draft:
+    classes, paths, flows = (tuple((keys[key] or {}).values()) for key in ("classes", "paths", "flows"))
+    taken = tuple(path for path in paths if any(flow.path == path.name for flow in flows))
+    room, demands, hosts = _room(keys, taken), {}, keys["network"].hosts
     for flow in (flow for flow in flows if flow.path == AUTO):
-        ends = network.hosts[flow.source], network.hosts[flow.receivers[0]]
+        ends = hosts[flow.source], hosts[flow.receivers[0]]
         demand = Demand(flow.name, *ends, flow.labelled_bps, flow.priority, flow.max_delay_ms)
         try:
             demands[demand] = finder.candidates(demand, room)
         except ValueError as error:
-            raise dataclasses.replace(nodes[flow.name], key="the flow").error(str(error)) from None
-    probes_ms = optional(keys, "probes", _probe_period_ms)
-    placement = setting(keys, "placement", values.one_of({word: word for word in _PLACEMENTS}), "optimal")
-    return _Draft(factors, keys["flows"], classes, taken, flows, probes_ms, placement, demands, room)
-
-
-def _probe_period_ms(text: str) -> int:
-    if not ((period_ms := milliseconds(text)).is_integer() and 1 <= period_ms <= 1000):
-        raise ValueError("must be whole milliseconds, from 1 ms to 1 s. Change it, or turn it off.")
-    return int(period_ms)
+            raise dataclasses.replace(keys.nodes["flows"].member(flow.name), key="the flow").error(str(error)) from None
+    scenario = Scenario(factors=factors, classes=classes, paths=taken, flows=flows, probes_ms=keys["probes"])
+    return _Draft(keys.nodes["flows"], scenario, keys["placement"], demands, room)
 
 
 def _scenarios(drafts: Sequence[_Draft]) -> Iterator[Scenario]:
@@ -111,18 +107,12 @@ def _scenario(draft: _Draft) -> Scenario:
     unplaced = tuple(demand.name for demand in draft.demands if demand.name not in routes)
     flows = tuple(
         flow.model_copy(update={"path": PLACED + flow.name}) if flow.name in routes else flow
-        for flow in draft.flows
+        for flow in draft.scenario.flows
         if flow.name not in unplaced
     )
     _check_together(draft.place, flows)
-    return Scenario(
-        factors=draft.factors,
-        classes=draft.classes,
-        paths=(*draft.paths, *(Path(name=PLACED + flow, branches=(route,)) for flow, route in routes.items())),
-        flows=flows,
-        probes_ms=draft.probes_ms,
-        unplaced=unplaced,
-    )
+    paths = (*draft.scenario.paths, *(Path(name=PLACED + flow, branches=(route,)) for flow, route in routes.items()))
+    return draft.scenario.model_copy(update={"paths": paths, "flows": flows, "unplaced": unplaced})
 
 
 def _check_together(place: Node, flows: Sequence[Flow]) -> None:
@@ -133,16 +123,15 @@ def _check_together(place: Node, flows: Sequence[Flow]) -> None:
     # Only the first fragment has a port, so a router can tell such a flow from others by its addresses alone.
     pairs = Counter((flow.source, flow.receivers) for flow in flows if not flow.multicast)
     for flow in (flow for flow in flows if flow.fragments > 1 and pairs[flow.source, flow.receivers] > 1):
-        node = members(place, _FLOWS_MAX)[flow.name]
+        node = place.member(flow.name)
         raise node.error("is sent as fragments, and so needs a pair of hosts to itself. Add a host.")
 
 
-def _room(keys: Keys, network: Network, paths: Sequence[Path]) -> dict[Hop, float]:
-    room = {hop: link.bps for hop, link in network.hops.items()}
+def _room(keys: Section, paths: Sequence[Path]) -> dict[Hop, float]:
+    room = {hop: link.bps for hop, link in keys["network"].hops.items()}
     for path, hop in [(each, hop) for each in paths for hop in each.hops]:
         room[hop] -= path.reserve_bps or 0
         if room[hop] < -1:
-            raise members(keys["paths"], PATHS_MAX)[path.name].error(
-                f"reserves {-room[hop] / 1e6:g} Mbit/s more than is left from {hop[0]} to {hop[1]}. Reserve less."
-            )
+            excess = f"{-room[hop] / 1e6:g} Mbit/s more than is left from {hop[0]} to {hop[1]}"
+            raise keys.nodes["paths"].member(path.name).error(f"reserves {excess}. Reserve less.")
     return room

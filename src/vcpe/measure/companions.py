@@ -1,0 +1,29 @@
+"""What runs on a node beside a trial, for each of the campaign's dimensions."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from vcpe.host.shell import Host
+from vcpe.measure import activity, neighbours
+from vcpe.node.machine import Machine
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.runtimes.running import Running
+from vcpe.spec.plan import Trial
+
+
+class Companion(NamedTuple):
+    start: Callable[[Host, Trial, Running, Audit, Machine], None]
+    # Also gets how far the tester's clock is ahead of the control machine's. Gives fields of the NodeView.
+    stop: Callable[[Host, Trial, Running, Audit, Measurement, int], dict[str, Any]]
+
+
+# By the field of Levels, in the order in which they start.
+COMPANIONS = {
+    "neighbour": Companion(neighbours.start, neighbours.stop),
+    "sampling_s": Companion(activity.start, activity.stop),
+}
+
+
+def companions_of(trial: Trial) -> list[Companion]:
+    return [companion for field, companion in COMPANIONS.items() if getattr(trial, field) is not None]
