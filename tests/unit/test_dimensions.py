@@ -1,8 +1,13 @@
 import pytest
 
-from support.samples import campaign_file
+from support.hosts import local, local_audit
+from support.samples import campaign_file, measurement
 from vcpe.errors import InputError
+from vcpe.host.shell import Host, Result
+from vcpe.measure.activity import Sample
 from vcpe.measure.companions import COMPANIONS, companions_of
+from vcpe.records.node_view import NodeView
+from vcpe.runtimes.running import Running, RunningSwitch
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.loader import load_campaign
@@ -40,6 +45,24 @@ def test_a_trial_has_the_companions_of_its_levels(tmp_path):
         ("cpu", "off"): [neighbour],
         ("cpu", "0.1 s"): [neighbour, sampler],
     }
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_companions_start_at_their_levels_and_give_what_they_saw(tmp_path, is_ours):
+    trial, seen = trials(load(tmp_path, neighbours="cache", sampling="2 s"))[0], measurement()
+    times_ns = seen.started_unix_ns - 1, seen.started_unix_ns + seen.duration_ns + 1
+    log = "".join(Sample(unix_ns=ns, own_cpu_ns=0, counts={"steal_ms": 0}).model_dump_json() + "\n" for ns in times_ns)
+    scripts = []
+    host = Host("node", lambda script, _: scripts.append(script) or Result(0, log * ("wc -l" in script), ""))
+    switch = RunningSwitch(run_dir="/run/switch", bridges=(), ports={}) if is_ours else None
+    scene = host, trial, Running(profile="", topology="", endpoints=(), vnfs=(), switch=switch), local_audit("tuned")
+    found = {}
+    for companion in companions_of(trial):
+        companion.start(*scene, local())
+        found |= companion.stop(*scene, seen, 0)
+    started = [any(words in script for script in scripts) for words in ("--cache-no-affinity", "--period=2.0 ")]
+    activity = NodeView(**found).activity
+    assert (*started, activity and activity.period_s) == (True, is_ours, 2 if is_ours else None)
 
 
 def test_one_period_names_no_cell_and_no_search_is_sampled(tmp_path):
