@@ -78,6 +78,12 @@ def test_a_topology_is_shown_by_its_own_name(tmp_path, name):
     assert f"| {markdown_text(name)} | 256 | tuned |" in written["report.md"]
 
 
+def test_a_campaigns_own_topology_is_reported_beside_a_short_form(tmp_path):
+    run = stored_run(tmp_path, topologies=["chain", {"name": "branch", "functions": ["router", "router"]}])
+    titles = re.findall('alt="Mean latency, ([^"]+)"', files(run)["report.html"])
+    assert titles == ["2 routers", "branch"]
+
+
 def test_each_runtime_has_its_words():
     assert set(RUNTIME_WORDS) == set(get_args(RuntimeName))
 

@@ -11,21 +11,23 @@ from vcpe.history.changes import Values
 from vcpe.history.digest import Digest, Measured
 from vcpe.history.nights import Night
 from vcpe.records.run import Environment, Place
+from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.metrics import METRICS, TIMES
 from vcpe.spec.plan import Key
 
 ESTABLISHED_DAYS = 3
-_LISTS = ("topologies", "frames", "neighbours")  # of cells, which do not bear on each other
 
 Conditions = tuple[tuple[str, str, str], ...]  # each a kind of difference, a name and a value
 
 
 def conditions_of(cell: Place, environment: Environment) -> Conditions:
+    # These list cells, which do not bear on each other.
+    lists = [it.key for it in DIMENSIONS.values() if it.factor in cell.factors or not it.is_setting]
+
     def bears(name: str) -> bool:
-        """What is said of another profile or topology does not."""
         kind, _, which = name.partition(" ")
         own = {"profile": cell.profile, "topology": cell.topology}.get(kind, which)
-        return which == own and name not in (*_LISTS, *cell.factors)
+        return which == own and name not in ("topologies", "frames", *lists)
 
     campaign = {name: value.partition(", loads ")[0] for name, value in environment.campaign.items() if bears(name)}
     if capture := re.search(rf"(?:^|, )({re.escape(cell.frame)} \(\w+\))", environment.campaign["frames"]):
