@@ -33,7 +33,8 @@ static const char usage[] =
 	"  --spin              spin between frames; for a core of the tester's own\n"
 	"  --interval SECONDS  write a result this often, and not only at the end\n"
 	"  --writer-cpu CPU    where those are written; may be repeated\n"
-	"  --alarm FIFO        write a line here while a stream has been silent for 2 s; SIGUSR1 ends the window\n"
+	"  --alarm FIFO        write \"silent\" here while a stream has been so for 2 s, and \"ended\" after the\n"
+	"                      result; SIGUSR1 ends the window\n"
 	"  --output FILE       write the results here, a line of JSON each (standard output)\n";
 
 static bool

@@ -23,6 +23,9 @@ main(int argc, char **argv)
 
 	bool ok = trial_run(trial);
 
+	/* The result is written, and closing a port takes the kernel tens of milliseconds. */
+	if (ok)
+		watch_tell(trial, "ended");
 	trial_close(trial);
 	return ok ? 0 : EXIT_TESTBED;
 }

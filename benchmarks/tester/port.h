@@ -12,7 +12,7 @@
 
 struct port;
 
-struct port_wishes {
+struct port_options {
 	const char *device;
 	/*
 	 * Unless 0, the port tags what it sends and untags what it receives.
@@ -38,7 +38,7 @@ struct backend {
 	/* The clock of arrived_ns. Send stamps come from here, so clocks never mix. */
 	int64_t (*now_ns)(void);
 	bool (*start)(int argc, char **argv); /* may be NULL */
-	struct port *(*open)(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES]);
+	struct port *(*open)(const struct port_options *options, uint8_t mac[MAC_BYTES]);
 	/* Gives room for a burst, or none. send() must follow, and returns how many of the first ones left. */
 	bool (*lend)(struct port *port, uint8_t **buffers, unsigned int count);
 	unsigned int (*send)(struct port *port, const uint32_t *lengths, unsigned int count);

@@ -115,9 +115,9 @@ port_close(struct port *port)
 }
 
 static struct port *
-port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
+port_open(const struct port_options *options, uint8_t mac[MAC_BYTES])
 {
-	const char *device = wishes->device;
+	const char *device = options->device;
 	struct port *port = malloc(sizeof(*port));
 
 	if (port == NULL) {
@@ -126,11 +126,11 @@ port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
 	}
 	explicit_bzero(port, sizeof(*port));
 	port->fd = port->burst_fd = -1;
-	port->vlan = (uint16_t)wishes->vlan;
+	port->vlan = (uint16_t)options->vlan;
 	port->ring = MAP_FAILED;
 	for (unsigned int i = 0; i < SEND_BURST_MAX; i++)
 		port->messages[i].msg_hdr = (struct msghdr){ .msg_iov = &port->pieces[i], .msg_iovlen = 1 };
-	for (port->slot_bytes = SLOT_BYTES_MIN; port->slot_bytes < SLOT_HEADER_BYTES + wishes->frame_bytes;)
+	for (port->slot_bytes = SLOT_BYTES_MIN; port->slot_bytes < SLOT_HEADER_BYTES + options->frame_bytes;)
 		port->slot_bytes *= 2;
 
 	const char *failed_step = attach(port, device, mac);

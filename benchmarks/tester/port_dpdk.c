@@ -71,16 +71,16 @@ create_pool(const char *use, uint16_t id, unsigned int bytes)
 
 /* Returns the step that failed, with a negative errno in status, or NULL. */
 static const char *
-attach(struct port *port, const struct port_wishes *wishes, uint8_t mac[MAC_BYTES], int *status)
+attach(struct port *port, const struct port_options *options, uint8_t mac[MAC_BYTES], int *status)
 {
-	struct rte_eth_conf settings = { .rxmode.mtu = RTE_MAX(wishes->frame_bytes - ETH_HEADER_BYTES, 1500u) };
+	struct rte_eth_conf settings = { .rxmode.mtu = RTE_MAX(options->frame_bytes - ETH_HEADER_BYTES, 1500u) };
 	uint16_t rx_descriptors = RX_DESCRIPTORS, tx_descriptors = TX_DESCRIPTORS;
 
-	if ((*status = rte_eth_dev_get_port_by_name(wishes->device, &port->id)) != 0)
+	if ((*status = rte_eth_dev_get_port_by_name(options->device, &port->id)) != 0)
 		return "find it among DPDK's ports";
 	/* Cards take their buffers' size in whole kilobytes. */
 	port->rx_pool = create_pool("rx", port->id, RTE_ALIGN_CEIL(settings.rxmode.mtu + 64, 1024));
-	port->tx_pool = create_pool("tx", port->id, RTE_CACHE_LINE_ROUNDUP(wishes->frame_bytes));
+	port->tx_pool = create_pool("tx", port->id, RTE_CACHE_LINE_ROUNDUP(options->frame_bytes));
 	*status = -rte_errno;
 	if (port->rx_pool == NULL || port->tx_pool == NULL)
 		return "create its frame pools";
@@ -129,22 +129,22 @@ port_close(struct port *port)
 }
 
 static struct port *
-port_open(const struct port_wishes *wishes, uint8_t mac[MAC_BYTES])
+port_open(const struct port_options *options, uint8_t mac[MAC_BYTES])
 {
 	struct port *port = calloc(1, sizeof(*port));
 	int status;
 
 	if (port == NULL) {
-		perror(wishes->device);
+		perror(options->device);
 		return NULL;
 	}
-	port->vlan = (uint16_t)wishes->vlan;
+	port->vlan = (uint16_t)options->vlan;
 
-	const char *failed_step = attach(port, wishes, mac, &status);
+	const char *failed_step = attach(port, options, mac, &status);
 
 	if (failed_step == NULL)
 		return port;
-	fprintf(stderr, "%s: cannot %s: %s\n", wishes->device, failed_step, rte_strerror(-status));
+	fprintf(stderr, "%s: cannot %s: %s\n", options->device, failed_step, rte_strerror(-status));
 	port_close(port);
 	return NULL;
 }

@@ -131,14 +131,14 @@ open_ports(struct trial *trial)
 
 	for (unsigned int i = 0; i < config->port_count; i++) {
 		struct endpoint *endpoint = &trial->endpoints[i];
-		const struct port_wishes wishes = { config->ports[i].device, config->ports[i].vlan,
+		const struct port_options options = { config->ports[i].device, config->ports[i].vlan,
 						    config->largest_size - FCS_BYTES };
 
 		endpoint->self.address = config->ports[i].address;
 		endpoint->gateway.address = config->ports[i].gateway;
 		endpoint->resolved = config->ports[i].gateway_known;
 		memcpy(endpoint->gateway.mac, config->ports[i].gateway_mac, MAC_BYTES);
-		endpoint->port = config->backend->open(&wishes, endpoint->self.mac);
+		endpoint->port = config->backend->open(&options, endpoint->self.mac);
 		if (endpoint->port == NULL)
 			return false;
 		if (config->ports[i].has_mac)

@@ -98,6 +98,7 @@ bool receiver_poll(struct trial *trial);
 /* watch.c */
 bool watch_open(void);
 /* Due at watch_ns. False when the trial is to end. It makes a system call only while nothing arrives. */
+void watch_tell(const struct trial *trial, const char *word);
 bool watch_review(struct trial *trial, int64_t now_ns);
 
 /* intervals.c */

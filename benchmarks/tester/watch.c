@@ -25,16 +25,16 @@ watch_open(void)
 	return false;
 }
 
-/* Nobody may be listening, so it is repeated. With a reader of our own, the pipe cannot break. */
-static void
-raise_alarm(const char *path)
+/* Nobody may be listening. With a reader of our own, the pipe cannot break. */
+void
+watch_tell(const struct trial *trial, const char *word)
 {
-	static const char line[] = "silent\n";
-	int fifo = open(path, O_RDWR | O_NONBLOCK);
+	const char *path = trial->config->alarm;
+	int fifo = path != NULL ? open(path, O_RDWR | O_NONBLOCK) : -1;
 
 	if (fifo < 0)
 		return;
-	if (write(fifo, line, sizeof(line) - 1) < 0)
+	if (dprintf(fifo, "%s\n", word) < 0)
 		perror(path);
 	close(fifo);
 }
@@ -50,8 +50,8 @@ watch_review(struct trial *trial, int64_t now_ns)
 		stream->silent_watches += stream->unanswered > 0;
 		is_silent |= stream->silent_watches > SILENT_WATCHES && stream->unanswered >= OUTAGE_FRAMES;
 	}
-	if (is_silent && trial->config->alarm != NULL)
-		raise_alarm(trial->config->alarm);
+	if (is_silent)
+		watch_tell(trial, "silent");
 	trial->watch_ns = now_ns + WATCH_NS;
 	if (asked_to_end)
 		trial->ends_ns = now_ns > trial->current->began_ns ? now_ns : trial->current->began_ns;

@@ -16,6 +16,8 @@ from vcpe.model import Model
 _LOG_LINES = 15
 LOG_BYTES = 4 << 20  # of a log, and of the one before it
 _STOP_TIMEOUT_S = 10
+# For a loop that polls: short at first, since most daemons are ready at once.
+PAUSE = "if [ $((turns += 1)) -lt 50 ]; then sleep 0.01; else sleep 0.05; fi"
 _READY_TIMEOUT_S = 300  # an emulated guest takes longest; a daemon that ends is noticed at once
 
 
@@ -111,13 +113,17 @@ def _service_script(folder: PurePosixPath, name: str) -> str:
 def _becomes_ready(host: Host, daemon: Daemon, timeout_s: float) -> bool:
     probe = words("env", *(f"{name}={value}" for name, value in daemon.environment.items()), *daemon.ready)
     alive = alive_test(host, daemon.name)
-    return host.attempt(f"until {probe}; do {alive} || exit 1; sleep 0.05; done; {alive}", timeout_s).code == 0
+    return host.attempt(f"until {probe}; do {alive} || exit 1; {PAUSE}; done; {alive}", timeout_s).code == 0
 
 
 def start_all(host: Host, part: Part, daemons: Sequence[Daemon]) -> None:
-    """Side by side, until each is ready."""
     for daemon in daemons:
         start(host, part, daemon)
+    await_all(host, part, daemons)
+
+
+def await_all(host: Host, part: Part, daemons: Sequence[Daemon]) -> None:
+    """Of daemons that have been started, until each is ready."""
     for daemon in daemons:
         patience_s = daemon.restart_after_s
         if patience_s and not _becomes_ready(host, daemon, patience_s) and host.succeeds(alive_test(host, daemon.name)):

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from typing import Literal, get_args
 
 from vcpe.errors import LabError
-from vcpe.host.shell import Host, words
+from vcpe.host.shell import Host, words, write_script
 from vcpe.model import Model
 
 # Each part stands on those before it.
@@ -42,8 +42,12 @@ def entries(host: Host, also: str = "") -> list[Entry]:
     return [Entry.model_validate_json(line) for line in lines]
 
 
+def rewrite_script(host: Host, kept: list[Entry]) -> str:
+    return write_script(_path(host), "".join(f"{_line(entry)}\n" for entry in kept))
+
+
 def rewrite(host: Host, kept: list[Entry]) -> None:
-    host.write(_path(host), "".join(f"{_line(entry)}\n" for entry in kept))
+    host.output(rewrite_script(host, kept), "update the lab's state")
 
 
 def record_script(host: Host, entry: Entry) -> str:

@@ -23,6 +23,10 @@ class SwitchPort(Model):
     options: dict[str, str] = {}
     other_config: dict[str, str] = {}
 
+    @property
+    def socket(self) -> str | None:
+        return self.options.get("vhost-server-path")
+
 
 class Bridge(Model):
     datapath_type: Literal["system", "netdev"]
@@ -54,10 +58,11 @@ def interface_arguments(port: SwitchPort) -> list[str]:
 
 
 def create_bridge(host: Host, bridge: Bridge) -> None:
+    """Its vhost-user ports are left to `connect`."""
     arguments = ["add-br", BRIDGE, "--", "set", "Bridge", BRIDGE, f"datapath_type={bridge.datapath_type}"]
     for port in bridge.ports:
         arguments += ["--", "add-port", BRIDGE, port.name, f"tag={port.vlan}"]
-        arguments += interface_arguments(port)
+        arguments += interface_arguments(port.model_copy(update={"options": {}}) if port.socket else port)
     if bridge.namespace is None:
         # A switch that is killed leaves its datapath in the kernel, and here no namespace takes it along.
         undo = remove_datapath_script(host, bridge.datapath_type)
@@ -68,6 +73,13 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
         raise host.error(f"the switch refused its ports: {'; '.join(problems)}. {log}")
     if bridge.free_pmds_to:
         free_pmds(host, daemons.pid_text(host, SWITCH_DAEMON), bridge.free_pmds_to)
+
+
+def connect(host: Host, port: SwitchPort, daemon: str) -> None:
+    """Once the daemon has made the port's socket. Told of it earlier, the switch would look again only a second later."""
+    wait = f"until [ -S {words(port.socket)} ] || ! {daemons.alive_test(host, daemon)}; do {daemons.PAUSE}; done"
+    tell = command(host.state_dir / "switch", "ovs-vsctl", *interface_arguments(port), timeout_s=120)
+    host.output(f"{wait}\n{tell}", f"connect {port.name} to the switch", 300)
 
 
 def remove_datapath_script(host: Host, datapath_type: str) -> str:

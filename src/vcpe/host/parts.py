@@ -78,9 +78,9 @@ def _clear(host: Host, first: Part, then: str) -> bool:
             # The one removal that must not be repeated: the pool is shared.
             known.remove(entry)
             ledger.rewrite(host, known)
-    if doomed:
-        ledger.rewrite(host, [entry for entry in known if entry.part not in parts or entry in stuck])
+    rewrite = ledger.rewrite_script(host, [entry for entry in known if entry.part not in parts or entry in stuck])
+    tidy = [] if stuck else [words("rm", "-rf", *(host.state_dir / part for part in parts)), then]
+    host.output("\n".join([rewrite if doomed else "", *tidy]), "update the lab's state")
     if stuck:
         raise LabError("\n".join([*map(str, stuck.values()), FIX]))
-    host.output(f"{words('rm', '-rf', *(host.state_dir / part for part in parts))}\n{then}", "update the lab's state")
     return bool(doomed)

@@ -33,6 +33,12 @@ def words(*arguments: object) -> str:
     return shlex.join(str(argument) for argument in arguments)
 
 
+def write_script(path: PurePosixPath, text: str) -> str:
+    """The file appears whole."""
+    partial = words(f"{path}.partial")
+    return f"umask 022\nmkdir -p {words(path.parent)}\nprintf %s {words(text)} >{partial}\nmv {partial} {words(path)}"
+
+
 def in_namespace(namespace: str | None) -> list[str]:
     return ["ip", "netns", "exec", namespace] if namespace else []
 
@@ -86,10 +92,7 @@ class Host:
         return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
 
     def write(self, path: PurePosixPath, text: str, executable: bool = False) -> None:
-        partial = words(f"{path}.partial")
-        script = ["umask 022", words("mkdir", "-p", path.parent), f"printf %s {words(text)} >{partial}"]
-        script += [f"chmod +x {partial}"] * executable
-        self.output("\n".join([*script, f"mv {partial} {words(path)}"]), f"write {path}")
+        self.output(write_script(path, text) + f"\nchmod +x {words(path)}" * executable, f"write {path}")
 
     def error(self, message: str) -> LabError:
         return LabError(f"{self.name}: {message}")

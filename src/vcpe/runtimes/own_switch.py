@@ -1,12 +1,13 @@
 """What the runtimes share that run a chain on the lab's own switch. Each of them only plans a VNF."""
 
 import abc
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from vcpe import addresses
-from vcpe.addresses import Addressing, port_name
+from vcpe.addresses import SIDES, Addressing, port_name
 from vcpe.host import cpu_idle, daemons, hugepages, namespaces, ovs, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
@@ -124,7 +125,6 @@ def _start_chain(host: Host, layout: Layout) -> None:
     namespaces.create_all(host, "chain", [vnf.namespace for vnf in vnfs if vnf.namespace], links)
     for tap in (tap for vnf in vnfs for tap in vnf.taps):
         namespaces.create_tap(host, "chain", tap)
-    # Before the VNFs, because one on vhost-user waits for the switch to connect to its sockets.
     ovs.create_bridge(host, layout.bridge)
     for path, text in (file for vnf in vnfs for file in vnf.files.items()):
         host.write(PurePosixPath(path), text)
@@ -132,7 +132,13 @@ def _start_chain(host: Host, layout: Layout) -> None:
         host.output(vnf.before, f"configure {vnf.name}")
     if awake := [vnf.awake_cpu for vnf in vnfs if vnf.awake_cpu is not None]:
         cpu_idle.keep_awake(host, "chain", awake)
-    daemons.start_all(host, "chain", [vnf.daemon for vnf in vnfs if vnf.daemon])
+    started, ports = [vnf.daemon for vnf in vnfs if vnf.daemon], {port.name: port for port in layout.bridge.ports}
+    for daemon in started:
+        daemons.start(host, "chain", daemon)
+    # A VNF makes its second socket once the switch is on its first.
+    for side, vnf in itertools.product(SIDES, (vnf for vnf in vnfs if vnf.vhost_user)):
+        ovs.connect(host, ports[port_name(vnf.name, side)], vnf.name)
+    daemons.await_all(host, "chain", started)
     for vnf in (vnf for vnf in vnfs if vnf.after):
         host.output(vnf.after, f"finish setting up {vnf.name}")
 
