@@ -79,3 +79,8 @@ def endpoints(router_count: int) -> tuple[Endpoint, Endpoint]:
 
 def port_name(router: str, side: Side) -> str:
     return f"{router}-{side}"
+
+
+def port_key(given: str) -> str:
+    """A PCI address has several spellings. An interface's name has one."""
+    return given if ":" not in given else given.lower() if given.count(":") == 2 else f"0000:{given.lower()}"

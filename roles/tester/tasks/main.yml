@@ -6,5 +6,5 @@
   vcpe.lab.judge_probe:
     chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
-    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+    measurement: "{{ __tester_seen.measurement }}"
   when: inventory_hostname == tester_node

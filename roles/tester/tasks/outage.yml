@@ -7,5 +7,3 @@
 
 - name: Go on with the trial, or end it
   ansible.builtin.include_tasks: time.yml
-  vars:
-    __tester_goes_on: true

@@ -9,5 +9,5 @@
     node: "{{ lab_host.machine.vars }}"
     chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
-    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
+    measurement: "{{ __tester_seen.measurement }}"
   when: inventory_hostname == tester_node

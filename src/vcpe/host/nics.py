@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from vcpe.addresses import port_key
 from vcpe.host.shell import KEPT_DIR, Host
 from vcpe.model import Model
 
@@ -50,8 +51,7 @@ def read_nics(host: Host) -> list[Nic]:
 
 def find(nics: list[Nic], given: str) -> Nic | None:
     """By PCI address, with or without its domain; by name; or by the name that it had before DPDK took it."""
-    address = given.lower() if given.count(":") == 2 else f"0000:{given.lower()}"
-    matches = [nic for nic in nics if given == nic.name or address == nic.pci]
+    matches = [nic for nic in nics if given == nic.name or port_key(given) == nic.pci]
     return next(iter(matches or [nic for nic in nics if nic.bound and nic.bound.name == given]), None)
 
 

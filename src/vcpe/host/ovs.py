@@ -76,7 +76,7 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
 
 
 def connect(host: Host, port: SwitchPort, daemon: str) -> None:
-    """Once the daemon has made the port's socket. Told of it earlier, the switch would look again only a second later."""
+    """Once the daemon has made the socket. Told of it earlier, the switch would look again only a second later."""
     wait = f"until [ -S {words(port.socket)} ] || ! {daemons.alive_test(host, daemon)}; do {daemons.PAUSE}; done"
     tell = command(host.state_dir / "switch", "ovs-vsctl", *interface_arguments(port), timeout_s=120)
     host.output(f"{wait}\n{tell}", f"connect {port.name} to the switch", 300)

@@ -15,12 +15,18 @@ def read_counters(host: Host, chain: Running) -> Counters:
     """Fails if the switch or a router has died, which would otherwise pass for a device's loss."""
     if (switch := chain.switch) is None:
         return {}
-    require_alive(host, chain)
     sources = {vnf.name: vnf.counters for vnf in chain.vnfs if vnf.counters}
     dump = ("--names", "--protocols=OpenFlow10,OpenFlow13", "dump-ports")
-    scripts = {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
+    tests = [daemons.alive_test(host, name) for name in chain.daemons]
+    tests += [f"[ -d /proc/{pid} ]" for pid in chain.processes.values()]
+    scripts = {"alive": "\n".join(f"{test} || exit 1" for test in tests)}
+    scripts |= {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
     scripts |= {name: source.script for name, source in sources.items()}
-    found = host.sections(scripts, "read the counters of the switch and the routers")
+    try:
+        found = host.sections(scripts, "read the counters of the switch and the routers")
+    except LabError:
+        require_alive(host, chain)
+        raise
     ports = ovs.parse_port_counters(found["switch"])
     tree: dict[str, Any] = {"switch": {ours: ports[name] for name, ours in switch.ports.items() if name in ports}}
     tree |= {name: VNFS[it.function].parse_counters[it.implementation](found[name]) for name, it in sources.items()}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from vcpe.addresses import port_key
 from vcpe.errors import InputError
 from vcpe.spec import cloud_vars
 from vcpe.spec.host_vars import HostVars
@@ -74,17 +75,12 @@ def _check_runtime(node: HostVars, nodes: Sequence[HostVars]) -> None:
         raise InputError(f'{node.name}: another node has lab_cloud_host "{node.cloud_host}" too. Give each its own.')
 
 
-def _card(port: str) -> str:
-    """A PCI address has several spellings."""
-    return port if ":" not in port else port.lower() if port.count(":") == 2 else f"0000:{port.lower()}"
-
-
 def _check_cables(nodes: Sequence[HostVars]) -> None:
-    for node in (node for node in nodes if node.ports and _card(node.ports.lan) == _card(node.ports.wan)):
+    for node in (node for node in nodes if node.ports and port_key(node.ports.lan) == port_key(node.ports.wan)):
         raise InputError(f"{node.name}: lab_ports names {node.ports and node.ports.lan} twice. {_OWN_PORT}")
     # Through a switch, one port of the tester reaches several nodes, each on a VLAN of its own.
     ends = [
-        (_card(name), edge.vlan if (edge := getattr(node.networks, side)).tagged else None)
+        (port_key(name), edge.vlan if (edge := getattr(node.networks, side)).tagged else None)
         for node in nodes
         if node.tester_ports
         for side, name in node.tester_ports.by_side().items()
