@@ -8,7 +8,6 @@
     - name: Take the lab, and prepare it
       ansible.builtin.import_role:
         name: vcpe.lab.lab
-        rolespec_validate: false
     - name: Tune the compute nodes
       ansible.builtin.include_role:
         name: vcpe.lab.server
@@ -21,4 +20,3 @@
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state
         tasks_from: release
-        rolespec_validate: false

@@ -12,7 +12,6 @@
     - name: Run the controller, if a node needs it
       ansible.builtin.include_role:
         name: vcpe.lab.controller
-        rolespec_validate: false
       vars:
         controller_nodes: "{{ __lab_hosts | selectattr('on_cloud') | rejectattr('is_foreign') }}"
       when: inventory_hostname == groups.controller[0] and controller_nodes | length > 0

@@ -8,4 +8,3 @@
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state
         tasks_from: teardown
-        rolespec_validate: false

@@ -8,13 +8,10 @@
     - name: Take the lab, and prepare it if that is still to do
       ansible.builtin.import_role:
         name: vcpe.lab.lab
-        rolespec_validate: false
     - name: Deploy the inventory's profile and topology
       ansible.builtin.import_role:
         name: vcpe.lab.node
-        rolespec_validate: false
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state
         tasks_from: release
-        rolespec_validate: false

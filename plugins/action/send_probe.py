@@ -1,5 +1,7 @@
 """Send the probe's traffic, and return what the tester counted."""
 
+import time
+
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.addresses import Endpoint
 from vcpe.measure import probe
@@ -7,5 +9,10 @@ from vcpe.measure.tester import Tester, measure
 
 
 class ActionModule(LabAction):
-    def perform(self, tester: Tester, endpoints: list[Endpoint]) -> Outcome:
-        return {"measurement": measure(self.host, tester, endpoints, probe.TRAFFIC).plain()}
+    def perform(self, tester: Tester, endpoints: list[Endpoint], patience_s: float = 0) -> Outcome:
+        """With patience for VNFs that are booting, it repeats until frames pass."""
+        deadline = time.monotonic() + patience_s
+        while True:
+            seen = measure(self.host, tester, endpoints, probe.TRAFFIC)
+            if probe.passed(seen) or time.monotonic() >= deadline:
+                return {"measurement": seen.plain(), "passed": probe.passed(seen)}

@@ -18,13 +18,13 @@ from vcpe.spec.topology import parse_topology
 
 pytestmark = pytest.mark.lab
 
-SURVEY = server(**EXISTING)
+MACHINE = server(**EXISTING)
 
 
 def product_with(entry, folder):
     (folder / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
     with mock.patch.dict(os.environ, OS_CLIENT_CONFIG_FILE=str(folder / "clouds.yaml")):
-        return api.connect(SURVEY.vars)
+        return api.connect(MACHINE.vars)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_what_is_shared_with_our_project_alone_has_its_name_but_an_image_only_on
 
 
 def test_two_projects_on_one_host_each_keep_and_remove_only_their_own(projects, make, admin):
-    plan = plan_chain(SURVEY, shipped_profile("baseline"), parse_topology("single"), {"linux": "/1234/linux.img"})
+    plan = plan_chain(MACHINE, shipped_profile("baseline"), parse_topology("single"), {"linux": "/1234/linux.img"})
 
     def supply(cloud):
         """As the role does. Returns the ids."""
@@ -121,7 +121,7 @@ def test_two_projects_on_one_host_each_keep_and_remove_only_their_own(projects, 
 
 
 def test_a_flavor_that_took_our_name_is_not_taken_over(projects, make):
-    plan = plan_chain(SURVEY, shipped_profile("baseline"), parse_topology("single"), {})
+    plan = plan_chain(MACHINE, shipped_profile("baseline"), parse_topology("single"), {})
     make.flavor(projects.other, stock.make_room(projects.ours, plan).new_flavors[0].name)
     with pytest.raises(InputError, match="is not vcpe's"):
         stock.make_room(projects.ours, plan)

@@ -1,4 +1,5 @@
 ---
+# Audits the nodes that are about to be measured, and the tester's host, by audit_profile.
 - name: Read the host
   ansible.builtin.import_tasks: read.yml
 

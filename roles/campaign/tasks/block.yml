@@ -2,7 +2,6 @@
 - name: Activate, audit and probe
   ansible.builtin.include_role:
     name: vcpe.lab.node
-    rolespec_validate: false
   vars:
     node_block: "{{ __campaign_block }}"
     node_host: "{{ lab_precheck.nodes[__campaign_block.profile.name] }}"
@@ -12,7 +11,6 @@
 - name: Run the block's trials through the WAN
   ansible.builtin.include_role:
     name: vcpe.lab.wan
-    rolespec_validate: false
   vars:
     wan_plan: "{{ campaign_plan.campaign.wan }}"
     wan_block: "{{ __campaign_block }}"

@@ -3,7 +3,6 @@
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: variables
-    rolespec_validate: false
 
 - name: Plan the trials  # noqa: run-once[task]
   vcpe.lab.plan_run:
@@ -20,7 +19,6 @@
 - name: Take the lab, and prepare it if that is still to do
   ansible.builtin.import_role:
     name: vcpe.lab.lab
-    rolespec_validate: false
   vars:
     lab_blocks: "{{ campaign_plan.blocks + campaign_plan.possible_blocks }}"
 

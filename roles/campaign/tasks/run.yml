@@ -35,4 +35,3 @@
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state
     tasks_from: release
-    rolespec_validate: false

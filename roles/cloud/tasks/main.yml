@@ -1,4 +1,5 @@
 ---
+# Boots the chain that plan.yml planned as Nova servers.
 - name: Fetch the router's image from the tester's host
   ansible.builtin.fetch:
     src: "{{ __cloud.plan.image.built }}"

@@ -1,4 +1,5 @@
 ---
+# Boots the hosts of the group containers on this machine, and cables them to the tester.
 - name: Install what builds and reaches the containers
   ansible.builtin.import_role:
     name: vcpe.lab.packages

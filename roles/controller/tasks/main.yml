@@ -1,4 +1,5 @@
 ---
+# Runs OpenStack's controller from Debian 13's packages, for controller_nodes.
 - name: Check the controller, and generate the passwords once
   vcpe.lab.plan_controller:
     nodes: "{{ controller_nodes }}"

@@ -1,4 +1,5 @@
 ---
+# Checks a host, takes its lab, and installs, builds and wires all that lab_blocks or its own profile need.
 - name: Read the inventory
   ansible.builtin.import_tasks: variables.yml
 
@@ -14,7 +15,6 @@
 - name: Boot the containers
   ansible.builtin.include_role:
     name: vcpe.lab.containers
-    rolespec_validate: false
   vars:
     containers_blocks: "{{ lab_blocks | default(none) }}"
   when: __lab_is_tester and groups.containers | default([]) | length > 0 and lab_programs is undefined

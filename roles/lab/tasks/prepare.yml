@@ -28,7 +28,6 @@
 - name: Build the routers' images
   ansible.builtin.include_role:
     name: vcpe.lab.router_images
-    rolespec_validate: false
   vars:
     router_images_dpdk_router: "{{ __lab_router_program.path }}"
   when: "'images' in lab_host.needs"

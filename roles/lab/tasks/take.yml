@@ -5,7 +5,6 @@
 - name: Check the host
   ansible.builtin.import_role:
     name: vcpe.lab.preflight
-    rolespec_validate: false
   when: not __lab_is_foreign
 
 - name: Check that the host can do all that will be asked of it
@@ -22,4 +21,3 @@
 - name: Take the lab
   ansible.builtin.import_role:
     name: vcpe.lab.lab_state
-    rolespec_validate: false

@@ -3,7 +3,6 @@
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: variables
-    rolespec_validate: false
 
 - name: Check the privileges
   vcpe.lab.preflight:

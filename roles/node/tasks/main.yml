@@ -1,4 +1,6 @@
 ---
+# Deploys node_block on node_host, or else each node's own chain. Then audits it, and proves that frames pass.
+
 # Its pollers may share this machine, and its networks a cable.
 - name: Remove the chain of another node of the cloud
   ansible.builtin.include_role:
@@ -22,7 +24,6 @@
 - name: Audit the node and the tester
   ansible.builtin.import_role:
     name: vcpe.lab.audit
-    rolespec_validate: false
   vars:
     audit_profile: "{{ __node_profile }}"
     audit_run_folder: "{{ node_run_folder | default(none) }}"
@@ -32,7 +33,6 @@
 - name: Prove that frames pass both ways
   ansible.builtin.include_role:
     name: vcpe.lab.tester
-    rolespec_validate: false
   loop: "{{ __node_hosts }}"
   loop_control:
     loop_var: tester_node

@@ -4,7 +4,6 @@
   ansible.builtin.import_role:
     name: vcpe.lab.cloud
     tasks_from: plan
-    rolespec_validate: false
   vars:
     cloud_profile: "{{ __node_profile }}"
     cloud_topology: "{{ __node_topology }}"
@@ -16,7 +15,6 @@
 - name: Make it a compute node of our cloud
   ansible.builtin.include_role:
     name: vcpe.lab.nova_node
-    rolespec_validate: false
   vars:
     nova_node_profile: "{{ __node_profile }}"
   when: not __node_vars.cloud
@@ -24,7 +22,6 @@
 - name: Build the chain
   ansible.builtin.include_role:
     name: vcpe.lab.cloud
-    rolespec_validate: false
   when: not ansible_check_mode and __cloud.build
 
 - name: Join the chain to the tester's cables

@@ -1,4 +1,5 @@
 ---
+# Runs Open vSwitch, libvirt, nova-compute and Neutron's agent as nova_node_profile needs them.
 - name: Plan the compute node
   vcpe.lab.plan_nova_node:
     machine: "{{ lab_host.machine }}"

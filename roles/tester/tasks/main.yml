@@ -1,4 +1,5 @@
 ---
+# Proves that frames pass both ways through tester_node's chain, or says where they stop.
 - name: Probe the chain
   ansible.builtin.import_tasks: probe.yml
 

@@ -1,4 +1,5 @@
 ---
+# Builds wan_plan in the local lab, runs wan_block's trials through it, and removes it.
 - name: Build the WAN
   vcpe.lab.wan_build:
     wan: "{{ wan_plan }}"

@@ -62,7 +62,7 @@ def record(host: Host, entry: Entry) -> None:
 
 
 def undo_change(host: Host, entry: Entry) -> None:
-    """What was changed may have gone since, and only that excuses a failure."""
+    """What was changed may have gone since, and only then may undoing it fail."""
     try:
         host.output(entry.undo, f"undo {entry.name}")
     except LabError:

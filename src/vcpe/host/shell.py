@@ -91,8 +91,8 @@ class Host:
         """A missing file reads as empty."""
         return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
 
-    def write(self, path: PurePosixPath, text: str, executable: bool = False) -> None:
-        self.output(write_script(path, text) + f"\nchmod +x {words(path)}" * executable, f"write {path}")
+    def write(self, path: PurePosixPath, text: str) -> None:
+        self.output(write_script(path, text), f"write {path}")
 
     def error(self, message: str) -> LabError:
         return LabError(f"{self.name}: {message}")

@@ -1,4 +1,4 @@
-"""A host as it stands: what is declared for it, its facts, its cabled ports and its CPU plan. It only reads."""
+"""A host as it stands: its host vars, its facts, its cabled ports and its CPU plan. It only reads."""
 
 from collections.abc import Sequence
 

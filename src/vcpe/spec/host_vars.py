@@ -13,7 +13,7 @@ from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import cloud_vars, values
 from vcpe.spec.profiles import Profile, inventory_profile
-from vcpe.spec.topology import Topology, parse_topology
+from vcpe.spec.topology import Topology, inventory_topology, parse_topology
 from vcpe.text import suggest
 
 RuntimeName = Literal["namespace", "qemu", "openstack"]
@@ -110,7 +110,7 @@ class HostVars(Model):
     @field_validator("topology", mode="before")
     @classmethod
     def _topology(cls, given: object) -> object:
-        return given if isinstance(given, dict) else parse_topology(str(given))
+        return inventory_topology(given)
 
 
 _FIELDS = list(HostVars.model_fields)

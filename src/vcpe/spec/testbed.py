@@ -90,7 +90,7 @@ def _check_cables(nodes: Sequence[HostVars]) -> None:
 
 
 def node_for(profile: Profile, hosts: Sequence[HostVars]) -> HostVars:
-    """The node that is declared with this profile, or with its base, or else the only one."""
+    """The node whose lab_profile is this one, or its base, or else the only one."""
     nodes = [host for host in hosts if host.is_node]
     if not nodes or not any(host.is_tester for host in hosts):
         raise InputError("A campaign needs a host in each of the groups compute and tester.")
