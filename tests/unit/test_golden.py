@@ -12,8 +12,8 @@ import vcpe
 from support import FIXTURES
 from support.cli import output
 from support.trees import assert_keeps
-from vcpe.analysis.summary import summarise
 from vcpe.resources import shipped_campaigns
+from vcpe.wan.reporting import report_of
 
 STORED = sorted(path.parent for path in FIXTURES.glob("format-*/*/run.json"))
 CAMPAIGNS = shipped_campaigns() | {path.stem: path for path in FIXTURES.glob("format-*/*.yml")}
@@ -51,5 +51,5 @@ def test_the_schema():
 
 @pytest.mark.parametrize("folder", STORED, ids=lambda path: path.name)
 def test_a_stored_runs_summary(folder):
-    found = summarise(vcpe.load_run(folder)).plain()
+    found = report_of(vcpe.load_run(folder)).summary.plain()
     assert_keeps(found, golden(f"summary-{folder.name}", found))

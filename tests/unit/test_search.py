@@ -9,6 +9,7 @@ from vcpe.measure.search import search
 from vcpe.report import build
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
+from vcpe.wan.reporting import report_of
 
 KEYS = {"rate": None, "search": {"max": "1 Mpps", "duration": "1 s", "loads": ["50 %", "90%"]}}
 
@@ -90,5 +91,6 @@ def test_the_report_keeps_searches_apart_from_cells_and_says_tester_limited(tmp_
     assert {it.factors.get("load", it.metric) for it in found.comparisons} == {"50 %", "90 %", "ndr", "pdr"}
     assert any("tester-limited for tuned:" in caveat for caveat in found.caveats)
     assert not any("The device lost" in caveat for caveat in found.caveats)
-    build.require_sound(run, build.write_reports(run, run.path), complete=True, strict=True)
+    build.write_files(report := report_of(run), run.path)
+    build.require_sound(run, report.summary, complete=True, strict=True)
     assert all("tester-limited" in (run.path / name).read_text() for name in ("report.html", "report.md"))

@@ -6,9 +6,10 @@ from support.samples import campaign_file, stored_run
 from vcpe.analysis.environment import describe_environment, differences
 from vcpe.analysis.summary import summarise
 from vcpe.errors import InputError
-from vcpe.report.build import write_reports
+from vcpe.report.build import write_files
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.topology import inventory_topology, parse_topology
+from vcpe.wan.reporting import report_of
 
 
 def own(name="Branch", functions=("router", "router")):
@@ -64,7 +65,7 @@ def test_a_gate_names_it_and_the_report_shows_it(tmp_path):
     gate = {"metric": "loss", "max": "1 %", "topologies": "branch"}
     run = stored_run(tmp_path, topologies=["single", own()], gates=gate)
     assert {check.topology for check in summarise(run).gates} == {"Branch"}
-    write_reports(run, run.path)
+    write_files(report_of(run), run.path)
     assert "Branch" in (run.path / "report.html").read_text()
     with pytest.raises(InputError, match=r'topologies cannot be "brnch". Did you mean "branch"'):
         load_campaign(campaign_file(tmp_path, topologies=own(), gates=gate | {"topologies": "brnch"}))

@@ -119,10 +119,6 @@ def summarise(
     run: Run, sides: Mapping[Key, Side] | None = None, limits: Sequence[str] = (), overloads: bool = False
 ) -> Summary:
     """`limits` are those of the lab, and one that `overloads` loses frames by design. They bear only on caveats."""
-    if run.record.campaign.wan and sides is None:
-        from vcpe.wan.summary import wan_report
-
-        return wan_report(run, run.record.campaign.wan).summary
     campaign, sides = run.record.campaign, sides or find_sides(run)
     floor_us, looks = worse_direction(run.calibrations, "latency"), len(campaign.looks)
     tried = [(key, case) for key, case in planned_cells(campaign).items() if key in sides and sides[key].every_round]

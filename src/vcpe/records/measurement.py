@@ -7,7 +7,7 @@ from pydantic import NonNegativeInt as Count
 from vcpe.addresses import Side
 from vcpe.model import Model
 from vcpe.records.distribution import Distribution
-from vcpe.records.wan import Simulated, Transfer
+from vcpe.records.wan import Simulated, Transfer, flow_label
 from vcpe.spec.plan import Stream
 
 # The side that each direction leaves from, and the side that it arrives on.
@@ -72,7 +72,7 @@ class StreamResult(Stream):
 
     @property
     def label(self) -> str:
-        return f"{self.flow} to {self.receiver}" if self.flow else self.direction
+        return flow_label(self.flow, self.receiver) if self.flow else self.direction
 
     def offered(self, duration_s: float) -> tuple[int, int]:
         """Frames sent and lost. Where the device let no window begin, all that were due are lost."""

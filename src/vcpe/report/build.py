@@ -10,7 +10,7 @@ from vcpe.analysis.summary import Summary
 from vcpe.errors import GateError, InputError, LabError, UndecidedError
 from vcpe.report import exports, pages
 from vcpe.report.checks import check_text
-from vcpe.report.contents import Report, chain_report
+from vcpe.report.contents import Report
 from vcpe.store.files import require_writable, write_atomically
 from vcpe.store.folder import DERIVED, Run
 from vcpe.text import listed
@@ -40,11 +40,6 @@ def write_files(report: Report, folder: Path) -> None:
     write_atomically(folder / "junit.xml", exports.junit_xml(run.record.campaign, summary))
     write_atomically(folder / "report.md", pages.page("md", report))
     write_atomically(page_path(folder), pages.html_page(report))
-
-
-def write_reports(run: Run, folder: Path) -> Summary:
-    write_files(report := chain_report(run), folder)
-    return report.summary
 
 
 def require_sound(run: Run, summary: Summary, complete: bool, strict: bool) -> None:
