@@ -5,7 +5,7 @@
     name: "{{ __tuned_profile_service }}"
     state: started
     enabled: "{{ __tuned_profile.wanted.enabled }}"
-  when: not ansible_check_mode
+  when: not (__tuned_profile.now.active or ansible_check_mode)
   listen: Switch tuned's profile
 
 - name: Switch tuned's profile
@@ -13,9 +13,12 @@
     argv: "{{ ['tuned-adm'] + (['profile'] + __tuned_profile.wanted.profile.split() if __tuned_profile.wanted.profile else ['off']) }}"
   changed_when: true
 
-- name: Stop tuned, as it was
+- name: Leave tuned's service as it is to be
   ansible.builtin.systemd_service:
     name: "{{ __tuned_profile_service }}"
-    state: stopped
-  when: not (__tuned_profile.wanted.active or ansible_check_mode)
+    state: "{{ 'started' if __tuned_profile.wanted.active else 'stopped' }}"
+    enabled: "{{ __tuned_profile.wanted.enabled }}"
+  when:
+    - not ansible_check_mode
+    - not __tuned_profile.wanted.active or (__tuned_profile.now.active and __tuned_profile.now.enabled != __tuned_profile.wanted.enabled)
   listen: Switch tuned's profile

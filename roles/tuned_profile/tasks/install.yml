@@ -5,21 +5,12 @@
   vars:
     packages_names: "{{ __tuned_profile_packages }}"
 
-- name: Make the folders
+- name: Make the profile's folder
   ansible.builtin.file:
-    path: "{{ __tuned_profile_path }}"
+    path: "{{ __tuned_profile.folder }}"
     state: directory
     mode: "0755"
-  loop: ["{{ __tuned_profile.folder }}", "{{ __tuned_profile.record | dirname }}"]
-  loop_control: {loop_var: __tuned_profile_path}
-  when: not (__tuned_profile.earlier and __tuned_profile.conf)
-
-- name: Note tuned's state, to put it back later
-  ansible.builtin.copy:
-    content: "{{ __tuned_profile.now | to_json }}\n"
-    dest: "{{ __tuned_profile.record }}"
-    mode: "0644"
-  when: not __tuned_profile.earlier
+  when: not __tuned_profile.conf
 
 - name: Write the profile's script
   ansible.builtin.template:

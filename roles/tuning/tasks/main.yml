@@ -23,7 +23,7 @@
 
     - name: Tell whether a reboot is still due
       ansible.builtin.set_fact:
-        tuning_reboot_required: "{{ __tuning.plan is truthy and boot_kernel_reboot_required }}"
+        tuning_reboot_required: "{{ __tuning.plan is truthy and boot_kernel_reboot_required | default(__tuning.plan.reboot) }}"
 
     - name: Set what needs no reboot
       ansible.builtin.include_role:
