@@ -4,10 +4,9 @@
   gather_facts: false
   become: true
   any_errors_fatal: true
+  roles:
+    - vcpe.lab.lab
   tasks:
-    - name: Take the lab, and prepare it
-      ansible.builtin.import_role:
-        name: vcpe.lab.lab
     - name: Tune the compute nodes
       ansible.builtin.include_role:
         name: vcpe.lab.server

@@ -4,13 +4,10 @@
   gather_facts: false
   become: true
   any_errors_fatal: true
+  roles:
+    - vcpe.lab.lab
+    - vcpe.lab.node
   tasks:
-    - name: Take the lab, and prepare it if that is still to do
-      ansible.builtin.import_role:
-        name: vcpe.lab.lab
-    - name: Deploy the inventory's profile and topology
-      ansible.builtin.import_role:
-        name: vcpe.lab.node
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state

@@ -3,14 +3,15 @@
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.audit.judge import describe, take_audit
 from vcpe.node.machine import Machine
-from vcpe.records.audit import ServerView
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.profiles import Profile
 
 
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, machine: Machine, profile: Profile, servers: list[ServerView]) -> Outcome:
+    def perform(self, machine: Machine, profile: Profile) -> Outcome:
+        servers = RUNTIMES[machine.vars.runtime].servers(machine.vars) if machine.vars.is_node else []
         audit = take_audit(self.host, machine, profile, servers)
         lines = [f"{state}: {sentence}" for state, sentence in describe(audit)]
         return {"audit": audit.plain(), "lines": lines + [f"{name}: {value}" for name, value in audit.platform.items()]}

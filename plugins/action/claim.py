@@ -1,7 +1,7 @@
-"""Take the lab's lock, clearing what a killed run left."""
+"""Take the lab's lock, clearing what a killed run left, and tell whether this run must remove things from a cloud."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.host import lock
+from vcpe.host import ledger, lock
 
 
 class ActionModule(LabAction):
@@ -10,6 +10,7 @@ class ActionModule(LabAction):
         owner = lock.Owner.of_process(pid or self.playbook_pid)
         if owner is None:
             raise self.host.error("the command that started this playbook has ended.")
-        if not lock.claim(self.host, owner, transient):
-            return {}
-        return {"changed": True, **self.announce(f"{self.host.name}: an earlier run was killed. Its lab is removed.")}
+        cleared = lock.claim(self.host, owner, transient)
+        notice = self.announce(f"{self.host.name}: an earlier run was killed. Its lab is removed.") if cleared else {}
+        owes_cloud = lock.is_transient(self.host) and ledger.IN_CLOUD in ledger.entries(self.host)
+        return {"changed": cleared, "owes_cloud": owes_cloud, **notice}

@@ -6,6 +6,7 @@ from vcpe.node.machine import Machine
 from vcpe.precheck import capabilities
 from vcpe.precheck.capabilities import Diagnosis
 from vcpe.precheck.server import precheck_server
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.testbed import own_steps
 
@@ -15,6 +16,7 @@ class ActionModule(LabAction):
 
     def perform(self, machine: Machine, hosts: list[HostVars], refusal: str, sudo_asks: bool) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
+        RUNTIMES[machine.vars.runtime].check_cloud(machine, own_steps(machine.vars, hosts, None))
         findings = [self._profile(machine, hosts)]
         if not machine.vars.is_foreign:
             findings[:0] = [

@@ -5,6 +5,7 @@ from pathlib import Path
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from vcpe.precheck.rack import check_rack
 from vcpe.spec.inventory import read_inventory
 from vcpe.spec.inventory_files import inventory_files, read_settings
 
@@ -12,6 +13,9 @@ from vcpe.spec.inventory_files import inventory_files, read_settings
 class ActionModule(LabAction):
     runs_in_check_mode = True
 
-    def perform(self, groups: dict[str, list[str]], sources: list[Path]) -> Outcome:
+    def perform(self, groups: dict[str, list[str]], sources: list[Path], rack: list[str]) -> Outcome:
+        """`rack` has the hosts that must make a lab together, if any must."""
         files = inventory_files(sources, tuple(constants.INVENTORY_IGNORE_EXTS))
-        return {"inventory": read_inventory(groups, self.variables_of, read_settings(files, self.read_text)).plain()}
+        inventory = read_inventory(groups, self.variables_of, read_settings(files, self.read_text))
+        check_rack([inventory.hosts[name] for name in rack], None)
+        return {"inventory": inventory.plain()}

@@ -6,6 +6,7 @@ from vcpe.node.machine import Machine
 from vcpe.node.tuning.plan import reboot_refusal
 from vcpe.precheck.server import check_speeds, precheck_server
 from vcpe.runtimes.openstack import refusals
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import node_for, own_steps
@@ -19,7 +20,9 @@ class ActionModule(LabAction):
         check_speeds(machine, hosts, blocks or ())
         refusals.check_shared_controller(machine, hosts)
         nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
-        reboots = precheck_server(self.host, machine, own_steps(machine.vars, hosts, blocks))
+        steps = own_steps(machine.vars, hosts, blocks)
+        RUNTIMES[machine.vars.runtime].check_cloud(machine, steps)
+        reboots = precheck_server(self.host, machine, steps)
         if reboots and not (machine.vars.reboot_ok or self.check_mode):
             raise reboot_refusal(self.host.name, reboots)
         if not reboots:

@@ -16,6 +16,7 @@ description:
 
 # Keys of a task's outcome that the CLI shows.
 _PASSED_ON = frozenset({"findings", "notice", "audit", "inventory"})
+_VALIDATION = "ansible.builtin.validate_argument_spec"
 
 
 def _emit(event: str, **fields: object) -> None:
@@ -53,7 +54,7 @@ class CallbackModule(CallbackBase):
             _emit("play", name=self._unannounced_play)
             self._unannounced_play = None
         role, _, name = task.get_name().rpartition(" : ")
-        if task.action != "ansible.builtin.validate_argument_spec":
+        if task.action != _VALIDATION:
             _emit("task", name=name, role=role.removeprefix("vcpe.lab."), tags=list(task.tags))
 
     def v2_runner_on_ok(self, result: Any) -> None:
@@ -65,11 +66,7 @@ class CallbackModule(CallbackBase):
             return
         kind, message = result.result.get("failure_kind"), result.result.get("msg")
         if kind is None:
-            is_input = result.task.action in (
-                "ansible.builtin.validate_argument_spec",
-                "ansible.builtin.assert",
-            )
-            kind = "input" if is_input else "testbed"
+            kind = "input" if result.task.action == _VALIDATION else "testbed"
             message = f'{result.host.get_name()}: "{result.task.name}" failed: {_cause(result.result)}'
         _emit("failure", kind=kind, message=message)
 

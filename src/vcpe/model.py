@@ -1,5 +1,7 @@
 """The base of all data that is stored, or that passes through Ansible."""
 
+import hashlib
+import json
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -10,3 +12,7 @@ class Model(BaseModel):
 
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+
+def fingerprint(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=Model.plain).encode()).hexdigest()[:12]

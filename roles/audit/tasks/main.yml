@@ -1,7 +1,10 @@
 ---
 # Audits the nodes that are about to be measured, and the tester's host, by audit_profile.
-- name: Read the host
-  ansible.builtin.import_tasks: read.yml
+- name: Read each knob back
+  vcpe.lab.audit:
+    machine: "{{ lab_host.machine }}"
+    profile: "{{ audit_profile }}"
+  register: audit_result
 
 - name: Check that the audit passed
   vcpe.lab.accept_audit:

@@ -9,10 +9,11 @@
     name: vcpe.lab.lab
     tasks_from: facts
 
-- name: Read the host
-  ansible.builtin.import_tasks: read.yml
-  vars:
-    audit_profile: "{{ lab_host.machine.vars.profile }}"
+- name: Read each knob back
+  vcpe.lab.audit:
+    machine: "{{ lab_host.machine }}"
+    profile: "{{ lab_host.machine.vars.profile }}"
+  register: audit_result
 
 - name: Show the audit
   ansible.builtin.debug:

@@ -2,11 +2,8 @@
 # Checks a host, takes its lab, and installs, builds and wires all that lab_blocks or its own profile need.
 - name: Read the inventory
   ansible.builtin.import_tasks: variables.yml
-
-# A campaign's plan has checked it against the campaign.
-- name: Check the rack
-  ansible.builtin.import_tasks: rack.yml
-  when: lab_blocks is undefined
+  vars:
+    lab_checks_rack: "{{ lab_blocks is undefined }}"  # a campaign's plan has checked it against the campaign
 
 - name: Check the host, and take its lab
   ansible.builtin.import_tasks: take.yml

@@ -2,9 +2,9 @@
 - name: Read the host's facts
   ansible.builtin.import_tasks: facts.yml
 
-- name: Check the host
-  ansible.builtin.import_role:
-    name: vcpe.lab.preflight
+- name: Check the distribution and the privileges
+  vcpe.lab.preflight:
+    facts: "{{ none if preflight_any_distribution | default(false) | bool else lab_host.machine.facts }}"
   when: not __lab_is_foreign
 
 - name: Check that the host can do all that will be asked of it
@@ -13,10 +13,6 @@
     hosts: "{{ lab_host.hosts }}"
     blocks: "{{ lab_blocks | default(none) }}"
   register: lab_precheck
-
-- name: Check the existing cloud
-  ansible.builtin.include_tasks: cloud.yml
-  when: __lab_is_foreign
 
 - name: Take the lab
   ansible.builtin.import_role:

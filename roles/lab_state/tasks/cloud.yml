@@ -1,10 +1,4 @@
 ---
-- name: Find whether this run started the lab
-  vcpe.lab.cloud_due:
-    remove: "{{ __lab_state_remove | default('all') }}"
-  register: __lab_state_cloud
-  when: "'tester' in group_names"
-
 - name: Remove the node's things from its cloud
   vars:
     __lab_state_tester: "{{ groups.tester | default([]) | map('extract', hostvars) | first | default({}) }}"
@@ -12,7 +6,8 @@
     - __lab_state_host.on_cloud and 'containers' not in group_names
     - __lab_state_tester.__lab_state_claim.failure_kind | default('') != 'busy'
     # "vcpe down" goes on without a tester that cannot be reached.
-    - __lab_state_tester.__lab_state_cloud.due | default(__lab_state_remove is undefined)
+    - __lab_state_remove | default('all') == 'all'
+      or (__lab_state_remove == 'if_transient' and __lab_state_tester.__lab_state_claim.owes_cloud | default(false))
   block:
     # Not as a run ends: the controller may be why it failed, and the node knows whether that run made anything.
     - name: Ask the controller whether the cloud was built

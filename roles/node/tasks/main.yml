@@ -3,9 +3,7 @@
 
 # Its pollers may share this machine, and its networks a cable.
 - name: Remove the chain of another node of the cloud
-  ansible.builtin.include_role:
-    name: vcpe.lab.cloud
-    tasks_from: remove_chain
+  ansible.builtin.include_tasks: openstack_remove.yml
   when: inventory_hostname not in __node_hosts and inventory_hostname in __node_cloud_hosts
 
 - name: Activate the profile and the chain

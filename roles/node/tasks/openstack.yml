@@ -1,12 +1,12 @@
 ---
 # First, because a node changes its profile best with no guest on it.
-- name: Remove the chain unless it runs as planned
-  ansible.builtin.import_role:
-    name: vcpe.lab.cloud
-    tasks_from: plan
-  vars:
-    cloud_profile: "{{ __node_profile }}"
-    cloud_topology: "{{ __node_topology }}"
+- name: Plan the servers, and remove what the plan has no use for
+  vcpe.lab.cloud_plan:
+    machine: "{{ lab_host.machine }}"
+    profile: "{{ __node_profile }}"
+    topology: "{{ __node_topology }}"
+    images: "{{ hostvars[groups.tester[0]].lab_programs.images }}"
+  register: __node_servers
 
 - name: Prepare the server
   ansible.builtin.include_tasks: server.yml
@@ -20,13 +20,12 @@
   when: not __node_vars.cloud
 
 - name: Build the chain
-  ansible.builtin.include_role:
-    name: vcpe.lab.cloud
-  when: not ansible_check_mode and __cloud.build
+  ansible.builtin.include_tasks: openstack_build.yml
+  when: not ansible_check_mode and __node_servers.build
 
 - name: Join the chain to the tester's cables
   vcpe.lab.cloud_attach:
     machine: "{{ lab_host.machine }}"
-    plan: "{{ __cloud.plan }}"
+    plan: "{{ __node_servers.plan }}"
   register: node_chain
   when: not ansible_check_mode

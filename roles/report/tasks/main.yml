@@ -1,10 +1,4 @@
 ---
-- name: Check that a run folder is named
-  ansible.builtin.assert:
-    that: report_folder | length > 0
-    fail_msg: No run folder is named. Add -e report_folder=RUN_DIR.
-    quiet: true
-
 - name: Write the summary and the reports
   vcpe.lab.report:
     folder: "{{ report_folder }}"

@@ -8,5 +8,7 @@
   when: inventory_hostname == __tester_host
 
 - name: Say why none does
-  ansible.builtin.include_tasks: silence.yml
+  ansible.builtin.include_tasks: main.yml
+  vars:
+    __tester_from_outside: true
   when: not hostvars[__tester_host].__tester_waited.passed

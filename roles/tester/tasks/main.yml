@@ -1,11 +1,23 @@
 ---
 # Proves that frames pass both ways through tester_node's chain, or says where they stop.
-- name: Probe the chain
-  ansible.builtin.import_tasks: probe.yml
+- name: Read the counters
+  vcpe.lab.counters:
+    chain: "{{ node_chain.running }}"
+    from_outside: "{{ __tester_from_outside | default(false) }}"
+  register: __tester_before
+  when: inventory_hostname == tester_node
+
+- name: Send the probe
+  vcpe.lab.send_probe:
+    tester: "{{ __tester_setup }}"
+    endpoints: "{{ hostvars[tester_node].node_chain.running.endpoints }}"
+  register: __tester_measured
+  when: inventory_hostname == __tester_host
 
 - name: Check that the probe passed both ways
   vcpe.lab.judge_probe:
     chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
     measurement: "{{ __tester_seen.measurement }}"
+    mute: "{{ lab_host.machine.vars if __tester_from_outside | default(false) else none }}"
   when: inventory_hostname == tester_node

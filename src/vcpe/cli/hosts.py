@@ -74,7 +74,7 @@ def doctor(inventory: InventoryName = "local", ask_vault: AskVault = False, ask_
             views.print_findings(out, event["host"], found)
             findings.extend(found)
 
-    variables = {"__preflight_sudo_asks": sudo.needs_password(hosts)}
+    variables = {"__doctor_sudo_asks": sudo.needs_password(hosts)}
     Playbooks(hosts, ["doctor"], variables, show).run()
     if any(finding.state == "blocked" for finding in findings):
         raise LabError("No campaign can run until what is blocked is fixed.")

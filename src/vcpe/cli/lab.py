@@ -23,14 +23,7 @@ class Lab:
         options: Sequence[str] = (),
         interruptible: bool = True,
     ) -> None:
-        Playbooks(
-            access=self._access,
-            names=names,
-            variables=variables,
-            tell=self._on_event,
-            options=options,
-            interruptible=interruptible,
-        ).run()
+        Playbooks(self._access, names, variables, self._on_event, options, interruptible).run()
 
     def play_then_clean_up(
         self,

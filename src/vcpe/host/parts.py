@@ -1,7 +1,5 @@
 """Keeping a lab's parts as planned: one that differs, or that broke, is removed and built anew."""
 
-import hashlib
-import json
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
@@ -9,7 +7,7 @@ from vcpe.errors import LabError
 from vcpe.host import daemons, hugepages, ledger, namespaces, ovs
 from vcpe.host.ledger import PARTS, Entry, Part
 from vcpe.host.shell import Host, words
-from vcpe.model import Model
+from vcpe.model import fingerprint
 
 FIX = 'Fix that, then run "vcpe down".'
 _REMOVERS = {
@@ -27,12 +25,8 @@ def _stamp_path(host: Host, part: Part) -> PurePosixPath:
     return host.state_dir / part / "built"
 
 
-def _fingerprint(plan: object) -> str:
-    return hashlib.sha256(json.dumps(plan, sort_keys=True, default=Model.plain).encode()).hexdigest()
-
-
 def _is_current(host: Host, part: Part, plan: object) -> bool:
-    if host.read(_stamp_path(host, part)) != _fingerprint(plan):
+    if host.read(_stamp_path(host, part)) != fingerprint(plan):
         return False
     checks = [
         daemons.alive_test(host, entry.name) if entry.kind == "daemon" else namespaces.exists_test(entry)
@@ -51,7 +45,7 @@ def ensure(host: Host, part: Part, plan: object, build: Callable[[], object], dr
     if (due := not _is_current(host, part, plan)) and not dry_run:
         begin(host, part)
         build()
-        host.write(_stamp_path(host, part), _fingerprint(plan))
+        host.write(_stamp_path(host, part), fingerprint(plan))
     return due
 
 

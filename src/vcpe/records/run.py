@@ -32,7 +32,7 @@ class Place(Model):
     profile: str
     topology: str
     frame: str
-    factors: dict[str, str]
+    factors: dict[str, str] = {}
 
     @property
     def key(self) -> Key:
@@ -88,17 +88,13 @@ class RunRecord(Model):
         return self
 
 
-class TrialRecord(NodeView, Measurement):
+class TrialRecord(Place, NodeView, Measurement):
     """One attempt at a trial. Invalid attempts are kept too."""
 
     kind: Literal["latency", "search"] = "latency"
     id: str
     attempt: int
     round: int
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str] = {}
     valid: bool
     invalid_reasons: tuple[str, ...]
     audit: Audit
@@ -110,10 +106,6 @@ class TrialRecord(NodeView, Measurement):
     @property
     def file_name(self) -> str:
         return f"{self.name}.json"
-
-    @property
-    def key(self) -> Key:
-        return self.topology, case_name(self.frame, self.factors), self.profile
 
     @property
     def place(self) -> Place:

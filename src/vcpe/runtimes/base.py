@@ -7,6 +7,7 @@ from typing import ClassVar
 from vcpe.errors import InputError
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
+from vcpe.records.audit import ServerView
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step
@@ -33,6 +34,17 @@ class Runtime(abc.ABC):
         """Refuses a host that cannot run it. The tester's host is checked too, as it may build the images."""
         if self.has_guests and machine.facts.architecture != "x86_64":
             raise InputError(f"{machine.vars.name}: the routers' images are for x86-64. Set lab_runtime: namespace.")
+
+    def check_cloud(self, machine: Machine, steps: Sequence[Step]) -> None:  # noqa: B027
+        """Refuses what a cloud that exists already cannot do."""
+
+    def servers(self, node: HostVars) -> list[ServerView]:
+        """The node's VNFs, as a cloud tells of them."""
+        return []
+
+    def consoles(self, node: HostVars) -> str:
+        """What guests that do not forward have printed."""
+        return ""
 
     @abc.abstractmethod
     def foreign_switches(self, host: Host) -> set[str]:

@@ -1,7 +1,5 @@
 """The images, flavors, networks and servers of one profile and topology on one node."""
 
-import hashlib
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
@@ -11,7 +9,7 @@ import jinja2
 from vcpe import addresses
 from vcpe.cpus import plan as cpu_plan
 from vcpe.errors import InputError
-from vcpe.model import Model
+from vcpe.model import Model, fingerprint
 from vcpe.node.machine import Machine
 from vcpe.resources import manual
 from vcpe.runtimes import guests
@@ -58,14 +56,6 @@ class ChainPlan(Model):
     def flavors(self) -> list[Flavor]:
         return list({server.flavor.name: server.flavor for server in self.servers}.values())
 
-    @property
-    def fingerprint(self) -> str:
-        return _digest(self.plain())
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
-
 
 def plan_chain(machine: Machine, profile: Profile, topology: Topology, built_images: Mapping[str, str]) -> ChainPlan:
     node, knobs = machine.vars, profile.knobs
@@ -99,7 +89,7 @@ def _image(node: HostVars, kind: str, built_images: Mapping[str, str]) -> Image:
         return Image(name=given)
     with path.open("rb") as file:
         disk_format = "qcow2" if file.read(4) == b"QFI\xfb" else "raw"
-    version = _digest([str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns])
+    version = fingerprint([str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns])
     return Image(name=f"{node.cloud_tag}-own-{version}", file=str(path.absolute()), disk_format=disk_format)
 
 
@@ -154,4 +144,4 @@ def _flavor(machine: Machine, knobs: Knobs, label: str, aggregate: str | None, i
         # A real-time vCPU that polls would freeze a core that anything else needs.
         if knobs.isolation and size.vcpus > 1 and not (machine.local or node.cloud):
             specs |= {"hw:cpu_realtime": "yes", "hw:cpu_realtime_mask": "^0"}
-    return Flavor(name=f"{label}-{_digest([size.plain(), specs])}", size=size, extra_specs=specs)
+    return Flavor(name=f"{label}-{fingerprint([size.plain(), specs])}", size=size, extra_specs=specs)

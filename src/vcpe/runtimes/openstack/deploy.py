@@ -8,6 +8,7 @@ from typing import Any
 from vcpe import addresses
 from vcpe.addresses import port_name
 from vcpe.errors import VcpeError
+from vcpe.model import fingerprint
 from vcpe.runtimes.openstack import lookup, owned, readiness
 from vcpe.runtimes.openstack.api import FAILURES, Cloud
 from vcpe.runtimes.openstack.chain_plan import ChainPlan, Server
@@ -81,7 +82,7 @@ def _boot(cloud: Cloud, plan: ChainPlan, stock: Stock, server: Server, ports: li
             config_drive=True,
             user_data=base64.b64encode(server.user_data.encode()).decode(),
             tags=[cloud.tag],
-            metadata={owned.ROUTER_KEY: server.name, owned.KIND_KEY: plan.router, owned.PLAN_KEY: plan.fingerprint},
+            metadata={owned.ROUTER_KEY: server.name, owned.KIND_KEY: plan.router, owned.PLAN_KEY: fingerprint(plan)},
         )
     # One at a time: the scheduler could promise two servers the same CPUs, and Nova retries on no named host.
     if "hw:cpu_policy" in flavor.extra_specs or "hw:mem_page_size" in flavor.extra_specs:

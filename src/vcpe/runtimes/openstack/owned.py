@@ -10,6 +10,7 @@ from typing import Any
 
 from openstack.exceptions import NotFoundException
 
+from vcpe.model import fingerprint
 from vcpe.runtimes.openstack import lookup, readiness
 from vcpe.runtimes.openstack.api import Cloud
 from vcpe.runtimes.openstack.chain_plan import ChainPlan
@@ -52,7 +53,7 @@ def aggregates(cloud: Cloud) -> list[Any]:
 
 def chain_runs(cloud: Cloud, plan: ChainPlan) -> bool:
     found = [(server.status, server.metadata.get(PLAN_KEY)) for server in servers(cloud)]
-    return found == [("ACTIVE", plan.fingerprint)] * len(plan.servers)
+    return found == [("ACTIVE", fingerprint(plan))] * len(plan.servers)
 
 
 def _await_compute(cloud: Cloud, host: str) -> None:

@@ -1,12 +1,14 @@
-"""OpenStack as a runtime. Nothing here loads its SDK, which takes a second."""
+"""OpenStack as a runtime. Its SDK takes a second to load, so only the methods that need it import it."""
 
 from collections.abc import Sequence
 
 from vcpe.host import ovs
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
+from vcpe.records.audit import ServerView
 from vcpe.runtimes.base import Runtime
 from vcpe.runtimes.openstack import refusals, services
+from vcpe.runtimes.openstack.chain_plan import plan_chain
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step
@@ -30,6 +32,24 @@ class OpenStack(Runtime):
         super().check_machine(machine)
         if machine.vars.is_node:
             refusals.check_release(machine.vars.name, machine.facts)
+
+    def check_cloud(self, machine: Machine, steps: Sequence[Step]) -> None:
+        if machine.vars.is_foreign:
+            from vcpe.runtimes.openstack import api, lookup
+
+            cloud = api.connect(machine.vars)
+            for profile, topology in dict.fromkeys(steps):
+                lookup.check_plan(cloud, plan_chain(machine, profile, topology, {}))
+
+    def servers(self, node: HostVars) -> list[ServerView]:
+        from vcpe.runtimes.openstack import api, servers
+
+        return servers.view(api.connect(node))
+
+    def consoles(self, node: HostVars) -> str:
+        from vcpe.runtimes.openstack import api, servers
+
+        return servers.consoles(api.connect(node))
 
     def foreign_switches(self, host: Host) -> set[str]:
         """Once our cloud's services are there, the switch is theirs."""

@@ -1,59 +1,58 @@
 ---
-# Boots the chain that plan.yml planned as Nova servers.
 - name: Fetch the router's image from the tester's host
   ansible.builtin.fetch:
-    src: "{{ __cloud.plan.image.built }}"
-    dest: "{{ __cloud.plan.image.file }}"
+    src: "{{ __node_servers.plan.image.built }}"
+    dest: "{{ __node_servers.plan.image.file }}"
     flat: true
-  delegate_to: "{{ __cloud_tester }}"
+  delegate_to: "{{ groups.tester[0] }}"
   become: false
-  when: __cloud.stock.new_image is truthy and __cloud.plan.image.built is truthy
+  when: __node_servers.stock.new_image is truthy and __node_servers.plan.image.built is truthy
 
 - name: Give the cloud what the servers are made from
   delegate_to: localhost
   become: false
   vars:
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
-  environment: "{{ __cloud.access.environment }}"
+  environment: "{{ __node_servers.access.environment }}"
   module_defaults:
     group/openstack.cloud.openstack:
-      cloud: "{{ __cloud.access.entry }}"
+      cloud: "{{ __node_servers.access.entry }}"
   block:
     - name: Upload the image
       openstack.cloud.image:
-        id: "{{ __cloud.stock.image_id }}"
-        name: "{{ __cloud.stock.new_image }}"
-        filename: "{{ __cloud.plan.image.file }}"
-        disk_format: "{{ __cloud.plan.image.disk_format }}"
+        id: "{{ __node_servers.stock.image_id }}"
+        name: "{{ __node_servers.stock.new_image }}"
+        filename: "{{ __node_servers.plan.image.file }}"
+        disk_format: "{{ __node_servers.plan.image.disk_format }}"
         visibility: private
-        tags: ["{{ __cloud.tag }}"]
+        tags: ["{{ __node_servers.tag }}"]
         timeout: 1800
-      when: __cloud.stock.new_image is truthy
+      when: __node_servers.stock.new_image is truthy
 
     - name: Create the flavors
       openstack.cloud.compute_flavor:
         id: "{{ flavor.id }}"
         name: "{{ flavor.name }}"
-        description: "{{ __cloud.mark }}"
+        description: "{{ __node_servers.mark }}"
         vcpus: "{{ flavor.size.vcpus }}"
         ram: "{{ flavor.size.ram_mb }}"
         disk: "{{ flavor.size.disk_gb }}"
         extra_specs: "{{ flavor.extra_specs }}"
         is_public: false
-      loop: "{{ __cloud.stock.new_flavors }}"
+      loop: "{{ __node_servers.stock.new_flavors }}"
       loop_control:
         loop_var: flavor
         label: "{{ flavor.name }}"
 
     - name: Put the node in its profile's aggregate
       openstack.cloud.host_aggregate:
-        name: "{{ __cloud.stock.new_aggregate }}"
+        name: "{{ __node_servers.stock.new_aggregate }}"
         hosts: ["{{ lab_host.machine.vars.cloud_host }}"]
-        metadata: {vcpe_profile: "{{ __cloud.plan.aggregate }}"}
-      when: __cloud.stock.new_aggregate is truthy
+        metadata: {vcpe_profile: "{{ __node_servers.plan.aggregate }}"}
+      when: __node_servers.stock.new_aggregate is truthy
 
 - name: Create the networks and boot the servers
   vcpe.lab.cloud_deploy:
     node: "{{ lab_host.machine.vars }}"
-    plan: "{{ __cloud.plan }}"
-    stock: "{{ __cloud.stock }}"
+    plan: "{{ __node_servers.plan }}"
+    stock: "{{ __node_servers.stock }}"

@@ -3,11 +3,8 @@
   ansible.builtin.import_role:
     name: vcpe.lab.lab
     tasks_from: variables
-
-- name: Check the rack
-  ansible.builtin.import_role:
-    name: vcpe.lab.lab
-    tasks_from: rack
+  vars:
+    lab_checks_rack: true
 
 - name: Examine the host, unless it is a container that a run would boot
   when: not __lab_in_container
@@ -15,7 +12,7 @@
     - name: Try to become root
       vcpe.lab.preflight:
       become: true
-      register: __preflight_root
+      register: __doctor_root
       ignore_errors: true
       when: not __lab_is_foreign
 
@@ -24,20 +21,14 @@
         name: vcpe.lab.lab
         tasks_from: facts
 
-    - name: Check the existing cloud
-      ansible.builtin.include_role:
-        name: vcpe.lab.lab
-        tasks_from: cloud
-      when: __lab_is_foreign
-
     - name: Examine the host
       vcpe.lab.diagnose:
         machine: "{{ lab_host.machine }}"
         hosts: "{{ lab_host.hosts }}"
-        refusal: "{{ __preflight_root.msg | default('') }}"
-        sudo_asks: "{{ __preflight_sudo_asks | default(false) }}"
-      register: __preflight_diagnosis
+        refusal: "{{ __doctor_root.msg | default('') }}"
+        sudo_asks: "{{ __doctor_sudo_asks | default(false) }}"
+      register: __doctor_diagnosis
 
     - name: Show the findings
       ansible.builtin.debug:
-        var: __preflight_diagnosis.findings
+        var: __doctor_diagnosis.findings

@@ -1,2 +1,0 @@
----
-__cloud_tester: "{{ groups.tester[0] }}"
