@@ -162,3 +162,10 @@ def test_tuning(server, play):
     play([role("tuning", profile="baseline"), holds("tuning_reboot_required")])
     found = server.shell(f"{BOOT}; grep isolcpus /boot/grub/grub.cfg; {TUNED}; {DRIVERS}")
     assert found.split() == [boot, "disabled", "inactive", "1", "virtio-pci", "virtio-pci"]
+
+
+def test_packages(play):
+    """The server has no route to an archive. Each local lab installs with this role."""
+    assert play([role("packages", names=["tuned", "absent | driverctl"])])[0] == 0
+    changed, shown = play([role("packages", names=["tuned", "absent"])], "--check", "--diff")
+    assert (changed, "install absent" in shown) == (1, True)
