@@ -9,6 +9,7 @@ import shutil
 import signal
 import struct
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
@@ -58,8 +59,11 @@ grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext
 
 
 def chroot_host(root):
-    def execute(command, _stdin):
-        done = run("chroot", root, "env", "-i", "PATH=/usr/bin", "sh", "-c", command, timeout=900)
+    def execute(command, stdin):
+        with tempfile.TemporaryFile("w+") as given:
+            given.write(stdin or "")
+            given.seek(0)
+            done = run("chroot", root, "env", "-i", "PATH=/usr/bin", "sh", "-c", command, stdin=given, timeout=900)
         return Result(done.returncode, done.stdout, done.stderr)
 
     return Host("the server's root", execute)
