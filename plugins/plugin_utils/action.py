@@ -18,6 +18,9 @@ from vcpe.precheck.capabilities import NEEDS_ROOT
 from vcpe.spec.inventory import NAMES, Variables
 
 Outcome = dict[str, Any]
+_LOST = (AnsibleConnectionFailure,)
+# As Ansible was started. The callback pace may keep it to fewer.
+OWN_CPUS = frozenset(os.sched_getaffinity(0))
 
 
 class LabAction(ActionBase):
@@ -38,9 +41,9 @@ class LabAction(ActionBase):
         super().run(tmp, task_vars)
         end_with_parent()
         self._task_vars = task_vars or {}
-        self.host = Host(
-            str(self._task_vars["inventory_hostname"]), self._execute, lost_connection=(AnsibleConnectionFailure,)
-        )
+        self.is_local = self._connection.transport == "local"
+        cpus = tuple(sorted(OWN_CPUS)) if self.is_local else ()
+        self.host = Host(str(self._task_vars["inventory_hostname"]), self._execute, cpus=cpus, lost_connection=_LOST)
         self.check_mode = self._task.check_mode
         if self.check_mode and not self.runs_in_check_mode:
             return {"skipped": True, "msg": "check mode"}

@@ -68,18 +68,18 @@ def start(host: Host, part: Part, daemon: Daemon) -> None:
         _stop_script(host, daemon.name),
         f"(umask 022; mkdir -p {words(folder)})",
         f"echo {mark} >{words(folder / 'mark')}",
-        f"printf %s {words(_run_script(folder, daemon, mark))} >{words(folder / 'run')}",
+        f"printf %s {words(_run_script(folder, daemon, mark, daemon.cpus or host.cpus))} >{words(folder / 'run')}",
         _service_script(folder, daemon.name) if daemon.service else _background_script(folder),
     ]
     host.output("\n".join(script), f"start {daemon.name}")
 
 
-def _run_script(folder: PurePosixPath, daemon: Daemon, mark: str) -> str:
+def _run_script(folder: PurePosixPath, daemon: Daemon, mark: str, cpus: tuple[int, ...]) -> str:
     """It goes in a file, because systemd would expand a $ or a % in a command."""
     command = [
         *(f"{name}={value}" for name, value in daemon.environment.items()),
         *in_namespace(daemon.namespace),
-        *(["taskset", "--cpu-list", ",".join(map(str, daemon.cpus))] if daemon.cpus else []),
+        *(["taskset", "--cpu-list", ",".join(map(str, cpus))] if cpus else []),
         *daemon.argv,
     ]
     script = [words("cd", folder), f"export {mark}"]

@@ -48,6 +48,7 @@ class Host:
     name: str
     run: Callable[[str, str | None], Result]  # a command, and its input
     state_dir: PurePosixPath = STATE_DIR
+    cpus: tuple[int, ...] = ()  # for a daemon that names none, where commands may run on fewer
     lost_connection: tuple[type[Exception], ...] = ()  # what `run` raises then
 
     def despite_lost_connections(self, step: Callable[[], T], deadline: float) -> T:
