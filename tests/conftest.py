@@ -17,7 +17,7 @@ settings.load_profile("repeatable")
 CHECKS_LOCK = ROOT / ".venv/checks.lock"  # `make test` holds it while the linters and the unit tests run
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # These node tests leave a core idle, for the roots' builds. The containers' own tests need the machine without a cloud.
-FIRST = ("test_ssh", "test_two_nodes", "test_server", "test_guests", "test_containers")
+FIRST = ("test_ssh", "test_two_nodes", "test_server", "test_roles", "test_guests", "test_containers")
 # The shared lab starts tuned, and these leave it in the baseline.
 LAST = ("test_explanations", "test_campaigns")
 

@@ -1,5 +1,6 @@
 """The lock, the ledger and the daemons, on real processes and files but without root."""
 
+import dataclasses
 import os
 import signal
 import subprocess
@@ -167,3 +168,12 @@ def test_a_daemon_that_hangs_as_it_starts_gets_one_more_start(host, tmp_path):
     daemon = Daemon(name="guest", argv=("sh", "-c", script), ready=ready, restart_after_s=1)
     daemons.start_all(host, "chain", [daemon])
     assert (tmp_path / "ready").exists()
+
+
+def test_a_daemon_gets_the_hosts_cpus_although_the_command_that_starts_it_has_fewer(host):
+    every = os.sched_getaffinity(0)
+    narrow = dataclasses.replace(
+        host, run=lambda command, stdin: host.run(f"taskset --cpu-list {min(every)} {command}", stdin), cpus=tuple(every)
+    )
+    daemons.start_all(narrow, "chain", [SLEEPER.model_copy(update={"ready": ("sleep", "0.3")})])
+    assert os.sched_getaffinity(int(host.read(host.state_dir / "daemons/sleeper/pid"))) == every

@@ -39,7 +39,7 @@ def test_the_baseline_takes_the_kernel_datapath_where_there_is_one():
 @pytest.mark.parametrize(
     ("cpus", "topology", "knobs", "idle", "awake_cpu"),
     [
-        (2, "single", {}, "nap", 0),
+        (2, "single", {}, "doze", 0),
         (2, "chain", {}, "block", 0),
         (3, "single", {}, "spin", None),
         (3, "chain", {}, "block", 1),

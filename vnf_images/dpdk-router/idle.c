@@ -18,6 +18,7 @@
 #define SHORTEST_NAP_NS 12000
 #define LONGEST_NAP_NS 1000000
 #define NAP_STEP_NS 200
+#define DOZE_AFTER_MS 100
 #define LONGEST_BLOCK_MS 10 /* for the timers, and for a signal that another thread took */
 
 static bool
@@ -95,12 +96,26 @@ block(struct router *router)
 	set_interrupts(router, false);
 }
 
+/* Napping takes over half of a core, which is worth it only while there is traffic. */
+static bool
+is_silent(struct router *router)
+{
+	uint64_t now = rte_get_timer_cycles(), frames = 0;
+
+	for (uint16_t id = 0; id < router->port_count; id++)
+		frames += router->ports[id].received;
+	if (frames != router->frames_seen)
+		router->doze_at = now + DOZE_AFTER_MS * rte_get_timer_hz() / MS_PER_S;
+	router->frames_seen = frames;
+	return now >= router->doze_at;
+}
+
 void
 idle_wait(struct router *router)
 {
 	if (router->idle == IDLE_SPIN)
 		rte_pause();
-	else if (router->idle == IDLE_BLOCK)
+	else if (router->idle == IDLE_BLOCK || (router->idle == IDLE_DOZE && is_silent(router)))
 		block(router);
 	else if (!linger(router))
 		nap(router);

@@ -15,7 +15,8 @@ static const char usage[] =
 	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--idle HOW]\n"
 	"  --config FILE    ports and routes\n"
 	"  --counters FILE  written once the router forwards, on SIGUSR1 and at exit\n"
-	"  --idle HOW       spin (the default), nap for microseconds, or block until a port interrupts\n";
+	"  --idle HOW       spin (the default), nap for microseconds, block until a port interrupts,\n"
+	"                   or doze: nap, and block once no frame has come for 100 ms\n";
 
 struct options {
 	const char *config;
@@ -37,7 +38,9 @@ on_signal(int number)
 static bool
 parse_idle(enum idle *idle, const char *name)
 {
-	static const char *const names[] = { [IDLE_SPIN] = "spin", [IDLE_NAP] = "nap", [IDLE_BLOCK] = "block" };
+	static const char *const names[] = {
+		[IDLE_SPIN] = "spin", [IDLE_NAP] = "nap", [IDLE_DOZE] = "doze", [IDLE_BLOCK] = "block"
+	};
 
 	for (*idle = 0; *idle < RTE_DIM(names); (*idle)++)
 		if (strcmp(name, names[*idle]) == 0)

@@ -11,7 +11,7 @@
 static int
 port_start(struct router *router, uint16_t id)
 {
-	const struct rte_eth_conf settings = { .intr_conf.rxq = router->idle == IDLE_BLOCK };
+	const struct rte_eth_conf settings = { .intr_conf.rxq = router->idle == IDLE_BLOCK || router->idle == IDLE_DOZE };
 	uint16_t rx_descriptors = QUEUE_DESCRIPTORS, tx_descriptors = QUEUE_DESCRIPTORS;
 	unsigned int socket = rte_socket_id();
 	int status = rte_eth_dev_configure(id, 1, 1, &settings);

@@ -30,7 +30,7 @@ enum drop_reason {
 	DROP_REASON_COUNT
 };
 
-enum idle { IDLE_SPIN, IDLE_NAP, IDLE_BLOCK };
+enum idle { IDLE_SPIN, IDLE_NAP, IDLE_DOZE, IDLE_BLOCK };
 
 struct port {
 	uint32_t address;
@@ -81,6 +81,7 @@ struct router {
 	int interrupts; /* an epoll descriptor */
 	long nap_ns;
 	long sleeps; /* as the kernel last counted them */
+	uint64_t frames_seen, doze_at; /* timer cycles */
 
 	uint64_t forwarded;
 	uint64_t echo_replies;

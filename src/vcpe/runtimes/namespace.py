@@ -88,7 +88,9 @@ def _idle(at: Position, vhost_user: bool) -> str:
     if at.placement.has_own_core(at.index, at.count):
         return "spin"
     # DPDK's AF_PACKET driver has no interrupts.
-    return "block" if vhost_user and at.placement.routers_beside(at.index, at.count) else "nap"
+    if not vhost_user:
+        return "nap"
+    return "block" if at.placement.routers_beside(at.index, at.count) else "doze"
 
 
 def _device(vnf: str, interface: Interface, vhost_user: bool) -> str:
