@@ -21,7 +21,7 @@ description:
   - In a local lab it keeps Ansible off the CPU that the switch polls on, where each command would wait its turn.
 """
 
-_BRISK_S = 0.005
+_BRISK_S = 0.001
 _QUIET_S = 0.05
 # One filter of Ansible's and one of ours, and one test. Each loads all the others of its kind.
 _USES_PLUGINS = "{} | default(none) | vcpe.lab.pick({}) is defined"

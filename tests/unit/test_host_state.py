@@ -86,7 +86,7 @@ def test_a_part_is_current_until_its_plan_changes_or_its_daemon_dies(host):
     assert (is_due("plan", dry_run=False), is_running(host)) == (True, True)
     assert (is_due("plan"), is_due("plan", dry_run=False), is_due("another plan")) == (False, False, True)
     os.kill(int(host.read(host.state_dir / "daemons/sleeper/pid")), signal.SIGKILL)
-    assert daemons.await_event(host, "sleeper", 10, None) == "ended"
+    assert daemons.await_event(host, "sleeper", 10, host.state_dir / "events") == "ended"
     assert is_due("plan")
     with pytest.raises(LabError, match="sleeper is no longer running"):
         daemons.require_alive(host, ["sleeper"])
@@ -102,7 +102,7 @@ def test_clearing_a_part_takes_those_on_top_of_it_and_spares_those_below(host):
 
 def test_a_pid_that_another_process_has_taken_is_not_signalled(host, stranger):
     daemons.start(host, "chain", Daemon(name="brief", argv=("true",)))
-    assert daemons.await_event(host, "brief", 10, None) == "ended"
+    assert daemons.await_event(host, "brief", 10, host.state_dir / "events") == "ended"
     host.write(host.state_dir / "daemons/brief/pid", str(stranger.pid))
     parts.clear(host)
     assert stranger.poll() is None
@@ -173,7 +173,9 @@ def test_a_daemon_that_hangs_as_it_starts_gets_one_more_start(host, tmp_path):
 def test_a_daemon_gets_the_hosts_cpus_although_the_command_that_starts_it_has_fewer(host):
     every = os.sched_getaffinity(0)
     narrow = dataclasses.replace(
-        host, run=lambda command, stdin: host.run(f"taskset --cpu-list {min(every)} {command}", stdin), cpus=tuple(every)
+        host,
+        run=lambda command, stdin: host.run(f"taskset --cpu-list {min(every)} {command}", stdin),
+        cpus=tuple(every),
     )
     daemons.start_all(narrow, "chain", [SLEEPER.model_copy(update={"ready": ("sleep", "0.3")})])
     assert os.sched_getaffinity(int(host.read(host.state_dir / "daemons/sleeper/pid"))) == every

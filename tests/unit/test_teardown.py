@@ -148,6 +148,6 @@ def test_hugepages_go_back_after_the_containers_that_use_them_have_ended(host, t
 def test_a_log_keeps_its_end_and_does_not_grow(host):
     talk = "import sys; sys.stdout.write(('x' * 99 + '\\n') * 200_000); sys.exit('last words')"
     daemons.start(host, "chain", Daemon(name="talker", argv=(sys.executable, "-uc", talk)))
-    assert daemons.await_event(host, "talker", 30, None) == "ended"
+    assert daemons.await_event(host, "talker", 30, host.state_dir / "events") == "ended"
     assert int(host.output(f"du -sb {words(host.state_dir)}", "measure").split()[0]) < 9 << 20
     assert daemons.log_tail(host, "talker").endswith("last words")

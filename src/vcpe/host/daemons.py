@@ -139,17 +139,16 @@ def await_ready(host: Host, daemon: Daemon, timeout_s: float) -> None:
     raise host.error(f"{daemon.name} {problem}. {log_tail(host, daemon.name)}")
 
 
-def await_event(host: Host, name: str, timeout_s: float, fifo: str | None) -> str:
-    """The word "ended" or "waited", or a line that the daemon wrote to the FIFO. Nothing polls."""
+def await_event(host: Host, name: str, timeout_s: float, fifo: object, wanted: str = "ended") -> str:
+    """The word "ended" or "waited", or a wanted one that the daemon wrote to the FIFO. Nothing polls."""
     wait = words("flock", "--shared", "--wait", f"{timeout_s:.0f}", _folder(host, name) / "lock", "true")
-    script = f"if {wait}; then echo ended; else echo waited; fi"
-    if fifo:
-        path = words(fifo)
-        script = (
-            f"rm -f {path}; mkfifo {path}; exec 8<>{path}\n"
-            f"{{ {script}; }} </dev/null >&8 2>/dev/null &\n"
-            f"read -r event <&8; echo $event; case $event in ended | waited) ;; *) rm -f {path} ;; esac"
-        )
+    path = words(fifo)
+    script = (
+        f"rm -f {path}; mkfifo {path}; exec 8<>{path}\n"
+        f"{{ if {wait}; then echo ended; else echo waited; fi; }} </dev/null >&8 2>/dev/null &\n"
+        f"while read -r event <&8; do case $event in ended | waited | {wanted}) break ;; esac; done\n"
+        f"rm -f {path}; echo $event"
+    )
     return host.output(script, f"wait for {name}", timeout_s + 10).strip()
 
 

@@ -16,7 +16,7 @@ def read_counters(host: Host, chain: Running) -> Counters:
     if (switch := chain.switch) is None:
         return {}
     sources = {vnf.name: vnf.counters for vnf in chain.vnfs if vnf.counters}
-    dump = ("--names", "--protocols=OpenFlow10,OpenFlow13", "dump-ports")
+    dump = ("--names", f"--protocols={switch.protocols}", "dump-ports")
     tests = [daemons.alive_test(host, name) for name in chain.daemons]
     tests += [f"[ -d /proc/{pid} ]" for pid in chain.processes.values()]
     scripts = {"alive": "\n".join(f"{test} || exit 1" for test in tests)}

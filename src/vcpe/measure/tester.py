@@ -160,7 +160,7 @@ def batches(host: Host, traffic: Traffic, taken: int = 0, deaf_for_s: float = ma
         now = time.monotonic()
         still_deaf_s = max(0, began + deaf_for_s - now)
         wait_s = max(1, min(deadline - now, traffic.interval_s or math.inf, still_deaf_s or math.inf))
-        told = daemons.await_event(host, DAEMON, wait_s, None if still_deaf_s else f"{output}.alarm")
+        told = daemons.await_event(host, DAEMON, wait_s, f"{output}.alarm", "ended" if still_deaf_s else "silent")
         read = f"[ ! -e {words(output)} ] || {words('tail', '-n', f'+{taken + 1}', output)}"
         return told, host.output(read, "read the tester's results", 300)
 

@@ -20,6 +20,7 @@ class RunningVnf(Model):
 class RunningSwitch(Model):
     run_dir: str
     bridges: tuple[str, ...]
+    protocols: str = "OpenFlow10"  # with a later one, ovs-ofctl takes three times as long
     ports: dict[str, str]  # our name for each, by the switch's
 
 

@@ -68,7 +68,7 @@ def parse_transfer(text: str, flow: str, receiver: str, warmup_s: float = 0) -> 
 def finish(host: Host, scenario: Scenario, traffic: Traffic) -> list[Transfer]:
     transfers = []
     for name, flow in _flows(scenario).items():
-        daemons.await_event(host, name, longest_s(traffic), None)
+        daemons.await_event(host, name, longest_s(traffic), host.state_dir / "trial" / name)
         text = host.read(daemons.log_path(host.state_dir, name))
         try:
             transfers.append(parse_transfer(text, flow.name, flow.receivers[0], traffic.warmup_s))

@@ -99,6 +99,7 @@ def attach(host: Host, machine: Machine, plan: ChainPlan, servers: Sequence[Serv
         "vnfs": tuple(RunningVnf(name=server.name, counters=sources.get(server.name)) for server in servers),
         "switch": RunningSwitch(
             run_dir=RUN_DIR,
+            protocols="OpenFlow10,OpenFlow13",
             bridges=(INTEGRATION_BRIDGE, *map(bridge_name, SIDES)),
             ports=names | {edge.name: edge.name for edge in edges.values()},
         ),
