@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.audit.judge import require_passed
 from vcpe.records.audit import Audit
 from vcpe.store import recorder
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self,
         own: Audit,

@@ -1,14 +1,12 @@
 """Give these cards to DPDK, and give back any other that we took."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import InputError
 from vcpe.host import nics
 from vcpe.node.tuning import binding, boot, needs
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, cards: list[str], plan_only: bool = False) -> Outcome:
         if plan_only:
             needs.require(self.host, systemd=True)

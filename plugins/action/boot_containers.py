@@ -1,6 +1,6 @@
 """Boot a cloud's containers unless they run as planned, and get their hugepages."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.host import parts
 from vcpe.records.facts import Facts
 from vcpe.runtimes.openstack import container_memory, containers
@@ -9,9 +9,7 @@ from vcpe.spec.plan import Block
 from vcpe.spec.testbed import own_steps
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self, rack: containers.Rack, facts: Facts, hosts: list[HostVars], blocks: list[Block] | None
     ) -> Outcome:

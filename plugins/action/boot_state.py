@@ -1,6 +1,6 @@
 """Compare a host's GRUB and its running kernel with those asked for, and refuse what it cannot boot."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import InputError
 from vcpe.host.control_machine import is_control_machine
 from vcpe.host.facts import read_facts
@@ -8,9 +8,7 @@ from vcpe.host.shell import words
 from vcpe.node.tuning import boot, needs
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self, parameters: list[str], realtime: bool | None, reboot_ok: bool, script: str, packages: dict[str, str]
     ) -> Outcome:

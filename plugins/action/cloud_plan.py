@@ -2,7 +2,7 @@
 
 import contextlib
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import VcpeError
 from vcpe.host import parts
 from vcpe.node.machine import Machine
@@ -13,9 +13,7 @@ from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, machine: Machine, profile: Profile, topology: Topology, images: dict[str, str]) -> Outcome:
         plan = plan_chain(machine, profile, topology, images)
         if self.check_mode:

@@ -1,6 +1,6 @@
 """Run the lab's own switch and a chain on it, leaving alone what already runs as planned."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.node.site import Site
 from vcpe.runtimes.own_switch import OnOwnSwitch
 from vcpe.runtimes.table import RUNTIMES
@@ -8,9 +8,7 @@ from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, site: Site, profile: Profile, topology: Topology) -> Outcome:
         runtime = RUNTIMES[site.machine.vars.runtime]
         assert isinstance(runtime, OnOwnSwitch)

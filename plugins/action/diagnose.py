@@ -1,6 +1,6 @@
 """List what can and cannot run on a host, without failing on any of it."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import InputError
 from vcpe.node.machine import Machine
 from vcpe.precheck import capabilities
@@ -11,9 +11,7 @@ from vcpe.spec.host_vars import HostVars
 from vcpe.spec.testbed import own_steps
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, machine: Machine, hosts: list[HostVars], refusal: str, sudo_asks: bool) -> Outcome:
         """`refusal` is why the check of privileges failed, if it did. This action itself needs none."""
         RUNTIMES[machine.vars.runtime].check_cloud(machine, own_steps(machine.vars, hosts, None))

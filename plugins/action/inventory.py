@@ -4,15 +4,13 @@ from pathlib import Path
 
 from ansible import constants
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.precheck.rack import check_rack
 from vcpe.spec.inventory import read_inventory
 from vcpe.spec.inventory_files import inventory_files, read_settings
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, groups: dict[str, list[str]], sources: list[Path], rack: list[str]) -> Outcome:
         """`rack` has the hosts that must make a lab together, if any must."""
         files = inventory_files(sources, tuple(constants.INVENTORY_IGNORE_EXTS))

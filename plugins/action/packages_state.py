@@ -1,14 +1,12 @@
 """Find which packages are missing, and which services start at boot."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import InputError
 from vcpe.host import boot_links
 from vcpe.host.shell import words
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, names: list[str]) -> Outcome:
         """A name may be "this | that". Either then does, and the first is the one to install."""
         choices = [name.split(" | ") for name in names]

@@ -1,6 +1,6 @@
 """Check the controller, generate the cloud's passwords once, and list the physnets that Neutron must know."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.host.facts import read_facts
 from vcpe.runtimes.openstack import refusals, secrets, services
 from vcpe.runtimes.openstack.networks import own_physnets
@@ -8,9 +8,7 @@ from vcpe.spec.host_vars import HostVars
 from vcpe.spec.inventory import Inventory
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, nodes: list[HostVars], inventory: Inventory) -> Outcome:
         """`nodes` join this cloud. One that --limit leaves out keeps its physnets."""
         every = [node for node in inventory.nodes if node.on_cloud and not node.cloud]

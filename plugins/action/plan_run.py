@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ansible import constants
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.analysis.accepted import open_accepted
 from vcpe.precheck.rack import check_rack
 from vcpe.spec.inventory import Inventory
@@ -21,9 +21,7 @@ _RESTLESS = (
 )
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self,
         campaign: str,

@@ -2,7 +2,7 @@
 
 import re
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.errors import InputError
 from vcpe.host import nics
 from vcpe.host.facts import read_facts
@@ -12,9 +12,7 @@ from vcpe.precheck.server import check_ports
 from vcpe.spec.host_vars import HostVars, read_host_vars
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self,
         profile: object,

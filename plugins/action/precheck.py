@@ -1,6 +1,6 @@
 """Refuse what a host cannot do before anything is changed, and tell how often it will reboot."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.host.control_machine import is_control_machine
 from vcpe.node.machine import Machine
 from vcpe.node.tuning.plan import reboot_refusal
@@ -13,9 +13,7 @@ from vcpe.spec.testbed import node_for, own_steps
 from vcpe.text import counted
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, machine: Machine, hosts: list[HostVars], blocks: list[Block] | None) -> Outcome:
         check_speeds(machine, hosts, blocks or ())
         refusals.check_shared_controller(machine, hosts)

@@ -1,13 +1,11 @@
 """Refuse a host that cannot carry a lab."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.precheck import capabilities
 from vcpe.records.facts import Facts
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, facts: Facts | None = None) -> Outcome:
         """Without `facts`, any distribution will do."""
         findings = [capabilities.check_distribution(facts)] if facts else []

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.runtimes.openstack import secrets
 from vcpe.runtimes.openstack import services as library
 from vcpe.runtimes.openstack.secrets import Secrets
@@ -10,9 +10,7 @@ from vcpe.runtimes.openstack.services import Services
 from vcpe.spec.host_vars import HostVars
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self,
         services: Services,

@@ -1,12 +1,10 @@
 """Compare tuned's state with the one asked for, refuse what it would misread, and note the state to go back to."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.node.tuning import needs, tuned
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(
         self, sections: dict[str, dict[str, object]], script: str, reload: bool, folders: dict[str, str]
     ) -> Outcome:

@@ -1,12 +1,10 @@
 """Cable a local lab's namespaces, or raise a server's cabled ports and keep its own traffic off them."""
 
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
+from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.node.machine import Machine
 from vcpe.node.wiring import wire
 
 
-class ActionModule(LabAction):
-    runs_in_check_mode = True
-
+class ActionModule(CheckModeAction):
     def perform(self, machine: Machine) -> Outcome:
         return {"changed": wire(self.host, machine, self.check_mode)}

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.action import ActionBase
@@ -27,15 +27,14 @@ class LabAction(ActionBase):
     """A subclass defines `perform`. Its annotated parameters are the task's arguments, checked by pydantic."""
 
     perform: Callable[..., Outcome]
-    # Whether `perform` may run in check mode: it only reads, or it looks at `check_mode` itself.
-    runs_in_check_mode: ClassVar[bool] = False
 
     host: Host
     check_mode: bool
 
     def __init_subclass__(cls) -> None:
         # Once, as the plugin loads, and not again in each task's worker.
-        cls.perform = validate_call(cls.perform)
+        if "perform" in vars(cls):
+            cls.perform = validate_call(cls.perform)
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Outcome:
         super().run(tmp, task_vars)
@@ -45,7 +44,7 @@ class LabAction(ActionBase):
         cpus = tuple(sorted(OWN_CPUS)) if self.is_local else ()
         self.host = Host(str(self._task_vars["inventory_hostname"]), self._execute, cpus=cpus, lost_connection=_LOST)
         self.check_mode = self._task.check_mode
-        if self.check_mode and not self.runs_in_check_mode:
+        if self.check_mode and not isinstance(self, CheckModeAction):
             return {"skipped": True, "msg": "check mode"}
         try:
             return {"changed": False, **self._perform_with(json.loads(json.dumps(self._task.args)))}
@@ -116,3 +115,7 @@ class LabAction(ActionBase):
                 raise
             raise self.host.error(NEEDS_ROOT) from None
         return Result(result["rc"], result["stdout"], result["stderr"])
+
+
+class CheckModeAction(LabAction):
+    """One that runs in check mode too: it only reads, or it looks at `check_mode` itself."""
