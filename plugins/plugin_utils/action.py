@@ -108,6 +108,8 @@ class LabAction(ActionBase):
         try:
             # Given input, ssh asks for no terminal, which would mix the two outputs and change their line ends.
             stdin = stdin or ("\n" if self._connection.transport == "ssh" else None)
+            # This spares two processes. Over SSH, it would make a timeout look like a lost connection.
+            command = f"exec {command}" if self.is_local else command
             result = self._low_level_execute_command(command, in_data=stdin and stdin.encode())
         except AnsibleError as error:
             lost = isinstance(error, AnsibleConnectionFailure)

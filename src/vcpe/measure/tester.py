@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from vcpe.addresses import SIDES, Endpoint, Side
 from vcpe.errors import LabError
-from vcpe.host import daemons, parts, ports
+from vcpe.host import daemons, ports
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host, words
 from vcpe.measure.output import parse_result
@@ -116,13 +116,13 @@ def longest_s(traffic: Traffic) -> float:
 
 
 def output_path(host: Host) -> PurePosixPath:
-    return host.state_dir / "trial" / "result.json"
+    """Among the daemon's own files, which go before the next tester starts."""
+    return daemons.log_path(host.state_dir, DAEMON).with_name("result.json")
 
 
 def start(host: Host, tester: Tester, endpoints: list[Endpoint], traffic: Traffic) -> None:
     """The tester runs detached, and stops by itself."""
     argv = tuple(arguments(tester, endpoints, traffic, output_path(host)))
-    parts.begin(host, "trial")
     if tester.namespace is None and not (tester.enter or tester.loops_back or tester.drives_cards):
         ports.await_carrier(host, list(tester.ports.values()))
     daemon = Daemon(

@@ -125,7 +125,6 @@ def _start_chain(host: Host, layout: Layout) -> None:
     namespaces.create_all(host, "chain", [vnf.namespace for vnf in vnfs if vnf.namespace], links)
     for tap in (tap for vnf in vnfs for tap in vnf.taps):
         namespaces.create_tap(host, "chain", tap)
-    ovs.create_bridge(host, layout.bridge)
     for path, text in (file for vnf in vnfs for file in vnf.files.items()):
         host.write(PurePosixPath(path), text)
     for vnf in (vnf for vnf in vnfs if vnf.before):
@@ -135,6 +134,7 @@ def _start_chain(host: Host, layout: Layout) -> None:
     started, ports = [vnf.daemon for vnf in vnfs if vnf.daemon], {port.name: port for port in layout.bridge.ports}
     for daemon in started:
         daemons.start(host, "chain", daemon)
+    ovs.create_bridge(host, layout.bridge)
     # A VNF makes its second socket once the switch is on its first.
     for side, vnf in itertools.product(SIDES, (vnf for vnf in vnfs if vnf.vhost_user)):
         ovs.connect(host, ports[port_name(vnf.name, side)], vnf.name)
