@@ -14,7 +14,7 @@
       vars:
         server_profile: "{{ lab_host.machine.vars.profile }}"
       # A node of a cloud is tuned as its routers are deployed, once the old ones are gone.
-      when: __lab_is_node and not (__lab_variables.local or __lab_variables.on_cloud)
+      when: __lab_vars.is_node and not (__lab_vars.local or __lab_vars.on_cloud)
     - name: Leave the lab up
       ansible.builtin.import_role:
         name: vcpe.lab.lab_state

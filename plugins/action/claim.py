@@ -5,7 +5,7 @@ from vcpe.host import ledger, lock
 
 
 class ActionModule(LabAction):
-    def perform(self, pid: int | None, transient: bool) -> Outcome:
+    def perform(self, pid: int | None, transient: bool = False) -> Outcome:
         """`pid` is the CLI's, whose hold outlasts one `ansible-playbook`."""
         owner = lock.Owner.of_process(pid or self.playbook_pid)
         if owner is None:

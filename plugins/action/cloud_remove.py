@@ -11,11 +11,7 @@ from vcpe.spec.host_vars import HostVars
 
 class ActionModule(LabAction):
     def perform(
-        self,
-        node: HostVars,
-        what: Literal["chain", "all"],
-        controller_built: bool = False,
-        ends_run: bool = False,
+        self, node: HostVars, what: Literal["chain", "all"], controller_built: bool = False, ends_run: bool = False
     ) -> Outcome:
         """With `ends_run`, it cleans up after the run that started the lab."""
         if not node.cloud:

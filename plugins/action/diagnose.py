@@ -30,9 +30,7 @@ class ActionModule(CheckModeAction):
             reboots = precheck_server(self.host, machine, own_steps(host_vars, hosts, None))
         except InputError as error:
             return Diagnosis(subject="profile", state="blocked", detail=str(error).removeprefix(f"{self.host.name}: "))
-        name = host_vars.profile.name
+        detail = f"{host_vars.profile.name} needs {'a' if reboots else 'no'} reboot"
         if reboots and not host_vars.reboot_ok:
-            return Diagnosis(
-                subject="profile", state="blocked", detail=f"{name} needs a reboot. Set lab_reboot_ok: true."
-            )
-        return Diagnosis(subject="profile", state="ok", detail=f"{name} needs {'a' if reboots else 'no'} reboot")
+            return Diagnosis(subject="profile", state="blocked", detail=f"{detail}. Set lab_reboot_ok: true.")
+        return Diagnosis(subject="profile", state="ok", detail=detail)

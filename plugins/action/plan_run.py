@@ -44,7 +44,11 @@ class ActionModule(CheckModeAction):
         due = {(block.profile, block.topology) for block in blocks}
         others = [block for visit, block in possible.items() if visit not in due]
         check_rack([inventory.hosts[name] for name in in_play], blocks + others)
+        is_restless = poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
+        neighbours, wan = {case.neighbour for case in loaded.cases} - {None, "none"}, loaded.wan
+        needs = {"neighbours": neighbours, "tcp": wan, "simulator": wan and wan.simulate}
         return {
+            "needs": [packages for packages, needed in needs.items() if needed],
             "campaign": loaded.plain(),
             # As text, since Ansible would crawl through so many numbers.
             "accepted": earlier and earlier.model_dump_json(),
@@ -52,9 +56,5 @@ class ActionModule(CheckModeAction):
             "folder": str(folder),
             "blocks": [block.plain() for block in blocks],
             "possible_blocks": [block.plain() for block in others],
-            **(
-                self.announce(_RESTLESS)
-                if poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
-                else {}
-            ),
+            **(self.announce(_RESTLESS) if is_restless else {}),
         }

@@ -20,11 +20,10 @@ class ActionModule(CheckModeAction):
         nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
         steps = own_steps(machine.vars, hosts, blocks)
         RUNTIMES[machine.vars.runtime].check_cloud(machine, steps)
-        reboots = precheck_server(self.host, machine, steps)
-        if reboots and not (machine.vars.reboot_ok or self.check_mode):
-            raise reboot_refusal(self.host.name, reboots)
-        if not reboots:
+        if not (reboots := precheck_server(self.host, machine, steps)):
             return {"nodes": nodes}
+        if not (machine.vars.reboot_ok or self.check_mode):
+            raise reboot_refusal(self.host.name, reboots)
         notice = f"{self.host.name}: this takes {counted(reboots, 'reboot')}."
         if is_control_machine(self.host):
             notice += " Ansible runs on this host, so it will stop and ask you to reboot."

@@ -8,8 +8,7 @@ from vcpe.records.facts import Facts
 class ActionModule(CheckModeAction):
     def perform(self, facts: Facts | None = None) -> Outcome:
         """Without `facts`, any distribution will do."""
-        findings = [capabilities.check_distribution(facts)] if facts else []
-        for finding in [*findings, capabilities.check_privileges(self.host)]:
-            if finding.state == "blocked":
-                raise self.host.error(finding.detail)
+        if facts and (found := capabilities.check_distribution(facts)).state == "blocked":
+            raise self.host.error(found.detail)
+        capabilities.require_privileges(self.host)
         return {}

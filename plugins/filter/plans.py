@@ -27,13 +27,10 @@ def _pick(variables: Mapping[str, object], names: Mapping[str, str]) -> dict[str
     return {key: variables.get(name) for key, name in names.items()}
 
 
-_FILTERS: dict[str, Callable[..., Any]] = {
-    "pick": _pick,
-    "tester_setup": _on_plain_data(plan_tester),
-    "ovs_settings": _on_plain_data(ovs.settings),
-}
-
-
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return _FILTERS
+        return {
+            "pick": _pick,
+            "tester_setup": _on_plain_data(plan_tester),
+            "ovs_settings": _on_plain_data(ovs.settings),
+        }

@@ -18,7 +18,6 @@ from vcpe.precheck.capabilities import NEEDS_ROOT
 from vcpe.spec.inventory import NAMES, Variables
 
 Outcome = dict[str, Any]
-_LOST = (AnsibleConnectionFailure,)
 # As Ansible was started. The callback pace may keep it to fewer.
 OWN_CPUS = frozenset(os.sched_getaffinity(0))
 
@@ -41,8 +40,8 @@ class LabAction(ActionBase):
         end_with_parent()
         self._task_vars = task_vars or {}
         self.is_local = self._connection.transport == "local"
-        cpus = tuple(sorted(OWN_CPUS)) if self.is_local else ()
-        self.host = Host(str(self._task_vars["inventory_hostname"]), self._execute, cpus=cpus, lost_connection=_LOST)
+        name, cpus = str(self._task_vars["inventory_hostname"]), tuple(sorted(OWN_CPUS)) if self.is_local else ()
+        self.host = Host(name, self._execute, cpus=cpus, lost_connection=(AnsibleConnectionFailure,))
         self.check_mode = self._task.check_mode
         if self.check_mode and not isinstance(self, CheckModeAction):
             return {"skipped": True, "msg": "check mode"}

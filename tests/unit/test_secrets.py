@@ -24,6 +24,7 @@ from vcpe.history.trend import find_trend
 from vcpe.host import daemons
 from vcpe.host.facts import read_facts
 from vcpe.node.tuning import boot
+from vcpe.node.tuning.knobs import combine
 from vcpe.records.audit import ServerView
 from vcpe.records.boot_parameters import parse_boot_parameters
 from vcpe.records.run import Environment
@@ -95,7 +96,8 @@ def test_tuning_knows_its_own_boot_from_the_parameters_that_are_kept(gigantic):
     machine = server(host=server_facts(gigantic_pages=gigantic))
     every = shipped_profile("tuned").knobs.model_copy(update={"mitigations_off": True, "security_modules_off": True})
     profiles = [every, shipped_profile("tuned").knobs, shipped_profile("baseline").knobs]
-    boots = [boot.plan_boot(knobs, machine.plan_for(knobs), machine.facts) for knobs in profiles]
+    asked = [combine(knobs, machine.plan_for(knobs), machine.facts) for knobs in profiles]
+    boots = [boot.marked(it.realtime, it.parameters) for it in asked]
     for running, wanted in itertools.product(boots, repeat=2):
         kept = parse_boot_parameters(" ".join([*LEAKS, *running.parameters]))
         assert kept == running.parameters

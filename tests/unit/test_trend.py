@@ -17,8 +17,9 @@ from vcpe.history import folder as history
 from vcpe.history.changes import Fit
 from vcpe.history.series import conditions_of
 from vcpe.history.trend import find_trend
-from vcpe.records.run import Environment, Place
+from vcpe.records.run import Environment
 from vcpe.spec.metrics import METRICS, TIMES
+from vcpe.spec.plan import Place
 
 PAGES = 100
 

@@ -11,7 +11,7 @@ from vcpe.host.shell import Host, Result
 from vcpe.node.tuning import binding, boot, needs, plan, tuned
 from vcpe.node.tuning.knobs import HOST_KNOBS, HostKnob
 from vcpe.precheck.server import check_chains, check_ports
-from vcpe.spec.profiles import BOOT_KNOBS, DATAPATH_KNOBS, Knobs, shipped_profile
+from vcpe.spec.profiles import BOOT_KNOBS, KNOBS, Knobs, shipped_profile
 from vcpe.spec.testbed import check_testbed, node_for
 from vcpe.spec.topology import parse_topology
 
@@ -50,7 +50,9 @@ def test_baseline_asks_nothing_of_a_stock_server_and_undoes_a_tuned_one():
 
 
 def test_each_host_knob_has_an_entry_that_does_something():
-    assert set(HOST_KNOBS) == set(Knobs.model_fields) - set(DATAPATH_KNOBS) | {"hugepages"}
+    assert set(HOST_KNOBS) == set(Knobs.model_fields) - {name for name, knob in KNOBS.items() if knob.local} | {
+        "hugepages"
+    }
     assert HostKnob() not in HOST_KNOBS.values()
     assert {name for name, knob in HOST_KNOBS.items() if knob.parameters or knob.realtime} == set(BOOT_KNOBS)
 

@@ -12,7 +12,7 @@
     tester: "{{ __audit_testers | map('extract', hostvars, ['audit_result', 'audit']) | first | default(none) }}"
     folder: "{{ audit_run_folder | default(none) }}"
     block_id: "{{ audit_block_id | default('') }}"
-    ignore_failure: "{{ audit_ignore_failure }}"
+    ignore_failure: "{{ audit_ignore_failure | default(false) }}"
   vars:
     __audit_testers: "{{ lab_host.hosts | rejectattr('is_node') | map(attribute='name') }}"
   register: audit_verdict

@@ -4,10 +4,10 @@
     name: vcpe.lab.lab
     tasks_from: variables
 
-- name: Read the host's facts
-  ansible.builtin.import_role:
-    name: vcpe.lab.lab
-    tasks_from: facts
+- name: Read the host's facts  # noqa: var-naming[no-role-prefix]
+  vcpe.lab.machine:
+    hosts: "{{ __lab_hosts }}"
+  register: lab_host
 
 - name: Read each knob back
   vcpe.lab.audit:

@@ -22,18 +22,10 @@
   vars:
     lab_blocks: "{{ campaign_plan.blocks + campaign_plan.possible_blocks }}"
 
-- name: Install the noisy neighbours
+- name: Install what runs beside the tester
   ansible.builtin.include_role:
     name: vcpe.lab.packages
     rolespec_validate: false
   vars:
-    packages_names: "{{ lab_packages.neighbours }}"
-  when: campaign_plan.campaign.neighbours | reject('==', 'none') | length > 0 and inventory_hostname in lab_precheck.nodes.values()
-
-- name: Install what the WAN's flows and its simulation need
-  ansible.builtin.include_role:
-    name: vcpe.lab.packages
-    rolespec_validate: false
-  vars:
-    packages_names: "{{ lab_packages.tcp + lab_packages.simulator * campaign_plan.campaign.wan.simulate }}"
-  when: campaign_plan.campaign.wan is truthy
+    packages_names: "{{ campaign_plan.needs | map('extract', lab_packages) | flatten }}"
+  when: campaign_plan.needs is truthy and inventory_hostname in lab_precheck.nodes.values()

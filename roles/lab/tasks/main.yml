@@ -7,19 +7,19 @@
 
 - name: Check the host, and take its lab
   ansible.builtin.import_tasks: take.yml
-  when: not __lab_in_container
+  when: not __lab_vars.is_container
 
 - name: Boot the containers
   ansible.builtin.include_role:
     name: vcpe.lab.containers
   vars:
     containers_blocks: "{{ lab_blocks | default(none) }}"
-  when: __lab_is_tester and groups.containers | default([]) | length > 0 and lab_programs is undefined
+  when: __lab_vars.is_tester and groups.containers | default([]) | length > 0 and lab_programs is undefined
 
 - name: Check the container
   ansible.builtin.include_tasks: take.yml
-  when: __lab_in_container
+  when: __lab_vars.is_container
 
 - name: Prepare the host
   ansible.builtin.include_tasks: prepare.yml
-  when: lab_programs is undefined and not __lab_is_foreign
+  when: lab_programs is undefined and not __lab_vars.is_foreign

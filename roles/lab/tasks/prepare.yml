@@ -13,9 +13,9 @@
     libraries: "{{ ['libdpdk'] if __lab_tester_uses_dpdk else [] }}"
     options: ["-Ddpdk={{ __lab_tester_uses_dpdk | string | lower }}"]
   vars:
-    __lab_tester_uses_dpdk: "{{ __lab_variables.tester_backend == 'dpdk' }}"
+    __lab_tester_uses_dpdk: "{{ __lab_vars.tester_backend == 'dpdk' }}"
   register: __lab_tester_program
-  when: __lab_is_tester
+  when: __lab_vars.is_tester
 
 - name: Build the DPDK router
   vcpe.lab.program:
@@ -45,13 +45,13 @@
     rolespec_validate: false
   vars:
     server_profile: "{{ lab_host.machine.vars.profile }}"
-  when: not (__lab_is_node or lab_host.machine.vars.local)
+  when: not (__lab_vars.is_node or lab_host.machine.vars.local)
 
 - name: Wire the tester
   vcpe.lab.wire:
     machine: "{{ lab_host.machine }}"
-  when: __lab_is_tester and groups.containers | default([]) | length == 0
+  when: __lab_vars.is_tester and groups.containers | default([]) | length == 0
 
 - name: Note that there will be things in a cloud
   vcpe.lab.note_cloud:
-  when: __lab_is_tester and lab_host.hosts | selectattr('on_cloud') | length > 0
+  when: __lab_vars.is_tester and lab_host.hosts | selectattr('on_cloud') | length > 0

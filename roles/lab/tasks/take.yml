@@ -1,11 +1,13 @@
 ---
 - name: Read the host's facts
-  ansible.builtin.import_tasks: facts.yml
+  vcpe.lab.machine:
+    hosts: "{{ __lab_hosts }}"
+  register: lab_host
 
 - name: Check the distribution and the privileges
   vcpe.lab.preflight:
     facts: "{{ none if preflight_any_distribution | default(false) | bool else lab_host.machine.facts }}"
-  when: not __lab_is_foreign
+  when: not __lab_vars.is_foreign
 
 - name: Check that the host can do all that will be asked of it
   vcpe.lab.precheck:

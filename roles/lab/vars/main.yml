@@ -1,10 +1,6 @@
 ---
-__lab_is_node: "{{ 'compute' in group_names }}"
-__lab_is_tester: "{{ 'tester' in group_names }}"
-__lab_in_container: "{{ 'containers' in group_names }}"
-__lab_variables: "{{ __lab_inventory.inventory.hosts[inventory_hostname] }}"
+__lab_vars: "{{ __lab_inventory.inventory.hosts[inventory_hostname] }}"
 __lab_hosts: "{{ ansible_play_hosts | map('extract', __lab_inventory.inventory.hosts) }}"
-__lab_is_foreign: "{{ __lab_variables.is_foreign }}"
 
 # The library says which of these sets a host needs.
 lab_packages:

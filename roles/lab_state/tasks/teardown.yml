@@ -11,7 +11,6 @@
 - name: Lock the lab
   vcpe.lab.claim:
     pid: "{{ __lab_state_pid | default(none) }}"
-    transient: false
   register: __lab_state_claim
   when: __lab_state_has_lock
 

@@ -1,7 +1,7 @@
 ---
 # Builds wan_plan in the local lab, runs wan_block's trials through it, and removes it.
 - name: Build the WAN
-  vcpe.lab.wan_build:
+  vcpe.lab.wan:
     wan: "{{ wan_plan }}"
     machine: "{{ lab_host.machine }}"
     tester: "{{ __wan_tester }}"
@@ -14,4 +14,4 @@
     label: "{{ __wan_trial.id }}"
 
 - name: Remove the WAN
-  vcpe.lab.wan_remove:
+  vcpe.lab.wan: {wan: null, machine: "{{ lab_host.machine }}", tester: "{{ __wan_tester }}"}

@@ -6,9 +6,9 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
 from vcpe.records.pool import frames_needed
-from vcpe.records.run import Place
 from vcpe.spec.gates import ABSOLUTE, Direction, Kind
 from vcpe.spec.metrics import METRICS, Metric
+from vcpe.spec.plan import Place
 from vcpe.text import counted
 
 State = Literal["passed", "failed", "undecided", "skipped"]

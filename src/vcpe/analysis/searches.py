@@ -4,8 +4,8 @@ from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.figures import Figures, cell_figures, found_rates
 from vcpe.model import Model
 from vcpe.records.measurement import Limit
-from vcpe.records.run import Place
 from vcpe.spec.metrics import RATES
+from vcpe.spec.plan import Place
 
 
 class Rates(Model):

@@ -48,11 +48,7 @@ class Lab:
         if not self._touched:
             return
         try:
-            self.play(
-                ["teardown"],
-                {"__lab_state_pid": os.getpid(), "__lab_state_remove": remove},
-                interruptible=False,
-            )
+            self.play(["teardown"], {"__lab_state_pid": os.getpid(), "__lab_state_remove": remove}, interruptible=False)
         except BusyError:
             if cause is None:
                 raise

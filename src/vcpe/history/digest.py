@@ -11,7 +11,8 @@ from vcpe.analysis.answers import State
 from vcpe.analysis.figures import Figures
 from vcpe.analysis.summary import Heading, summarise
 from vcpe.model import Model
-from vcpe.records.run import FORMAT, Environment, Place
+from vcpe.records.run import FORMAT, Environment
+from vcpe.spec.plan import Place
 from vcpe.store.folder import load_run
 
 

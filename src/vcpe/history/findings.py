@@ -7,8 +7,9 @@ from vcpe.analysis.comparisons import Verdict
 from vcpe.analysis.environment import Difference
 from vcpe.history.nights import Night
 from vcpe.model import Model
-from vcpe.records.run import FORMAT, Place
+from vcpe.records.run import FORMAT
 from vcpe.spec.metrics import Unit
+from vcpe.spec.plan import Place
 
 
 class CellMetric(Place):

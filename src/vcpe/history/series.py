@@ -10,10 +10,10 @@ import numpy as np
 from vcpe.history.changes import Values
 from vcpe.history.digest import Digest, Measured
 from vcpe.history.nights import Night
-from vcpe.records.run import Environment, Place
+from vcpe.records.run import Environment
 from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.metrics import METRICS, TIMES
-from vcpe.spec.plan import Key
+from vcpe.spec.plan import Key, Place
 
 ESTABLISHED_DAYS = 3
 

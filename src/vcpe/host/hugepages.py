@@ -15,6 +15,7 @@ PAGE_MB = 2
 POOLS = "/sys/devices/system/node/node*/hugepages/hugepages-*/nr_hugepages"
 _POOL = re.compile(r".*/node(?P<node>\d+)/hugepages/hugepages-(?P<kb>\d+)kB/nr_hugepages")
 _FREE_TIMEOUT_S = 3
+_REFUSAL = "memory/refusal"
 
 
 class InUseError(LabError):
@@ -105,14 +106,10 @@ def give_back(host: Host, entry: Entry) -> None:
         )
 
 
-def _refusal_path(host: Host) -> PurePosixPath:
-    return host.state_dir / "memory" / "refusal"
-
-
 def note_refusal(host: Host, refusal: str | None) -> None:
     """For a later audit, which can see that there are none but not why."""
-    host.write(_refusal_path(host), refusal or "")
+    host.write(host.state_dir / _REFUSAL, refusal or "")
 
 
 def last_refusal(host: Host) -> str | None:
-    return host.read(_refusal_path(host)) or None
+    return host.read(host.state_dir / _REFUSAL) or None

@@ -13,7 +13,7 @@ DPDK_DRIVER = "vfio-pci"
 BIFURCATED_DRIVERS = ("mlx4_core", "mlx5_core")
 BOUND_RECORD = KEPT_DIR / "bound-nics.json"
 
-_PCI = r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
+PCI_ADDRESS = r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
 _SCRIPTS = {
     "devices": "find /sys/class/net -mindepth 1 -maxdepth 1 -type l -printf '%f %l\\n'",
     "pci": "grep -sH '' /sys/bus/pci/devices/*/class /sys/bus/pci/devices/*/numa_node || true",
@@ -57,11 +57,11 @@ def find(nics: list[Nic], given: str) -> Nic | None:
 
 def parse_nics(found: dict[str, str]) -> list[Nic]:
     pci: dict[str, dict[str, str]] = {}
-    for address, key, value in re.findall(rf"({_PCI})/(\w+):(.*)", f"{found['pci']}\n{found['pci_links']}"):
+    for address, key, value in re.findall(rf"({PCI_ADDRESS})/(\w+):(.*)", f"{found['pci']}\n{found['pci_links']}"):
         pci.setdefault(address, {})[key] = value.rpartition("/")[2]
     # Only a PCI function's own interface: a USB adapter's path also passes through one.
     cards = {
-        name: match[1] if (match := re.search(rf"({_PCI})(/virtio\d+)?/net/", path)) else None
+        name: match[1] if (match := re.search(rf"({PCI_ADDRESS})(/virtio\d+)?/net/", path)) else None
         for name, path in (line.split(" ", 1) for line in found["devices"].splitlines())
     }
     unnamed = [address for address, keys in pci.items() if keys["class"].startswith("0x0200")]

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from vcpe.addresses import SIDES, Endpoint, Side
 from vcpe.errors import LabError
-from vcpe.host import daemons, ports
+from vcpe.host import daemons, nics, ports
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host, words
 from vcpe.measure.output import parse_result
@@ -24,7 +24,6 @@ from vcpe.spec.plan import Stream, Traffic
 
 DAEMON = "tester"
 _GRACE_S = 60.0
-_CARD = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
 
 class Tester(Model):
@@ -41,7 +40,7 @@ class Tester(Model):
 
     @property
     def drives_cards(self) -> bool:
-        return any(map(_CARD.fullmatch, self.ports.values()))
+        return any(re.fullmatch(nics.PCI_ADDRESS, name) for name in self.ports.values())
 
 
 def plan_tester(machine: Machine, program: str, cabled: Ports | None) -> Tester:
@@ -70,7 +69,7 @@ def _device(tester: Tester, side: Side) -> tuple[str, list[str]]:
     name = tester.ports[side]
     if tester.backend != "dpdk":
         return name, []
-    if _CARD.fullmatch(name):
+    if re.fullmatch(nics.PCI_ADDRESS, name):
         return name, ["-a", name]
     if tester.loops_back:
         return name, [f"--vdev={name}"]

@@ -12,7 +12,6 @@ from vcpe.text import counted
 
 SUPPORTED_RELEASES = ("12", "13")
 NEEDS_ROOT = "the lab needs root, and this user cannot get it. Run as root, or as a user who may use sudo."
-_ROOT = "root, with network namespaces"
 
 
 class Diagnosis(Model):
@@ -28,22 +27,19 @@ def check_distribution(facts: Facts) -> Diagnosis:
     return Diagnosis(subject="distribution", state="blocked", detail=detail)
 
 
-def check_privileges(host: Host) -> Diagnosis:
+def require_privileges(host: Host) -> None:
     if not host.succeeds('[ "$(id -u)" = 0 ]'):
-        return Diagnosis(subject="privileges", state="blocked", detail=NEEDS_ROOT)
+        raise host.error(NEEDS_ROOT)
     if not host.succeeds("unshare --net --mount sh -ec 'setpriv --dump | grep -q \"bounding.*net_admin\"'"):
-        detail = (
+        raise host.error(
             "root here may not create and configure network namespaces. "
             "In a container, add CAP_SYS_ADMIN and CAP_NET_ADMIN, or make it privileged."
         )
-        return Diagnosis(subject="privileges", state="blocked", detail=detail)
-    return Diagnosis(subject="privileges", state="ok", detail=_ROOT)
 
 
 def describe_privileges(refusal: str, sudo_asks: bool) -> Diagnosis:
-    if sudo_asks:
-        return Diagnosis(subject="privileges", state="ok", detail="sudo will ask for your password, once")
-    return Diagnosis(subject="privileges", state="blocked" if refusal else "ok", detail=refusal or _ROOT)
+    detail = "sudo will ask for your password, once" if sudo_asks else refusal or "root, with network namespaces"
+    return Diagnosis(subject="privileges", state="blocked" if refusal and not sudo_asks else "ok", detail=detail)
 
 
 def check_capabilities(host: Host, machine: Machine) -> list[Diagnosis]:

@@ -4,7 +4,7 @@ import base64
 import ctypes
 import functools
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from hdrh.codec import HdrHistogramEncoder, add_array
@@ -70,14 +70,16 @@ def added_counts(parts: Iterable[Distribution]) -> tuple[int, list[int]]:
     return first, memoryview(totals).cast("B").cast("Q")[first:last].tolist()
 
 
+def totals(parts: Sequence[Distribution]) -> dict[str, Any]:
+    """The exact figures of several taken together."""
+    count = sum(part.count for part in parts)
+    extremes = {"min_ns": min(part.min_ns for part in parts), "max_ns": max(part.max_ns for part in parts)}
+    return {"count": count, "mean_ns": sum(part.mean_ns * part.count for part in parts) / count, **extremes}
+
+
 def add_distributions(parts: Iterable[Distribution | None]) -> Distribution | None:
     if not (found := [part for part in parts if part]):
         return None
-    count, (first, counts) = sum(part.count for part in found), added_counts(found)
-    return Distribution(
-        count=count,
-        min_ns=min(part.min_ns for part in found),
-        mean_ns=sum(part.mean_ns * part.count for part in found) / count,
-        max_ns=max(part.max_ns for part in found),
-        histogram=encode_buckets(it for it in zip(bucket_edges_ns()[first:], counts, strict=False) if it[1]),
-    )
+    first, counts = added_counts(found)
+    buckets = (it for it in zip(bucket_edges_ns()[first:], counts, strict=False) if it[1])
+    return Distribution(**totals(found), histogram=encode_buckets(buckets))

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vcpe.records.distribution import Distribution, added_counts, bucket_edges_ns
+from vcpe.records.distribution import Distribution, added_counts, bucket_edges_ns, totals
 from vcpe.spec.metrics import PERCENTILES
 
 # With fewer frames beyond it, a percentile is little more than the maximum.
@@ -36,15 +36,7 @@ class Pool:
     @functools.lru_cache(maxsize=128)  # a cell's figures and its curves ask for the same few
     def _of(cls, distributions: tuple[Distribution, ...]) -> "Pool":
         first, counts = added_counts(distributions)
-        count = sum(distribution.count for distribution in distributions)
-        return cls(
-            count=count,
-            min_ns=min(distribution.min_ns for distribution in distributions),
-            mean_ns=sum(distribution.mean_ns * distribution.count for distribution in distributions) / count,
-            max_ns=max(distribution.max_ns for distribution in distributions),
-            first_bucket=first,
-            cumulative=list(itertools.accumulate(counts)),
-        )
+        return cls(**totals(distributions), first_bucket=first, cumulative=list(itertools.accumulate(counts)))
 
     def _rank(self, percent: float) -> int:
         return max(1, math.ceil(round(self.count * percent / 100, 6)))

@@ -10,8 +10,8 @@ from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
 from vcpe.records.node_view import NodeView
 from vcpe.redaction import without_credentials
-from vcpe.spec.campaign import Campaign, Direction, case_name
-from vcpe.spec.plan import Key
+from vcpe.spec.campaign import Campaign, Direction
+from vcpe.spec.plan import Place
 
 FORMAT = 2
 BUSY = "the machine was busy"
@@ -24,19 +24,6 @@ class Environment(Model):
     hardware: dict[str, str]
     versions: dict[str, str]
     settings: dict[str, str]
-
-
-class Place(Model):
-    """Which cell something is of."""
-
-    profile: str
-    topology: str
-    frame: str
-    factors: dict[str, str] = {}
-
-    @property
-    def key(self) -> Key:
-        return self.topology, case_name(self.frame, self.factors), self.profile
 
 
 class CellRounds(Place):

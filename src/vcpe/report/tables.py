@@ -7,9 +7,10 @@ from vcpe.analysis.cells import FIGURES, Cell
 from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject
 from vcpe.analysis.environment import Difference
 from vcpe.analysis.summary import Summary
-from vcpe.records.run import Place, TrialRecord
+from vcpe.records.run import TrialRecord
 from vcpe.report.wording import MISSING, case, compared_text, delay_text, figures, ratio, ratio_columns
 from vcpe.spec.metrics import HEADLINES, METRICS, SHARES
+from vcpe.spec.plan import Place
 from vcpe.store.folder import Run
 from vcpe.text import significant
 

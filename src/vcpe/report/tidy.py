@@ -13,9 +13,9 @@ from vcpe.analysis.cells import NamedStream
 from vcpe.analysis.figures import Figures
 from vcpe.history.digest import Measured, Outline
 from vcpe.history.nights import Night, read_nights
-from vcpe.records.run import Place
 from vcpe.report.exports import FACTORS, factor_column, spreadsheet_text
 from vcpe.spec.metrics import METRICS, Metric, Unit
+from vcpe.spec.plan import Place
 
 _BEFORE_FACTORS = ("run", "started", "campaign", "label", "state", "profile", "topology", "frame")
 _AFTER_FACTORS = ("stream", "direction", "metric", "value", "unit")

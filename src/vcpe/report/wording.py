@@ -7,9 +7,10 @@ from vcpe.analysis.ablation import KnobEffect
 from vcpe.analysis.cells import Statistics
 from vcpe.analysis.comparisons import Comparison, Subject
 from vcpe.analysis.summary import Summary
-from vcpe.records.run import Place, TrialRecord
+from vcpe.records.run import TrialRecord
 from vcpe.spec.campaign import case_name
 from vcpe.spec.metrics import HEADLINES, METRICS
+from vcpe.spec.plan import Place
 from vcpe.spec.topology import parse_topology
 from vcpe.spec.wan import graph
 from vcpe.text import counted, significant

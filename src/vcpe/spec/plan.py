@@ -60,21 +60,26 @@ class Share(Model):
     load: float
 
 
-class Trial(Levels):
-    id: str
-    round: int
+class Place(Model):
+    """Which cell something is of."""
+
     profile: str
     topology: str
     frame: str
     factors: dict[str, str] = {}
-    traffic: Traffic  # at the most that it may come to, for a search and for a share of its rate
-    search: SearchPlan | None = None
-    share: Share | None = None
-    scenario: Scenario | None = None  # of a WAN; the traffic's stream then only calibrates the tester
 
     @property
     def key(self) -> Key:
         return self.topology, case_name(self.frame, self.factors), self.profile
+
+
+class Trial(Levels, Place):
+    id: str
+    round: int
+    traffic: Traffic  # at the most that it may come to, for a search and for a share of its rate
+    search: SearchPlan | None = None
+    share: Share | None = None
+    scenario: Scenario | None = None  # of a WAN; the traffic's stream then only calibrates the tester
 
 
 class Block(Model):

@@ -52,7 +52,6 @@ class Knobs(Model):
 
 
 KNOBS: dict[str, Knob] = {name: field.metadata[0] for name, field in Knobs.model_fields.items()}
-DATAPATH_KNOBS = tuple(name for name, knob in KNOBS.items() if knob.local)
 BOOT_KNOBS = tuple(name for name, knob in KNOBS.items() if knob.boot)
 
 

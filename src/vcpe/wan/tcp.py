@@ -24,8 +24,7 @@ def start(host: Host, network: Network, scenario: Scenario, traffic: Traffic) ->
         listens = ("sh", "-c", f"ss -Hltn sport = {port} | grep -q .")
         argv = (*bounded, "--server", "--one-off", f"--port={port}", "--json")
         server = Daemon(name=f"{name}-server", argv=argv, namespace=far, ready=(*in_namespace(far), *listens))
-        daemons.start(host, "trial", server)
-        daemons.await_ready(host, server, 30)
+        daemons.start_all(host, "trial", [server])
         options = [f"--client={layout.address(network, flow.receivers[0])}", f"--port={port}", "--json"]
         options += [f"--set-mss={flow.payload}", f"--congestion={flow.congestion}", f"--tos={flow.dscp << 2}"]
         options += [f"--time={traffic.warmup_s + traffic.duration_s:.0f}", "--get-server-output"]

@@ -5,13 +5,11 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from vcpe.cpus.plan import CpuPlan
 from vcpe.errors import InputError
 from vcpe.host.shell import Host
 from vcpe.model import Model
-from vcpe.node.tuning.knobs import HOST_KNOBS, combine
+from vcpe.node.tuning.knobs import HOST_KNOBS
 from vcpe.records.facts import Facts
-from vcpe.spec.profiles import Knobs
 
 # The kernel ignores a parameter with a dot that no module claims. This one tells which of our entries it booted.
 MARK = "vcpe.tuning"
@@ -39,11 +37,6 @@ class Loader(Model):
 def marked(realtime: bool | None, parameters: Sequence[str]) -> Boot:
     mark = f"{MARK}={hashlib.sha256(' '.join(parameters).encode()).hexdigest()[:12]}"
     return Boot(realtime=realtime, parameters=(*parameters, mark) if parameters else ())
-
-
-def plan_boot(knobs: Knobs, plan: CpuPlan | None, facts: Facts) -> Boot:
-    asked = combine(knobs, plan, facts)
-    return marked(asked.realtime, asked.parameters)
 
 
 def is_running(boot: Boot, facts: Facts) -> bool:

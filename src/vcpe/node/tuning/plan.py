@@ -27,8 +27,8 @@ class Tuning(Model):
 
 def plan_tuning(machine: Machine, loader: Loader, profile: Profile) -> Tuning:
     knobs, facts = profile.knobs, machine.facts
-    cpus = machine.plan_for(knobs)
-    wanted, asked = boot.plan_boot(knobs, cpus, facts), combine(knobs, cpus, facts)
+    asked = combine(knobs, machine.plan_for(knobs), facts)
+    wanted = boot.marked(asked.realtime, asked.parameters)
     cards = [nic for nic in machine.cabled if knobs.datapath == "dpdk" and nic.driver not in nics.BIFURCATED_DRIVERS]
     addresses = tuple(nic.pci for nic in cards if nic.pci)
     if cause := boot.refusal(wanted, loader, facts):

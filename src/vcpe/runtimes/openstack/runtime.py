@@ -10,23 +10,18 @@ from vcpe.runtimes.base import Runtime
 from vcpe.runtimes.openstack import refusals, services
 from vcpe.runtimes.openstack.chain_plan import plan_chain
 from vcpe.spec.host_vars import HostVars
-from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step
 
 
 class OpenStack(Runtime):
     tasks = "openstack.yml"
     has_guests = True
+    check_vars = staticmethod(refusals.check_node)
+    check_load = staticmethod(refusals.check_load)
 
     def tester_needs(self, node: HostVars) -> set[str]:
         """A cloud's images are built on the tester's host, the one that is always ours."""
         return set() if node.router.image else {"dpdk", "router", "images"}
-
-    def check_vars(self, node: HostVars, steps: Sequence[Step]) -> None:
-        refusals.check_node(node, steps)
-
-    def check_load(self, node: HostVars, blocks: Sequence[Block]) -> None:
-        refusals.check_load(node, blocks)
 
     def check_machine(self, machine: Machine) -> None:
         super().check_machine(machine)

@@ -1,9 +1,0 @@
-"""Remove a campaign's WAN, and leave the rest of the lab."""
-
-from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.host import parts
-
-
-class ActionModule(LabAction):
-    def perform(self) -> Outcome:
-        return {"changed": parts.clear(self.host, "wan")}
