@@ -1,7 +1,9 @@
+import time
+
 import pytest
 
 import vcpe
-from support.lab import VCPE, footprint, privately, succeed, summary
+from support.lab import VCPE, daemon_pid, footprint, playbook, privately, sleeps, succeed, summary
 from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
@@ -37,3 +39,13 @@ def test_it_runs_where_no_hugepages_can_be_had(no_lab, tmp_path):
     assert "tuned could not have “hugepages: on”, because the pool is read-only here" in output
     (cell,) = summary(tmp_path / "run")["cells"]
     assert (cell["datapath"], cell["valid_trials"], cell["lost"]) == ("dpdk", 1, 0)
+
+
+def test_a_lone_router_stops_napping_in_a_silence_and_still_forwards(no_lab):
+    playbook("site", lab_topology="single")
+    time.sleep(0.2)
+    # It would nap tens of thousands of times a second, and blocks for 10 ms at a time.
+    assert sleeps(daemon_pid("r1"), 0.5) < 500
+    assert "changed=0" in playbook("site", lab_topology="single")
+    playbook("teardown")
+    assert footprint() == no_lab

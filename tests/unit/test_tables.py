@@ -1,5 +1,7 @@
 """Each table that is keyed by a type of spec has an entry for every value of it."""
 
+import re
+from collections import Counter
 from typing import get_args
 
 from support import ROOT
@@ -43,3 +45,9 @@ def test_a_host_gets_only_what_its_runtime_needs():
     assert needs(runtime="qemu") == [{"compiler", "dpdk", "router", "switch", "images", "guests"}, {"compiler"}]
     assert needs(**ON_CLOUD) == [set(), {"compiler", "dpdk", "router", "images"}]
     assert needs(**EXISTING, router={"image": "theirs"}) == [set(), {"compiler"}]
+
+
+def test_no_two_public_classes_share_a_name():
+    sources = [path.read_text() for path in (ROOT / "src/vcpe").rglob("*.py")]
+    names = Counter(name for text in sources for name in re.findall(r"(?m)^class ([A-Z]\w*)", text))
+    assert (len(names) > 100, [name for name, count in names.items() if count > 1]) == (True, [])
