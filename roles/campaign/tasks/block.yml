@@ -24,7 +24,8 @@
   vars:
     tester_node: "{{ lab_precheck.nodes[__campaign_block.profile.name] }}"
     tester_run_folder: "{{ campaign_plan.folder }}"
-  loop: "{{ [] if campaign_plan.campaign.wan else __campaign_block.trials }}"
+    __campaign_trials: "{{ [] if campaign_plan.campaign.wan else __campaign_block.trials }}"
+  loop: "{{ __campaign_trials | batch(__campaign_trials | length if tester_node == groups.tester[0] else 1) }}"
   loop_control:
-    loop_var: tester_trial
-    label: "{{ tester_trial.id }}"
+    loop_var: tester_trials
+    label: "{{ tester_trials[0].id }}"

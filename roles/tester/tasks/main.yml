@@ -18,6 +18,6 @@
   vcpe.lab.judge_probe:
     chain: "{{ node_chain.running }}"
     before: "{{ __tester_before.counters }}"
-    measurement: "{{ __tester_seen.measurement }}"
+    measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
     mute: "{{ lab_host.machine.vars if __tester_from_outside | default(false) else none }}"
   when: inventory_hostname == tester_node

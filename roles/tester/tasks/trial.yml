@@ -1,12 +1,32 @@
 ---
-- name: Begin the trial on the node
-  vcpe.lab.begin_trial:
-    machine: "{{ lab_host.machine }}"
-    trial: "{{ tester_trial }}"
+# Runs tester_trials through tester_node's chain. Two hosts take turns at one trial; a host that is both needs one task.
+- name: Run the trials
+  vcpe.lab.run_trials:
+    folder: "{{ tester_run_folder }}"
+    trials: "{{ tester_trials }}"
     chain: "{{ node_chain.running }}"
     audit: "{{ audit_verdict.accepted }}"
-  register: __tester_before
+    at: "{{ hostvars[__tester_host].__tester_timed.at if __tester_goes_on | default(false) else none }}"
+    node: "{{ lab_host.machine }}"
+    tester: "{{ __tester_setup if tester_node == __tester_host else none }}"
+  register: __tester_on_node
   when: inventory_hostname == tester_node
+  tags: [timed]
 
-- name: Send the trial's traffic, and save it
-  ansible.builtin.import_tasks: time.yml
+- name: Time the frames
+  vcpe.lab.run_trials:
+    folder: "{{ tester_run_folder }}"
+    trials: "{{ tester_trials }}"
+    chain: "{{ hostvars[tester_node].node_chain.running }}"
+    audit: "{{ hostvars[tester_node].audit_verdict.accepted }}"
+    at: "{{ hostvars[tester_node].__tester_on_node.at }}"
+    tester: "{{ __tester_setup }}"
+  register: __tester_timed
+  when: inventory_hostname == __tester_host and hostvars[tester_node].__tester_on_node.at is truthy
+  tags: [timed]
+
+- name: Hand back to the node
+  ansible.builtin.include_tasks: trial.yml
+  vars:
+    __tester_goes_on: true
+  when: hostvars[tester_node].__tester_on_node.at is truthy

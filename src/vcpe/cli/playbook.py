@@ -156,9 +156,7 @@ class Playbooks:
         failure = None
         self._stop_if_due()
         for line in process.stdout:
-            if not line.startswith('{"event"'):
-                continue
-            event = json.loads(line)
+            event = json.loads(line) if line.startswith('{"event"') else {"event": "line"}
             if event["event"] == "task":
                 self._protected = _UNINTERRUPTIBLE in event["tags"]
                 self._stop_if_due()

@@ -1,6 +1,6 @@
 """Showing how far a command has got.
 
-It draws only when Ansible starts a task, never on a timer: the control machine may be the one that is
+It draws only when Ansible starts a task or ends a trial, never on a timer: the control machine may be the one that is
 measured, and drawing during a trial would show in the latency.
 """
 
@@ -59,17 +59,20 @@ class Display(contextlib.AbstractContextManager["Display"]):
                 self._console.print(event["notice"])
             elif event["event"] == "task":
                 self._show_task(event)
+            elif event["event"] == "line":
+                self._redraw()
 
     def _show_task(self, event: Event) -> None:
         if self._verbose:
             self._console.print(f"  {event['role'] or 'play'}: {event['name']}")
         if event["role"] in ("node", "wan") and self._measuring_since is None:
             self._measuring_since = time.monotonic()
+        self._redraw(event["name"])
+
+    def _redraw(self, doing: str | None = None) -> None:
         self._count_finished()
         self._progress.start()
-        self._progress.update(
-            self._task, description=event["name"], completed=self._done, left=self._left(), refresh=True
-        )
+        self._progress.update(self._task, description=doing, completed=self._done, left=self._left(), refresh=True)
 
     def _count_finished(self) -> None:
         while self._pending and (record := last_attempt(self._folder, self._pending[0].trials[0].id)):

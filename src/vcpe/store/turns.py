@@ -1,0 +1,97 @@
+"""A trial as turns, which the node and the tester's host take in alternation. They may be one host."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vcpe.host.shell import Host
+from vcpe.measure import other_load
+from vcpe.measure.activity import clock_lead_ns
+from vcpe.measure.companions import companions_of
+from vcpe.measure.counters import has_died, increase, read_counters, require_alive
+from vcpe.measure.following import Progress, follow
+from vcpe.measure.hops import locate_losses
+from vcpe.measure.soak import Soak, left_of
+from vcpe.measure.tester import Tester, measure, start
+from vcpe.model import Model
+from vcpe.node.machine import Machine
+from vcpe.records.audit import Audit
+from vcpe.records.measurement import Measurement
+from vcpe.records.node_view import Counters, NodeView
+from vcpe.runtimes.running import Running
+from vcpe.spec.plan import Trial
+from vcpe.store import recorder
+from vcpe.store.attempts import Attempt
+
+
+class Handover(Model):
+    """Where an attempt stands between two turns."""
+
+    counters: Counters  # the node's, as it began
+    load: str | None
+    progress: Progress | None = None
+    died: bool = False
+    seen: Measurement | None = None
+    tester_lead_ns: int = 0
+
+
+@dataclass(frozen=True)
+class Turns:
+    host: Host
+    folder: Path
+    trial: Trial
+    chain: Running
+    audit: Audit
+
+    def of_node(self, machine: Machine, playbook_pid: int, at: Handover | None) -> Handover | None:
+        """Begins an attempt, looks into its silence, or ends it. Gives None once no further one is due."""
+        host, chain = self.host, self.chain
+        if at and at.progress:
+            if not (seen := at.seen):
+                died = bool(chain.switch) and has_died(lambda: require_alive(host, chain))
+                return at.model_copy(update={"died": died})
+            ending = Attempt(self.folder, self.trial, at.progress.attempt, self.audit, host, playbook_pid, at.load)
+            if not ending.end(seen, lambda: self._look(at, seen)):
+                return None
+        for companion in companions_of(self.trial):
+            companion.start(host, self.trial, chain, self.audit, machine)
+        return Handover(counters=read_counters(host, chain), load=other_load.read(host) if chain.switch else None)
+
+    def _look(self, at: Handover, seen: Measurement) -> NodeView:
+        found: dict[str, Any] = {}
+        for companion in reversed(companions_of(self.trial)):
+            found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, at.tester_lead_ns)
+        moved = increase(at.counters, read_counters(self.host, self.chain))
+        return NodeView(counters=moved, losses=tuple(locate_losses(self.chain, seen, moved)), **found)
+
+    def of_tester(self, tester: Tester, at: Handover) -> Handover:
+        """Sends the traffic, until it ends or nothing comes back."""
+        progress, found = self._send(tester, at)
+        if isinstance(found, Progress):
+            return at.model_copy(update={"progress": found})
+        lead_ns = clock_lead_ns(self.host) if self.trial.sampling_s else 0
+        return at.model_copy(update={"progress": progress, "seen": found, "tester_lead_ns": lead_ns})
+
+    def _send(self, tester: Tester, at: Handover) -> tuple[Progress, Measurement | Progress]:
+        host, folder, trial, endpoints = self.host, self.folder, self.trial, list(self.chain.endpoints)
+        now = at.progress or Progress(attempt=recorder.next_attempt(folder, trial.id), traffic=trial.traffic)
+        if trial.search:
+            # Here, because MLRsearch is slow to load.
+            from vcpe.measure.search import search
+
+            # A step that falls silent has failed. If the device is dead, the next finds no gateway.
+            send = functools.partial(measure, host, tester, endpoints, gives_up=lambda: True)
+            return now, search(send, trial.traffic, trial.search)
+        if trial.share and not at.progress:
+            searched, ndr_pps = recorder.found_rate(folder, trial.share.search_id)
+            if ndr_pps is None:
+                nothing = {"streams": (), "search": None, "fault": "its search found no rate without loss"}
+                return now, Measurement(**dict(searched) | nothing)
+            now = Progress(attempt=now.attempt, traffic=trial.traffic.at(trial.share.load * ndr_pps))
+        earlier = recorder.unfinished_soak(folder, trial.id) if trial.traffic.interval_s else None
+        if not at.progress:
+            now = Progress(attempt=earlier.attempt, traffic=left_of(now.traffic, earlier)) if earlier else now
+            start(host, tester, endpoints, now.traffic)
+        keep = functools.partial(recorder.save_attempt, folder, trial, audit=self.audit, attempt=now.attempt)
+        return now, follow(host, now, at.died, Soak(earlier, resumes=not now.taken), keep)
