@@ -1,12 +1,13 @@
 """Two nodes and a tester, each a set of namespaces with its own processes and /run, and cabled with veth pairs."""
 
 import contextlib
+import time
 
 import pytest
 import yaml
 
 import vcpe
-from support.lab import VCPE, succeed, summary
+from support.lab import VCPE, background, succeed, summary, wait_for
 from support.namespaces import namespace_host
 from support.samples import campaign_file, shell_host
 from vcpe.host import sources
@@ -25,14 +26,19 @@ def cached_images(tmp_path):
     images.ensure(host, router)
 
 
-def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(cached_images, tmp_path):
+def profile_of(host):
+    return {"name": host, "base": "as-found"}
+
+
+@pytest.fixture
+def rack(cached_images, tmp_path):
     with contextlib.ExitStack() as stack:
         pids, shells, variables = {}, {}, {}
         for name in (*NODES, "timer"):
             pids[name], shells[name] = stack.enter_context(namespace_host(tmp_path, name))
             variables[name] = {
                 "ansible_shell_executable": str(shells[name]),
-                "lab_profile": {"name": name, "base": "as-found"},
+                "lab_profile": profile_of(name),
             }
         for node in NODES:
             variables[node]["lab_ports"] = {"lan": "lan", "wan": "wan"}
@@ -45,19 +51,24 @@ def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(c
         groups["tester"] = {"hosts": {"timer": variables["timer"]}}
         inventory = tmp_path / "hosts.yml"
         inventory.write_text(yaml.safe_dump({"all": {"vars": {"ansible_connection": "local"}, "children": groups}}))
-        succeed(shells["timer"], "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
+        yield inventory, shells
 
-        def state():
-            script = "ip -brief link; ls /run/vcpe; grep . /proc/sys/net/ipv4/conf/*/forwarding; pgrep ovs -r S,R; true"
-            return [succeed(shell, "-c", script) for shell in shells.values()]
 
-        before = state()
-        succeed(VCPE, "up", "-i", inventory)
-        assert succeed(shells["timer"], "-c", "cat /proc/sys/net/ipv4/conf/left-lan/forwarding") == "0\n"
-        campaign = campaign_file(tmp_path, profiles=[variables[node]["lab_profile"] for node in NODES], rate="50 pps")
-        succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / "run")
-        succeed(VCPE, "down", "-i", inventory)
-        assert state() == before
+def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(rack, tmp_path):
+    inventory, shells = rack
+    succeed(shells["timer"], "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward")
+
+    def state():
+        script = "ip -brief link; ls /run/vcpe; grep . /proc/sys/net/ipv4/conf/*/forwarding; pgrep ovs -r S,R; true"
+        return [succeed(shell, "-c", script) for shell in shells.values()]
+
+    before = state()
+    succeed(VCPE, "up", "-i", inventory)
+    assert succeed(shells["timer"], "-c", "cat /proc/sys/net/ipv4/conf/left-lan/forwarding") == "0\n"
+    campaign = campaign_file(tmp_path, profiles=[profile_of(node) for node in NODES], rate="50 pps")
+    succeed(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / "run")
+    succeed(VCPE, "down", "-i", inventory)
+    assert state() == before
 
     trials = [trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid]
     assert {(t.profile, t.audit.node, t.audit.tester.node) for t in trials} == {(node, node, "timer") for node in NODES}
@@ -66,3 +77,15 @@ def test_each_profile_runs_on_its_own_node_and_the_ports_are_left_as_they_were(c
     caveats = " ".join(summary(tmp_path / "run")["caveats"])
     assert "The trials ran on left and right" in caveats
     assert "The tester had no isolated core on timer" in caveats
+
+
+def test_the_testers_host_does_not_wait_out_a_switch_that_died_on_the_node(rack, tmp_path):
+    inventory, shells = rack
+    campaign = campaign_file(tmp_path, profiles=[profile_of("left")], rate="100 pps", duration="600 s", drain="0.1 s")
+    with background(VCPE, "run", campaign, "-i", inventory, "-o", tmp_path / "run") as command:
+        wait_for(lambda: "--duration=600" in succeed(shells["timer"], "-c", "ps -ww -eo args="))
+        time.sleep(1.8)
+        succeed(shells["left"], "-c", "kill -s KILL $(cat /run/vcpe/daemons/ovs-vswitchd/pid)")
+        assert (command.wait(120), "left: ovs-vswitchd is no longer running" in command.stderr.read()) == (3, True)
+    (trial,) = vcpe.load_run(tmp_path / "run").trials
+    assert (trial.invalid_reasons, trial.streams[0].received > 0) == (("the switch or a router died",), True)

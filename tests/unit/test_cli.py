@@ -92,6 +92,13 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
     assert "1/2 about 10 min left Time the frames" in screen.getvalue()
 
 
+def test_a_trial_that_ends_in_the_middle_of_a_task_is_told_at_once(tmp_path):
+    stored, screen = stored_run(tmp_path, lambda trial: [measurement()] * (trial.id == "00001")), io.StringIO()
+    with Display(Console(file=screen), False, stored.path, plan_blocks(stored.record.campaign)) as display:
+        display.tell({"event": "line"})
+    assert screen.getvalue().startswith("[1/2] ")
+
+
 def test_attempts_that_a_resumed_run_had_spent_are_not_counted_as_done(tmp_path):
     stored, screen = stored_run(tmp_path, lambda _: [measurement(clock_step_ns=10**9)] * 3), io.StringIO()
     with Display(Console(file=screen), False, stored.path, plan_blocks(stored.record.campaign)) as display:
