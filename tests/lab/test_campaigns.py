@@ -81,7 +81,7 @@ def test_a_soak_goes_on_through_the_outage_of_a_living_router(tmp_path):
         for forwards, wait_s in ((1, 1), (0, 3), (1, 0)):
             succeed("ip", "netns", "exec", "vcpe-r1", "sysctl", f"net.ipv4.ip_forward={forwards}")
             time.sleep(wait_s)
-        assert (command.wait(120), "Look whether the switch and the routers" in command.stderr.read()) == (0, True)
+        assert (command.wait(120), "Nothing comes back, so the node" in command.stderr.read()) == (0, True)
     first = vcpe.load_run(tmp_path / "run").trials[0]
     assert (first.fault, len(first.intervals)) == (None, 8)
     assert sum(part.streams[0].lost for part in first.intervals) == pytest.approx(300, abs=40)

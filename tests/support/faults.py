@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+from pathlib import Path
 
 import vcpe
 from support.lab import BIN, VCPE, background, running_tester, succeed, wait_for
@@ -16,6 +17,12 @@ def finished(folder):
     return {trial.id: (folder / "trials" / trial.file_name).read_text() for trial in trials if trial.valid}
 
 
+def started_since(unix_ns):
+    with contextlib.suppress(OSError):
+        return Path("/run/vcpe/daemons/tester/pid").stat().st_mtime_ns > unix_ns
+    return False
+
+
 @contextlib.contextmanager
 def in_second_trial(campaign_folder, folder, *arguments, profile="baseline", **options):
     """Yields the command, and what it has finished."""
@@ -23,7 +30,9 @@ def in_second_trial(campaign_folder, folder, *arguments, profile="baseline", **o
     campaign = campaign_file(campaign_folder, profiles=profile, **keys)
     with background(VCPE, "run", campaign, "-o", folder, *arguments, **options) as command:
         kept = wait_for(lambda: finished(folder))
-        wait_for(lambda: running_tester(SECONDS))
+        # The first trial's tester is still closing its ports as that trial is stored.
+        stored_ns = max(path.stat().st_mtime_ns for path in folder.glob("trials/*.json"))
+        wait_for(lambda: started_since(stored_ns) and running_tester(SECONDS))
         assert list(kept) == ["00001"]
         yield command, kept
 

@@ -95,7 +95,7 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
 def test_a_trial_that_ends_in_the_middle_of_a_task_is_told_at_once(tmp_path):
     stored, screen = stored_run(tmp_path, lambda trial: [measurement()] * (trial.id == "00001")), io.StringIO()
     with Display(Console(file=screen), False, stored.path, plan_blocks(stored.record.campaign)) as display:
-        display.tell({"event": "line"})
+        display.tell({"event": "line", "text": "Trial 00001 has ended."})
     assert screen.getvalue().startswith("[1/2] ")
 
 

@@ -156,7 +156,7 @@ class Playbooks:
         failure = None
         self._stop_if_due()
         for line in process.stdout:
-            event = json.loads(line) if line.startswith('{"event"') else {"event": "line"}
+            event = json.loads(line) if line.startswith('{"event"') else {"event": "line", "text": line.strip()}
             if event["event"] == "task":
                 self._protected = _UNINTERRUPTIBLE in event["tags"]
                 self._stop_if_due()

@@ -60,6 +60,8 @@ class Display(contextlib.AbstractContextManager["Display"]):
             elif event["event"] == "task":
                 self._show_task(event)
             elif event["event"] == "line":
+                if self._verbose:
+                    self._console.print(f"  {event['text']}")
                 self._redraw()
 
     def _show_task(self, event: Event) -> None:
