@@ -17,6 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "card.h"
 #include "frame.h"
 #include "port.h"
 #include "veth.h"
@@ -32,6 +33,8 @@ struct port {
 	int fd;
 	int burst_fd; /* -1 where there is none */
 	uint64_t damaged; /* frames of bursts that did not leave whole */
+	const char *device;
+	uint64_t card_drops; /* when they were last read */
 	uint16_t vlan;
 	uint8_t *ring;
 	unsigned int slot_bytes;
@@ -69,6 +72,7 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 		.sll_protocol = htons(ETH_P_ALL),
 		.sll_ifindex = (int)if_nametoindex(device),
 	};
+	const struct packet_mreq every_frame = { .mr_ifindex = address.sll_ifindex, .mr_type = PACKET_MR_PROMISC };
 	struct ifreq request = { 0 };
 
 	if (address.sll_ifindex == 0)
@@ -92,6 +96,12 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 		return "map the receive ring";
 	if (bind(port->fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
 		return "bind to the interface";
+	/* Cards filter out the VLANs that the kernel has no interface for. This ends with the socket. */
+	if (port->vlan != 0 &&
+	    setsockopt(port->fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &every_frame, sizeof(every_frame)) != 0)
+		return "turn the card's VLAN filter off";
+	port->device = device;
+	port->card_drops = card_drops(port->fd, device);
 	if (veth_is_behind(port->fd, device)) {
 		/* With the interface's own address, the host would also try to route every frame. */
 		mac[0] |= MAC_LOCAL_BIT;
@@ -222,6 +232,12 @@ port_take_drops(struct port *port, uint64_t *drops)
 		return false;
 	}
 	*drops = stats.tp_drops + __atomic_exchange_n(&port->damaged, 0, __ATOMIC_RELAXED);
+
+	uint64_t by_card = card_drops(port->fd, port->device);
+
+	/* A card that was reset counts from 0. */
+	*drops += by_card > port->card_drops ? by_card - port->card_drops : 0;
+	port->card_drops = by_card;
 	return true;
 }
 

@@ -75,6 +75,7 @@ attach(struct port *port, const struct port_options *options, uint8_t mac[MAC_BY
 {
 	struct rte_eth_conf settings = { .rxmode.mtu = RTE_MAX(options->frame_bytes - ETH_HEADER_BYTES, 1500u) };
 	uint16_t rx_descriptors = RX_DESCRIPTORS, tx_descriptors = TX_DESCRIPTORS;
+	struct rte_eth_fc_conf pause;
 
 	if ((*status = rte_eth_dev_get_port_by_name(options->device, &port->id)) != 0)
 		return "find it among DPDK's ports";
@@ -92,6 +93,13 @@ attach(struct port *port, const struct port_options *options, uint8_t mac[MAC_BY
 	if ((*status = rte_eth_dev_start(port->id)) != 0)
 		return "start it";
 	port->started = true;
+	/* A card that pauses its neighbour turns loss into delay. Virtual ones have no such setting. */
+	if (rte_eth_dev_flow_ctrl_get(port->id, &pause) == 0 && pause.mode != RTE_ETH_FC_NONE) {
+		pause.mode = RTE_ETH_FC_NONE;
+		pause.autoneg = 0;
+		if ((*status = rte_eth_dev_flow_ctrl_set(port->id, &pause)) != 0 && *status != -ENOTSUP)
+			return "turn its pause frames off";
+	}
 	if ((*status = rte_eth_macaddr_get(port->id, (struct rte_ether_addr *)mac)) != 0)
 		return "read its MAC address";
 	*status = -ENOLINK;

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-#define ARP_RETRY_NS (50 * MILLISECOND)
+/* The first port asks twice as often as the others, so that a switch's counters tell where its cable leads. */
+#define ARP_RETRY_NS (25 * MILLISECOND)
 #define LINGER_NS (50 * MILLISECOND) /* for duplicates of the last frames */
 
 static void
@@ -18,7 +19,7 @@ resolve_gateways(struct trial *trial)
 {
 	int64_t ask_ns = monotonic_ns(), deadline_ns = ask_ns + trial->config->resolve_ns;
 
-	for (;;) {
+	for (unsigned int turn = 0;;) {
 		int64_t now_ns = monotonic_ns();
 		bool resolved = true;
 
@@ -27,13 +28,15 @@ resolve_gateways(struct trial *trial)
 			struct endpoint *endpoint = &trial->endpoints[i];
 
 			resolved &= endpoint->resolved;
-			if (!endpoint->resolved && now_ns >= ask_ns)
+			if (!endpoint->resolved && now_ns >= ask_ns && (i == 0 || turn % 2 == 0))
 				endpoint->arp_requests += sender_send_arp(trial, endpoint, ARP_REQUEST, &endpoint->gateway);
 		}
 		if (resolved || now_ns >= deadline_ns)
 			return resolved;
-		if (now_ns >= ask_ns)
+		if (now_ns >= ask_ns) {
 			ask_ns = now_ns + ARP_RETRY_NS;
+			turn++;
+		}
 		idle_until(trial, ask_ns);
 	}
 }

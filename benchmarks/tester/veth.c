@@ -3,34 +3,24 @@
 #include <errno.h>
 #include <linux/ethtool.h>
 #include <linux/if_packet.h>
-#include <linux/sockios.h>
 #include <linux/virtio_net.h>
 #include <net/if.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "card.h"
 #include "frame.h"
 
 #define GSO_UDP_L4 5 /* Linux takes it from 6.2 on, and older headers lack the name */
 #define UDP_CHECKSUM_OFFSET 6
 #define HEADERS_BYTES (UDP_OFFSET + UDP_HEADER_BYTES)
 
-static bool
-ask_ethtool(int fd, const char *device, void *question)
-{
-	struct ifreq request = { .ifr_data = question };
-
-	strncpy(request.ifr_name, device, IFNAMSIZ - 1);
-	return ioctl(fd, SIOCETHTOOL, &request) == 0;
-}
-
 bool
 veth_is_behind(int fd, const char *device)
 {
 	struct ethtool_drvinfo about = { .cmd = ETHTOOL_GDRVINFO };
 
-	return ask_ethtool(fd, device, &about) && strcmp(about.driver, "veth") == 0;
+	return card_ask_ethtool(fd, device, &about) && strcmp(about.driver, "veth") == 0;
 }
 
 int
@@ -43,7 +33,7 @@ veth_open_for_bursts(const char *device)
 
 	if (fd < 0)
 		return -1;
-	if (ask_ethtool(fd, device, &checksums) && !checksums.data &&
+	if (card_ask_ethtool(fd, device, &checksums) && !checksums.data &&
 	    setsockopt(fd, SOL_PACKET, PACKET_VNET_HDR, &on, sizeof(on)) == 0 &&
 	    bind(fd, (const struct sockaddr *)&address, sizeof(address)) == 0)
 		return fd;

@@ -16,7 +16,7 @@ class ActionModule(CheckModeAction):
         needs.require(self.host, systemd=False)
         facts, loader = read_facts(self.host), boot.read_loader(self.host)
         boot.check_parameters(self.host.name, parameters, loader)
-        wanted = boot.marked(facts.realtime if realtime is None and parameters else realtime, parameters)
+        wanted = boot.planned(facts.realtime if realtime is None and parameters else realtime, parameters, loader)
         if cause := boot.refusal(wanted, loader, facts):
             raise InputError(f"{self.host.name}: {cause}")
         package = packages.get(system := f"{facts.distribution_id} {facts.architecture}")

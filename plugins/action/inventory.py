@@ -5,7 +5,7 @@ from pathlib import Path
 from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
-from vcpe.precheck.rack import check_rack
+from vcpe.precheck.rack import check_rack, hosts_in_play
 from vcpe.spec.inventory import read_inventory
 from vcpe.spec.inventory_files import inventory_files, read_settings
 
@@ -15,5 +15,5 @@ class ActionModule(CheckModeAction):
         """`rack` has the hosts that must make a lab together, if any must."""
         files = inventory_files(sources, tuple(constants.INVENTORY_IGNORE_EXTS))
         inventory = read_inventory(groups, self.variables_of, read_settings(files, self.read_text))
-        check_rack([inventory.hosts[name] for name in rack], None)
+        check_rack(hosts_in_play(inventory, rack, measures=False), None)
         return {"inventory": inventory.plain()}

@@ -6,7 +6,7 @@ from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.analysis.accepted import open_accepted
-from vcpe.precheck.rack import check_rack
+from vcpe.precheck.rack import check_rack, hosts_in_play
 from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import plan_blocks
 from vcpe.spec.variations import fit_to_nodes
@@ -43,7 +43,7 @@ class ActionModule(CheckModeAction):
         possible = {(it.profile, it.topology): it for it in plan_blocks(loaded)} if loaded.max_repetitions else {}
         due = {(block.profile, block.topology) for block in blocks}
         others = [block for visit, block in possible.items() if visit not in due]
-        check_rack([inventory.hosts[name] for name in in_play], blocks + others)
+        check_rack(hosts_in_play(inventory, in_play, measures=True), blocks + others)
         is_restless = poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
         neighbours, wan = {case.neighbour for case in loaded.cases} - {None, "none"}, loaded.wan
         needs = {"neighbours": neighbours, "tcp": wan, "simulator": wan and wan.simulate}

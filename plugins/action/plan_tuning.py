@@ -3,12 +3,12 @@
 import re
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
-from vcpe.errors import InputError
+from vcpe.errors import InputError, refuse
 from vcpe.host import nics
 from vcpe.host.facts import read_facts
 from vcpe.node.machine import describe_server
 from vcpe.node.tuning import binding, boot, needs, plan
-from vcpe.precheck.server import check_ports
+from vcpe.precheck.server import port_obstacles
 from vcpe.spec.host_vars import HostVars, read_host_vars
 
 
@@ -36,7 +36,7 @@ class ActionModule(CheckModeAction):
         machine = describe_server(host_vars, read_facts(self.host), found, ports)
         if machine.facts.architecture != "x86_64":
             raise InputError(f"{self.host.name}: only x86-64 servers can be tuned. Use the profile as-found.")
-        check_ports(machine)
+        refuse(self.host.name, port_obstacles(machine))
         tuning = plan.plan_tuning(machine, boot.read_loader(self.host), host_vars.profile)
         binding.choose(self.host, found, tuning.dpdk_cards)
         return {"plan": tuning.plain(), "cpus": machine.plan and machine.plan.plain()}

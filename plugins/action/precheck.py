@@ -1,10 +1,11 @@
 """Refuse what a host cannot do before anything is changed, and tell how often it will reboot."""
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
+from vcpe.errors import refuse
 from vcpe.host.control_machine import is_control_machine
 from vcpe.node.machine import Machine
 from vcpe.node.tuning.plan import reboot_refusal
-from vcpe.precheck.server import check_speeds, precheck_server
+from vcpe.precheck.server import check_speeds, look_ahead
 from vcpe.runtimes.openstack import refusals
 from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
@@ -20,7 +21,9 @@ class ActionModule(CheckModeAction):
         nodes = {block.profile.name: node_for(block.profile, hosts).name for block in blocks or ()}
         steps = own_steps(machine.vars, hosts, blocks)
         RUNTIMES[machine.vars.runtime].check_cloud(machine, steps)
-        if not (reboots := precheck_server(self.host, machine, steps)):
+        obstacles, reboots, _ = look_ahead(self.host, machine, steps)
+        refuse(self.host.name, obstacles)
+        if not reboots:
             return {"nodes": nodes}
         if not (machine.vars.reboot_ok or self.check_mode):
             raise reboot_refusal(self.host.name, reboots)

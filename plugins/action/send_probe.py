@@ -3,16 +3,16 @@
 import time
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
-from vcpe.addresses import Endpoint
 from vcpe.measure import probe
 from vcpe.measure.tester import Tester, measure
+from vcpe.runtimes.running import Running
 
 
 class ActionModule(LabAction):
-    def perform(self, tester: Tester, endpoints: list[Endpoint], patience_s: float = 0) -> Outcome:
+    def perform(self, tester: Tester, chain: Running, patience_s: float = 0) -> Outcome:
         """With patience for VNFs that are booting, it repeats until frames pass."""
         deadline = time.monotonic() + patience_s
         while True:
-            seen = measure(self.host, tester, endpoints, probe.TRAFFIC)
+            seen = measure(self.host, tester, list(chain.endpoints), probe.traffic(chain.mtu))
             if probe.passed(seen) or time.monotonic() >= deadline:
                 return {"measurement": seen.plain(), "passed": probe.passed(seen)}

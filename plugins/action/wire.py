@@ -3,8 +3,9 @@
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.node.machine import Machine
 from vcpe.node.wiring import wire
+from vcpe.spec.profiles import Profile
 
 
 class ActionModule(CheckModeAction):
-    def perform(self, machine: Machine) -> Outcome:
-        return {"changed": wire(self.host, machine, self.check_mode)}
+    def perform(self, machine: Machine, profile: Profile) -> Outcome:
+        return {"changed": wire(self.host, machine, profile.knobs, self.check_mode)}

@@ -13,11 +13,12 @@ from pydantic import ValidationError, validate_call
 
 from vcpe.errors import InputError, VcpeError
 from vcpe.host.shell import Host, Result
-from vcpe.lifetime import end_with_parent
+from vcpe.lifetime import end_with_parent, require_linux
 from vcpe.precheck.capabilities import NEEDS_ROOT
 from vcpe.spec.inventory import NAMES, Variables
 
 Outcome = dict[str, Any]
+require_linux()
 # As Ansible was started. The callback pace may keep it to fewer.
 OWN_CPUS = frozenset(os.sched_getaffinity(0))
 

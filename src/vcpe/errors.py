@@ -1,6 +1,7 @@
 """Failures that a user can act on. Each message gives the place, the cause and the fix."""
 
-from typing import ClassVar
+from collections.abc import Callable, Iterable
+from typing import ClassVar, NamedTuple
 
 
 class VcpeError(Exception):
@@ -45,3 +46,24 @@ def error_of_kind(kind: str | None, message: str) -> VcpeError:
     """Rebuild an error from a failed task. A task that names no kind is the testbed's failure."""
     classes = {error.kind: error for error in (AuditError, GateError, UndecidedError, InputError, BusyError)}
     return classes.get(kind or "", LabError)(message)
+
+
+class Obstacle(NamedTuple):
+    """One of several things that may stand in a host's way."""
+
+    subject: str
+    cause: str  # with its fix
+    blocks: bool = True  # or else it only limits what can be run
+
+
+def refusal_of(subject: str, host: str, check: Callable[[], object]) -> list[Obstacle]:
+    try:
+        check()
+    except VcpeError as error:
+        return [Obstacle(subject, str(error).removeprefix(f"{host}: "))]
+    return []
+
+
+def refuse(host: str, obstacles: Iterable[Obstacle]) -> None:
+    if lines := [f"{host}: {obstacle.cause}" for obstacle in obstacles]:
+        raise InputError("\n".join(lines))

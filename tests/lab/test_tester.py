@@ -80,6 +80,40 @@ def test_its_own_overflow_is_counted(bench):
     assert port["dropped"] + port["foreign"] == 10_000 + stream["sent"] - stream["received"]
 
 
+def test_what_its_card_drops_is_its_own_loss(bench, tmp_path):
+    """No veth has such drops, so the tester gets a /sys of ours."""
+    tester, _ = bench
+    counters = tmp_path / "b/statistics"
+    counters.mkdir(parents=True)
+
+    def count(**values):
+        for name, value in values.items():
+            (counters / name).write_text(f"{value}\n")
+
+    count(rx_missed_errors=100, rx_fifo_errors=10, rx_dropped=0)
+    private = ("unshare", "--mount", "sh", "-ec", 'mount --bind "$0" /sys/class/net; exec "$@"', tmp_path)
+    with bench[1].packet_socket("br") as wire_end, background(*private, *tester, STREAM, "--duration=1") as process:
+        wire_end.recv(2048)
+        count(rx_missed_errors=105, rx_fifo_errors=12, rx_dropped=900)
+        result = json.loads(process.communicate(timeout=30)[0])
+    assert [port["dropped"] for port in result["ports"]] == [0, 7]
+
+
+def test_only_a_vlan_port_turns_its_cards_filter_off_and_only_while_it_runs(bench):
+    tester, router = bench
+    tagged = [word + ",vlan=300" * word.startswith("--port=device=a") for word in map(str, tester)]
+
+    def promiscuity():
+        links = json.loads(succeed(*tester[:2], "ip", "-json", "-details", "link", "show", "type", "veth"))
+        return {link["ifname"]: link["promiscuity"] for link in links}
+
+    with router.packet_socket("ar") as wire_end, background(*tagged, STREAM, "--duration=1", "--resolve=1") as process:
+        wire_end.recv(2048)
+        assert promiscuity() == {"a": 1, "b": 0}
+        process.wait(30)
+    assert promiscuity() == {"a": 0, "b": 0}
+
+
 def test_a_vlan_port_tags_its_frames_and_hears_only_its_own_vlan(bench):
     tester, router = bench
     tagged = [word + ",vlan=300" * word.startswith("--port=device=a") for word in map(str, tester)]
@@ -164,7 +198,7 @@ def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
 
 def test_asked_for_too_much_it_gives_an_invalid_trial_and_no_loss(bench):
     streams = [f"--stream=from={n},to={1 - n},pps=2e7,sizes=64" for n in (0, 1)]
-    seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.TRAFFIC)
+    seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.traffic(1500))
     assert [(stream.lost, stream.received > 1000) for stream in seen.streams] == [(0, True)] * 2
     assert "the tester skipped" in " ".join(invalid_reasons(seen))
 
@@ -220,7 +254,7 @@ def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
     plan = tester_module.Tester(
         program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
     )
-    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.TRAFFIC)
+    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.traffic(1500))
     assert (len(lost), probe.passed(seen)) == (1, True)
 
 
@@ -229,7 +263,7 @@ def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, program, tmp_
     plan = tester_module.Tester(
         program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
     )
-    traffic = probe.TRAFFIC.model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
+    traffic = probe.traffic(1500).model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
     bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")
     seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), traffic, lambda: not asked.append(1))
     assert (asked, 2e9 < seen.duration_ns < 20e9) == ([1], True)

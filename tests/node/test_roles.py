@@ -19,7 +19,8 @@ DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bu
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -printf '%p %T@\\n' || true"
 TUNED = "systemctl is-enabled tuned; systemctl is-active tuned; sysctl -n vm.stat_interval"
 STATE = f"{BOOT}; {DRIVERS}; {FILES}; {TUNED}"
-LEFT = "find /etc/grub.d /etc/tuned /etc/driverctl.d /var/lib/vcpe /run/vcpe -mindepth 1 | grep -e vcpe -e pci-; true"
+OURS = "/boot/grub /etc/grub.d /etc/tuned /etc/driverctl.d /var/lib/vcpe /run/vcpe"
+LEFT = f"find {OURS} -mindepth 1 | grep -e vcpe -e /pci-; true"
 # It would be syntax to the shell and to GRUB.
 ODD = "odd.text=$(true);`true`&${x}|#"
 
@@ -140,8 +141,15 @@ def test_boot_kernel(server, play):
     play([role("boot_kernel", parameters=parameters, reboot_ok=True), holds("not boot_kernel_reboot_required")])
     assert server.shell("cat /proc/cmdline").split()[2:-1] == ["ro", *OWN_PARAMETERS.split(), *parameters]
     assert "-rt-" not in server.shell("uname -r")
+    good = server.shell("cat /proc/cmdline")
+    # It panics for want of a root, and panic=1 is the reset.
+    unbootable = role("boot_kernel", parameters=["rdinit=/absent", "root=/dev/absent"], reboot_ok=True)
+    tell = {"ansible.builtin.debug": {"msg": "{{ ansible_failed_result.msg }}"}}
+    _, shown = play([{"block": [unbootable], "rescue": [tell]}])
+    assert "the new boot failed, and GRUB fell back to the last good one" in " ".join(shown.split())
+    assert server.shell("cat /proc/cmdline") == good
     play([role("boot_kernel"), holds("boot_kernel_reboot_required")])
-    assert server.shell(f"grep vcpe /boot/grub/grub.cfg; {LEFT}") == ""
+    assert server.shell(f"grep vcpe /boot/grub/grub.cfg /boot/grub/grubenv; {LEFT}") == ""
 
 
 def test_nic_binding(server, play):
@@ -152,16 +160,19 @@ def test_nic_binding(server, play):
 
 
 def test_tuning(server, play):
-    profile = {"base": "baseline", "isolation": True, "datapath": "dpdk"}
-    task = role("tuning", profile=profile, ports=["eno2", WAN_PCI], cpus={"routers": 0}, reboot_ok=True)
+    profile = {"base": "baseline", "isolation": True, "pinning": True, "datapath": "dpdk"}
+    asked = {"profile": profile, "ports": ["eno2", WAN_PCI], "cpus": {"routers": 0}, "realtime_vcpus": True}
+    task = role("tuning", **asked, reboot_ok=True)
     lines = ("isolcpus=managed_irq,domain,2-3", "+vm.stat_interval=300", f"+{WAN_PCI}: vfio-pci")
     assert_is_shown_then_made_once(server, play, task, *lines)
     found = server.shell(f"cat /sys/devices/system/cpu/isolated; {TUNED}; {DRIVERS}")
     assert found.split() == ["2-3", "enabled", "active", "300", "vfio-pci", "vfio-pci"]
+    priorities = "for cpu in 1 2 3; do cut -d ' ' -f 40 /proc/$(pgrep -x ksoftirqd/$cpu)/stat; done"
+    assert server.shell(priorities).split() == ["0", "2", "2"]
     boot = server.shell(BOOT)
     play([role("tuning", profile="baseline"), holds("tuning_reboot_required")])
-    found = server.shell(f"{BOOT}; grep isolcpus /boot/grub/grub.cfg; {TUNED}; {DRIVERS}")
-    assert found.split() == [boot, "disabled", "inactive", "1", "virtio-pci", "virtio-pci"]
+    found = server.shell(f"{BOOT}; grep isolcpus /boot/grub/grub.cfg; {TUNED}; {DRIVERS}; {priorities}")
+    assert found.split() == [boot, "disabled", "inactive", "1", "virtio-pci", "virtio-pci", "0", "0", "0"]
 
 
 def test_packages(play):

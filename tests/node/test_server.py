@@ -76,6 +76,10 @@ def test_a_stock_server_fails_the_tuned_audit_and_no_refusal_or_check_changes_it
     assert management.returncode == 2
     assert "lab_ports names eno1, which carries an SSH connection. Its free ports: eno2, eno3." in management.stderr
 
+    doctor = command(server, "doctor", **TUNED | {"lab_ports": {"lan": "eno9", "wan": "eno3"}, "lab_reboot_ok": False})
+    assert (doctor.returncode, re.findall(r"blocked (.*?): ", doctor.stdout)) == (3, ["ports", "profile"])
+    assert "port eno3: virtio-pci, on NUMA node 1" in doctor.stdout
+
     changed, shown = play(server, "site", "--check", "--diff", **TUNED)
     assert changed > 0
     for expected in ("this takes 1 reboot", "isolcpus=managed_irq,domain,2-5", "+[sysfs]", f"+{WAN_PCI}: vfio-pci"):
@@ -97,6 +101,7 @@ def test_tuned_is_applied_with_one_reboot_and_passes_its_audit(server):
     code, rules, found = audit(server, **TUNED)
     assert (code, having("unavailable", rules), having("unknown", rules)) == (0, {"fixed_frequency"}, set())
     assert having("passed", rules) >= {"queue_numa", "siblings", "stray_tasks", "stray_irqs", "vhost_sockets"}
+    assert server.shell("cat /sys/devices/system/machinecheck/machinecheck2/ignore_ce") == "1"
     assert found["platform"][f"NIC {WAN_PCI} NUMA node"] == "1"
 
 
@@ -149,6 +154,8 @@ def test_a_campaign_turns_it_into_the_baseline_and_frames_cross_the_kernels_swit
 
 def test_the_local_labs_baseline_takes_the_kernel_datapath(server, tmp_path):
     trial, _ = measure(server, tmp_path, "baseline", groups=("compute", "tester"), lab_local=True)
+    masks = server.shell("ip netns exec vcpe-node sh -c 'cat /sys/class/net/?an/queues/rx-0/rps_cpus'")
+    assert [int(mask, 16).bit_count() for mask in masks.split()] == [1, 1]
     assert command(server, "down", **BASELINE).returncode == 0
     assert (trial.audit.datapath, trial.audit.local) == ("kernel", True)
 
@@ -172,6 +179,7 @@ def test_the_testers_host_is_tuned_with_the_opt_in_knobs_and_times_frames_on_vfi
     rules = {rule.name: rule.plain() for rule in (*found.knobs, *found.checks)}
     assert (trial.audit.failures(), found.host.isolated_cpus) == ([], (2, 3))
     assert having("applied", rules) >= {"isolation", "irq_affinity", *knobs}
-    assert having("passed", rules) == {"nic_drivers", "hugepage_reserve", "siblings", "stray_tasks", "stray_irqs"}
+    of_cpus = {"periodic_stalls", "siblings", "stray_tasks", "stray_irqs"}
+    assert having("passed", rules) == {"nic_drivers", "pause_frames", "hugepage_reserve", *of_cpus}
     assert (trial.backend, server.shell(DRIVERS).split()) == ("dpdk", ["vfio-pci", "vfio-pci"])
     assert summary(tmp_path / "run")["floor"]["loop"] == "a DPDK ring"

@@ -10,7 +10,8 @@ import pytest
 import yaml
 
 from support.faults import assert_only_the_second_was_added, finished, in_second_trial, resume_as_told
-from support.lab import background, footprint, succeed, wait_for
+from support.lab import VCPE, background, footprint, succeed, wait_for
+from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
 
@@ -73,6 +74,19 @@ def test_a_host_that_stays_away_is_named_and_the_run_resumes(no_lab, sshd, tmp_p
     sshd.start()
     resume_as_told(told, tmp_path / "run", kept)
     assert footprint() == no_lab
+
+
+def test_a_run_goes_through_a_jump_host(no_lab, sshd, tmp_path):
+    """The server is its own jump host."""
+    known = f"  UserKnownHostsFile {tmp_path}/known_hosts\n  IdentityFile {sshd.key}\n  Port {sshd.port}\n"
+    (tmp_path / "config").write_text(f"Host *\n{known}  HostName 127.0.0.1\n")
+    groups = yaml.safe_load((tmp_path / "hosts.yml").read_text())
+    groups["compute"]["hosts"]["far"]["ansible_ssh_common_args"] = f"-F {tmp_path}/config -o ProxyJump=jump"
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump(groups))
+    campaign = campaign_file(tmp_path, profiles="baseline")
+    succeed(VCPE, "run", campaign, "-i", tmp_path / "hosts.yml", "-o", tmp_path / "run")
+    assert (list(finished(tmp_path / "run")), footprint()) == (["00001"], no_lab)
+    assert f"-W [127.0.0.1]:{sshd.port} jump" in succeed("ps", "-ww", "-eo", "args=")
 
 
 def waits_for_the_tester():

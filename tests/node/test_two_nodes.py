@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import vcpe
-from support.lab import VCPE, background, succeed, summary, wait_for
+from support.lab import VCPE, background, run, succeed, summary, wait_for
 from support.namespaces import namespace_host
 from support.samples import campaign_file, shell_host
 from vcpe.host import sources
@@ -89,3 +89,15 @@ def test_the_testers_host_does_not_wait_out_a_switch_that_died_on_the_node(rack,
         assert (command.wait(120), "left: ovs-vswitchd is no longer running" in command.stderr.read()) == (3, True)
     (trial,) = vcpe.load_run(tmp_path / "run").trials
     assert (trial.invalid_reasons, trial.streams[0].received > 0) == (("the switch or a router died",), True)
+
+
+def test_bring_up_names_swapped_cables(rack):
+    inventory, _ = rack
+    hosts = yaml.safe_load(inventory.read_text())
+    nodes = hosts["all"]["children"]["compute"]["hosts"]
+    del nodes["right"]
+    nodes["left"]["lab_tester_ports"] = {"lan": "left-wan", "wan": "left-lan"}
+    inventory.write_text(yaml.safe_dump(hosts))
+    done = run(VCPE, "up", "-i", inventory)
+    assert done.returncode == 3
+    assert "The cables are swapped: the tester's LAN port reaches the node's wan" in " ".join(done.stderr.split())

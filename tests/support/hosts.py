@@ -124,6 +124,8 @@ def tuned_server_evidence():
         f"{CPU}/cpuidle/current_driver": "none",
         f"{CPU}/cpufreq/policy0/scaling_governor": "performance",
         f"{CPU}/cpufreq/policy1/scaling_governor": "performance",
+        f"{CPU}/cpufreq/boost": "0",
+        f"{CPU}/cpufreq/policy0/boost": "1",
         "/proc/irq/default_smp_affinity": "8f8f",
         "/sys/devices/virtual/workqueue/cpumask": "8f8f",
         "/sys/devices/system/clocksource/clocksource0/current_clocksource": "tsc",
@@ -132,12 +134,13 @@ def tuned_server_evidence():
         "/sys/kernel/iommu_groups/0/type": "identity",
         "/sys/kernel/security/lsm": "capability,apparmor",
     }
-    vcpus = (task(ROUTER, "CPU 0/KVM", [13], 201), task(ROUTER, "CPU 1/KVM", [5], 202))
+    vcpus = (task(ROUTER, "CPU 0/KVM", [13], 201), task(ROUTER, "CPU 1/KVM", [5], 202, priority=1))
     tasks = (
         *(task(SWITCH, "ovs", house), task(SWITCH, "pmd-c04", [4], 101), task(SWITCH, "pmd-c12", [12], 102)),
         *(task(ROUTER, "qemu-system-x86", house), *vcpus),
         *(task(10 + cpu, f"rcuop/{cpu}", house, in_kernel=True) for cpu in isolated),
         task(40, "ksoftirqd/4", [4], in_kernel=True, movable=False),
+        task(42, "ktimers/5", [5], in_kernel=True, movable=False, priority=2),
         task(41, "roams", range(16)),
     )
     guest_files = {f"{CPU}/isolated": "1", f"{CPU}/nohz_full": "1", "/proc/90/maps": "librte_eal"}
@@ -150,7 +153,8 @@ def tuned_server_evidence():
         pollers=[poller(4, "lan"), poller(12, "r1-lan")],
         polling={4: True, 12: True},
     )
-    system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), Irq(31, "nvme0q5", (4,))))
+    disks = ("nvme0q5", "mpt2sas0-msix4", "mpt3sas0-msix4", "mpi3mr0-msix4", "qla2xxx15_qpair4", "lpfc:4")
+    system = System(files, tasks, (Irq(30, "eno1-rx", (0,)), *(Irq(31, name, (4,)) for name in disks)))
     host = server_facts(realtime=True, boot_parameters=("idle=poll", "clocksource=tsc", "hugepages=0:1,1:3"))
     seen = Observation(None, system, switch, (SeenVnf("r1", "dpdk", 0, ROUTER, vcpus, guest),))
     return Scene(server(host=host, driver="vfio-pci"), shipped_profile("tuned"), seen)
@@ -160,7 +164,7 @@ def poller(cpu, port, numa_node=1, isolated=True):
     return pmd.Poller(numa_node, cpu, isolated, (pmd.RxQueue(port, 0),))
 
 
-def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=(), guest=(), **fields):
+def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=(), guest=(), platform=(), **fields):
     """The same evidence with some of it replaced. A task replaces the one with its id."""
 
     def change(system, files=(), tasks=(), irqs=()):
@@ -176,6 +180,7 @@ def altered(evidence, files=(), tasks=(), irqs=(), host=(), switch=(), router=()
         system,
         None if switch is None else dataclasses.replace(seen.switch, **dict(switch)),
         () if router is None else (dataclasses.replace(first, **own | dict(router)),),
+        platform=dict(platform),
     )
     machine = evidence.machine.model_copy(update={"facts": evidence.machine.facts.model_copy(update=dict(host))})
     return dataclasses.replace(evidence, **{"seen": seen, "machine": machine} | fields)

@@ -20,7 +20,7 @@ from vcpe.audit.checks import CHECKS
 from vcpe.audit.intent import Intent
 from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.switch import Port
-from vcpe.audit.system import Irq
+from vcpe.audit.system import Irq, parse_system
 from vcpe.errors import AuditError
 from vcpe.spec.profiles import Knobs, shipped_profile
 
@@ -65,6 +65,8 @@ FAULTS = [
     ("polling_idle", {"host": {"boot_parameters": BOOTED[1:]}}, "polling_idle should be on"),
     ("polling_idle", {"files": {f"{CPU}/cpuidle/current_driver": "intel_idle"}}, "overridden"),
     ("fixed_frequency", {"files": {f"{CPU}/cpufreq/policy1/scaling_governor": "powersave"}}, "1 × powersave"),
+    ("fixed_frequency", {"files": {f"{CPU}/cpufreq/boost": "1"}}, "turbo is on"),
+    ("fixed_frequency", {"files": {f"{CPU}/intel_pstate/no_turbo": "0"}}, "turbo is on"),
     ("tsc_clock", {"files": {CLOCK: "hpet"}}, "refused (the clock source is hpet)"),
     ("mitigations_off", {"host": {"boot_parameters": (*BOOTED, "mitigations=off")}}, "should be off, but is on"),
     (
@@ -95,6 +97,19 @@ FAULTS = [
         {"files": {f"{CPU}/isolated": "4-6,13-14"}, "tasks": [task(SWITCH, "handler", [0], 102)]},
         "CPU 12 is not isolated, but its sibling 4 runs a PMD. Add 12 to the isolated set.",
     ),
+    (
+        "pause_frames",
+        {"platform": {"NIC 0000:81:00.1 pause frames": "RX: off, TX: on"}},
+        "ens1f1 has pause frames on",
+    ),
+    (
+        "priorities",
+        {"tasks": [task(42, "ktimers/5", [5], in_kernel=True, movable=False, priority=1)]},
+        "ktimers/5 has the real-time priority 1, so r1, with 1, can starve it",
+    ),
+    ("periodic_stalls", {"files": {"/sys/kernel/mm/ksm/run": "1"}}, "KSM merges pages"),
+    ("periodic_stalls", {"files": {"/sys/module/kvm/parameters/kvmclock_periodic_sync": "Y"}}, "KVM interrupts"),
+    ("periodic_stalls", {"files": {"/sys/devices/system/machinecheck/machinecheck0/ignore_ce": "0"}}, "corrected"),
     ("stray_tasks", {"tasks": [task(300, "backup", [6])]}, "backup (task 300) is on isolated CPU 6"),
     ("stray_tasks", {"tasks": [task(41, "roams", range(16), last_cpu=5)]}, "roams (task 41) is on isolated CPU 5"),
     ("stray_tasks", {"tasks": [task(300 + n, "many", [6]) for n in range(20)]}, "There are 12 more"),
@@ -110,6 +125,22 @@ def states(evidence):
 def test_a_sound_server_passes_every_rule():
     assert set(states(SOUND).values()) == {"applied", "passed"}
     assert set(states(SOUND)) == {*Knobs.model_fields, *(check.find.__name__ for check in CHECKS)}
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "state"),
+    [
+        ("kvm-nx-lpage-re", 0x4000, "passed"),
+        ("vhost-200", 0x4000, "passed"),
+        ("kvm-nx-lpage-re", 0, "failed"),
+        ("iou-wrk-200", 0x4000, "failed"),
+    ],
+)
+def test_a_worker_that_kvm_cloned_from_a_pinned_vcpu_is_no_stray(name, flags, state):
+    stat = f"203 ({name}) S 1 1 1 0 -1 {flags | 0x40}{' 0' * 29} 5 1 1 0"
+    text = f"/proc/{ROUTER}/task/203/stat:{stat}\n/proc/{ROUTER}/task/203/status:Cpus_allowed_list:\t5\n"
+    (worker,) = parse_system(text).tasks
+    assert (worker.last_cpu, worker.priority, states(altered(SOUND, tasks=[worker]))["stray_tasks"]) == (5, 1, state)
 
 
 def test_an_intent_needs_no_inventory_and_no_cpu_plan():

@@ -88,7 +88,7 @@ def test_the_bar_counts_the_run_folders_trials_and_shows_the_time_left(tmp_path)
     screen = io.StringIO()
     console = Console(file=screen, force_terminal=True, color_system=None, width=100, _environ={"TERM": "xterm"})
     with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
-        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames", "tags": ["timed"]})
     assert "1/2 about 10 min left Time the frames" in screen.getvalue()
 
 
@@ -99,10 +99,20 @@ def test_a_trial_that_ends_in_the_middle_of_a_task_is_told_at_once(tmp_path):
     assert screen.getvalue().startswith("[1/2] ")
 
 
+def test_bring_up_tells_each_slow_step_and_the_time_so_far(monkeypatch):
+    screen, now = io.StringIO(), [0]
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    with Display(Console(file=screen), False) as display:
+        for name, tags, seconds in (("Plan", [], 9), ("Reboot", [], 30), ("Time", ["timed"], 99), ("End", [], 0)):
+            display.tell({"event": "task", "role": "any", "name": name, "tags": tags})
+            now[0] += seconds
+    assert screen.getvalue() == "  Reboot: 30 s, of 39 s so far\n"
+
+
 def test_attempts_that_a_resumed_run_had_spent_are_not_counted_as_done(tmp_path):
     stored, screen = stored_run(tmp_path, lambda _: [measurement(clock_step_ns=10**9)] * 3), io.StringIO()
     with Display(Console(file=screen), False, stored.path, plan_blocks(stored.record.campaign)) as display:
-        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames", "tags": ["timed"]})
     assert screen.getvalue() == ""
 
 
@@ -110,7 +120,7 @@ def test_a_terminal_that_cannot_draw_the_bar_gets_lines(tmp_path):
     stored, screen = stored_run(tmp_path), io.StringIO()
     console = Console(file=screen, force_terminal=True, _environ={"TERM": "dumb"})
     with Display(console, False, stored.path, plan_blocks(stored.record.campaign)) as display:
-        display.tell({"event": "task", "role": "tester", "name": "Time the frames"})
+        display.tell({"event": "task", "role": "tester", "name": "Time the frames", "tags": ["timed"]})
     assert "[2/2]" in screen.getvalue()
 
 

@@ -218,6 +218,12 @@ def test_a_plain_playbook_refuses_a_near_miss_and_heeds_its_own_variables(tmp_pa
     assert '"kvmm"' in run(BIN / "ansible-playbook", "-i", tmp_path / "hosts", tmp_path / "mine.yml").stdout
 
 
+@pytest.mark.parametrize("playbook", ["site", "campaign"])
+def test_a_limit_that_leaves_the_tester_out_is_named(playbook):
+    done = run(BIN / "ansible-playbook", "-i", "inventories/example-lab", f"vcpe.lab.{playbook}", "--limit=tuned-1")
+    assert (done.returncode, "--limit leaves out tester-1" in " ".join(done.stdout.split())) == (2, True)
+
+
 def test_the_users_settings_win_and_ours_fill_the_rest(tmp_path, monkeypatch):
     (tmp_path / "ansible.cfg").write_text("[defaults]\ncollections_path = mine\n[ssh_connection]\nssh_args = -J jump\n")
     monkeypatch.chdir(tmp_path)

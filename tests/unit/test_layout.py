@@ -34,6 +34,11 @@ def test_the_baseline_takes_the_kernel_datapath_where_there_is_one():
     with_module, without = layout("baseline", host=facts(kernel_datapath=True)), layout("baseline")
     assert (with_module.switch.datapath, with_module.bridge.datapath_type) == ("kernel", "system")
     assert (without.switch.datapath, without.bridge.datapath_type) == ("userspace", "netdev")
+    assert (with_module.receive_cpu, without.receive_cpu, layout("baseline", machine=server()).receive_cpu) == (
+        1,
+        None,
+        None,
+    )
 
 
 @pytest.mark.parametrize(

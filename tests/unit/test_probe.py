@@ -2,7 +2,7 @@ import pytest
 
 from support.hosts import layout
 from support.samples import measurement, port, stream
-from vcpe.measure.probe import find_faults
+from vcpe.measure.probe import find_faults, traffic
 
 CHAIN = layout("tuned", "chain").running
 UPSTREAM = [
@@ -60,3 +60,17 @@ def test_unanswered_arp_is_traced_too():
 )
 def test_other_faults(upstream, cause):
     assert cause in find_faults(CHAIN, probed(**upstream), {})[0]
+
+
+@pytest.mark.parametrize(
+    ("came", "swapped"), [((81, 163), True), ((163, 81), False), ((0, 160), False), ((0, 0), False)]
+)
+def test_swapped_cables_are_told_by_how_often_each_port_asked(came, swapped):
+    seen = measurement(lan=port(resolved=False, arp_requests=160), wan=port(resolved=False, arp_requests=80))
+    moved = dict(zip(("switch.lan.received", "switch.wan.received"), came, strict=True))
+    told = " ".join(find_faults(CHAIN, seen, moved))
+    assert ("the tester's LAN port reaches the node's wan, and its WAN port lan" in told) == swapped
+
+
+def test_the_probes_largest_frame_fills_the_chains_mtu():
+    assert [traffic(mtu).streams[0].sizes for mtu in (1500, 1442)] == [(64, 1518), (64, 1460)]

@@ -13,7 +13,7 @@ import pytest
 from support.lab import wait_for
 from support.samples import shell_host
 from vcpe.errors import LabError
-from vcpe.host import daemons, hugepages, ledger, parts, ports
+from vcpe.host import daemons, hugepages, ledger, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.ledger import Entry
 from vcpe.host.shell import words
@@ -108,12 +108,6 @@ def test_a_change_to_something_that_has_gone_passes(host, tmp_path):
     ledger.record(host, Entry(part="wiring", kind="change", name="the folder", undo=undo, exists=exists))
     parts.clear(host)
     assert ledger.entries(host) == []
-
-
-@pytest.mark.parametrize(("shown", "restored"), [("rx-usecs: 50", True), ("rx-usecs: 0", False)])
-def test_moderation_is_judged_by_what_the_card_shows_and_not_by_its_refusal(host, shown, restored):
-    refusing = f'ethtool() {{ [ "$1" = --show-coalesce ] && echo "{shown}"; }}\n'
-    assert host.succeeds(refusing + ports.restore_moderation("eth9", {"rx-usecs": "50"})) == restored
 
 
 def test_hugepages_that_stay_in_use_fail_teardown_and_are_not_given_back_twice(host, tmp_path, monkeypatch):

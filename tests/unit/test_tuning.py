@@ -4,13 +4,13 @@ import pytest
 import yaml
 
 from support.hosts import ON_CLOUD, PORTS, host_vars, server, server_facts
-from vcpe.errors import InputError
-from vcpe.host import nics, ports
+from vcpe.errors import InputError, refuse
+from vcpe.host import nics
 from vcpe.host.nics import Bound, Nic
 from vcpe.host.shell import Host, Result
 from vcpe.node.tuning import binding, boot, needs, plan, tuned
 from vcpe.node.tuning.knobs import HOST_KNOBS, HostKnob
-from vcpe.precheck.server import check_chains, check_ports
+from vcpe.precheck.server import check_chains, port_obstacles
 from vcpe.spec.profiles import BOOT_KNOBS, KNOBS, Knobs, shipped_profile
 from vcpe.spec.testbed import check_testbed, node_for
 from vcpe.spec.topology import parse_topology
@@ -34,9 +34,11 @@ def test_tuned_sets_each_knob_from_the_plan_and_weakens_no_security():
     assert planned.boot.parameters[:-1] == (
         *("intel_iommu=on", "iommu=pt", "idle=poll", "clocksource=tsc", "tsc=reliable"),
         *("isolcpus=managed_irq,domain,4-6,12-14", "nohz_full=4-6,12-14", "rcu_nocbs=4-6,12-14", "skew_tick=1"),
+        *("mce=ignore_ce", "kvm.kvmclock_periodic_sync=0"),
         *("irqaffinity=0-3,7-11,15", "default_hugepagesz=1G", "hugepagesz=1G", "hugepages=0:1,1:3"),
     )
-    assert set(planned.tuned["sysfs"].values()) == {"00008f8f"}
+    sysfs = {path.rpartition("/")[2]: value for path, value in planned.tuned["sysfs"].items()}
+    assert sysfs == {"cpumask": "00008f8f", "run": "0", "boost": "0"}
     assert (planned.reboot, planned.dpdk_cards) == (True, tuple(PORTS.values()))
     assert "hugepages=0:512,1:1536" in tuning(machine=server(host=server_facts(gigantic_pages=False))).boot.parameters
 
@@ -57,8 +59,9 @@ def test_each_host_knob_has_an_entry_that_does_something():
     assert {name for name, knob in HOST_KNOBS.items() if knob.parameters or knob.realtime} == set(BOOT_KNOBS)
 
 
-def test_a_server_that_an_earlier_version_tuned_needs_no_reboot():
-    assert tuning().boot.parameters[-1] == "vcpe.tuning=84078dc7be6c"
+def test_the_same_parameters_keep_their_mark_since_another_would_cost_a_reboot():
+    earlier = [word for word in tuning().boot.parameters[:-1] if not word.startswith(("mce", "kvm"))]
+    assert boot.marked(True, earlier).parameters[-1] == "vcpe.tuning=84078dc7be6c"
 
 
 def test_only_a_clouds_real_time_vcpus_turn_throttling_off():
@@ -144,6 +147,7 @@ def test_only_a_boot_knob_costs_a_reboot_with_or_without_a_look_at_the_server(kn
         ({"profile": BASELINE, "own_parameters": ("idle=poll",)}, "sets idle=poll"),
         ({"profile": BASELINE, "realtime_installed": True, "stock_installed": False}, "has no stock kernel"),
         ({"iommu_tables": False}, "Turn on VT-d"),
+        ({"ice_package": False}, "cannot start an E810 without"),
         ({"machine": server(wan={"group_mates": ("0000:81:00.2",)})}, "shares its IOMMU group with 0000:81:00.2"),
         ({"machine": server(wan={"node": 0})}, "the ports are on NUMA nodes 0 and 1"),
         ({"machine": server(host=server_facts(memory_mb={0: 9000, 1: 3000}))}, "NUMA node 1 is 584 MB short"),
@@ -178,7 +182,7 @@ def read_cards(links=(), routes="", ssh=""):
                 f"{devices}/0000:{card}/iommu_group:../7" for card in ("01:00.0", "00:1c.0", "02:00.0")
             ),
             "addresses": json.dumps(list(links)),
-            "speeds": "/sys/class/net/eno1/speed:1000\n/sys/class/net/usb0/speed:-1",
+            "speeds": "/sys/class/net/eno1/speed:1000\n/sys/class/net/usb0/speed:-1\n/sys/class/net/eno1/carrier:1",
             "routes": routes,
             "ssh": ssh,
             "bound": '{"0000:02:00.0": {"name": "eno2", "firmware": "1"}}',
@@ -212,7 +216,7 @@ def test_a_card_that_the_host_needs_is_known(state, reason):
 
 def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
     cards = read_cards()
-    assert [card.speed_mbps for card in cards] == [1000, None, None]
+    assert [(card.speed_mbps, card.carrier) for card in cards] == [(1000, True), (None, None), (None, None)]
     assert [nics.find(cards, name).pci for name in ("eno1", "01:00.0", "eno2", "usb0")] == [
         *("0000:01:00.0", "0000:01:00.0", "0000:02:00.0", None)
     ]
@@ -230,18 +234,13 @@ def test_a_card_is_found_by_name_by_address_and_by_the_name_that_it_had():
 )
 def test_a_port_that_cannot_be_used_is_refused(machine, cause):
     with pytest.raises(InputError, match=f"node: lab_ports names .*{cause}"):
-        check_ports(machine)
+        refuse("node", port_obstacles(machine))
 
 
 def test_only_the_cards_that_we_took_are_given_back():
     ours = Nic(name=None, pci="ours", driver="vfio-pci", bound=Bound(name="eno2", firmware="1"))
     cards = [ours, Nic(name=None, pci="theirs", driver="vfio-pci")]
     assert (list(binding.differences(cards, [])), binding.differences(cards, ["ours"])) == (["ours"], {})
-
-
-def test_the_moderation_to_turn_off_is_found():
-    assert ports.parse_moderation("Adaptive RX: on  TX: on\nrx-usecs: 50\n") == {"adaptive-rx": "on", "rx-usecs": "50"}
-    assert ports.parse_moderation("Adaptive RX: n/a\nrx-usecs: 0\nrx-usecs-irq: 4\n") == {}
 
 
 def cabled(name, profile, number=0):

@@ -33,5 +33,5 @@ def test_the_testers_own_drops_are_not_the_devices_loss():
     counts = stream("upstream", received=990, latency=None, jitter=None).model_dump(exclude={"lost", "direction"})
     raw = measurement().plain() | {"ports": [port().plain(), port(dropped=7).plain()], "streams": [counts, counts]}
     raw["last"] = True
-    upstream, downstream = parse_result(json.dumps(raw), probe.TRAFFIC).streams
+    upstream, downstream = parse_result(json.dumps(raw), probe.traffic(1500)).streams
     assert (upstream.lost, downstream.lost) == (3, 10)

@@ -11,11 +11,17 @@
 static int
 port_start(struct router *router, uint16_t id)
 {
-	const struct rte_eth_conf settings = { .intr_conf.rxq = router->idle == IDLE_BLOCK || router->idle == IDLE_DOZE };
+	struct rte_eth_conf settings = { .intr_conf.rxq = router->idle == IDLE_BLOCK || router->idle == IDLE_DOZE };
 	uint16_t rx_descriptors = QUEUE_DESCRIPTORS, tx_descriptors = QUEUE_DESCRIPTORS;
 	unsigned int socket = rte_socket_id();
-	int status = rte_eth_dev_configure(id, 1, 1, &settings);
+	struct rte_eth_dev_info about;
+	int status = rte_eth_dev_info_get(id, &about);
 
+	if (status != 0)
+		return status;
+	/* A cloud tells a virtio port its network's MTU, and DPDK refuses any above that. */
+	settings.rxmode.mtu = RTE_MIN((uint32_t)about.max_mtu, (uint32_t)RTE_ETHER_MTU);
+	status = rte_eth_dev_configure(id, 1, 1, &settings);
 	if (status == 0)
 		status = rte_eth_dev_adjust_nb_rx_tx_desc(id, &rx_descriptors, &tx_descriptors);
 	if (status == 0)

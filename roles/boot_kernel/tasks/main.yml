@@ -20,10 +20,18 @@
       when: __boot_kernel.entry and __boot_kernel.script != lookup('ansible.builtin.template', 'grub-entry.sh.j2')
       notify: Update GRUB's menu
 
+    - name: Put the new boot on trial, with the running one to fall back to
+      vcpe.lab.boot_trial:
+        record: "{{ __boot_kernel_last_good }}"
+      when: __boot_kernel.entry and __boot_kernel.reboot
+      notify: Update GRUB's menu
+
     - name: Remove the script for GRUB's entry
       ansible.builtin.file:
-        path: "{{ __boot_kernel_script }}"
+        path: "{{ __boot_kernel_path }}"
         state: absent
+      loop: ["{{ __boot_kernel_last_good }}", "{{ __boot_kernel_script }}"]
+      loop_control: {loop_var: __boot_kernel_path}
       when: __boot_kernel.script is truthy and not __boot_kernel.entry
 
     - name: Install the real-time kernel
@@ -45,6 +53,9 @@
     - name: Boot into the entry
       ansible.builtin.include_tasks: reboot.yml
       when: __boot_kernel.reboot
+
+    - name: Keep GRUB from falling back, now that the host answers
+      vcpe.lab.boot_trial:
 
     - name: Tell whether a reboot is still due
       ansible.builtin.set_fact:

@@ -50,6 +50,7 @@
 - name: Wire the tester
   vcpe.lab.wire:
     machine: "{{ lab_host.machine }}"
+    profile: "{{ lab_host.machine.vars.profile }}"
   when: __lab_vars.is_tester and groups.containers | default([]) | length == 0
 
 - name: Note that there will be things in a cloud

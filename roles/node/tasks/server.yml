@@ -9,3 +9,4 @@
 - name: Raise the ports that the kernel has
   vcpe.lab.wire:
     machine: "{{ lab_host.machine }}"
+    profile: "{{ __node_profile }}"

@@ -11,8 +11,7 @@
   vars:
     tuning_profile: "{{ server_profile.knobs | combine({'base': 'baseline'}) }}"
     tuning_ports: "{{ lab_host.machine.ports | list }}"
-    # The tester takes the core that a node gives to its switch.
-    tuning_cpus: "{{ lab_host.machine.vars.cpus | combine({} if lab_host.machine.vars.is_node else {'routers': 0}) }}"
+    tuning_cpus: "{{ lab_host.machine.overrides }}"
     tuning_nic_node: "{{ lab_host.machine.plan.nic_node | default(none) }}"
     tuning_realtime_vcpus: "{{ lab_host.machine.vars.is_node and lab_host.machine.vars.runtime == 'openstack' }}"
     tuning_reboot_ok: "{{ lab_host.machine.vars.reboot_ok or ansible_check_mode }}"

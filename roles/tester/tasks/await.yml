@@ -2,7 +2,7 @@
 - name: Probe until frames pass
   vcpe.lab.send_probe:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[tester_node].node_chain.running.endpoints }}"
+    chain: "{{ hostvars[tester_node].node_chain.running }}"
     patience_s: "{{ hostvars[tester_node].lab_host.machine.vars.router.boot_s }}"
   register: __tester_waited
   when: inventory_hostname == __tester_host

@@ -10,7 +10,7 @@
 - name: Send the probe
   vcpe.lab.send_probe:
     tester: "{{ __tester_setup }}"
-    endpoints: "{{ hostvars[tester_node].node_chain.running.endpoints }}"
+    chain: "{{ hostvars[tester_node].node_chain.running }}"
   register: __tester_measured
   when: inventory_hostname == __tester_host
 

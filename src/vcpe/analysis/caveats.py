@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from vcpe.analysis import cards
 from vcpe.analysis.answers import Check
 from vcpe.analysis.cells import Cell
 from vcpe.analysis.control import Control
@@ -11,6 +12,7 @@ from vcpe.analysis.environment import differences
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.searches import SearchCell
 from vcpe.records.audit import Audit
+from vcpe.records.node_view import SMIS
 from vcpe.records.run import Accepted, Environment
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
@@ -33,8 +35,8 @@ def about_lab(run: Run, planned: int, control: Control | None) -> Iterator[str]:
     # A variation repeats what is said of its reference, unless its own audit failed.
     varied = {profile.name for profile in run.record.campaign.profiles if profile.varies}
     listed_audits = {name: found for name, found in audits.items() if name not in varied}
-    yield from (*_gaps(run, planned), *_other_load(run))
-    yield from (line for find in (_overrides, _emulation, _foreign) for line in find(audits))
+    yield from (*_gaps(run, planned), *_other_load(run), *_smis(run))
+    yield from (line for find in (_overrides, _emulation, _foreign, cards.caveats) for line in find(audits))
     yield from _datapaths({name: found for name, found in audits.items() if not control or name != control.profile})
     yield from (line for find in (_knobs, _tester, _sharing, _differences) for line in find(listed_audits))
 
@@ -69,6 +71,12 @@ def _other_load(run: Run) -> Iterator[str]:
             yield f"Other load on the node took {told}. That is part of the device, and excuses nothing."
     if repeated := sum(trial.yielded for trial in run.trials):
         yield f"Attempts that were repeated after other load on the machine had ended: {repeated:,}."
+
+
+def _smis(run: Run) -> Iterator[str]:
+    for profile, trials in grouped(run.trials, lambda trial: trial.profile).items():
+        if count := sum(trial.counters.get(SMIS, 0) for trial in trials):
+            yield f"In the trials of {profile}, the node's firmware stopped every CPU for {counted(count, 'SMI')}."
 
 
 def _overrides(audits: Audits) -> Iterator[str]:
@@ -108,7 +116,7 @@ def _datapaths(audits: Audits) -> Iterator[str]:
                 )
             if audit.local and (audit.datapath, audit.router, audit.runtime) == ("kernel", "linux", "namespace"):
                 yield (
-                    f"In {profile}, a frame crosses the whole chain inside the sender's system call, with no "
+                    f"In {profile}, a frame crosses the whole chain in one pass of the kernel, with no "
                     "virtual machine to wake. It may well beat DPDK here, as it would not with routers in guests, "
                     "which the inventory local-vms has."
                 )

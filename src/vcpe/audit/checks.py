@@ -16,8 +16,18 @@ from vcpe.runtimes.guests import POLLING_VCPU
 Problems = list[str] | None
 
 # A disk has a queue for each CPU that cannot be moved. It interrupts a CPU only for that CPU's own requests.
-_DISK_QUEUE = re.compile(r"nvme\d+q[1-9]|virtio\d+-req|megasas\d*-msix|mp[ti]3\w+-msix|smartpqi|hpsa\d+-msix")
+_DISK_QUEUE = re.compile(
+    r"nvme\d+q[1-9]|virtio\d+-req|megasas\d*-msix|mp[ti][23]\w+-msix|smartpqi|hpsa\d+-msix|qla2xxx|lpfc"
+)
 _SHOWN_MAX = 8
+_CPUS_OWN_THREAD = re.compile(r"(?:ksoftirqd|ktimers|irq_work|rcuc)/(\d+)")
+_STALLS = {
+    ("*/ignore_ce", "0"): "The kernel polls each CPU for corrected errors every five minutes. Boot with mce=ignore_ce.",
+    ("*/kvmclock_periodic_sync", "Y"): (
+        "KVM interrupts each vCPU every five minutes to set its clock. Boot with kvm.kvmclock_periodic_sync=0."
+    ),
+    ("*/ksm/run", "1"): "KSM merges pages, and interrupts the CPUs that use them. Write 0 to /sys/kernel/mm/ksm/run.",
+}
 
 
 @dataclass(frozen=True)
@@ -120,7 +130,7 @@ def _jobs(evidence: AuditEvidence) -> dict[Task, str]:
 
 def _busy_cpus(evidence: AuditEvidence) -> dict[int, str]:
     if not evidence.intent.is_node and evidence.intent.placement:
-        return {evidence.intent.placement.tester: "the tester"}
+        return dict.fromkeys(evidence.intent.placement.testers, "the tester")
     return {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
 
 
@@ -168,6 +178,34 @@ def stray_irqs(evidence: AuditEvidence) -> Problems:
     return _shortened(_stray_irqs(system, evidence.intent.to_isolate | evidence.isolated)) if system.irqs else None
 
 
+def priorities(evidence: AuditEvidence) -> Problems:
+    """A real-time thread that polls never gives way to another of its own priority."""
+    pollers = {task.cpus[0]: (task, job) for task, job in _jobs(evidence).items() if task.priority and task.cpus}
+    return _shortened(
+        [
+            f"{task.name} has the real-time priority {task.priority}, so {job}, with {poller.priority}, can starve "
+            f"it. Raise it with: chrt --fifo --pid {poller.priority + 1} {task.tid}"
+            for task in evidence.seen.system.tasks
+            if task.in_kernel and (own := _CPUS_OWN_THREAD.fullmatch(task.name)) and int(own[1]) in pollers
+            for poller, job in [pollers[int(own[1])]]
+            if task.priority <= poller.priority
+        ]
+    )
+
+
+def periodic_stalls(evidence: AuditEvidence) -> Problems:
+    return [finding for (path, value), finding in _STALLS.items() if evidence.seen.system.value(path) == value]
+
+
+def pause_frames(evidence: AuditEvidence) -> Problems:
+    return [
+        f"{nic.name} has pause frames on, which turns loss into delay. Its driver must take: "
+        f"ethtool --pause {nic.name} rx off tx off"
+        for nic in evidence.seen.ports.values()
+        if nic and ": on" in evidence.seen.platform.get(f"NIC {nic.pci} pause frames", "")
+    ]
+
+
 def _has_own_poller(router: SeenVnf) -> bool:
     return router.guest is not None and router.kind == "dpdk" and len(router.vcpus) > POLLING_VCPU
 
@@ -205,6 +243,7 @@ def _on_server(knob: str) -> Callable[[AuditEvidence], object]:
 
 CHECKS = (
     AuditCheck(nic_drivers, lambda evidence: evidence.seen.ports),
+    AuditCheck(pause_frames, lambda evidence: evidence.seen.ports),
     AuditCheck(hugepage_reserve, lambda e: e.wanted.hugepages and not (e.intent.local or e.intent.unjudged)),
     AuditCheck(queues_polled, _on_dpdk),
     AuditCheck(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
@@ -214,6 +253,8 @@ CHECKS = (
         vcpus, lambda evidence: _pinned(evidence) and any(it.vcpus and not it.domain for it in evidence.seen.routers)
     ),
     AuditCheck(guest_poller, lambda evidence: any(map(_has_own_poller, evidence.seen.routers))),
+    AuditCheck(priorities, lambda evidence: any(task.priority for task in _jobs(evidence))),
+    AuditCheck(periodic_stalls, _on_server("isolation")),
     AuditCheck(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
     AuditCheck(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
     AuditCheck(stray_irqs, _on_server("irq_affinity")),

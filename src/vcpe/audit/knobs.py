@@ -136,8 +136,11 @@ def fixed_frequency(evidence: AuditEvidence) -> Reading:
     governors = evidence.seen.system.values("*/scaling_governor")
     if not governors:
         return Reading(False, reason="the firmware or a hypervisor sets the clock rate, not the kernel")
-    value = "performance" in governors and (set(governors) == {"performance"} or "partly")
-    return Reading(value, f"governors: {_tally(governors)}")
+    system = evidence.seen.system
+    # The switch for all CPUs, where there is one, overrides each policy's.
+    turbo = "0" in system.values("*/no_turbo") or "1" in (system.values("*/cpufreq/boost") or system.values("*/boost"))
+    value = "performance" in governors and ((set(governors) == {"performance"} and not turbo) or "partly")
+    return Reading(value, f"governors: {_tally(governors)}" + "; turbo is on" * turbo)
 
 
 def tsc_clock(evidence: AuditEvidence) -> Reading:

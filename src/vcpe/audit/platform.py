@@ -74,7 +74,9 @@ def parse_nic(nic: Nic, text: str) -> dict[str, str]:
     earlier = f"{nic.bound.firmware} (read before DPDK took it)" if nic.bound and nic.bound.firmware != UNKNOWN else ""
     return {
         "model": found(r"(?<=controller: ).*") or found(r"^vendor:.*", r"^device:.*"),
-        "driver": nic.driver or "",
+        "driver": f"{nic.driver}, in place of {nic.bound.driver}"
+        if nic.bound and nic.bound.driver
+        else nic.driver or "",
         "NUMA node": "" if nic.node is None else str(nic.node),
         "firmware": found(r"(?<=^firmware-version: )\S.*") or earlier,
         "speed": found(r"(?<=\tSpeed: )\d.*"),

@@ -11,7 +11,10 @@ from vcpe.host.hugepages import POOLS
 _CPU = "/sys/devices/system/cpu"
 _FILES = (
     *(f"{_CPU}/{name}" for name in ("isolated", "nohz_full", "cpuidle/current_driver", "vulnerabilities/*")),
-    f"{_CPU}/cpufreq/policy*/scaling_governor",
+    *(f"{_CPU}/cpufreq/{name}" for name in ("policy*/scaling_governor", "policy*/boost", "boost")),
+    f"{_CPU}/intel_pstate/no_turbo",
+    *("/sys/devices/system/machinecheck/machinecheck0/ignore_ce", "/sys/kernel/mm/ksm/run"),
+    "/sys/module/kvm/parameters/kvmclock_periodic_sync",
     "/sys/devices/system/clocksource/clocksource0/current_clocksource",
     cpu_idle.LIMIT.format("[0-9]*"),
     POOLS,
@@ -32,6 +35,9 @@ SCRIPT = (
 
 _PAGE_KB = 4
 _PF_KTHREAD = 0x00200000
+# Since Linux 6.4 vhost's workers, and since 6.12 one of KVM's, are threads of QEMU. Names are cut to 15 characters.
+_PF_USER_WORKER = 0x00004000
+_USER_WORKER = re.compile(r"kvm-nx-lpage-re.*|vhost-\d+")
 _PF_NO_SETAFFINITY = 0x04000000
 
 
@@ -45,6 +51,7 @@ class Task:
     in_kernel: bool = False
     movable: bool = True
     resident_kb: int = 0  # its process's, without hugepages
+    priority: int = 0  # its real-time one, if it has that policy
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,7 @@ def parse_system(text: str) -> System:
     for path, value in files.items():
         if task := re.fullmatch(r"/proc/(\d+)/task/(\d+)/stat", path):
             stat, status = re.fullmatch(r"\d+ \((.*)\) ([^Z] .*)", value), files.get(f"{path}us")
-            if stat and status and len(fields := stat[2].split()) > 36:
+            if stat and status and len(fields := stat[2].split()) > 37:
                 flags = int(fields[6])
                 tasks.append(
                     Task(
@@ -96,9 +103,12 @@ def parse_system(text: str) -> System:
                         name=stat[1],
                         cpus=parse_cpu_list(status.partition(":")[2]),
                         last_cpu=int(fields[36]),
-                        in_kernel=bool(flags & _PF_KTHREAD),
+                        in_kernel=bool(
+                            flags & _PF_KTHREAD or (flags & _PF_USER_WORKER and _USER_WORKER.fullmatch(stat[1]))
+                        ),
                         movable=not flags & _PF_NO_SETAFFINITY,
                         resident_kb=_PAGE_KB * int(fields[21]),
+                        priority=int(fields[37]),
                     )
                 )
         elif (irq := re.fullmatch(r"/sys/kernel/irq/(\d+)/actions", path)) and value:

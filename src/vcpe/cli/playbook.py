@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from vcpe.cli.ansible_settings import environment
 from vcpe.errors import InputError, LabError, VcpeError, error_of_kind
-from vcpe.lifetime import end_with_parent
+from vcpe.lifetime import end_with_parent, require_linux
 from vcpe.spec.inventory_files import inventory_files
 
 # -P keeps a yaml.py in the user's folder from standing in for the library.
@@ -101,6 +101,7 @@ class Playbooks:
     _stopping: bool = False
 
     def run(self) -> None:
+        require_linux()
         with (
             os.fdopen(os.memfd_create("errors"), "w+") as errors,
             _scratch_in_memory(cleans_up=not self.interruptible) as scratch,

@@ -1,7 +1,7 @@
 """Showing how far a command has got.
 
-It draws only when Ansible starts a task or ends a trial, never on a timer: the control machine may be the one that is
-measured, and drawing during a trial would show in the latency.
+In a run it draws only when Ansible starts a task or ends a trial, never on a timer: the control machine may be the one
+that is measured, and drawing during a trial would show in the latency.
 """
 
 import contextlib
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
 from vcpe.cli.playbook import Event
@@ -18,6 +18,8 @@ from vcpe.spec.campaign import case_name
 from vcpe.spec.plan import Block, estimate_seconds
 from vcpe.store.recorder import last_attempt, needs_retry
 from vcpe.text import duration_text
+
+_SLOW_STEP_S = 10
 
 
 class Display(contextlib.AbstractContextManager["Display"]):
@@ -32,18 +34,25 @@ class Display(contextlib.AbstractContextManager["Display"]):
         self._done = 0
         self._planned_s = estimate_seconds(blocks)
         self._measuring_since: float | None = None
-        bar = [BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[left]}")] if blocks else []
+        self._began = time.monotonic()
+        self._step: tuple[str, float] | None = None  # the task that runs, and since when
+        bar = (
+            [BarColumn(20), MofNCompleteColumn(), TextColumn("{task.fields[left]}")]
+            if blocks
+            else [TimeElapsedColumn()]
+        )
         doing = TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1))
         self._progress = Progress(
             *bar,
             doing,
             console=console,
-            auto_refresh=False,
+            auto_refresh=not blocks,
+            refresh_per_second=1,
             transient=True,
             expand=True,
             disable=not console.is_interactive,
         )
-        self._task = self._progress.add_task("", total=self._total, left="")
+        self._task = self._progress.add_task("", total=self._total or None, left="")
 
     def __exit__(self, *_: object) -> None:
         if not self._progress.disable:
@@ -67,9 +76,17 @@ class Display(contextlib.AbstractContextManager["Display"]):
     def _show_task(self, event: Event) -> None:
         if self._verbose:
             self._console.print(f"  {event['role'] or 'play'}: {event['name']}")
+        self._tell_slow_step()
+        # Trials have lines of their own.
+        self._step = None if "timed" in event["tags"] else (event["name"], time.monotonic())
         if event["role"] in ("node", "wan") and self._measuring_since is None:
             self._measuring_since = time.monotonic()
         self._redraw(event["name"])
+
+    def _tell_slow_step(self) -> None:
+        if self._step and (took_s := time.monotonic() - self._step[1]) >= _SLOW_STEP_S:
+            whole = duration_text(round(time.monotonic() - self._began))
+            self._console.print(f"  {self._step[0]}: {duration_text(round(took_s))}, of {whole} so far")
 
     def _redraw(self, doing: str | None = None) -> None:
         self._count_finished()

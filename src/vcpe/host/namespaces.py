@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from vcpe.cpus.lists import kernel_mask
 from vcpe.host import ledger
 from vcpe.host.ledger import Entry, Part
 from vcpe.host.shell import Host, in_namespace, words
@@ -59,6 +60,18 @@ def connect(host: Host, part: Part, near: LinkEnd, far: LinkEnd) -> None:
 def create_tap(host: Host, part: Part, tap: LinkEnd) -> None:
     create = words(*_ip(tap.namespace), "tuntap", "add", "dev", tap.name, "mode", "tap", "vnet_hdr")
     host.output(f"{_claim_link(host, part, tap)}\n{create}\n{_raise_script(tap)}", f"create the tap {tap.name}")
+
+
+def steer(host: Host, part: Part, end: LinkEnd, cpu: int) -> None:
+    """A veth hands each frame to its sender's CPU, in the sender's own call. A card would queue it, and interrupt."""
+
+    def write(mask: str) -> str:
+        knob = f"/sys/class/net/{end.name}/queues/rx-0/rps_cpus"
+        return words(*in_namespace(end.namespace), "sh", "-ec", f"echo {mask} >{words(knob)}")
+
+    exists = exists_test(Entry(part=part, kind="link", name=end.name, namespace=end.namespace))
+    ledger.record(host, Entry(part=part, kind="change", name=f"RPS on {end.name}", undo=write("0"), exists=exists))
+    host.output(write(kernel_mask([cpu])), f"give {end.name} a CPU to receive on, for which /sys must be writable")
 
 
 def _ip(namespace: str | None) -> list[str]:

@@ -19,7 +19,7 @@ _SCRIPTS = {
     "pci": "grep -sH '' /sys/bus/pci/devices/*/class /sys/bus/pci/devices/*/numa_node || true",
     "pci_links": "find /sys/bus/pci/devices/*/driver /sys/bus/pci/devices/*/iommu_group -maxdepth 0 "
     "-printf '%p:%l\\n' 2>/dev/null || true",
-    "speeds": "grep -sH '' /sys/class/net/*/speed || true",
+    "speeds": "grep -sH '' /sys/class/net/*/speed /sys/class/net/*/carrier || true",
     "addresses": "ip -json address show 2>/dev/null || echo []",
     "routes": "for family in -4 -6; do ip $family route show table all 2>/dev/null || true; done",
     "ssh": "ss -Htnp state established 2>/dev/null | grep '\"sshd' || true",
@@ -32,6 +32,7 @@ class Bound(Model):
 
     name: str
     firmware: str
+    driver: str | None = None
 
 
 class Nic(Model):
@@ -43,6 +44,16 @@ class Nic(Model):
     needed_because: str | None = None
     bound: Bound | None = None
     speed_mbps: int | None = None  # of its link, while that is up
+    carrier: bool | None = None  # None while the port is not raised
+
+    @property
+    def kernel_driver(self) -> str | None:
+        return self.bound.driver if self.bound else self.driver
+
+    @property
+    def devargs(self) -> str | None:
+        """Its name for DPDK. By default ice holds a frame back for microseconds, to write several at once."""
+        return self.pci and self.pci + ",rx_low_latency=1" * (self.kernel_driver == "ice")
 
 
 def read_nics(host: Host) -> list[Nic]:
@@ -67,6 +78,7 @@ def parse_nics(found: dict[str, str]) -> list[Nic]:
     unnamed = [address for address, keys in pci.items() if keys["class"].startswith("0x0200")]
     needs = _needs(json.loads(found["addresses"]), found["routes"], found["ssh"])
     bound, speeds = json.loads(found["bound"]), dict(re.findall(r"/([^/]+)/speed:([0-9]+)", found["speeds"]))
+    carriers = dict(re.findall(r"/([^/]+)/carrier:([01])", found["speeds"]))
 
     def nic(name: str | None, address: str | None) -> Nic:
         keys = pci.get(address or "", {})
@@ -87,6 +99,7 @@ def parse_nics(found: dict[str, str]) -> list[Nic]:
             needed_because=next((needs[each] for each in names if each in needs), None),
             bound=bound.get(address),
             speed_mbps=speeds.get(name),
+            carrier=carriers.get(name),
         )
 
     named = [nic(name, address) for name, address in sorted(cards.items()) if name != "lo"]

@@ -6,9 +6,12 @@ from typing import Any
 from vcpe.errors import LabError
 from vcpe.host import daemons, ovs
 from vcpe.host.shell import Host, words
-from vcpe.records.node_view import Counters
+from vcpe.records.node_view import SMIS, Counters
 from vcpe.runtimes.running import Running
 from vcpe.vnfs.table import VNFS
+
+# Intel's MSR_SMI_COUNT, where the module msr is loaded. An SMI stops every CPU, so one of them tells.
+_READ_SMIS = "dd if=/dev/cpu/0/msr bs=8 count=1 skip=52 iflag=skip_bytes 2>/dev/null | od -An -tu4 -N4"
 
 
 def read_counters(host: Host, chain: Running) -> Counters:
@@ -23,14 +26,14 @@ def read_counters(host: Host, chain: Running) -> Counters:
     scripts |= {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
     scripts |= {name: source.script for name, source in sources.items()}
     try:
-        found = host.sections(scripts, "read the counters of the switch and the routers")
+        found = host.sections(scripts | {SMIS: _READ_SMIS}, "read the counters of the switch and the routers")
     except LabError:
         require_alive(host, chain)
         raise
     ports = ovs.parse_port_counters(found["switch"])
     tree: dict[str, Any] = {"switch": {ours: ports[name] for name, ours in switch.ports.items() if name in ports}}
     tree |= {name: VNFS[it.function].parse_counters[it.implementation](found[name]) for name, it in sources.items()}
-    return {
+    return ({SMIS: int(found[SMIS])} if found[SMIS] else {}) | {
         f"{device}.{group}.{name}": value
         for device, groups in tree.items()
         for group, counters in groups.items()

@@ -8,15 +8,16 @@ from vcpe.records.node_view import Counters
 from vcpe.runtimes.running import Running
 from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.plan import Stream, Traffic
+from vcpe.spec.units import HEADER_AND_FCS_BYTES
 from vcpe.text import counted
 
-# The largest frame too, so that a short MTU shows here and not as a device's loss.
-TRAFFIC = Traffic(
-    streams=tuple(Stream(direction=direction, pps=500, sizes=(64, 1518)) for direction in DIRECTIONS),
-    warmup_s=0.1,
-    duration_s=0.2,
-    drain_s=1,
-)
+_NOISE = 0.15  # of a port's ARP requests: other frames on its cable, or requests that were lost
+
+
+def traffic(mtu: int) -> Traffic:
+    """With the largest frame too, so that a short MTU shows here and not as a device's loss."""
+    streams = tuple(Stream(direction=it, pps=500, sizes=(64, mtu + HEADER_AND_FCS_BYTES)) for it in DIRECTIONS)
+    return Traffic(streams=streams, warmup_s=0.1, duration_s=0.2, drain_s=1)
 
 
 def passed(measurement: Measurement) -> bool:
@@ -37,10 +38,22 @@ def require_frames(host: Host, chain: Running, measurement: Measurement, moved: 
 def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> list[str]:
     """`moved` is how far the node's counters rose during the probe. Empty when all is well."""
     unanswered = [side for side in SIDES if not measurement.ports[side].resolved]
+    if len(unanswered) == len(SIDES) and _are_swapped(chain, measurement, moved):
+        return [
+            f"The cables are swapped: the tester's LAN port reaches the node's {chain.edge_ports['wan']}, and its "
+            f"WAN port {chain.edge_ports['lan']}. Swap them, or lan and wan in lab_tester_ports."
+        ]
     if unanswered:
         return [_arp_fault(chain, side, measurement.ports[side].arp_requests, moved) for side in unanswered]
     faults = [_stream_fault(chain, stream, moved) for stream in measurement.streams]
     return [fault for fault in faults if fault]
+
+
+def _are_swapped(chain: Running, measurement: Measurement, moved: Counters) -> bool:
+    """The tester asks for one gateway twice as often as for the other."""
+    asked = [measurement.ports[side].arp_requests for side in SIDES]
+    came = [moved.get(f"switch.{chain.edge_ports[side]}.received", 0) for side in reversed(SIDES)]
+    return asked[0] > asked[1] > 0 and all(abs(a - b) <= _NOISE * a for a, b in zip(asked, came, strict=True))
 
 
 def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> str:
@@ -65,12 +78,12 @@ def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str 
     place = _first_stop(hops_between(chain, source, destination, routers), stream.sent, moved, "does not send them on")
     place = place or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
     if stream.received:
-        return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {_HALF_LOST}"
+        half = f"Half of them are as long as can be: check that every link has an MTU of {chain.mtu}."
+        return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {half}"
     return f"{stream.direction} frames {place}."
 
 
 _IN_CHAIN = "are not forwarded, though both ends of the chain answer ARP: check the routers' configuration"
-_HALF_LOST = "Half of them have 1518 bytes: check that every link has an MTU of 1500."
 
 
 def _never_leave(side: Side) -> str:

@@ -23,13 +23,16 @@ from vcpe.spec.host_vars import Backend, Ports
 from vcpe.spec.plan import Stream, Traffic
 
 DAEMON = "tester"
-_GRACE_S = 60.0
+# DPDK resets a card for each trial. A switch at the far end may then block its port for 30 s of spanning tree.
+_RESOLVE_AFTER_RESET_S = 45.0
+_GRACE_S = 120.0
 
 
 class Tester(Model):
     program: str
     namespace: str | None
     ports: dict[Side, str]  # an interface's name; for DPDK also a PCI address, or a ring
+    devargs: dict[Side, str] = {}  # of cards, for DPDK
     cpu: int
     spins: bool
     service: bool = False
@@ -47,16 +50,17 @@ def plan_tester(machine: Machine, program: str, cabled: Ports | None) -> Tester:
     """`cabled` is the node's lab_tester_ports."""
     host_vars = machine.vars
     placement = machine.placement(host_vars.profile.knobs)
-
-    def device(given: str) -> str:
-        nic = machine.ports.get(given)
-        return (nic and ((host_vars.tester_backend == "dpdk" and nic.pci) or nic.name)) or given
-
+    names = (cabled or LOCAL_TESTER_PORTS).by_side()
+    cards = {side: nic for side, given in names.items() if (nic := machine.ports.get(given))}
+    by_address = host_vars.tester_backend == "dpdk"
+    # A server has a core for the tester on each NUMA node that has cabled ports.
+    near = [cpu.id for cpu in machine.facts.cpus if "lan" in cards and cpu.node == cards["lan"].node]
     return Tester(
         program=program,
         namespace=TESTER_NAMESPACE if machine.local else None,
-        ports={side: device(given) for side, given in (cabled or LOCAL_TESTER_PORTS).by_side().items()},
-        cpu=placement.tester,
+        ports=names | {side: (by_address and nic.pci) or nic.name or names[side] for side, nic in cards.items()},
+        devargs={side: nic.devargs for side, nic in cards.items() if nic.devargs},
+        cpu=next((cpu for cpu in near if cpu in placement.testers), placement.tester),
         spins=placement.tester_spins,
         service=machine.uses_services and not host_vars.profile.as_found,
         backend=host_vars.tester_backend,
@@ -70,7 +74,7 @@ def _device(tester: Tester, side: Side) -> tuple[str, list[str]]:
     if tester.backend != "dpdk":
         return name, []
     if re.fullmatch(nics.PCI_ADDRESS, name):
-        return name, ["-a", name]
+        return name, ["-a", tester.devargs.get(side, name)]
     if tester.loops_back:
         return name, [f"--vdev={name}"]
     return f"net_af_packet_{side}", [f"--vdev=net_af_packet_{side},iface={name}"]
@@ -92,7 +96,8 @@ def _stream_option(tester: Tester, stream: Stream) -> str:
 
 def trial_options(tester: Tester, traffic: Traffic, output: object) -> list[str]:
     """All but the ports and the streams."""
-    options = [f"--output={output}", f"--alarm={output}.alarm", f"--resolve={RESOLVE_S}", *["--spin"] * tester.spins]
+    resolve_s = _RESOLVE_AFTER_RESET_S if tester.drives_cards else RESOLVE_S
+    options = [f"--output={output}", f"--alarm={output}.alarm", f"--resolve={resolve_s}", *["--spin"] * tester.spins]
     options += [f"--warmup={traffic.warmup_s}", f"--duration={traffic.duration_s}", f"--drain={traffic.drain_s}"]
     if traffic.interval_s:
         options += [f"--interval={traffic.interval_s}", *(f"--writer-cpu={cpu}" for cpu in tester.writer_cpus)]

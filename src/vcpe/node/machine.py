@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from vcpe.cpus.plan import CpuPlan, DoesNotFit, plan_cpus
+from vcpe.cpus.plan import CpuPlan, DoesNotFit, Overrides, plan_cpus
 from vcpe.errors import InputError
 from vcpe.host import nics
 from vcpe.host.facts import read_facts
@@ -20,6 +20,7 @@ class Machine(Model):
     facts: Facts
     nics: tuple[Nic, ...] = ()
     ports: dict[str, Nic | None] = {}  # by the name that the inventory gives; None for one that is not there
+    overrides: Overrides = Overrides()  # those that the plan was made with
     plan: CpuPlan | None = None
     no_plan_because: str | None = None
 
@@ -70,10 +71,18 @@ def describe_server(host_vars: HostVars, facts: Facts, found: list[Nic], port_na
             "Cable two on one node, or set lab_nic_node and a PMD on each in lab_cpus.pmd."
         )
         return machine.model_copy(update={"no_plan_because": cause})
-    # The tester takes the core that a node gives to its switch.
-    overrides = host_vars.cpus if host_vars.is_node else host_vars.cpus.model_copy(update={"routers": 0})
     try:
+        overrides = host_vars.cpus if host_vars.is_node else _for_tester(host_vars, facts, nodes)
         plan = plan_cpus(facts.cpus, next(iter(nodes), None) if nic_node is None else nic_node, overrides)
     except DoesNotFit as refusal:
         return machine.model_copy(update={"no_plan_because": str(refusal)})
-    return machine.model_copy(update={"plan": plan})
+    return machine.model_copy(update={"plan": plan, "overrides": overrides})
+
+
+def _for_tester(host_vars: HostVars, facts: Facts, nodes: Sequence[int]) -> Overrides:
+    """It takes the core that a node gives to its switch, on each of these NUMA nodes, so that no pair is far."""
+    alone = host_vars.cpus.model_copy(update={"routers": 0})
+    if len(nodes) < 2 or alone.pmd or host_vars.nic_node is not None:
+        return alone
+    near = alone.model_copy(update={"hugepages_mb": {}})
+    return alone.model_copy(update={"pmd": tuple(cpu for it in nodes for cpu in plan_cpus(facts.cpus, it, near).pmd)})

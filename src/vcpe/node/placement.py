@@ -9,13 +9,17 @@ from vcpe.model import Model
 
 class Placement(Model):
     numa_node: int | None
-    tester: int
+    testers: tuple[int, ...]  # the first on each NUMA node serves the ports there
     tester_spins: bool
     pmds: tuple[int, ...]
     routers: tuple[int, ...]  # taken in turn
     companions: tuple[int, ...]  # for the vCPU of each guest that does not poll
     housekeeping: tuple[int, ...]
     to_isolate: tuple[int, ...]
+
+    @property
+    def tester(self) -> int:
+        return self.testers[0]
 
     def router_cpu(self, index: int) -> int:
         return self.routers[index % len(self.routers)]
@@ -36,7 +40,7 @@ def place_by_plan(plan: CpuPlan) -> Placement:
     pairs = [plan.router_cpus(index) for index in range(plan.routers)]
     return Placement(
         numa_node=plan.nic_node,
-        tester=plan.pmd[0],
+        testers=plan.pmd,
         tester_spins=True,
         pmds=plan.pmd,
         routers=tuple(poller for poller, _ in pairs),
@@ -59,7 +63,7 @@ def place(cpus: Sequence[Cpu]) -> Placement:
     routers = tuple(spare[1:] if tester_spins else spare or [first])
     return Placement(
         numa_node=node,
-        tester=spare[0] if tester_spins else first,
+        testers=(spare[0] if tester_spins else first,),
         tester_spins=tester_spins,
         pmds=(pmd,),
         routers=routers,

@@ -44,7 +44,7 @@ def plan_switch(site: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
     else:
         memory = [*EAL_NO_HUGEPAGES, "-m", str(_MB_WITHOUT_HUGEPAGES)]
     # Only the cabled cards, so that no other is touched.
-    cards = [word for side in SIDES if (pci := site.nic(side).pci) for word in ("-a", pci)] or ["--no-pci"]
+    cards = [word for side in SIDES if (card := site.nic(side).devargs) for word in ("-a", card)] or ["--no-pci"]
     settings = {
         "dpdk-init": "true",
         "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory]),
@@ -101,17 +101,19 @@ class PortPlanner:
 
     def edge(self, side: Side, vlan: int | None = None) -> SwitchPort:
         nic = self._site.nic(side)
-        return self._port(side if (nic.pci and self._dpdk) or not nic.name else nic.name, vlan, nic.node, nic.pci, None)
+        return self._port(
+            side if (nic.pci and self._dpdk) or not nic.name else nic.name, vlan, nic.node, nic.devargs, None
+        )
 
     def inner(self, name: str, vlan: int, router_cpu: int, socket: str | None) -> SwitchPort:
         return self._port(name, vlan, self._node_of[router_cpu], None, socket)
 
     def _port(
-        self, name: str, vlan: int | None, numa_node: int | None, pci: str | None, socket: str | None
+        self, name: str, vlan: int | None, numa_node: int | None, card: str | None, socket: str | None
     ) -> SwitchPort:
         if not self._dpdk:
             return SwitchPort(name=name, vlan=vlan)
-        devargs = pci or f"net_af_packet_{name},iface={name}"
+        devargs = card or f"net_af_packet_{name},iface={name}"
         return SwitchPort(
             name=name,
             vlan=vlan,

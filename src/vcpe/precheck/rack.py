@@ -7,6 +7,7 @@ from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError
 from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
+from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, check_agreement, check_testbed, node_for, own_steps
 from vcpe.spec.topology import Topology
@@ -14,6 +15,14 @@ from vcpe.spec.units import WIRE_OVERHEAD_BYTES
 from vcpe.text import counted
 
 _FASTEST_LINK_BPS = 400e9
+
+
+def hosts_in_play(inventory: Inventory, names: Sequence[str], measures: bool) -> list[HostVars]:
+    hosts = [inventory.hosts[name] for name in names]
+    for tester in (host for host in inventory.hosts.values() if host.is_tester and host.name not in names):
+        if measures or any(host.on_cloud for host in hosts):
+            raise InputError(f"--limit leaves out {tester.name}, the tester's host, which this needs. Add it there.")
+    return hosts
 
 
 def check_rack(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:

@@ -1,8 +1,9 @@
 """Whether a server can do all that a playbook will ask of it, and how often it will reboot. It only reads."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from vcpe.errors import InputError
+from vcpe.errors import Obstacle, refusal_of
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.node.tuning import boot, plan
@@ -13,46 +14,62 @@ from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, node_for
 
 
-def precheck_server(host: Host, machine: Machine, steps: Sequence[Step]) -> int:
-    """Returns the number of reboots."""
-    host_vars = machine.vars
+class Outlook(NamedTuple):
+    obstacles: list[Obstacle]
+    reboots: int = 0  # if there is no obstacle to counting them
+    can_fall_back: bool = True
+
+
+def look_ahead(host: Host, machine: Machine, steps: Sequence[Step]) -> Outlook:
+    """All the obstacles, so that one visit to the rack can clear them."""
+    host_vars, facts = machine.vars, machine.facts
     if host_vars.is_foreign:
-        return 0
+        return Outlook([])
     runtime = RUNTIMES[host_vars.runtime]
-    runtime.check_machine(machine)
+    found = refusal_of("runtime", host.name, lambda: runtime.check_machine(machine))
     if machine.local or not steps:
-        return 0
-    check_ports(machine)
+        return Outlook(found)
+    found += port_obstacles(machine)
     if host_vars.is_node:
-        check_chains(machine, steps)
+        if machine.plan:
+            found += refusal_of("CPUs and NUMA", host.name, lambda: check_chains(machine, steps))
         if others := runtime.foreign_switches(host):
-            raise InputError(
-                f"{host.name}: another Open vSwitch runs here (process {min(others)}), and two cannot share the "
-                "kernel's datapath. If nothing needs it: systemctl disable --now openvswitch-switch"
+            cause = (
+                f"another Open vSwitch runs here (process {min(others)}), and two cannot share the kernel's datapath. "
+                "If nothing needs it: systemctl disable --now openvswitch-switch"
             )
-    profiles = [profile for profile, _ in steps]
-    if all(profile.as_found for profile in profiles):
-        return 0
-    if machine.facts.architecture != "x86_64" or not machine.facts.systemd:
-        raise InputError(f"{host.name}: only x86-64 servers that run systemd can be tuned. Use the profile as-found.")
-    return plan.count_reboots(machine, boot.read_loader(host), profiles)
+            found.append(Obstacle("switch", cause))
+    profiles = [profile for profile, _ in steps if not profile.as_found]
+    if not profiles:
+        return Outlook(found)
+    if facts.architecture != "x86_64" or not facts.systemd:
+        cause = "only x86-64 servers that run systemd can be tuned. Use the profile as-found."
+        return Outlook([*found, Obstacle("tuning", cause)])
+    loader = boot.read_loader(host)
+    of_tuning = dict.fromkeys(
+        it for profile in dict.fromkeys(profiles) for it in plan.obstacles(machine, loader, profile)
+    )
+    return Outlook(
+        [*found, *of_tuning], 0 if of_tuning else plan.count_reboots(machine, loader, profiles), loader.remembers
+    )
 
 
-def check_ports(machine: Machine) -> None:
-    name, variable = machine.vars.name, "lab_ports" if machine.vars.is_node else "lab_tester_ports"
+def port_obstacles(machine: Machine) -> Iterator[Obstacle]:
+    variable = "lab_ports" if machine.vars.is_node else "lab_tester_ports"
     free = [nic.name or nic.pci or "" for nic in machine.nics if nic.pci and not nic.needed_because]
     fix = f"Its free ports: {', '.join(free)}." if free else "It has no free port: add a card."
-    for given, nic in machine.ports.items():
+    for index, (given, nic) in enumerate(machine.ports.items()):
         if nic is None:
-            raise InputError(f"{name}: {variable} names {given}, which this host lacks. {fix}")
-        if nic.needed_because:
-            raise InputError(f"{name}: {variable} names {given}, which {nic.needed_because}. {fix}")
-        if machine.cabled.count(nic) > 1:
-            raise InputError(f"{name}: {variable} names {given} twice, once by its address. {fix}")
-        if nic.name is None and not nic.bound:
-            raise InputError(
-                f"{name}: {variable} names {given}, which no kernel driver has. Give it back to one. {fix}"
-            )
+            cause = ", which this host lacks."
+        elif nic.needed_because:
+            cause = f", which {nic.needed_because}."
+        elif nic in list(machine.ports.values())[:index]:
+            cause = " twice, once by its address."
+        elif nic.name is None and not nic.bound:
+            cause = ", which no kernel driver has. Give it back to one."
+        else:
+            continue
+        yield Obstacle("ports", f"{variable} names {given}{cause} {fix}")
 
 
 def check_chains(machine: Machine, steps: Sequence[Step]) -> None:

@@ -4,7 +4,7 @@ import abc
 from collections.abc import Sequence
 from typing import ClassVar
 
-from vcpe.errors import InputError
+from vcpe.errors import InputError, Obstacle
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.records.audit import ServerView
@@ -37,6 +37,10 @@ class Runtime(abc.ABC):
 
     def check_cloud(self, machine: Machine, steps: Sequence[Step]) -> None:  # noqa: B027
         """Refuses what a cloud that exists already cannot do."""
+
+    def cloud_obstacles(self, machine: Machine, steps: Sequence[Step]) -> list[Obstacle]:
+        """The same as a list, with what may change until a run, such as the free quota."""
+        return []
 
     def servers(self, node: HostVars) -> list[ServerView]:
         """The node's VNFs, as a cloud tells of them."""

@@ -8,6 +8,7 @@ from vcpe.model import Model
 VCPUS = 2
 POLLING_VCPU = 1  # as vnf_images/guest/init has it
 LOCAL_GUEST_MB = 512
+RING_SLOTS = 1024  # as our DPDK router asks for; QEMU gives 256 by default
 
 
 class Agent(Model):

@@ -54,6 +54,7 @@ class Layout:
     bridge: Bridge
     vnfs: Sequence[VnfPlan]
     running: Running  # once it is built
+    receive_cpu: int | None = None  # for the frames on a local lab's cables, where the kernel forwards them
 
 
 class OnOwnSwitch(Runtime):
@@ -94,7 +95,10 @@ class OnOwnSwitch(Runtime):
             edge_ports={"lan": bridge.ports[0].name, "wan": bridge.ports[-1].name},
             daemons=(ovs.DATABASE_DAEMON, ovs.SWITCH_DAEMON, *(vnf.name for vnf in vnfs if vnf.daemon)),
         )
-        return Layout(plan_switch(site, knobs, placement), bridge, vnfs, running)
+        steered = site.namespace and knobs.datapath == "kernel"
+        return Layout(
+            plan_switch(site, knobs, placement), bridge, vnfs, running, placement.pmds[0] if steered else None
+        )
 
     def deploy(
         self, host: Host, site: Site, profile: Profile, topology: Topology, dry_run: bool
@@ -135,6 +139,9 @@ def _start_chain(host: Host, layout: Layout) -> None:
     for daemon in started:
         daemons.start(host, "chain", daemon)
     ovs.create_bridge(host, layout.bridge)
+    if layout.receive_cpu is not None:
+        for side in SIDES:
+            namespaces.steer(host, "chain", LinkEnd(namespace=layout.bridge.namespace, name=side), layout.receive_cpu)
     # A VNF makes its second socket once the switch is on its first.
     for side, vnf in itertools.product(SIDES, (vnf for vnf in vnfs if vnf.vhost_user)):
         ovs.connect(host, ports[port_name(vnf.name, side)], vnf.name)

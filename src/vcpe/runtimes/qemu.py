@@ -7,7 +7,7 @@ from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.shell import Host, words
 from vcpe.node.site import CHAIN_DIR, socket_path
-from vcpe.runtimes.guests import LOCAL_GUEST_MB, VCPUS, Agent, query_script
+from vcpe.runtimes.guests import LOCAL_GUEST_MB, RING_SLOTS, VCPUS, Agent, query_script
 from vcpe.runtimes.own_switch import OnOwnSwitch, Position, VnfPlan
 from vcpe.spec.profiles import Knobs
 from vcpe.spec.topology import Function
@@ -65,10 +65,12 @@ def _memory(at: Position, megabytes: int) -> str:
 
 def _nic(at: Position, index: int, interface: Interface) -> list[str]:
     facts, name = at.site.machine.facts, at.addressing.name
-    device = f"virtio-net-pci,netdev=net{index},mac={interface.mac},romfile="
+    device = f"virtio-net-pci,netdev=net{index},mac={interface.mac},romfile=,rx_queue_size={RING_SLOTS}"
     if at.knobs.datapath != "dpdk":
         tap, vhost = port_name(name, interface.side), "on" if facts.vhost_net and facts.kvm else "off"
         return ["-netdev", f"tap,id=net{index},ifname={tap},script=no,downscript=no,vhost={vhost}", "-device", device]
+    # QEMU takes a longer send ring for vhost-user alone.
+    device += f",tx_queue_size={RING_SLOTS}"
     return [
         *("-chardev", f"socket,id=socket{index},path={socket_path(name, interface.side)},server=on"),
         *("-netdev", f"vhost-user,id=net{index},chardev=socket{index}"),
@@ -80,10 +82,13 @@ def _nic(at: Position, index: int, interface: Interface) -> list[str]:
 def _command_line(at: Position) -> list[str]:
     machine, name = at.site.machine, at.addressing.name
     megabytes = LOCAL_GUEST_MB if machine.local else SERVER_VNF_MB
+    # It may then idle and spin on them without leaving to the host.
+    owns_cores = machine.facts.kvm and at.knobs.pinning and at.knobs.isolation and not machine.local
     return [
         *("qemu-system-x86_64", "-name", f"{name},debug-threads=on", "-sandbox", "on"),
         *("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
         *(("-accel", "kvm", "-cpu", "host") if machine.facts.kvm else ("-accel", "tcg,thread=multi", "-cpu", "max")),
+        *("-overcommit", "cpu-pm=on") * owns_cores,
         *("-machine", "pc,memory-backend=ram", "-smp", str(VCPUS), "-m", str(megabytes)),
         *("-object", _memory(at, megabytes)),
         *("-chardev", "stdio,id=console,signal=off", "-serial", "chardev:console"),

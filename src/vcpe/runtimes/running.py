@@ -3,6 +3,7 @@
 from vcpe.addresses import Endpoint, Side
 from vcpe.model import Model
 from vcpe.spec.topology import FunctionKind
+from vcpe.spec.units import USUAL_MTU
 from vcpe.vnfs.base import Implementation
 
 
@@ -31,6 +32,7 @@ class Running(Model):
     vnfs: tuple[RunningVnf, ...]
     switch: RunningSwitch | None = None  # None on a node that is not ours
     edge_ports: dict[Side, str] = {"lan": "lan", "wan": "wan"}
+    mtu: int = USUAL_MTU
     daemons: tuple[str, ...] = ()
     processes: dict[str, int] = {}  # those that systemd or libvirt started
 

@@ -35,6 +35,11 @@ class Stream(Model):
     spacing: Spacing = "even"
     replay: str | None = None  # as the tester takes it: Ansible would crawl through so many numbers
 
+    @property
+    def largest_size(self) -> int:
+        replayed = self.replay and self.replay.removeprefix("sizes=").partition(",")[0].split(":")
+        return max(map(int, replayed or self.sizes))
+
 
 class Traffic(Model):
     streams: tuple[Stream, ...]

@@ -8,6 +8,8 @@ from typing import Literal
 from vcpe.model import Model
 
 WIRE_OVERHEAD_BYTES = 20
+HEADER_AND_FCS_BYTES = 18  # what a frame has beyond its MTU
+USUAL_MTU = 1500
 FRAME_BYTES = range(64, 1518 + 1)
 GENOME_LENGTH_MAX = 64
 # 20 ms of G.711 in RTP, UDP, IPv4 and Ethernet.

@@ -84,7 +84,7 @@ def apply(host: Host, found: list[Nic], wanted: Collection[str]) -> None:
 def _describe(host: Host, nic: Nic) -> Bound:
     shown = host.attempt(words("ethtool", "--driver", nic.name)).stdout if nic.name else ""
     firmware = re.search(r"firmware-version: (\S.*)", shown)
-    return Bound(name=nic.name or "", firmware=firmware[1] if firmware else UNKNOWN)
+    return Bound(name=nic.name or "", firmware=firmware[1] if firmware else UNKNOWN, driver=nic.driver)
 
 
 def _save(host: Host, record: dict[str, Bound]) -> None:

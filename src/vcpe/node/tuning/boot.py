@@ -13,10 +13,16 @@ from vcpe.records.facts import Facts
 
 # The kernel ignores a parameter with a dot that no module claims. This one tells which of our entries it booted.
 MARK = "vcpe.tuning"
-_OURS = {word.partition("=")[0] for knob in HOST_KNOBS.values() for word in knob.parameters}
-_HARMLESS = ("intel_iommu=on", "skew_tick=1")
+_OURS = {word.partition("=")[0] for knob in HOST_KNOBS.values() for word in knob.parameters} - {"mce"}
+_HARMLESS = ("intel_iommu=on", "skew_tick=1", "kvm.kvmclock_periodic_sync=0")
 # x86 cuts its command line at 2,048 bytes. GRUB's own words and the mark take the rest.
 _MOST_BYTES = 1800
+# GRUB writes through no LVM, RAID or encryption, and neither to Btrfs nor to ZFS.
+_WRITABLE = {"ext2", "ext3", "ext4", "xfs", "vfat", "part", "disk"}
+NO_FALLBACK = (
+    "GRUB cannot write to /boot/grub as it boots, so a new boot that fails will not fall back by itself. "
+    "Have the console at hand, or give /boot a plain partition."
+)
 
 
 class Boot(Model):
@@ -32,11 +38,22 @@ class Loader(Model):
     realtime_installed: bool
     iommu_tables: bool
     stock_installed: bool = True
+    uefi: bool = False
+    ice_package: bool = True  # the firmware that DPDK loads into an E810
+    remembers: bool = True  # whether GRUB can write to its environment block as it boots
 
 
 def marked(realtime: bool | None, parameters: Sequence[str]) -> Boot:
     mark = f"{MARK}={hashlib.sha256(' '.join(parameters).encode()).hexdigest()[:12]}"
     return Boot(realtime=realtime, parameters=(*parameters, mark) if parameters else ())
+
+
+def planned(realtime: bool | None, parameters: Sequence[str], loader: Loader) -> Boot:
+    """A real-time kernel turns UEFI's services off, and without them no upgrade can install GRUB."""
+    lacks_efi = (
+        realtime and loader.uefi and not any(it.startswith("efi=") for it in (*loader.own_parameters, *parameters))
+    )
+    return marked(realtime, [*parameters, "efi=runtime"] if lacks_efi else parameters)
 
 
 def is_running(boot: Boot, facts: Facts) -> bool:
@@ -69,6 +86,10 @@ def read_loader(host: Host) -> Loader:
         "realtime": "ls /boot/vmlinuz-*-rt-* 2>/dev/null || true",
         "stock": "ls /boot/vmlinuz-* 2>/dev/null | grep -v -e -rt- || true",
         "iommu": "ls /sys/firmware/acpi/tables/DMAR /sys/firmware/acpi/tables/IVRS 2>/dev/null || true",
+        "uefi": "ls -d /sys/firmware/efi 2>/dev/null || true",
+        "ice": "(cd /lib/firmware && ls intel/ice/ddp/ice.pkg* updates/intel/ice/ddp/ice.pkg*) 2>/dev/null || true",
+        "disk": "findmnt -no FSTYPE -T /boot/grub 2>/dev/null && "
+        'lsblk -snro TYPE "$(findmnt -no SOURCE -T /boot/grub)" 2>/dev/null || true',
     }
     found = host.sections(scripts, "read the boot loader's settings")
     return Loader(
@@ -77,6 +98,9 @@ def read_loader(host: Host) -> Loader:
         realtime_installed=bool(found["realtime"]),
         iommu_tables=bool(found["iommu"]),
         stock_installed=bool(found["stock"]),
+        uefi=bool(found["uefi"]),
+        ice_package=bool(found["ice"]),
+        remembers=set(found["disk"].split()) <= _WRITABLE,
     )
 
 

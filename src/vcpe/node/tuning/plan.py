@@ -1,10 +1,10 @@
 """All that a profile asks of a server, and the refusals that come before any change."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from vcpe.errors import InputError
-from vcpe.host import nics
+from vcpe.errors import InputError, Obstacle, refuse
+from vcpe.host.nics import BIFURCATED_DRIVERS, Nic
 from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.node.tuning import binding, boot
@@ -15,6 +15,10 @@ from vcpe.text import counted
 
 # What a NUMA node keeps for the kernel and for ordinary processes.
 _RESERVE_MB = 512
+_NO_ICE_PACKAGE = (
+    "DPDK cannot start an E810 without /lib/firmware/intel/ice/ddp/ice.pkg. Install firmware-intel-misc, or on "
+    "Debian 12 firmware-misc-nonfree, from the component non-free-firmware."
+)
 
 
 class Tuning(Model):
@@ -26,35 +30,41 @@ class Tuning(Model):
 
 
 def plan_tuning(machine: Machine, loader: Loader, profile: Profile) -> Tuning:
+    refuse(machine.vars.name, obstacles(machine, loader, profile))
     knobs, facts = profile.knobs, machine.facts
-    asked = combine(knobs, machine.plan_for(knobs), facts)
-    wanted = boot.marked(asked.realtime, asked.parameters)
-    cards = [nic for nic in machine.cabled if knobs.datapath == "dpdk" and nic.driver not in nics.BIFURCATED_DRIVERS]
-    addresses = tuple(nic.pci for nic in cards if nic.pci)
+    asked = combine(knobs, machine.plan_for(knobs), facts, machine.vars.on_cloud)
+    wanted = boot.planned(asked.realtime, asked.parameters, loader)
+    reboot, cards = not boot.is_running(wanted, facts), _dpdk_cards(machine, knobs)
+    return Tuning(boot=wanted, reboot=reboot, tuned=asked.tuned, tuned_script=asked.script, dpdk_cards=tuple(cards))
+
+
+def _dpdk_cards(machine: Machine, knobs: Knobs) -> dict[str, Nic]:
+    cabled = machine.cabled if knobs.datapath == "dpdk" else []
+    return {nic.pci: nic for nic in cabled if nic.pci and nic.driver not in BIFURCATED_DRIVERS}
+
+
+def obstacles(machine: Machine, loader: Loader, profile: Profile) -> Iterator[Obstacle]:
+    knobs, facts, cards = profile.knobs, machine.facts, _dpdk_cards(machine, profile.knobs)
+    if knobs.need_cpu_plan and machine.no_plan_because:
+        yield Obstacle("CPUs and NUMA", machine.no_plan_because)
+        # So that the rest is still looked at.
+        knobs = knobs.model_copy(update=dict.fromkeys(("isolation", "irq_affinity", "hugepages", "pinning"), False))
+    asked = combine(knobs, machine.plan, facts)
+    wanted = boot.planned(asked.realtime, asked.parameters, loader)
     if cause := boot.refusal(wanted, loader, facts):
-        raise InputError(f"{machine.vars.name}: {cause} The profile as-found leaves it as it is.")
-    if cause := boot.clash(wanted, loader) or _refusal(machine, loader, knobs, addresses):
-        raise InputError(f"{machine.vars.name}: {cause}")
-    if machine.vars.on_cloud and knobs.pinning and knobs.isolation:
-        # Nova's real-time vCPUs poll, and the kernel would stop each for 50 ms in every second.
-        asked.tuned["sysctl"]["kernel.sched_rt_runtime_us"] = "-1"
-    reboot = not boot.is_running(wanted, facts)
-    return Tuning(boot=wanted, reboot=reboot, tuned=asked.tuned, tuned_script=asked.script, dpdk_cards=addresses)
-
-
-def _refusal(machine: Machine, loader: Loader, knobs: Knobs, addresses: Sequence[str]) -> str | None:
-    if (knobs.iommu or addresses) and not loader.iommu_tables:
-        return binding.NO_IOMMU
-    if cause := binding.shared_group(machine.cabled, addresses):
-        return cause
-    plan = machine.plan_for(knobs)
-    for node, wanted_mb in plan.hugepages_mb.items() if plan and knobs.hugepages else ():
-        if wanted_mb and (short_mb := wanted_mb + _RESERVE_MB - machine.facts.memory_mb.get(node, 0)) > 0:
-            return (
-                f"NUMA node {node} is {short_mb:,} MB short for {wanted_mb:,} MB of hugepages. "
-                "Add memory to it, or lower lab_cpus.routers."
-            )
-    return None
+        yield Obstacle("boot", f"{cause} The profile as-found leaves it as it is.")
+    if cause := boot.clash(wanted, loader):
+        yield Obstacle("boot", cause)
+    if (knobs.iommu or cards) and not loader.iommu_tables:
+        yield Obstacle("IOMMU", binding.NO_IOMMU)
+    if cause := binding.shared_group(machine.cabled, list(cards)):
+        yield Obstacle("IOMMU", cause)
+    if not loader.ice_package and any(nic.kernel_driver == "ice" for nic in cards.values()):
+        yield Obstacle("firmware", _NO_ICE_PACKAGE)
+    for node, wanted_mb in machine.plan.hugepages_mb.items() if machine.plan and knobs.hugepages else ():
+        if wanted_mb and (short_mb := wanted_mb + _RESERVE_MB - facts.memory_mb.get(node, 0)) > 0:
+            cause = f"NUMA node {node} is {short_mb:,} MB short for {wanted_mb:,} MB of hugepages."
+            yield Obstacle("memory", f"{cause} Add memory to it, or lower lab_cpus.routers.")
 
 
 def count_reboots(machine: Machine, loader: Loader, profiles: Sequence[Profile]) -> int:
