@@ -20,12 +20,12 @@ jobs:
       options: --privileged --init
     steps:
       - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git make python3
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: make test
 
   workflows:
     name: actionlint
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: docker://rhysd/actionlint:1.7.7

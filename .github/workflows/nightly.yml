@@ -23,7 +23,7 @@ jobs:
       INVENTORY: ${{ vars.VCPE_INVENTORY || 'local' }}
       HISTORY: ${{ vars.VCPE_HISTORY }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: make venv
       - name: Run the night
         run: |
@@ -31,6 +31,11 @@ jobs:
           echo "HISTORY=$history" >>"$GITHUB_ENV"
           touch started
           exec .venv/bin/vcpe nightly "$CAMPAIGN" -i "$INVENTORY" --history "$history" --label "${GITHUB_SHA:0:12}"
+        shell: bash
+      # The runner kills a cancelled step after ten seconds, which is too few for its own teardown.
+      - name: Remove the lab of a night that was cut short
+        if: ${{ cancelled() }}
+        run: .venv/bin/vcpe down -i "$INVENTORY"
         shell: bash
       - name: Collect its reports
         if: ${{ !cancelled() }}
@@ -40,7 +45,7 @@ jobs:
             if [ "$file" -nt started ]; then cp "$file" night; fi
           done
         shell: bash
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: night

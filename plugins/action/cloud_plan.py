@@ -27,5 +27,5 @@ class ActionModule(CheckModeAction):
             return outcome | {"build": False}
         if not machine.vars.is_foreign:
             parts.clear(self.host, "chain")
-        marks = {"tag": cloud.tag, "mark": cloud.mark}
+        marks = {"tag": cloud.tag, "mark": cloud.mark, "interface": cloud.interface}
         return outcome | marks | {"changed": True, "build": True, "stock": stock.make_room(cloud, plan).plain()}

@@ -126,6 +126,11 @@ def test_each_profile_has_its_flavor_and_its_aggregate(site_log, admin):
     }
 
 
+def test_a_guests_rings_are_as_long_as_its_router_asks(site_log):
+    (driver,) = set(re.findall(r"<driver [^>]*queue_size[^>]*>", on("tuned-1", "virsh dumpxml $(virsh list --name)")))
+    assert re.findall(r"(.x)_queue_size='1024'", driver) == ["rx", "tx"]
+
+
 def test_services_listen_on_the_management_address_or_on_loopback(site_log):
     for host, address in ADDRESSES.items():
         sockets = [line.split()[4].rpartition(":") for line in on(host, "ss -Hltun").splitlines()]

@@ -3,6 +3,8 @@
 import base64
 import contextlib
 import os
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -34,6 +36,7 @@ from vcpe.spec.topology import parse_topology
 pytestmark = pytest.mark.lab
 
 HERE = Path(__file__).parent
+SMALL = "vcpe-baseline-1-small"
 ONE_VCPU = {"vcpus": 1, "ram_mb": 256}  # an emulated guest with two hangs now and then
 
 
@@ -78,10 +81,14 @@ def strangers(project, admin):
     sdk.compute.create_flavor_extra_specs(huge, {"hw:mem_page_size": "large", "hw:cpu_policy": "dedicated"})
     network = sdk.network.create_network(name=f"{name}-0")
     sdk.network.create_subnet(network_id=network.id, cidr="198.18.9.0/24", ip_version=4, is_dhcp_enabled=False)
-    for side, given in vlans("tuned-1", 210).items():
-        provider = {"provider_physical_network": given["physnet"], "provider_segmentation_id": given["vlan"]}
-        edge = sdk.network.create_network(name=f"branch-{side}", provider_network_type="vlan", **provider)
-        sdk.network.create_subnet(network_id=edge.id, cidr="198.18.10.0/24", ip_version=4, is_dhcp_enabled=False)
+    wanted = {"tunnel": {"mtu": 1442}}
+    for place, node, first in (("branch", "tuned-1", 210), ("office", "baseline-1", 220)):
+        for side, given in vlans(node, first).items():
+            provider = {"provider_physical_network": given["physnet"], "provider_segmentation_id": given["vlan"]}
+            wanted[f"{place}-{side}"] = {"provider_network_type": "vlan", **provider}
+    for called, kind in wanted.items():
+        made = sdk.network.create_network(name=called, **kind)
+        sdk.network.create_subnet(network_id=made.id, cidr="198.18.10.0/24", ip_version=4, is_dhcp_enabled=False)
     running = sdk.compute.create_server(
         name=f"{name}-r1",
         image_id=image.id,
@@ -123,8 +130,9 @@ def tester_shell(first_run, tmp_path_factory):
 def command(project, strangers, other_project, tester_shell, admin, tmp_path):
     """Runs vcpe on the nodes that are named. Whatever it does, the cloud and its hosts must end as they began."""
 
-    def invoke(*arguments, password=project["auth"]["password"], **overrides):
-        entry = project | {"auth": project["auth"] | {"password": password}}
+    def invoke(*arguments, entry=project, password=None, **overrides):
+        password = password or entry["auth"]["password"]
+        entry = entry | {"auth": entry["auth"] | {"password": password}}
         (tmp_path / "clouds.yaml").write_text(yaml.safe_dump({"clouds": {"theirs": entry}}))
         nodes = {}
         for index, (profile, node) in enumerate(zip(("baseline", "tuned"), NODES, strict=True)):
@@ -141,7 +149,12 @@ def command(project, strangers, other_project, tester_shell, admin, tmp_path):
             "lab_profile": "as-found",
         }
         groups = {"compute": {name: nodes[name] | own for name, own in overrides.items()}, "tester": {"timer": timer}}
-        (tmp_path / "hosts.yml").write_text(yaml.safe_dump({name: {"hosts": hosts} for name, hosts in groups.items()}))
+        inventory = {name: {"hosts": hosts} for name, hosts in groups.items()}
+        # The control machine's own tasks would fail if they heeded this.
+        inventory["all"] = {"vars": {"ansible_become": True, "ansible_become_user": "absent"}}
+        for group in groups:
+            inventory[group]["vars"] = {"ansible_become_user": "root"}
+        (tmp_path / "hosts.yml").write_text(yaml.safe_dump(inventory))
         settings = os.environ | DIRECT | {"OS_CLIENT_CONFIG_FILE": str(tmp_path / "clouds.yaml")}
         done = run(VCPE, *arguments, "-i", tmp_path / "hosts.yml", env=settings, timeout=600)
         done.said = " ".join((done.stdout + done.stderr).split())
@@ -201,6 +214,45 @@ def test_it_is_measured_over_vlans_with_and_without_ssh(tuned_cables, command, t
     assert any("tuned was seen only through the cloud's API" in caveat for caveat in found["caveats"])
 
 
+@pytest.fixture(scope="module")
+def member(project, strangers, admin):
+    """A user with no admin's rights, whom the operator has given what the docs ask for."""
+    docs = (ROOT / "docs/existing-cloud.md").read_text()
+    policies = re.findall(r"```yaml\n# (/etc/\S+)\n(.*?)```", docs, re.DOTALL)
+    assert len(policies) == 2
+    for path, text in policies:
+        on("controller-1", f"mkdir -p $(dirname {path}); printf %s {shlex.quote(text)} >{path}")
+    identity, login = admin.identity, {"username": "member", "password": "of-the-member"}
+    user = identity.create_user(name=login["username"], password=login["password"], domain_id="default")
+    for role in (identity.find_role("member"), identity.create_role(name="vcpe")):
+        identity.assign_project_role_to_user(strangers.current_project_id, user, role)
+    return project | {"auth": project["auth"] | login}
+
+
+def test_a_member_measures_a_chain_over_a_tunnels_mtu_and_is_refused_larger_frames(member, command, tmp_path):
+    networks = {side: {"name": f"office-{side}", "vlan": vlan} for side, vlan in (("lan", 220), ("wan", 221))}
+    baseline = {"lab_networks": networks | {"inner": {"names": ["tunnel"]}}, "lab_router": {"flavor": SMALL}}
+    keys = {"profiles": "baseline", "topologies": "chain", "rate": "50 pps", "duration": "2 s"}
+
+    done = command("doctor", entry=member, baseline=baseline)
+    assert (done.returncode, '"tunnel" has an MTU of 1442' in done.said) == (0, True), done.said
+    done = command("doctor", entry=member, baseline={"lab_networks": networks | {"wan": {"name": "absent"}}})
+    assert ('has no network "absent"' in done.said, "Set lab_router.flavor" in done.said) == (True, True), done.said
+
+    too_large = campaign_file(tmp_path, frames=[64, 1461], **keys)
+    done = command("run", too_large, "-o", tmp_path / "refused", entry=member, baseline=baseline)
+    assert (done.returncode, "which is room for 1460" in done.said) == (2, True), done.said
+    assert not (tmp_path / "refused").exists()
+
+    fitting = campaign_file(tmp_path, frames=1460, **keys)
+    done = command("run", fitting, "-o", tmp_path / "run", entry=member, baseline=baseline)
+    assert done.returncode == 0, done.said
+    (trial,) = (trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid)
+    assert {(stream.hops, stream.received > stream.sent / 2) for stream in trial.streams} == {((2, 2), True)}
+    passed = {check.name for check in trial.audit.checks if check.state == "passed"}
+    assert passed == {"server_hosts", "port_bindings", "nova_pinning"}
+
+
 def vendor(image, template, **more):
     return {"image": str(image), "template": str(template), "size": ONE_VCPU} | more
 
@@ -240,11 +292,12 @@ def test_a_wrong_password_is_named(command):
 def test_an_exhausted_quota_is_named(command, strangers, admin):
     admin.set_compute_quotas(strangers.current_project_id, instances=1)
     try:
-        done = command("up", baseline={})
+        doctor, done = command("doctor", baseline={}), command("up", baseline={})
     finally:
         admin.delete_compute_quotas(strangers.current_project_id)
     assert done.returncode == 3
     assert "cannot create the server vcpe-baseline-1-r1: Quota exceeded for instances" in done.said
+    assert "blocked quota: the project's quota is short (servers: 1 needed, 0 free)" in doctor.said
 
 
 def test_no_valid_host_comes_with_what_was_asked_and_what_is_there(command):

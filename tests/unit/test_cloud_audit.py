@@ -4,6 +4,7 @@ import re
 import pytest
 
 from support.hosts import EXISTING, ON_CLOUD, ROUTER, SWITCH, altered, poller, server, task, tuned_server_evidence
+from support.samples import shell_host
 from vcpe.audit import cloud
 from vcpe.audit.judge import require_passed
 from vcpe.audit.observe import Observation
@@ -12,14 +13,16 @@ from vcpe.errors import AuditError
 from vcpe.node.machine import Machine
 from vcpe.records.audit import PortView, ServerView
 from vcpe.records.facts import Facts
+from vcpe.runtimes.openstack import domains
 from vcpe.runtimes.openstack.domains import parse_domain
 from vcpe.spec.profiles import shipped_profile
 
-DOMAIN = """<domain type='kvm'>
+DOMAIN = """<domstatus state='running' reason='booted' pid='200'><vcpus><vcpu id='0' pid='201'/></vcpus>
+<domain type='kvm'>
   <memoryBacking><hugepages><page size='1048576' unit='KiB' nodeset='0'/></hugepages></memoryBacking>
   <cputune><vcpupin vcpu='0' cpuset='13'/><vcpupin vcpu='1' cpuset='5'/><emulatorpin cpuset='0-3,7-11,15'/></cputune>
   <devices><serial type='pty'><source path='/dev/pts/2'/></serial></devices>
-</domain>"""
+</domain></domstatus>"""
 PORT = PortView(name="r1-lan", id="1", status="ACTIVE", vif_type="vhostuser", datapath_type="netdev")
 SERVER = ServerView(
     **{"name": "r1", "id": "2", "status": "ACTIVE", "host": "node", "domain": "instance-1", "router": "dpdk"},
@@ -32,7 +35,7 @@ def on_cloud(variables=ON_CLOUD, nova=(), port=(), libvirt=("", ""), **changes):
     sound = tuned_server_evidence()
     view = SERVER.model_copy(update={"ports": (PORT.model_copy(update=dict(port)),)} | dict(nova))
     machine = server(host=sound.machine.facts, driver="vfio-pci", **variables)
-    sound = altered(sound, router={"index": None, "domain": parse_domain(ROUTER, DOMAIN.replace(*libvirt))})
+    sound = altered(sound, router={"index": None, "domain": parse_domain(DOMAIN.replace(*libvirt))})
     return altered(sound, **{"machine": machine, "servers": (view,)} | changes)
 
 
@@ -63,6 +66,11 @@ FAULTS = [
     ("nova_pinning", on_cloud(nova={"pinning": {}}), "r1 floats over CPU 5,13, which the plan dedicates"),
     ("nova_pinning", on_cloud(libvirt=("0-3,7-11,15", "5")), "emulator threads of r1 may run on dedicated CPUs"),
     ("nova_pinning", on_cloud(nova={"page_kb": 4}), "Nova and libvirt differ on whether r1 has hugepages"),
+    (
+        "nova_pinning",
+        on_cloud(nova={"extra_specs": {"hw:cpu_realtime": "yes"}}, tasks=[task(ROUTER, "CPU 1/KVM", [5], 202)]),
+        "asks for a real-time vCPU, but none of its threads is one",
+    ),
     ("nova_pinning", on_cloud(router=None), "this node's libvirt does not run it"),
 ]
 
@@ -103,3 +111,18 @@ def test_a_queue_is_pinned_to_a_pmd_that_is_not_isolated_by_its_own_setting(pinn
     ports = {"lan": Port("dpdk", 1, pinned_queues=frozenset({(0, pinned_to)}))}
     switch = {"pollers": [poller(4, "lan", isolated=False)], "ports": ports}
     assert states(on_cloud(switch=switch))["queue_pinning"] == state
+
+
+def test_a_libvirt_in_a_container_is_read_by_its_records_or_else_is_unknown(tmp_path, monkeypatch):
+    monkeypatch.setattr(domains, "_RECORDS", str(tmp_path / "qemu"))
+    host = shell_host(tmp_path)
+    assert domains.read_domains(host, [SERVER]) is None
+    (tmp_path / "qemu").mkdir()
+    assert domains.read_domains(host, [SERVER]) == {}
+    (tmp_path / "qemu/instance-1.xml").write_text(f"<!--\nWARNING: THIS IS AN AUTO-GENERATED FILE.\n-->\n\n{DOMAIN}")
+    found = domains.read_domains(host, [SERVER])["r1"]
+    assert (found.pid, found.vcpu_cpus, found.hugepages) == (ROUTER, {0: (13,), 1: (5,)}, True)
+    for variables, state in ((EXISTING, "unknown"), (ON_CLOUD, "failed")):
+        scene = on_cloud(variables, router=None)
+        hidden = dataclasses.replace(scene, seen=dataclasses.replace(scene.seen, sees_libvirt=False))
+        assert states(hidden)["nova_pinning"] == state

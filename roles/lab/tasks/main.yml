@@ -23,3 +23,10 @@
 - name: Prepare the host
   ansible.builtin.include_tasks: prepare.yml
   when: lab_programs is undefined and not __lab_vars.is_foreign
+
+- name: Check that the frames fit the cloud's networks
+  vcpe.lab.cloud_mtu:
+    node: "{{ lab_host.machine.vars }}"
+    hosts: "{{ lab_host.hosts }}"
+    blocks: "{{ lab_blocks }}"
+  when: __lab_vars.is_foreign and lab_blocks is defined

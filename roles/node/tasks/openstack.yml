@@ -27,5 +27,6 @@
   vcpe.lab.cloud_attach:
     machine: "{{ lab_host.machine }}"
     plan: "{{ __node_servers.plan }}"
+    trials: "{{ node_block.trials | default([]) }}"
   register: node_chain
   when: not ansible_check_mode

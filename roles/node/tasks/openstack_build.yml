@@ -10,13 +10,14 @@
 
 - name: Give the cloud what the servers are made from
   delegate_to: localhost
-  become: false
   vars:
+    ansible_become: false  # an inventory's variable would beat the keyword
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   environment: "{{ __node_servers.access.environment }}"
   module_defaults:
     group/openstack.cloud.openstack:
       cloud: "{{ __node_servers.access.entry }}"
+      interface: "{{ __node_servers.interface }}"
   block:
     - name: Upload the image
       openstack.cloud.image:
@@ -27,6 +28,8 @@
         visibility: private
         tags: ["{{ __node_servers.tag }}"]
         timeout: 1800
+      register: __node_image
+      retries: 2  # with the same id, so never twice
       when: __node_servers.stock.new_image is truthy
 
     - name: Create the flavors
@@ -39,6 +42,8 @@
         disk: "{{ flavor.size.disk_gb }}"
         extra_specs: "{{ flavor.extra_specs }}"
         is_public: false
+      register: __node_flavors
+      retries: 2
       loop: "{{ __node_servers.stock.new_flavors }}"
       loop_control:
         loop_var: flavor

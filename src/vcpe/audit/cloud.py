@@ -97,7 +97,7 @@ def port_bindings(evidence: AuditEvidence) -> Problems:
 
 
 def nova_pinning(evidence: AuditEvidence) -> Problems:
-    if not evidence.seen.facts.known:
+    if not (evidence.seen.facts.known and (evidence.seen.sees_libvirt or not evidence.intent.foreign)):
         return None
     running, findings = {each.name: each for each in evidence.seen.routers}, []
     for server in evidence.seen.servers:
@@ -119,6 +119,8 @@ def _disagreements(server: ServerView, seen: SeenVnf) -> list[str]:
             for whose, cpus in views.items()
             if cpus != (cpu,)
         ]
+    if server.extra_specs.get("hw:cpu_realtime") == "yes" and not any(task.priority for task in seen.vcpus):
+        findings.append(f"The flavor of {server.name} asks for a real-time vCPU, but none of its threads is one.")
     if _on_hugepages(server) != seen.domain.hugepages:
         findings.append(f"Nova and libvirt differ on whether {server.name} has hugepages.")
     return findings

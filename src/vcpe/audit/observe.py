@@ -40,6 +40,7 @@ class Observation:
     qemu_version: str | None = None
     ports: Mapping[str, Nic | None] = field(default_factory=dict)  # the cabled ones; None for one that is not there
     servers: tuple[ServerView, ...] = ()  # the cloud's view of a node that is in one
+    sees_libvirt: bool = True
     no_hugepages_because: str | None = None
     platform: dict[str, str] = field(default_factory=dict)
 
@@ -77,12 +78,12 @@ def observe_cloud_node(host: Host, known: Observation, intent: Intent) -> Observ
     domains, asks_guests = read_domains(host, known.servers), not (intent.foreign or intent.nova.own_image)
     found = host.sections({"switches": ovs.LIST_SWITCHES, "system": system.SCRIPT}, "read the node")
     seen, routers = parse_system(found["system"]), []
-    for name, domain in domains.items():
+    for name, domain in (domains or {}).items():
         inside = _ask_guest(host, name, domain.console) if asks_guests and domain.console else None
         routers.append(
             SeenVnf(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
         )
-    switch = _any_switch(host, found["switches"])
+    switch, known = _any_switch(host, found["switches"]), replace(known, sees_libvirt=domains is not None)
     return replace(known, system=seen, switch=switch, routers=tuple(routers), qemu_version=_qemu_version(host, routers))
 
 

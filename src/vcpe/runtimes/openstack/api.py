@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import openstack
+import urllib3
 from keystoneauth1 import exceptions as keystone_errors
 from openstack import exceptions as sdk_errors
 
@@ -22,6 +23,33 @@ T = TypeVar("T")
 
 FAILURES = (sdk_errors.SDKException, keystone_errors.ClientException)
 _REQUEST_TIMEOUT_S = 120
+_PASSING = (429, 502, 503)
+_PAUSES_S = (2, 5, 15)
+# It repeats no POST that was sent, since that may have created its thing. The SDK's own retries would.
+_RETRY = urllib3.Retry(
+    total=6,
+    connect=2,
+    read=2,
+    status_forcelist=_PASSING,
+    backoff_factor=1,
+    raise_on_status=False,
+    respect_retry_after_header=False,
+)
+
+
+class OutageError(LabError):
+    """The cloud was busy or away, and may or may not have done what was asked."""
+
+
+def _is_passing(error: BaseException) -> bool:
+    return (getattr(error, "status_code", None) or getattr(error, "http_status", None)) in _PASSING
+
+
+def _is_outage(error: BaseException) -> bool:
+    """Some versions of the SDK wrap a lost connection in an error of their own."""
+    return _is_passing(error) or any(
+        isinstance(it, keystone_errors.ConnectFailure) for it in (error, error.__context__)
+    )
 
 
 def cause(error: Exception) -> str:
@@ -42,6 +70,16 @@ class Cloud:
         return str(self.sdk.current_project_id)
 
     @property
+    def interface(self) -> str:
+        """The entry's, as openstack.cloud spells it. Its modules would take the public one whatever the entry says."""
+        given = self.sdk.config.get_interface() or "public"
+        return str(given if isinstance(given, str) else given[0]).removesuffix("URL")
+
+    @property
+    def is_admin(self) -> bool:
+        return "admin" in self.sdk.session.auth.get_access(self.sdk.session).role_names
+
+    @property
     def mark(self) -> str:
         """For flavors and aggregates, which are global: the cloud records no project for them."""
         return f"{self.tag}:{self.project_id}"
@@ -60,7 +98,16 @@ class Cloud:
                 text += ". Raise the project's quota, or free some of it"
             elif isinstance(error, sdk_errors.ForbiddenException):
                 text += f". The rights that are needed are in {manual('existing-cloud')}"
-            raise self.error(f"cannot {purpose}: {text}.") from None
+            kind = OutageError if _is_outage(error) else LabError
+            raise kind(f"{self.node.name}: cannot {purpose}: {text}.") from None
+
+    def despite_outages(self, step: Callable[[], T]) -> T:
+        """For a step that may be done again, whatever became of the last try."""
+        for pause_s in _PAUSES_S:
+            with contextlib.suppress(OutageError):
+                return step()
+            time.sleep(pause_s)
+        return step()
 
     def wait(self, found: Callable[[], T], timeout_s: float, what: str) -> T:
         """`what` completes "gave up waiting for ..."."""
@@ -82,11 +129,12 @@ def connect(node: HostVars, patience_s: float = 0) -> Cloud:
     # The SDK would go on to the user's other files, and take any cloud that has our entry's name.
     if not (node.cloud or os.access(own_clouds_file(node), os.R_OK)):
         raise InputError(f"{place}: cannot be read. Run site.yml first, or set lab_secrets_dir to the cloud's folder.")
-    deadline = time.monotonic() + patience_s
+    started = time.monotonic()
     while True:
         try:
-            # Some clouds close a connection that they promised to keep alive.
-            sdk = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S, connect_retries=2)
+            sdk: Any = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S)
+            for adapter in sdk.session.session.adapters.values():
+                adapter.max_retries = _RETRY
             sdk.session.get_token()
             if not sdk.current_project_id:
                 raise InputError(f"{place}: the credentials are for no project. Add project_name or project_id.")
@@ -98,6 +146,6 @@ def connect(node: HostVars, patience_s: float = 0) -> Cloud:
             suspect = "the password, the user and the project" if node.cloud else "that lab_secrets_dir is this cloud's"
             raise InputError(f"{place}: Keystone refused the credentials. Check {suspect}.") from None
         except FAILURES as error:
-            if time.monotonic() > deadline:
+            if time.monotonic() - started > max(patience_s, sum(_PAUSES_S) * _is_passing(error)):
                 raise LabError(f"{place}: Keystone does not answer: {cause(error)}.") from None
             time.sleep(1)

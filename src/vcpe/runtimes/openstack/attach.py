@@ -86,7 +86,7 @@ def attach(host: Host, machine: Machine, plan: ChainPlan, servers: Sequence[Serv
     numa_nodes = {port.name: next(iter(each.numa_nodes), None) for each in servers for port in each.ports}
     changed |= _pin_queues(host, {name: planner.queue_affinity(numa_nodes[ours]) for name, ours in names.items()})
 
-    domains = read_domains(host, servers)
+    domains = read_domains(host, servers) or {}
     agents = {name: it.console for name, it in domains.items() if it.console and not machine.vars.router.image}
     sources = {
         it.name: CounterSource(

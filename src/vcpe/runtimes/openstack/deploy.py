@@ -21,12 +21,21 @@ _PARTS = ("inventories", "usages")  # of a resource provider
 
 
 def deploy(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
+    """A creation that met an outage is never sent again alone. The chain is removed by its marks, and begun anew."""
+    cloud.despite_outages(lambda: _build(cloud, plan, stock))
+
+
+def _build(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
+    owned.remove_chain(cloud)
     try:
         networks = [_network(cloud, index, segment) for index, segment in enumerate(plan.segments)]
         for server in plan.servers:
             ports = [_port(cloud, plan, server, each, networks[each.segment]) for each in server.interfaces]
             _boot(cloud, plan, stock, server, ports)
         cloud.wait(lambda: _built(cloud), _BUILD_TIMEOUT_S, "Nova to build the servers")
+        # Under OVN no agent tells the datapath beforehand.
+        if any(port.binding_vif_type == "vhostuser" for port in owned.in_neutron(cloud, "ports")):
+            lookup.require_hugepages(cloud, plan)
     except VcpeError:
         # Teardown would meet the same trouble, and tell of it.
         with contextlib.suppress(VcpeError):
@@ -73,12 +82,15 @@ def _boot(cloud: Cloud, plan: ChainPlan, stock: Stock, server: Server, ports: li
     name = f"{cloud.tag}-{server.name}"
     with cloud.doing(f"create the server {name}"):
         flavor = cloud.sdk.compute.get_flavor(stock.flavor_ids[server.flavor.name])
+        # Without one, Nova looks for the host in its default zone alone.
+        zone = readiness.compute_service(cloud, cloud.node.cloud_host).availability_zone
         cloud.sdk.compute.create_server(
             name=name,
             image_id=stock.image_id,
             flavor_id=flavor.id,
             networks=[{"port": port.id} for port in ports],
             host=cloud.node.cloud_host,
+            availability_zone=zone,
             config_drive=True,
             user_data=base64.b64encode(server.user_data.encode()).decode(),
             tags=[cloud.tag],

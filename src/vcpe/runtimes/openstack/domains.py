@@ -1,6 +1,5 @@
 """A node's servers as its libvirt tells of them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
@@ -9,6 +8,8 @@ from vcpe.cpus.lists import parse_cpu_list
 from vcpe.host.shell import Host, words
 from vcpe.records.audit import ServerView
 from vcpe.runtimes.guests import Agent
+
+_RECORDS = "/run/libvirt/qemu"
 
 
 @dataclass(frozen=True)
@@ -20,24 +21,24 @@ class Domain:
     console: Agent | None
 
 
-def read_domains(host: Host, servers: Sequence[ServerView]) -> dict[str, Domain]:
-    """By router, for those that run here."""
-    scripts = {
-        server.name: f"{words('cat', f'/run/libvirt/qemu/{server.domain}.pid')} 2>/dev/null && "
-        f"{words('virsh', '--readonly', '--connect=qemu:///system', 'dumpxml', server.domain)} 2>/dev/null || true"
-        for server in servers
-        if server.domain
-    }
-    found = host.sections(scripts, "ask libvirt about the servers") if scripts else {}
-    matches = {name: re.fullmatch(r"(\d+)\s*(<.*)", text, re.DOTALL) for name, text in found.items()}
-    return {name: parse_domain(int(match[1]), match[2]) for name, match in matches.items() if match}
+def read_domains(host: Host, servers: Sequence[ServerView]) -> dict[str, Domain] | None:
+    """By router, for those that run here. None where that cannot be told.
+
+    From libvirt's own record of each, because a libvirt in a container leaves the host no virsh.
+    """
+    if not all(server.domain for server in servers):
+        return None
+    scripts = {it.name: f"{words('cat', f'{_RECORDS}/{it.domain}.xml')} 2>/dev/null || true" for it in servers}
+    found = host.sections({_RECORDS: f"[ ! -r {_RECORDS} ] || echo yes", **scripts}, "read libvirt's state")
+    return {name: parse_domain(xml) for name, xml in found.items() if xml} if found.pop(_RECORDS) else None
 
 
-def parse_domain(pid: int, xml: str) -> Domain:
-    root = ElementTree.fromstring(xml)
+def parse_domain(xml: str) -> Domain:
+    status = ElementTree.fromstring(xml)
+    (root,) = status.findall("domain")
     emulator, terminal = root.find("cputune/emulatorpin"), root.find("devices/serial[@type='pty']/source")
     return Domain(
-        pid=pid,
+        pid=int(status.attrib["pid"]),
         vcpu_cpus={int(pin.attrib["vcpu"]): parse_cpu_list(pin.attrib["cpuset"]) for pin in root.iter("vcpupin")},
         emulator_cpus=() if emulator is None else parse_cpu_list(emulator.attrib["cpuset"]),
         hugepages=root.find("memoryBacking/hugepages") is not None,

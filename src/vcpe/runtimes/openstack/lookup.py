@@ -1,16 +1,17 @@
 """Finding what a plan takes from a cloud as it is, and refusing what cannot work there. It only reads."""
 
 import contextlib
+import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from openstack.exceptions import NotFoundException
+from openstack.exceptions import ForbiddenException, NotFoundException
 
 from vcpe.errors import InputError
 from vcpe.runtimes.openstack import readiness
 from vcpe.runtimes.openstack.api import Cloud
-from vcpe.runtimes.openstack.chain_plan import ChainPlan, Flavor
+from vcpe.runtimes.openstack.chain_plan import ChainPlan
 from vcpe.runtimes.openstack.refusals import NEEDS_HUGEPAGES
 from vcpe.text import listed, suggest
 
@@ -83,18 +84,31 @@ def network(cloud: Cloud, wanted: str) -> Any:
     return found
 
 
-def check_plan(cloud: Cloud, plan: ChainPlan) -> None:
-    _check_host(cloud)
+def checks(cloud: Cloud, plan: ChainPlan) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Each with its subject."""
+    yield "host", lambda: _check_host(cloud)
     if plan.image.file is None:
-        image(cloud, plan.image.name)
-    for segment in plan.segments:
-        if segment.existing:
-            network(cloud, segment.existing)
-    if _binds_vhost_user(cloud):
-        for each in plan.flavors:
-            _check_hugepages(cloud, plan, each)
-    elif cloud.node.router.flavor:
+        yield "image", lambda: image(cloud, plan.image.name)
+    for name in dict.fromkeys(segment.existing for segment in plan.segments if segment.existing):
+        yield "network", functools.partial(network, cloud, name)
+    yield "flavor", lambda: _check_flavors(cloud, plan)
+
+
+def check_plan(cloud: Cloud, plan: ChainPlan) -> None:
+    for _, check in checks(cloud, plan):
+        check()
+
+
+def _check_flavors(cloud: Cloud, plan: ChainPlan) -> None:
+    if cloud.node.router.flavor:
         flavor(cloud, cloud.node.router.flavor)
+    elif not cloud.is_admin:
+        raise InputError(
+            f"{cloud.node.name}: only an admin can use a private flavor of its own making. "
+            "Set lab_router.flavor to one that the cloud offers."
+        )
+    if _binds_vhost_user(cloud):
+        require_hugepages(cloud, plan)
 
 
 def _check_host(cloud: Cloud) -> None:
@@ -109,17 +123,20 @@ def _check_host(cloud: Cloud) -> None:
 
 
 def _binds_vhost_user(cloud: Cloud) -> bool:
-    """By the rule of Neutron's own driver."""
-    with cloud.doing("list Neutron's agents"):
+    """By the rule of Neutron's own driver, if this user may see its agents."""
+    agent = None
+    with cloud.doing("list Neutron's agents"), contextlib.suppress(ForbiddenException):
         agent = readiness.switch_agent(cloud)
     settings = agent.configuration if agent else {}
     port_types = settings.get("ovs_capabilities", {}).get("iface_types", [])
     return settings.get("datapath_type") == "netdev" and any("vhostuser" in kind for kind in port_types)
 
 
-def _check_hugepages(cloud: Cloud, plan: ChainPlan, planned: Flavor) -> None:
-    specs = planned.extra_specs if planned.size else flavor(cloud, planned.name).extra_specs
-    if specs.get("hw:mem_page_size") in _SMALL_PAGES:
+def require_hugepages(cloud: Cloud, plan: ChainPlan) -> None:
+    for planned in plan.flavors:
+        specs = planned.extra_specs if planned.size else flavor(cloud, planned.name).extra_specs
+        if specs.get("hw:mem_page_size") not in _SMALL_PAGES:
+            continue
         subject = f'the profile "{plan.profile.name}"' if planned.size else f'the flavor "{planned.name}"'
         fix = "Turn hugepages on in it" if planned.size else "Choose one with hw:mem_page_size=large"
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vcpe.errors import Obstacle, refusal_of
 from vcpe.host import ovs
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
@@ -35,6 +36,19 @@ class OpenStack(Runtime):
             cloud = api.connect(machine.vars)
             for profile, topology in dict.fromkeys(steps):
                 lookup.check_plan(cloud, plan_chain(machine, profile, topology, {}))
+
+    def cloud_obstacles(self, machine: Machine, steps: Sequence[Step]) -> list[Obstacle]:
+        if not machine.vars.is_foreign:
+            return []
+        from vcpe.runtimes.openstack import api, outlook
+
+        found: list[Obstacle] = []
+
+        def look() -> None:
+            cloud = api.connect(machine.vars)
+            found.extend(it for step in steps for it in outlook.obstacles(cloud, plan_chain(machine, *step, {})))
+
+        return refusal_of("cloud", machine.vars.name, look) + found
 
     def servers(self, node: HostVars) -> list[ServerView]:
         from vcpe.runtimes.openstack import api, servers
