@@ -20,6 +20,8 @@ _LINUX_DROPS = {
 
 def _script(_: Function, own: Addressing) -> str:
     lines = ["echo 1 >/proc/sys/net/ipv4/ip_forward", "ip link set dev lo up"]
+    # By default each port answers ARP for the other's address too, which would hide swapped cables.
+    lines.append("echo 1 >/proc/sys/net/ipv4/conf/all/arp_ignore")
     lines += [words("ip", "address", "add", it.address, "dev", it.side) for it in own.interfaces]
     return "\n".join([*lines, *(words("ip", "route", "add", it.network, "via", it.gateway) for it in own.routes)])
 
