@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test|site-packages/ansible_collections)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-all test-checks test-core test-lab test-slow test-node test-openstack bench lint unit venv lock clean
+.PHONY: run test test-all test-checks test-core test-lab test-slow test-node test-openstack test-rack bench lint unit venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
@@ -41,6 +41,9 @@ test-node: .venv/dev.stamp ## The roles on a Debian server in QEMU, and routers 
 
 test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, as ours and as another's; needs root
 	$(call suite,$(or $(ARGS),tests/cloud))
+
+test-rack: .venv/dev.stamp ## The path of docs/real-lab.md, on an emulated server with KVM; needs root
+	$(call suite,$(or $(ARGS),tests/rack))
 
 test-all: test ## Every suite; needs root
 	$(call suite,tests/lab,-m slow)

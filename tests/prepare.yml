@@ -21,5 +21,5 @@
         name: vcpe.lab.packages
       vars:
         packages_names: >-
-          {{ for_lab_tests + (for_node_tests if 'tests/node' in arguments else [])
+          {{ for_lab_tests + (for_node_tests if arguments is search('tests/(node|rack)') else [])
              + (for_cloud_tests if 'tests/cloud' in arguments else []) }}

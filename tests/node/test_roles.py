@@ -10,12 +10,10 @@ import yaml
 from support.collection import PUBLIC_ROLES, install_collection
 from support.lab import BIN, run
 from support.roots import server_root
-from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
+from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
 
 pytestmark = pytest.mark.lab
 
-BOOT = "cat /proc/sys/kernel/random/boot_id"
-DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bus/pci/devices/$card/driver); done"
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -printf '%p %T@\\n' || true"
 TUNED = "systemctl is-enabled tuned; systemctl is-active tuned; sysctl -n vm.stat_interval"
 STATE = f"{BOOT}; {DRIVERS}; {FILES}; {TUNED}"

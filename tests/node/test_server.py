@@ -10,7 +10,7 @@ from support.lab import BIN, VCPE, run, summary
 from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
-from support.server import IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
+from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
 
 pytestmark = pytest.mark.lab
 
@@ -18,8 +18,6 @@ CABLED = {"lab_ports": {"lan": "eno2", "wan": WAN_PCI}, "lab_tester_ports": {"la
 TUNED = CABLED | {"lab_profile": "tuned", "lab_reboot_ok": True}
 BASELINE = CABLED | {"lab_profile": "baseline", "lab_reboot_ok": True}
 SLOW = {"rate": "20 pps", "warmup": "1 s", "duration": "3 s", "drain": "5 s"}
-DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bus/pci/devices/$card/driver); done"
-BOOT = "cat /proc/sys/kernel/random/boot_id"
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -type f -printf '%p %T@\\n' || true"
 
 

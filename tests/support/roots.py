@@ -1,4 +1,4 @@
-"""The Debian roots that the node and cloud tests boot. Each is kept for as long as its recipe stays the same."""
+"""The Debian roots that the node, cloud and rack tests boot. Each is kept for as long as its recipe stays the same."""
 
 import hashlib
 import os
@@ -23,27 +23,44 @@ def _variable(role, name):
     return yaml.safe_load((ROOT / f"roles/{role}/vars/main.yml").read_text())[name]
 
 
-def server_root():
+def _services():
+    return _variable("controller", "controller_packages") + _variable("nova_node", "nova_node_packages")
+
+
+def _bootable_root(name, release, more_packages=(), finish=None):
     sets = _variable("lab", "lab_packages")
-    packages = [name.split(" | ")[0] for names in sets.values() for name in names] + ["tuned", "driverctl"]
-    recipe, release = ROOT / "tests/node/make-root", os.environ.get("VCPE_TEST_RELEASE", "13")
+    packages = [name.split(" | ")[0] for names in sets.values() for name in names]
+    packages += ["tuned", "driverctl", *more_packages]
+    recipe = ROOT / "tests/node/make-root"
     scripts = recipe.read_bytes() + (ROOT / "roles/containers/files/make-root").read_bytes()
     digest = hashlib.sha256(scripts + repr(packages).encode()).hexdigest()[:12]
-    root = CACHE / f"{release}-{digest}"
+    root = CACHE / f"{name}-{digest}"
     if not root.exists():
-        for old in CACHE.glob(f"{release}-*"):
+        for old in CACHE.glob(f"{name}-*"):
             shutil.rmtree(old)
         CACHE.mkdir(parents=True, exist_ok=True)
-        succeed(recipe, SUITES[release], f"{root}.partial", *packages, timeout=1200)
+        succeed(recipe, SUITES[release], f"{root}.partial", *packages, timeout=1800)
+        if finish:
+            succeed("sh", finish, f"{root}.partial")
         Path(f"{root}.partial").rename(root)
     return root
+
+
+def server_root():
+    release = os.environ.get("VCPE_TEST_RELEASE", "13")
+    return _bootable_root(release, release)
+
+
+def rack_root():
+    """For both of the rack's hosts. Debian's installer would have brought AppArmor, which confines Nova's guests."""
+    packages = [*_services(), "apparmor", "systemd-container"]
+    return _bootable_root("rack", "13", packages, finish=ROOT / "roles/containers/files/quiet-root")
 
 
 def cloud_root():
     """The one that the containers role would build."""
     sets = _variable("lab", "lab_packages")
-    services = _variable("controller", "controller_packages") + _variable("nova_node", "nova_node_packages")
-    folder, _ = containers.ensure_root(shell_host(STATE_DIR), sets["any_host"] + sets["neighbours"] + services, True)
+    folder, _ = containers.ensure_root(shell_host(STATE_DIR), sets["any_host"] + sets["neighbours"] + _services(), True)
     return Path(folder)
 
 

@@ -1,4 +1,4 @@
-"""A Debian server in QEMU, with two NUMA nodes, SMT and an IOMMU, in a network namespace that has no route out."""
+"""A Debian server in QEMU, with an IOMMU, in a network namespace that has no route out."""
 
 import contextlib
 import ctypes
@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -24,6 +25,8 @@ NAMESPACE = "vcpe-test-rack"
 IN_RACK = ("ip", "netns", "exec", NAMESPACE)
 ADDRESS, GATEWAY = "192.0.2.2", "192.0.2.1"
 WAN_PCI = "0000:82:00.0"
+DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bus/pci/devices/$card/driver); done"
+BOOT = "cat /proc/sys/kernel/random/boot_id"
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
 # Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
@@ -32,6 +35,8 @@ OWN_PARAMETERS = "console=ttyS0 quiet panic=1 pti=off spectre_v2=off norandmaps 
 # As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
 _SETUP = f"""
 echo server >/etc/hostname
+printf '127.0.0.1 localhost\\n127.0.1.1 server\\n' >/etc/hosts
+: >/etc/resolv.conf
 echo '/dev/vda / ext4 defaults,noatime,nobarrier 0 0' >/etc/fstab
 printf 'GRUB_TIMEOUT=0\\nGRUB_TERMINAL=console\\nGRUB_CMDLINE_LINUX="{OWN_PARAMETERS}"\\n' >/etc/default/grub
 printf '[Match]\\nName=eno1\\n[Network]\\nAddress={ADDRESS}/24\\nGateway={GATEWAY}\\n' >/etc/systemd/network/10.network
@@ -58,6 +63,33 @@ grub-mkimage -O i386-pc -p '(hd0)/boot/grub' -o /boot/grub/core.img biosdisk ext
 """
 
 
+@dataclass(frozen=True)
+class Hardware:
+    options: str  # QEMU's, for the CPUs, the memory and the bus "far", which has the cabled NICs
+    housekeeping: tuple[int, ...]
+    disk: str
+
+
+# Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
+# The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
+TWO_NODES_WITH_SMT = Hardware(
+    """
+    -cpu Westmere,+pdpe1gb -smp 6,sockets=3,cores=1,threads=2 -m 11G
+    -object memory-backend-ram,id=m0,size=6G -numa node,nodeid=0,memdev=m0,cpus=0-1
+    -object memory-backend-ram,id=m1,size=5G -numa node,nodeid=1,memdev=m1,cpus=2-5
+    -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128,numa_node=1
+    """,
+    housekeeping=(0, 1),
+    disk="6G",
+)
+# QEMU emulates AMD's virtualisation and not Intel's, and gives an AMD CPU no SMT.
+WITH_KVM = Hardware(
+    "-cpu EPYC,+svm,+npt,-avx,-avx2 -smp 7 -m 10G -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128",
+    housekeeping=(0, 6),
+    disk="16G",
+)
+
+
 def chroot_host(root):
     def execute(command, stdin):
         with tempfile.TemporaryFile("w+") as given:
@@ -69,7 +101,7 @@ def chroot_host(root):
     return Host("the server's root", execute)
 
 
-def make_disk(root, folder):
+def make_disk(root, folder, size):
     host = chroot_host(root)
     host.output(_SETUP, "set the server up")
     for name, mac in _MACS.items():
@@ -82,27 +114,21 @@ def make_disk(root, folder):
     sources.ensure_program(host, "benchmarks/tester", "vcpe-tester", [])
     host.output(f"mv /aside {Path(with_dpdk).parent}", "put that build back")
     sources.ensure_program(host, "vnf_images/dpdk-router", "vcpe-router", ["libdpdk"])
-    succeed("mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, folder / "disk.img", "6G")
+    succeed("mke2fs", "-q", "-t", "ext4", "-O", "^has_journal", "-d", root, folder / "disk.img", size)
 
 
-def _qemu(root, folder):
+def _qemu(root, folder, hardware):
     def nic(name, tap, bus):
         device = (
             f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,iommu_platform=on,romfile="
         )
         return f"-netdev tap,id={name},ifname={tap},script=no,downscript=no -device {device}"
 
-    # Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
-    # The cabled NICs are on node 1, which has the two cores that a PMD and one router need.
     return f"""
         qemu-system-x86_64 -name server,debug-threads=on -pidfile {folder}/qemu.pid
         -nodefaults -display none -accel tcg,thread=multi
         -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off
-        -cpu Westmere,+pdpe1gb -smp 6,sockets=3,cores=1,threads=2 -m 11G
-        -object memory-backend-ram,id=m0,size=6G -numa node,nodeid=0,memdev=m0,cpus=0-1
-        -object memory-backend-ram,id=m1,size=5G -numa node,nodeid=1,memdev=m1,cpus=2-5
-        -device intel-iommu,intremap=on,aw-bits=48
-        -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128,numa_node=1
+        -device intel-iommu,intremap=on,aw-bits=48 {hardware.options}
         -device pcie-root-port,id=p1,bus=pcie.0,chassis=1
         -device pcie-root-port,id=p2,bus=far,chassis=2 -device pcie-root-port,id=p3,bus=far,chassis=3
         {nic("eno1", "manage", "p1")} {nic("eno2", "lan0", "p2")} {nic("eno3", "wan0", "p3")}
@@ -112,8 +138,8 @@ def _qemu(root, folder):
     """.split()
 
 
-def _share_cores(folder):
-    """Tuned, all six vCPUs spin on this machine's few cores.
+def _share_cores(folder, housekeeping):
+    """Tuned, the vCPUs spin on this machine's few cores.
 
     Short turns keep them from waiting long on each other, and the two that keep house get most of the time.
     """
@@ -121,19 +147,19 @@ def _share_cores(folder):
     for task in Path(f"/proc/{(folder / 'qemu.pid').read_text().strip()}/task").iterdir():
         with contextlib.suppress(OSError):
             if vcpu := re.match(r"CPU (\d)/", (task / "comm").read_text()):
-                nice = os.nice(0) + (0 if int(vcpu[1]) < 2 else 8)
+                nice = os.nice(0) + (0 if int(vcpu[1]) in housekeeping else 8)
                 attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_OTHER, 0, min(nice, 19), 0, 300_000, 0, 0)
                 ctypes.CDLL(None).syscall(sched_setattr, int(task.name), attributes, 0)
 
 
 class Server:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, address=ADDRESS):
+        self.folder, self.address = folder, address
         settings = {"StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null", "LogLevel": "ERROR"}
         self.ssh_options = [f"-o{name}={value}" for name, value in settings.items()] + [f"-i{folder}/key"]
 
     def attempt(self, script):
-        return run(*IN_RACK, "ssh", *self.ssh_options, "-oConnectTimeout=30", f"root@{ADDRESS}", script)
+        return run(*IN_RACK, "ssh", *self.ssh_options, "-oConnectTimeout=30", f"root@{self.address}", script)
 
     def shell(self, script):
         done = self.attempt(script)
@@ -162,8 +188,8 @@ class Server:
 
 
 @contextlib.contextmanager
-def running_server(root, folder, lifetime_s=3600):
-    make_disk(root, folder)
+def running_server(root, folder, hardware=TWO_NODES_WITH_SMT, lifetime_s=3600):
+    make_disk(root, folder, hardware.disk)
     taps = "; ".join(f"ip tuntap add {name} mode tap vnet_hdr" for name in ("manage", "lan0", "wan0"))
     undo = [f"ip netns delete {NAMESPACE}", words("rm", folder / "disk.img")]
     if run("mountpoint", "-q", "/run/netns").returncode != 0:  # `ip netns add` mounts it
@@ -172,14 +198,14 @@ def running_server(root, folder, lifetime_s=3600):
     with undone_by("\n".join(undo)):
         succeed(*IN_RACK, "sh", "-ec", f"{taps}; ip address add {GATEWAY}/24 dev manage; ip link set manage up")
         command = [*ending_with_us(signal.SIGTERM), *IN_RACK, "timeout", "--kill-after=10", str(lifetime_s)]
-        with subprocess.Popen([*command, *_qemu(root, folder)], stdin=subprocess.DEVNULL) as qemu:
+        with subprocess.Popen([*command, *_qemu(root, folder, hardware)], stdin=subprocess.DEVNULL) as qemu:
             try:
                 server, deadline = Server(folder), time.monotonic() + 600
                 while server.attempt("true").returncode != 0:
                     assert qemu.poll() is None, "QEMU ended"
                     assert time.monotonic() < deadline, (folder / "console.log").read_text()[-3000:]
                     time.sleep(2)
-                _share_cores(folder)
+                _share_cores(folder, hardware.housekeeping)
                 yield server
             finally:
                 qemu.terminate()
