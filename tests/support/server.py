@@ -30,7 +30,7 @@ BOOT = "cat /proc/sys/kernel/random/boot_id"
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
 # Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
-# An emulated CPU can hit a stale breakpoint while the kernel patches itself at boot. panic=1 then boots again.
+# panic=1 stands in for the reset that an engineer would give a boot that failed.
 OWN_PARAMETERS = "console=ttyS0 quiet panic=1 pti=off spectre_v2=off norandmaps init_on_alloc=0 cryptomgr.notests"
 # As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
 _SETUP = f"""
@@ -118,14 +118,18 @@ def make_disk(root, folder, size):
 
 
 def _qemu(root, folder, hardware):
+    # QEMU 10's IOMMU faults on a busy virtio device that the kernel drives, so only the cabled ones go through it.
     def nic(name, tap, bus):
-        device = (
-            f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,iommu_platform=on,romfile="
-        )
+        device = f"virtio-net-pci,netdev={name},mac={_MACS[name]},bus={bus},disable-legacy=on,romfile="
+        device += ",iommu_platform=on" * (bus != "p1")
         return f"-netdev tap,id={name},ifname={tap},script=no,downscript=no -device {device}"
 
+    # The root's own QEMU. In Debian 12's, a CPU now and then runs stale code while the kernel patches itself at boot.
+    libraries = root / f"usr/lib/{platform.machine()}-linux-gnu"
     return f"""
-        qemu-system-x86_64 -name server,debug-threads=on -pidfile {folder}/qemu.pid
+        env QEMU_MODULE_DIR={libraries}/qemu
+        {next(libraries.glob("ld-linux-*.so.?"))} --library-path {libraries} {root}/usr/bin/qemu-system-x86_64
+        -L {root}/usr/share/qemu -L {root}/usr/share/seabios -name server,debug-threads=on -pidfile {folder}/qemu.pid
         -nodefaults -display none -accel tcg,thread=multi
         -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off
         -device intel-iommu,intremap=on,aw-bits=48 {hardware.options}
@@ -133,7 +137,7 @@ def _qemu(root, folder, hardware):
         -device pcie-root-port,id=p2,bus=far,chassis=2 -device pcie-root-port,id=p3,bus=far,chassis=3
         {nic("eno1", "manage", "p1")} {nic("eno2", "lan0", "p2")} {nic("eno3", "wan0", "p3")}
         -drive file={folder}/disk.img,format=raw,if=none,id=disk,cache=unsafe
-        -device virtio-blk-pci,drive=disk,bus=pcie.0,disable-legacy=on,iommu_platform=on
+        -device virtio-blk-pci,drive=disk,bus=pcie.0,disable-legacy=on
         -kernel {root}/boot/grub/core.img -serial file:{folder}/console.log
     """.split()
 
