@@ -140,8 +140,8 @@ def test_boot_kernel(server, play):
     assert server.shell("cat /proc/cmdline").split()[2:-1] == ["ro", *OWN_PARAMETERS.split(), *parameters]
     assert "-rt-" not in server.shell("uname -r")
     good = server.shell("cat /proc/cmdline")
-    # It panics for want of a root, and panic=1 is the reset.
-    unbootable = role("boot_kernel", parameters=["rdinit=/absent", "root=/dev/absent"], reboot_ok=True)
+    # It never answers, and resets itself. After a panic, an emulated server often hangs whatever it boots.
+    unbootable = role("boot_kernel", parameters=["systemd.unit=reboot.target"], reboot_ok=True)
     tell = {"ansible.builtin.debug": {"msg": "{{ ansible_failed_result.msg }}"}}
     _, shown = play([{"block": [unbootable], "rescue": [tell]}])
     assert "the new boot failed, and GRUB fell back to the last good one" in " ".join(shown.split())

@@ -36,4 +36,6 @@ def running_rack(root, folder):
     with running_server(root, folder, WITH_KVM, _LIFETIME_S) as node, _running_container(root, folder) as tester:
         # The root has the controller's packages too, and Debian's compute services would start these.
         node.shell("systemctl mask keystone mariadb mysql rabbitmq-server && systemctl enable --now apparmor")
+        # The root's udev looks at few devices, and not at the CPU.
+        node.shell("echo kvm_amd >/etc/modules-load.d/kvm.conf && modprobe kvm_amd")
         yield node, tester

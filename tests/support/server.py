@@ -30,7 +30,6 @@ BOOT = "cat /proc/sys/kernel/random/boot_id"
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
 # Page-table isolation and random addresses each throw the emulator's translations away, and slow it severalfold.
-# panic=1 stands in for the reset that an engineer would give a boot that failed.
 OWN_PARAMETERS = "console=ttyS0 quiet panic=1 pti=off spectre_v2=off norandmaps init_on_alloc=0 cryptomgr.notests"
 # As an installer leaves a server, and with no tuning. The services are those that the roles would not have enabled.
 _SETUP = f"""
