@@ -82,8 +82,12 @@ TWO_NODES_WITH_SMT = Hardware(
     disk="6G",
 )
 # QEMU emulates AMD's virtualisation and not Intel's, and gives an AMD CPU no SMT.
+# A real-time kernel loads KVM only with a constant TSC, which QEMU claims only by force. What else it lacks is left out.
 WITH_KVM = Hardware(
-    "-cpu EPYC,+svm,+npt,-avx,-avx2 -smp 7 -m 10G -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128",
+    """
+    -cpu EPYC,+svm,+npt,+invtsc,x-force-features=on,-avx,-avx2,-fxsr-opt,-misalignsse,-osvw,-topoext,-nrip-save,-xsavec
+    -smp 7 -m 10G -device pxb-pcie,id=far,bus=pcie.0,bus_nr=128
+    """,
     housekeeping=(0, 6),
     disk="16G",
 )
