@@ -45,7 +45,7 @@ test-openstack: .venv/dev.stamp ## The roles on a real OpenStack in containers, 
 test-rack: .venv/dev.stamp ## The path of docs/real-lab.md, on an emulated server with KVM; needs root
 	$(call suite,$(or $(ARGS),tests/rack))
 
-test-all: test ## Every suite; needs root
+test-all: test ## Every suite but the rack's; needs root
 	$(call suite,tests/lab,-m slow)
 	$(call suite,tests/node tests/cloud)
 

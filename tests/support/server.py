@@ -82,7 +82,7 @@ TWO_NODES_WITH_SMT = Hardware(
     disk="6G",
 )
 # QEMU emulates AMD's virtualisation and not Intel's, and gives an AMD CPU no SMT.
-# A real-time kernel loads KVM only with a constant TSC, which QEMU claims only by force. What else it lacks is left out.
+# A real-time kernel needs a constant TSC for KVM, which QEMU claims only by force. All else that it lacks is off.
 WITH_KVM = Hardware(
     """
     -cpu EPYC,+svm,+npt,+invtsc,x-force-features=on,-avx,-avx2,-fxsr-opt,-misalignsse,-osvw,-topoext,-nrip-save,-xsavec
