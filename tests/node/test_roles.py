@@ -140,7 +140,7 @@ def test_boot_kernel(server, play):
     assert server.shell("cat /proc/cmdline").split()[2:-1] == ["ro", *OWN_PARAMETERS.split(), *parameters]
     assert "-rt-" not in server.shell("uname -r")
     good = server.shell("cat /proc/cmdline")
-    # It never answers, and resets itself. After a panic, an emulated server often hangs whatever it boots.
+    # It never answers, and resets itself.
     unbootable = role("boot_kernel", parameters=["systemd.unit=reboot.target"], reboot_ok=True)
     tell = {"ansible.builtin.debug": {"msg": "{{ ansible_failed_result.msg }}"}}
     _, shown = play([{"block": [unbootable], "rescue": [tell]}])
