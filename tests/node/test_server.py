@@ -10,14 +10,13 @@ from support.lab import BIN, VCPE, run, summary
 from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
-from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS, WAN_PCI, running_server
+from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS, SLOW, WAN_PCI, having, running_server
 
 pytestmark = pytest.mark.lab
 
 CABLED = {"lab_ports": {"lan": "eno2", "wan": WAN_PCI}, "lab_tester_ports": {"lan": "lan0", "wan": "wan0"}}
 TUNED = CABLED | {"lab_profile": "tuned", "lab_reboot_ok": True}
 BASELINE = CABLED | {"lab_profile": "baseline", "lab_reboot_ok": True}
-SLOW = {"rate": "20 pps", "warmup": "1 s", "duration": "3 s", "drain": "5 s"}
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -type f -printf '%p %T@\\n' || true"
 
 
@@ -45,10 +44,6 @@ def audit(server, **variables):
     done = command(server, "audit", "--json", **variables)
     found = next(each for each in json.loads(done.stdout) if each["node"] == "server")
     return done.returncode, {rule["name"]: rule for rule in found["knobs"] + found["checks"]}, found
-
-
-def having(state, rules):
-    return {name for name, rule in rules.items() if rule["state"] == state}
 
 
 def measure(server, folder, profile, **variables):

@@ -11,12 +11,11 @@ from support.lab import BIN, VCPE, run, succeed, summary
 from support.rack import running_rack
 from support.roots import rack_root
 from support.samples import campaign_file
-from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS
+from support.server import BOOT, DRIVERS, IN_RACK, OWN_PARAMETERS, SLOW, having
 
 pytestmark = pytest.mark.lab
 
 TUNED = {"name": "tuned", "base": "tuned", "polling_idle": False}
-SLOW = {"rate": "20 pps", "warmup": "1 s", "duration": "3 s", "drain": "5 s"}
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /run/vcpe-test -type f || true"
 THREADS = "ps -eLo tid=,rtprio=,comm="
 
@@ -78,10 +77,6 @@ def audit(lab):
     done = lab.attempt("audit", "--json")
     found = next(each for each in json.loads(done.stdout) if each["node"] == "tuned-1")
     return done.returncode, {rule["name"]: rule for rule in found["knobs"] + found["checks"]}
-
-
-def having(state, rules):
-    return {name for name, rule in rules.items() if rule["state"] == state}
 
 
 def threads(node, name):

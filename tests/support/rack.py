@@ -8,9 +8,8 @@ from support import ROOT
 from support.lab import ending_with_us, wait_for
 from support.ownership import undone_by
 from support.server import GATEWAY, NAMESPACE, WITH_KVM, Server, running_server
-from vcpe.runtimes.openstack.containers import end_cgroup_script
+from vcpe.runtimes.openstack.containers import disk_mb, end_cgroup_script
 
-_DISK_MB = 3072
 _LIFETIME_S = 5400
 
 
@@ -18,7 +17,15 @@ _LIFETIME_S = 5400
 def _running_container(root, folder):
     """In the rack's namespace, so that it has the far ends of the server's three cables."""
     work, key = folder / "container", (folder / "key.pub").read_text().strip()
-    boot = ["sh", ROOT / "roles/containers/files/boot.sh", root, NAMESPACE.removeprefix("vcpe-"), work, _DISK_MB, key]
+    boot = [
+        "sh",
+        ROOT / "roles/containers/files/boot.sh",
+        root,
+        NAMESPACE.removeprefix("vcpe-"),
+        work,
+        disk_mb([]),
+        key,
+    ]
     argv = [*ending_with_us(signal.SIGKILL), "unshare", "--mount", "--propagation=private", *boot, "systemd-networkd"]
     with (
         (folder / "container.log").open("w") as log,

@@ -26,6 +26,7 @@ IN_RACK = ("ip", "netns", "exec", NAMESPACE)
 ADDRESS, GATEWAY = "192.0.2.2", "192.0.2.1"
 WAN_PCI = "0000:82:00.0"
 DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bus/pci/devices/$card/driver); done"
+SLOW = {"rate": "20 pps", "warmup": "1 s", "duration": "3 s", "drain": "5 s"}
 BOOT = "cat /proc/sys/kernel/random/boot_id"
 
 _MACS = {"eno1": "52:54:00:00:00:01", "eno2": "52:54:00:00:00:02", "eno3": "52:54:00:00:00:03"}
@@ -91,6 +92,10 @@ WITH_KVM = Hardware(
     housekeeping=(0, 6),
     disk="16G",
 )
+
+
+def having(state, rules):
+    return {name for name, rule in rules.items() if rule["state"] == state}
 
 
 def chroot_host(root):
