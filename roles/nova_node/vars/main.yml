@@ -34,6 +34,9 @@ __nova_node_services:
       content: "{{ lookup('ansible.builtin.template', 'qemu.conf.j2') }}"
     - path: /etc/systemd/system/ovs-vswitchd.service.d/vcpe.conf
       content: "{{ lookup('ansible.builtin.template', 'ovs-vswitchd.conf.j2') }}"
+    # It is started only once it has loaded, and has heard from the controller, which may be starting too.
+    - path: /etc/systemd/system/nova-compute.service.d/vcpe.conf
+      content: "# Written by vcpe.\n[Service]\nTimeoutStartSec=500\n"
     # Debian's would override the virt_type of nova.conf.
     - path: /etc/nova/nova-compute.conf
       content: "# Written by vcpe. See nova.conf.\n"

@@ -101,7 +101,7 @@ def configure(host: Host, services: Services, files: Sequence[File], secrets: Se
 
 
 def start(host: Host, units: Sequence[str], secrets: Secrets) -> None:
-    enable = words("env", "SYSTEMCTL_SKIP_SYSV=1", "systemctl", "--quiet", "--no-reload", "enable", *units)
+    enable = words("env", "SYSTEMCTL_SKIP_SYSV=1", "systemctl", "--quiet", "enable", *units)
     result = host.attempt(f"{enable}\n{words('systemctl', 'start', *units)}", 600)
     if result.code != 0:
         raise host.error(f"cannot start its services: {result.stderr.strip()}{log_tails(host, units, secrets)}")
