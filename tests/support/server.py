@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -33,6 +34,7 @@ class Hardware:
     options: str  # QEMU's, for the CPUs, the memory and the bus "far", which has the cabled NICs
     housekeeping: tuple[int, ...]
     disk: str
+    many_pollers: bool = False
 
 
 # Node 0 needs 6 GB to hold one aligned, free gigabyte. The CPU is an old one because it emulates faster.
@@ -56,6 +58,7 @@ WITH_KVM = Hardware(
     """,
     housekeeping=(0, 6),
     disk="16G",
+    many_pollers=True,
 )
 
 
@@ -67,6 +70,21 @@ def audited(done, node):
 
 def having(state, rules):
     return {name for name, rule in rules.items() if rule["state"] == state}
+
+
+def _without_the_clock_lock(qemu, folder):
+    """A copy of QEMU that gives its guest this machine's TSC as it is.
+
+    QEMU reads it under a spin lock. DPDK's pollers do little else, so on few cores one is often put aside while it
+    holds the lock, and all other CPUs then spin. Only QEMU's own snapshots and a reset of the count need that lock.
+    """
+    listing = succeed("objdump", "--file-offsets", "--disassemble=cpu_get_ticks", qemu)
+    (offset,) = re.findall(r"<cpu_get_ticks@@\w+> \(File Offset: (\w+)\):", listing)
+    copy = Path(shutil.copy(qemu, folder))
+    with copy.open("r+b") as program:
+        program.seek(int(offset, 16))
+        program.write(bytes.fromhex("0f31 48c1e220 4809d0 c3"))  # rdtsc; shl rdx, 32; or rax, rdx; ret
+    return copy
 
 
 def _qemu(root, folder, hardware):
@@ -81,9 +99,12 @@ def _qemu(root, folder, hardware):
     # While one CPU maps a PCI device, QEMU can misdirect another's writes to its APIC. That loses an end of interrupt,
     # and with it the CPU's timer. An x2APIC is not mapped to memory, but Debian 12's QEMU cannot emulate one.
     x2apic = "off" if (root / "etc/debian_version").read_text().startswith("12") else "on"
+    qemu = root / "usr/bin/qemu-system-x86_64"
+    if hardware.many_pollers:
+        qemu = _without_the_clock_lock(qemu, folder)
     return f"""
         env QEMU_MODULE_DIR={libraries}/qemu
-        {next(libraries.glob("ld-linux-*.so.?"))} --library-path {libraries} {root}/usr/bin/qemu-system-x86_64
+        {next(libraries.glob("ld-linux-*.so.?"))} --library-path {libraries} {qemu}
         -L {root}/usr/share/qemu -L {root}/usr/share/seabios -name server,debug-threads=on -pidfile {folder}/qemu.pid
         -nodefaults -display none -accel tcg,thread=multi
         -machine q35,kernel-irqchip=split,sata=off,smbus=off,i8042=off,vmport=off

@@ -92,7 +92,8 @@ def _any_switch(host: Host, pids: str) -> Switch | None:
 
 
 def _ask_guest(host: Host, name: str, agent: guests.Agent) -> System:
-    return parse_system(host.output(guests.query_script(name, agent, "state"), f"read {name}'s state"))
+    script = guests.query_script(name, agent, "state")
+    return parse_system(host.output(script, f"read {name}'s state", 2 * guests.ANSWER_S))
 
 
 def _kind(guest: System) -> str:
