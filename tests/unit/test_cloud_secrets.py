@@ -5,7 +5,7 @@ from support.hosts import ON_CLOUD, host_vars
 from vcpe.errors import InputError, LabError
 from vcpe.host.shell import Host, Result
 from vcpe.runtimes.openstack import secrets, services
-from vcpe.runtimes.openstack.access import access_to
+from vcpe.runtimes.openstack.access import own_environment
 from vcpe.runtimes.openstack.services import Services
 
 
@@ -44,7 +44,7 @@ def test_a_relative_folder_is_not_left_for_ansible_to_seek_beside_the_playbook(t
     secrets.ensure(node, read_yaml)
     secrets.load(node, lambda path: asked.append(path) or read_yaml(path))
     assert asked == [tmp_path / "my secrets/secrets.yml"]
-    assert access_to(node).environment["OS_CLIENT_CONFIG_FILE"] == str(tmp_path / "my secrets/clouds.yaml")
+    assert own_environment(node)["OS_CLIENT_CONFIG_FILE"] == str(tmp_path / "my secrets/clouds.yaml")
 
 
 def test_a_password_that_would_need_quoting_is_refused_and_not_shown(node):

@@ -2,18 +2,12 @@
 
 from pathlib import Path
 
-from vcpe.model import Model
 from vcpe.spec.cloud_vars import Controller
 from vcpe.spec.host_vars import HostVars
 
 OWN_ENTRY = "vcpe"
 REGION = "RegionOne"
 API_PORTS = {"identity": 5000, "compute": 8774, "placement": 8778, "image": 9292, "network": 9696}
-
-
-class CloudAccess(Model):
-    entry: str  # in clouds.yaml
-    environment: dict[str, str] = {}
 
 
 def secrets_folder(host_vars: HostVars) -> Path:
@@ -26,12 +20,9 @@ def own_clouds_file(host_vars: HostVars) -> Path:
     return secrets_folder(host_vars) / "clouds.yaml"
 
 
-def access_to(host_vars: HostVars) -> CloudAccess:
-    if host_vars.cloud:
-        return CloudAccess(entry=host_vars.cloud)
+def own_environment(host_vars: HostVars) -> dict[str, str]:
     assert host_vars.controller
-    environment = {"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(host_vars)), "no_proxy": no_proxy(host_vars.controller)}
-    return CloudAccess(entry=OWN_ENTRY, environment=environment)
+    return {"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(host_vars)), "no_proxy": no_proxy(host_vars.controller)}
 
 
 def no_proxy(controller: Controller) -> str:

@@ -16,7 +16,7 @@ from openstack import exceptions as sdk_errors
 
 from vcpe.errors import InputError, LabError
 from vcpe.resources import manual
-from vcpe.runtimes.openstack.access import access_to, own_clouds_file
+from vcpe.runtimes.openstack.access import OWN_ENTRY, own_clouds_file, own_environment
 from vcpe.spec.host_vars import HostVars
 
 T = TypeVar("T")
@@ -115,8 +115,8 @@ class Cloud:
 
 def connect(node: HostVars, patience_s: float = 0) -> Cloud:
     """With patience for a Keystone that is starting."""
-    access = access_to(node)
-    os.environ.update(access.environment)
+    if not node.cloud:
+        os.environ.update(own_environment(node))
     warnings.filterwarnings("ignore", module=r"openstack\b")
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())
     place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
@@ -126,7 +126,7 @@ def connect(node: HostVars, patience_s: float = 0) -> Cloud:
     started = time.monotonic()
     while True:
         try:
-            sdk: Any = openstack.connect(cloud=access.entry, api_timeout=_REQUEST_TIMEOUT_S)
+            sdk: Any = openstack.connect(cloud=node.cloud or OWN_ENTRY, api_timeout=_REQUEST_TIMEOUT_S)
             for adapter in sdk.session.session.adapters.values():
                 adapter.max_retries = _RETRY
             sdk.session.get_token()
