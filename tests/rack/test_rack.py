@@ -160,7 +160,8 @@ def test_a_vcpu_that_was_moved_by_hand_fails_the_audit_by_name(lab, node):
 
 
 def test_one_campaign_measures_both_profiles_through_both_topologies(lab):
-    keys = {"profiles": [TUNED, "baseline"], "topologies": ["single", "chain"], "order": "grouped"}
+    # With this seed it begins with the chain that stands, and ends with the one that the next test wants.
+    keys = {"profiles": [TUNED, "baseline"], "topologies": ["single", "chain"], "order": "grouped", "seed": 0}
     lab.vcpe("run", campaign_file(lab.path, **keys, **SLOW).name, "-o", "run")
     found = summary(lab.path / "run")
     cells = {(cell["profile"], cell["topology"]): (cell["valid_trials"], cell["lost"]) for cell in found["cells"]}
