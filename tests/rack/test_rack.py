@@ -64,7 +64,9 @@ class Folder:
             yield lambda host, condition: wait_for(lambda: holds(host, condition), 1200)
 
     def play(self, *argv):
-        return succeed(*IN_RACK, BIN / "ansible-playbook", *argv, cwd=self.path, timeout=1200)
+        done = run(*IN_RACK, BIN / "ansible-playbook", *argv, cwd=self.path, timeout=1200)
+        assert done.returncode == 0, done.stdout[-3000:] + done.stderr
+        return done.stdout + done.stderr
 
 
 @pytest.fixture(scope="module")
