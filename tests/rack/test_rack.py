@@ -157,7 +157,7 @@ def test_a_vcpu_that_was_moved_by_hand_fails_the_audit_by_name(lab, node):
     node.shell(f"echo 0 >/sys/fs/cgroup$(cut -d : -f 3 /proc/{tid}/cgroup)/cpuset.cpus")
     code, rules = audit(lab)
     node.shell(f"echo {cpu} >/sys/fs/cgroup$(cut -d : -f 3 /proc/{tid}/cgroup)/cpuset.cpus")
-    assert (code, having("failed", rules)) == (1, {"nova_pinning"})
+    assert (code, having("failed", rules)) == (1, {"nova_pinning", "siblings"})
     assert re.search(rf"Nova has vCPU 0 of r\d on CPU {cpu}, but its thread has it on 0\.", str(rules["nova_pinning"]))
 
 

@@ -49,7 +49,7 @@ FAULTS = [
     ("pinning", {"tasks": [task(SWITCH, "pmd-c06", [6], 101)]}, "switch on CPU 6,12"),
     ("pinning", {"tasks": [task(ROUTER, "CPU 1/KVM", [6], 202)]}, "r1 on CPU 6"),
     ("pinning", wanting(pinning=False), "pinning should be off"),
-    ("hugepages", {"files": {f"/proc/{ROUTER}/status": NO_PAGES}}, "but is partly"),
+    ("hugepages", {"files": {f"/proc/{ROUTER}/status": NO_PAGES}}, "but is partly (mapped by the switch)"),
     (
         "hugepages",
         {"files": {f"/proc/{pid}/status": NO_PAGES for pid in (SWITCH, ROUTER)}, **wanting(hugepages=False)},
@@ -97,6 +97,7 @@ FAULTS = [
         {"files": {f"{CPU}/isolated": "4-6,13-14"}, "tasks": [task(SWITCH, "handler", [0], 102)]},
         "CPU 12 is not isolated, but its sibling 4 runs a PMD. Add 12 to the isolated set.",
     ),
+    ("siblings", {"tasks": [task(ROUTER, "CPU 0/KVM", [0], 201)]}, "it runs r1. Move that to an isolated core, or"),
     (
         "pause_frames",
         {"platform": {"NIC 0000:81:00.1 pause frames": "RX: off, TX: on"}},

@@ -140,7 +140,8 @@ def siblings(evidence: AuditEvidence) -> Problems:
         busy = next((cpu for cpu in core if cpu in jobs), None)
         for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
             whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {busy} runs {jobs[busy or 0]}"
-            findings.append(f"CPU {cpu} is not isolated, but {whose}. Add {cpu} to the isolated set.")
+            fix = "Add" if evidence.isolated.intersection(core) else "Move that to an isolated core, or add"
+            findings.append(f"CPU {cpu} is not isolated, but {whose}. {fix} {cpu} to the isolated set.")
     return findings
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from vcpe.audit.evidence import AuditEvidence
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
 from vcpe.host import cpu_idle
-from vcpe.text import UNKNOWN
+from vcpe.text import UNKNOWN, listed
 
 NOT_RUNNING = "not running"
 
@@ -77,11 +77,11 @@ def _as_planned(evidence: AuditEvidence, cpus: dict[str, set[int]]) -> bool:
 
 def hugepages(evidence: AuditEvidence) -> Reading:
     seen = evidence.seen
-    users = [each.pid for each in seen.routers if each.pid]
-    users += [seen.switch.pid] if seen.switch and seen.switch.datapath == "dpdk" else []
-    mapped_kb = [seen.system.hugepage_kb(pid) for pid in users]
-    if any(mapped_kb):
-        return Reading(all(mapped_kb) or "partly", f"{sum(mapped_kb) // 1024} MB mapped")
+    users = {"the switch": seen.switch.pid} if seen.switch and seen.switch.datapath == "dpdk" else {}
+    users |= {each.name: each.pid for each in seen.routers if each.pid}
+    # No total is told, since the switch maps a guest's pages once more for each of its ports.
+    if mapping := [name for name, pid in users.items() if seen.system.hugepage_kb(pid)]:
+        return Reading(len(mapping) == len(users) or "partly", f"mapped by {listed(mapping)}")
     booted = any(word.startswith("hugepages=") for word in evidence.seen.facts.boot_parameters)
     value = "reserved, but unused" if booted and not evidence.intent.local else False
     unused = seen.routers and not users and evidence.wanted.hugepages
