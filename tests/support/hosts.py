@@ -92,8 +92,14 @@ def task(pid, name, cpus, tid=None, **more):
     return Task(pid=pid, tid=tid or pid, name=name, cpus=tuple(cpus), **{"last_cpu": min(cpus)} | more)
 
 
-def huge(*pids):
-    return {f"/proc/{pid}/status": "HugetlbPages: 2048 kB" for pid in pids}
+def huge(switch, router):
+    """Each has one page, and the switch maps the router's for each of two ports."""
+    return {
+        f"/proc/{switch}/status": "HugetlbPages: 6144 kB",
+        f"/proc/{switch}/smaps_rollup": "Private_Hugetlb: 2048 kB",
+        f"/proc/{router}/status": "HugetlbPages: 2048 kB",
+        f"/proc/{router}/smaps_rollup": "Private_Hugetlb: 0 kB",
+    }
 
 
 def local_evidence(profile="tuned", host=None):
@@ -117,7 +123,7 @@ def local_audit(profile, host=None):
 
 def tuned_server_evidence():
     """A PMD on CPUs 4 and 12, and a guest on 5 and 13. The plan also isolates 6 and 14, for a second router."""
-    isolated, house = (4, 5, 6, 12, 13, 14), (0, 1, 2, 3, 7, 8, 9, 10, 11, 15)
+    house = (0, 1, 2, 3, 7, 8, 9, 10, 11, 15)
     files = huge(SWITCH, ROUTER) | {
         f"{CPU}/isolated": "4-6,12-14",
         f"{CPU}/nohz_full": "4-6,12-14",
@@ -138,7 +144,7 @@ def tuned_server_evidence():
     tasks = (
         *(task(SWITCH, "ovs", house), task(SWITCH, "pmd-c04", [4], 101), task(SWITCH, "pmd-c12", [12], 102)),
         *(task(ROUTER, "qemu-system-x86", house), *vcpus),
-        *(task(10 + cpu, f"rcuop/{cpu}", house, in_kernel=True) for cpu in isolated),
+        *(task(10 + cpu, f"rcuop/{cpu}", house, in_kernel=True) for cpu in range(16)),
         task(40, "ksoftirqd/4", [4], in_kernel=True, movable=False),
         task(42, "ktimers/5", [5], in_kernel=True, movable=False, priority=2),
         task(41, "roams", range(16)),

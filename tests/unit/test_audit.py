@@ -58,7 +58,6 @@ FAULTS = [
     ("realtime_kernel", {"host": {"realtime": False}}, "should be on, but is off (6.1.0)"),
     ("isolation", {"files": {f"{CPU}/isolated": "4-5,12-14"}}, "partly (isolcpus 4-5,12-14,"),
     ("isolation", {"files": {f"{CPU}/nohz_full": "(null)"}}, "nohz_full none"),
-    ("isolation", {"tasks": [task(14, "other", [0])]}, "rcu_nocbs 5-6,12-14"),
     ("irq_affinity", {"files": {"/proc/irq/default_smp_affinity": "ffff"}}, "but is off (IRQs on CPU 0-15"),
     ("irq_affinity", {"files": {"/sys/devices/virtual/workqueue/cpumask": "00000000,0000ffff"}}, "partly"),
     ("iommu", {"files": {"/sys/kernel/iommu_groups/0/type": "DMA-FQ"}}, "off (groups: 1 × DMA-FQ)"),
@@ -150,6 +149,13 @@ def test_an_intent_needs_no_inventory_and_no_cpu_plan():
     assert judge(intent, seen).failures() == []
     stray = dataclasses.replace(seen, system=altered(SOUND, irqs=[Irq(77, "eno1", (13,))]).seen.system)
     assert "IRQ 77 (eno1) goes to CPU 13" in judge(intent, stray).failures()[0]
+
+
+def test_a_node_that_others_isolated_reads_as_isolated_although_every_cpu_has_an_rcu_thread():
+    seen = dataclasses.replace(SOUND.seen, facts=SOUND.machine.facts)
+    audit = judge(Intent(host="node", profile=shipped_profile("as-found")), seen)
+    found = {knob.name: knob.found for knob in audit.knobs}
+    assert found["isolation"] == "on (isolcpus 4-6,12-14, nohz_full 4-6,12-14)"
 
 
 def test_a_server_spends_the_pools_of_all_its_nodes_and_a_local_lab_only_what_it_maps():

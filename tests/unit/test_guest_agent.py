@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -20,7 +21,7 @@ def ask(tmp_path):
 
     def through(line, question):
         serve = f"sh {ROOT}/vnf_images/guest/agent <{agent.inlet} | {line} 1<>{agent.outlet}"
-        with subprocess.Popen(["timeout", "60", "sh", "-c", serve]), open(agent.inlet, "w"):
+        with subprocess.Popen(["timeout", "60", "sh", "-c", serve]), Path(agent.inlet).open("w"):
             return shell_host(tmp_path).output(guests.query_script("r1", agent, question), "ask")
 
     return through

@@ -95,9 +95,8 @@ def realtime_kernel(evidence: AuditEvidence) -> Reading:
 
 
 def isolation(evidence: AuditEvidence) -> Reading:
-    system = evidence.seen.system
-    offloaded = {int(task.name[6:]) for task in system.tasks if task.in_kernel and task.name.startswith("rcuop/")}
-    found = {"isolcpus": evidence.isolated, "nohz_full": system.cpu_set("nohz_full"), "rcu_nocbs": offloaded}
+    """The kernel offloads RCU for each nohz_full CPU. Its threads for that tell nothing, as every CPU has one."""
+    found = {"isolcpus": evidence.isolated, "nohz_full": evidence.seen.system.cpu_set("nohz_full")}
     if not any(found.values()):
         return Reading(False)
     detail = ", ".join(f"{name} {cpu_list(cpus) or 'none'}" for name, cpus in found.items())

@@ -30,7 +30,9 @@ _FILES = (
 SCRIPT = (
     f"grep -asH '' {' '.join(_FILES)} || true\n"
     "grep -asH ^Cpus_allowed_list: /proc/[0-9]*/task/*/status || true\n"
-    "grep -asH '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status || true"
+    "grep -asH '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status || true\n"
+    "grep -asl '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status | sed s/status/smaps_rollup/"
+    " | xargs -r grep -asH ^Private_Hugetlb: || true"
 )
 
 _PAGE_KB = 4
@@ -82,6 +84,10 @@ class System:
 
     def hugepage_kb(self, pid: int) -> int:
         return int(self.files.get(f"/proc/{pid}/status", "HugetlbPages: 0").split()[1])
+
+    def own_hugepage_kb(self, pid: int) -> int:
+        """Without those that it shares. A switch maps a router's pages once more for each vhost-user port."""
+        return int(self.files.get(f"/proc/{pid}/smaps_rollup", "Private_Hugetlb: 0").split()[1])
 
     def dpdk_pids(self) -> set[int]:
         """Among those whose maps were searched."""
