@@ -66,3 +66,6 @@ def running_rack(root, folder):
         node.shell("echo kvm_amd >/etc/modules-load.d/kvm.conf && modprobe kvm_amd")
         node.shell(_UNTRANSLATED_CARDS)
         yield node, tester
+        # The disks go with the rack, and with them what would explain a failure.
+        for name, host in {"node": node, "tester": tester}.items():
+            (folder / f"{name}-journal.log").write_text(host.attempt("journalctl --quiet --boot").stdout)

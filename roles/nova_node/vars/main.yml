@@ -19,7 +19,7 @@ __nova_node_socket_folder: /run/vhost-user
 
 __nova_node_services:
   name: compute-node
-  units: "{{ ['openvswitch-switch', 'ovs-vswitchd', 'libvirtd'] + __nova_node_agents }}"
+  units: "{{ ['openvswitch-switch', 'ovs-vswitchd', 'ovsdb-server', 'libvirtd'] + __nova_node_agents }}"
   settings: "{{ __nova_node.plan }}"
   files:
     - path: /etc/nova/nova.conf
