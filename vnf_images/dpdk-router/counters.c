@@ -4,7 +4,7 @@
 
 #include <rte_ethdev.h>
 
-#include "router.h"
+#include "flows.h"
 
 static const char *const drop_names[] = {
 #define X(name) #name,
@@ -28,8 +28,8 @@ write_counters(const struct router *router, FILE *out)
 			router->ports[id].received, router->ports[id].sent);
 	}
 	fprintf(out, "],\"forwarded\":%" PRIu64 ",\"echo_replies\":%" PRIu64 ",\"icmp_errors\":%" PRIu64
-		",\"drops\":{\"rx_missed\":%" PRIu64, router->forwarded, router->echo_replies,
-		router->icmp_errors, missed);
+		",\"flows\":%" PRIu32 ",\"drops\":{\"rx_missed\":%" PRIu64, router->forwarded, router->echo_replies,
+		router->icmp_errors, router->flows != NULL ? router->flows->count : 0, missed);
 	for (int reason = 0; reason < DROP_REASON_COUNT; reason++)
 		fprintf(out, ",\"%s\":%" PRIu64, drop_names[reason], router->drops[reason]);
 	fputs("}}\n", out);

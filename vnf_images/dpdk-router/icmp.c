@@ -5,8 +5,6 @@
 
 #include "router.h"
 
-#define ECHO_REPLY 0
-#define ECHO_REQUEST 8
 #define ERRORS_PER_TICK 10
 #define QUOTED_PAYLOAD_BYTES 8
 
@@ -22,12 +20,12 @@ payload_bytes(const struct rte_ipv4_hdr *ip)
 	return rte_be_to_cpu_16(ip->total_length) - rte_ipv4_hdr_len(ip);
 }
 
-static bool
-is_echo_request(struct rte_ipv4_hdr *ip)
+bool
+icmp_is_echo_request(struct rte_ipv4_hdr *ip)
 {
 	return ip->next_proto_id == IPPROTO_ICMP && payload_bytes(ip) >= sizeof(struct rte_icmp_hdr) &&
 	       !(ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK)) &&
-	       icmp_of(ip)->icmp_type == ECHO_REQUEST;
+	       icmp_of(ip)->icmp_type == ICMP_ECHO;
 }
 
 static void
@@ -45,7 +43,7 @@ icmp_input(struct router *router, struct rte_mbuf *frame)
 	struct rte_ipv4_hdr *ip = ipv4_of(frame);
 	uint16_t bytes = payload_bytes(ip);
 
-	if (!is_echo_request(ip) || ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_MF_FLAG)) {
+	if (!icmp_is_echo_request(ip) || ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_MF_FLAG)) {
 		drop(router, frame, DROP_local_unsupported);
 		return;
 	}
@@ -53,7 +51,7 @@ icmp_input(struct router *router, struct rte_mbuf *frame)
 		drop(router, frame, DROP_bad_checksum);
 		return;
 	}
-	seal(memmove(ip + 1, icmp_of(ip), bytes), ECHO_REPLY, bytes);
+	seal(memmove(ip + 1, icmp_of(ip), bytes), ICMP_ECHOREPLY, bytes);
 	router->echo_replies++;
 	ipv4_originate(router, frame, rte_be_to_cpu_32(ip->dst_addr), rte_be_to_cpu_32(ip->src_addr), bytes);
 }
@@ -63,23 +61,21 @@ static bool
 may_report(struct rte_ipv4_hdr *ip)
 {
 	return !(ip->fragment_offset & RTE_BE16(RTE_IPV4_HDR_OFFSET_MASK)) &&
-	       (ip->next_proto_id != IPPROTO_ICMP || is_echo_request(ip));
+	       (ip->next_proto_id != IPPROTO_ICMP || icmp_is_echo_request(ip));
 }
 
 void
-icmp_report(struct router *router, uint16_t port, struct rte_mbuf *offender, enum icmp_error type)
+icmp_report(struct router *router, uint16_t port, struct rte_mbuf *offender, uint8_t type)
 {
 	struct rte_ipv4_hdr *ip = ipv4_of(offender);
 
 	if (router->icmp_error_budget == 0 || !may_report(ip))
 		return;
 
-	struct rte_mbuf *frame = rte_pktmbuf_alloc(router->pool);
+	struct rte_mbuf *frame = new_frame(router);
 
-	if (frame == NULL) {
-		router->drops[DROP_no_buffer]++;
+	if (frame == NULL)
 		return;
-	}
 
 	struct rte_icmp_hdr *icmp = memset(ipv4_of(frame) + 1, 0, sizeof(*icmp));
 	uint16_t quoted = rte_ipv4_hdr_len(ip) + RTE_MIN(payload_bytes(ip), QUOTED_PAYLOAD_BYTES);

@@ -115,6 +115,8 @@ idle_wait(struct router *router)
 {
 	if (router->idle == IDLE_SPIN)
 		rte_pause();
+	else if (router->shaper_backlog > 0)
+		nap(router);
 	else if (router->idle == IDLE_BLOCK || (router->idle == IDLE_DOZE && is_silent(router)))
 		block(router);
 	else if (!linger(router))

@@ -1,7 +1,5 @@
 /* IPv4 validation and forwarding, after RFC 1812 section 5.2. Options pass unread. */
-#include "router.h"
-
-#define OWN_TTL 64
+#include "flows.h"
 
 static const bool reserved_starts[256] = { [0] = true, [127] = true, [224 ... 255] = true };
 
@@ -51,12 +49,14 @@ neighbour_for(const struct router *router, uint32_t destination)
 }
 
 void
-ipv4_forward(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count)
+ipv4_forward(struct router *router, uint16_t port, struct next_hop to, struct rte_mbuf **frames, uint16_t count)
 {
+	if (router->flows != NULL && port == LAN && to.port == WAN)
+		count = filter_frames(router, LAN, IPV4, frames, count);
 	for (uint16_t i = 0; i < count; i++)
 		decrement_ttl(ipv4_of(frames[i]));
 	router->forwarded += count;
-	arp_output(router, to, frames, count);
+	neighbour_output(router, ipv4_station(to.port, to.gateway), frames, count);
 }
 
 static bool
@@ -133,6 +133,16 @@ ipv4_route(const struct router *router, struct rte_mbuf *frame)
 	return neighbour_for(router, rte_be_to_cpu_32(ip->dst_addr));
 }
 
+bool
+ipv4_needs_flow(const struct router *router, struct rte_mbuf *frame)
+{
+	struct rte_ipv4_hdr *ip = ipv4_of(frame);
+
+	return ether_is_for(&router->ports[WAN], frame, RTE_BE16(RTE_ETHER_TYPE_IPV4)) &&
+	       find_fault(router, frame) == DROP_REASON_COUNT &&
+	       !(icmp_is_echo_request(ip) && is_ours(router, rte_be_to_cpu_32(ip->dst_addr)));
+}
+
 void
 ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
 {
@@ -143,7 +153,7 @@ ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame)
 	} else if (is_ours(router, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr))) {
 		icmp_input(router, frame);
 	} else if (route_find(router, rte_be_to_cpu_32(ipv4_of(frame)->dst_addr)) == NULL) {
-		icmp_report(router, port, frame, ICMP_NET_UNREACHABLE);
+		icmp_report(router, port, frame, ICMP_DEST_UNREACH);
 		drop(router, frame, DROP_no_route);
 	} else {
 		icmp_report(router, port, frame, ICMP_TIME_EXCEEDED);
@@ -175,5 +185,5 @@ ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source, u
 	};
 	ip->hdr_checksum = rte_ipv4_cksum(ip);
 	frame->data_len = frame->pkt_len = sizeof(struct rte_ether_hdr) + sizeof(*ip) + icmp_bytes;
-	arp_output(router, to, &frame, 1);
+	neighbour_output(router, ipv4_station(to.port, to.gateway), &frame, 1);
 }

@@ -1,4 +1,4 @@
-/* An IPv4 router on DPDK: one thread polls every port. */
+/* A router on DPDK, which can also filter, translate and shape. One thread polls every port. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -7,13 +7,13 @@
 #include <rte_cycles.h>
 #include <rte_eal.h>
 
-#include "router.h"
+#include "flows.h"
 
 #define TICKS_PER_SECOND 10
 
 static const char usage[] =
 	"usage: vcpe-router EAL_OPTION... -- --config FILE --counters FILE [--idle HOW]\n"
-	"  --config FILE    ports and routes\n"
+	"  --config FILE    ports, routes and functions\n"
 	"  --counters FILE  written once the router forwards, on SIGUSR1 and at exit\n"
 	"  --idle HOW       spin (the default), nap for microseconds, block until a port interrupts,\n"
 	"                   or doze: nap, and block once no frame has come for 100 ms\n";
@@ -79,7 +79,7 @@ run(struct router *router, const struct options *options)
 
 		if (unlikely(now >= tick_at)) {
 			tick_at = now + rte_get_timer_hz() / TICKS_PER_SECOND;
-			arp_tick(router, now);
+			neighbours_tick(router, now);
 			icmp_tick(router);
 		}
 		if (unlikely(counters_wanted)) {
@@ -87,7 +87,10 @@ run(struct router *router, const struct options *options)
 			/* A full disk is no reason to stop forwarding; the cause is in the log. */
 			(void)counters_save(router, options->counters);
 		}
-		if (ports_poll(router) == 0)
+
+		bool sweeping = router->flows != NULL && flows_advance(router, now);
+
+		if (ports_poll(router) == 0 && !sweeping)
 			idle_wait(router);
 	}
 }
@@ -107,7 +110,7 @@ main(int argc, char **argv)
 	    signal(SIGUSR1, on_signal) == SIG_ERR)
 		rte_exit(EXIT_FAILURE, "cannot handle signals\n");
 	router.idle = options.idle;
-	if (!routes_init(&router) || !arp_init(&router) || !config_load(&router, options.config) ||
+	if (!routes_init(&router) || !neighbours_init(&router) || !config_load(&router, options.config) ||
 	    !ports_start(&router) || !idle_init(&router) || !counters_save(&router, options.counters))
 		rte_exit(EXIT_FAILURE, "cannot start the router\n");
 

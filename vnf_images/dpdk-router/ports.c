@@ -32,6 +32,9 @@ port_start(struct router *router, uint16_t id)
 		status = rte_eth_dev_start(id);
 	if (status == 0)
 		status = rte_eth_macaddr_get(id, &router->ports[id].mac);
+	/* For neighbour discovery. A port that cannot filter takes it anyway. */
+	if (status == 0 && router->ports[id].length6 != 0 && (status = rte_eth_allmulticast_enable(id)) == -ENOTSUP)
+		status = 0;
 	return status;
 }
 
@@ -59,7 +62,7 @@ ports_start(struct router *router)
 			router->port_count, rte_eth_dev_count_avail());
 		return false;
 	}
-	router->pool = create_pool(router->port_count * 2 * QUEUE_DESCRIPTORS + SPARE_BUFFERS);
+	router->pool = create_pool(router->port_count * 2 * QUEUE_DESCRIPTORS + router->shaper_room + SPARE_BUFFERS);
 	if (router->pool == NULL) {
 		fprintf(stderr, "cannot create the frame pool: %s\n", rte_strerror(rte_errno));
 		return false;
@@ -95,6 +98,18 @@ port_flush(struct router *router, uint16_t id)
 	port->queued = 0;
 }
 
+/* For frames that have their addresses. */
+void
+port_queue(struct router *router, uint16_t id, struct rte_mbuf **frames, uint16_t count)
+{
+	struct port *port = &router->ports[id];
+
+	if (port->queued + count > BURST)
+		port_flush(router, id);
+	for (uint16_t i = 0; i < count; i++)
+		port->queue[port->queued++] = frames[i];
+}
+
 void
 port_send(struct router *router, uint16_t id, struct rte_ether_addr to, struct rte_mbuf **frames, uint16_t count)
 {
@@ -114,9 +129,12 @@ port_send(struct router *router, uint16_t id, struct rte_ether_addr to, struct r
 void
 ports_flush(struct router *router)
 {
-	for (uint16_t id = 0; id < router->port_count; id++)
+	for (uint16_t id = 0; id < router->port_count; id++) {
+		if (router->shaper_backlog > 0 && router->ports[id].shaper != NULL)
+			shaper_release(router, id);
 		if (router->ports[id].queued > 0)
 			port_flush(router, id);
+	}
 }
 
 /* Frames leave as soon as their burst is done: nothing waits for a fuller batch. */

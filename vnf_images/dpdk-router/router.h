@@ -1,9 +1,12 @@
-/* The router's state. One thread owns all of it. Addresses are in host order. */
+/* The router's state. One thread owns all of it. IPv4 addresses are in host order. */
 #ifndef ROUTER_H
 #define ROUTER_H
 
+#include <netinet/ip6.h>
+#include <netinet/ip_icmp.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <rte_ether.h>
 #include <rte_hash.h>
@@ -18,10 +21,12 @@
 #define NEXT_HOPS_MAX 256
 #define NEIGHBOURS_MAX 1024
 #define HELD_FRAMES_MAX 4
+#define OWN_TTL 64
 
 #define DROP_REASONS(X) \
 	X(truncated) X(other_mac) X(not_ipv4) X(bad_arp) X(bad_header) X(bad_checksum) X(martian) \
-	X(ttl_expired) X(no_route) X(no_neighbour) X(local_unsupported) X(tx_full) X(no_buffer)
+	X(ttl_expired) X(no_route) X(no_neighbour) X(local_unsupported) X(tx_full) X(no_buffer) \
+	X(bad_ndp) X(denied) X(no_flow) X(untrackable) X(flow_table_full) X(shaped) X(shaped_ef)
 
 enum drop_reason {
 #define X(name) DROP_##name,
@@ -32,9 +37,21 @@ enum drop_reason {
 
 enum idle { IDLE_SPIN, IDLE_NAP, IDLE_DOZE, IDLE_BLOCK };
 
+/* The two ports of a firewall or a NAT. */
+enum side { LAN, WAN };
+
+/* Someone on a port's link. An IPv4 address is mapped into IPv6's. */
+struct station {
+	struct in6_addr address;
+	uint32_t port;
+};
+
 struct port {
 	uint32_t address;
 	uint32_t mask;
+	struct in6_addr address6;
+	uint8_t length6; /* 0 for a port without IPv6 */
+	struct shaper *shaper;
 	struct rte_ether_addr mac;
 	uint64_t received;
 	uint64_t sent;
@@ -48,8 +65,7 @@ struct next_hop {
 };
 
 struct neighbour {
-	uint32_t address;
-	uint16_t port;
+	struct station station;
 	bool resolved;
 	bool used; /* since it last answered */
 	uint8_t unanswered;
@@ -69,6 +85,18 @@ struct router {
 	const struct next_hop *default_route; /* rte_lpm has no prefix of length 0 */
 	uint32_t next_hop_count;
 	struct next_hop next_hops[NEXT_HOPS_MAX];
+
+	struct rte_lpm6 *lpm6; /* NULL until a port has an IPv6 address */
+	const struct station *default_route6;
+	uint32_t next_hop6_count;
+	struct station next_hops6[NEXT_HOPS_MAX]; /* a connected network's has no address */
+
+	struct rte_acl_ctx *rules; /* NULL if there are none */
+	struct flows *flows; /* NULL unless it is a firewall or a NAT */
+	bool is_firewall, is_nat;
+	uint32_t flows_max, flow_idle_s;
+
+	uint32_t shaper_room, shaper_backlog; /* frames, of all ports together */
 
 	struct rte_hash *neighbour_index;
 	struct neighbour neighbours[NEIGHBOURS_MAX];
@@ -96,6 +124,15 @@ drop(struct router *router, struct rte_mbuf *frame, enum drop_reason reason)
 	rte_pktmbuf_free(frame);
 }
 
+static inline struct rte_mbuf *
+new_frame(struct router *router)
+{
+	struct rte_mbuf *frame = rte_pktmbuf_alloc(router->pool);
+
+	router->drops[DROP_no_buffer] += frame == NULL;
+	return frame;
+}
+
 static inline struct rte_ether_hdr *
 ether_of(struct rte_mbuf *frame)
 {
@@ -108,19 +145,62 @@ ipv4_of(struct rte_mbuf *frame)
 	return (struct rte_ipv4_hdr *)(ether_of(frame) + 1);
 }
 
+static inline struct ip6_hdr *
+ipv6_of(struct rte_mbuf *frame)
+{
+	return (struct ip6_hdr *)(ether_of(frame) + 1);
+}
+
+/* A sum of 16-bit words, as an Internet checksum holds it. */
+static inline uint16_t
+fold(uint32_t sum)
+{
+	sum = (sum & 0xffff) + (sum >> 16);
+	return sum + (sum >> 16);
+}
+
+static inline bool
+is_whole(const struct rte_mbuf *frame)
+{
+	return frame->data_len >= sizeof(struct rte_ether_hdr) && frame->nb_segs == 1;
+}
+
+static inline bool
+ether_is_for(const struct port *port, struct rte_mbuf *frame, rte_be16_t type)
+{
+	return is_whole(frame) && memcmp(&ether_of(frame)->dst_addr, &port->mac, sizeof(port->mac)) == 0 &&
+	       ether_of(frame)->ether_type == type;
+}
+
+static inline struct station
+ipv4_station(uint16_t port, uint32_t address)
+{
+	return (struct station){ { .s6_addr32 = { 0, 0, RTE_BE32(0xffff), rte_cpu_to_be_32(address) } }, port };
+}
+
+static inline bool
+is_same_station(const struct station *one, const struct station *other)
+{
+	return one->port == other->port && IN6_ARE_ADDR_EQUAL(&one->address, &other->address);
+}
+
 static inline bool
 is_on_link(const struct port *port, uint32_t address)
 {
 	return ((address ^ port->address) & port->mask) == 0;
 }
 
-/* A function that takes a frame owns it. Those that return bool print why they fail. */
+/*
+ * A function that takes a frame owns it. Those that return bool print why they fail.
+ * Those that return text say why they refuse, and otherwise return NULL.
+ */
 
 /* ports.c */
 bool ports_start(struct router *router);
 void ports_stop(struct router *router);
 void port_send(struct router *router, uint16_t port, struct rte_ether_addr to, struct rte_mbuf **frames,
 	       uint16_t count);
+void port_queue(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count);
 void ports_flush(struct router *router);
 unsigned int ports_poll(struct router *router);
 
@@ -136,29 +216,65 @@ bool routes_init(struct router *router);
 const char *route_add(struct router *router, uint32_t network, uint8_t length, struct next_hop hop);
 const struct next_hop *route_find(const struct router *router, uint32_t destination);
 
+/* routes6.c */
+const char *route6_add(struct router *router, const struct in6_addr *network, uint8_t length, struct station hop);
+const struct station *route6_find(const struct router *router, const struct in6_addr *destination);
+struct in6_addr network6_of(struct in6_addr address, uint8_t length);
+bool is_on_link6(const struct port *port, const struct in6_addr *address);
+
 /* ethernet.c */
 void ether_input(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count);
 
+/* neighbours.c */
+bool neighbours_init(struct router *router);
+void neighbour_learn(struct router *router, struct station station, struct rte_ether_addr mac, bool even_if_new);
+void neighbour_output(struct router *router, struct station to, struct rte_mbuf **frames, uint16_t count);
+void neighbours_tick(struct router *router, uint64_t now);
+
 /* arp.c */
-bool arp_init(struct router *router);
+void arp_ask(struct router *router, uint16_t port, uint32_t address);
 void arp_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
-void arp_output(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
-void arp_tick(struct router *router, uint64_t now);
+
+/* ndp.c */
+void ndp_ask(struct router *router, const struct station *station);
+void ndp_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
 
 /* ipv4.c */
 /* Only reads, and gives the neighbour to send to. That is 0 for a frame that is for ipv4_input() instead. */
 struct next_hop ipv4_route(const struct router *router, struct rte_mbuf *frame);
-void ipv4_forward(struct router *router, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
+/* Sound, and no ping of the router itself. */
+bool ipv4_needs_flow(const struct router *router, struct rte_mbuf *frame);
+void ipv4_forward(struct router *router, uint16_t port, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
 void ipv4_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
 void ipv4_originate(struct router *router, struct rte_mbuf *frame, uint32_t source,
 		    uint32_t destination, uint16_t icmp_bytes);
 
+/* ipv6.c */
+/* Sound, and neither multicast nor ICMP for the router itself. */
+bool ipv6_needs_flow(const struct router *router, struct rte_mbuf *frame);
+void ipv6_input(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count);
+void ipv6_originate(struct router *router, struct rte_mbuf *frame);
+
+/* icmp6.c */
+/* Puts the headers before the message that the frame holds, and a checksum into it. */
+void icmp6_wrap(struct rte_mbuf *frame, struct in6_addr source, struct in6_addr destination, uint16_t bytes,
+		uint8_t hop_limit);
+void icmp6_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
+/* Only reads the offending frame; the caller still owns it. */
+void icmp6_report(struct router *router, uint16_t port, struct rte_mbuf *offender, uint8_t type);
+
 /* icmp.c */
-enum icmp_error { ICMP_NET_UNREACHABLE = 3, ICMP_TIME_EXCEEDED = 11 };
+bool icmp_is_echo_request(struct rte_ipv4_hdr *ip);
 void icmp_input(struct router *router, struct rte_mbuf *frame);
 /* Only reads the offending frame; the caller still owns it. */
-void icmp_report(struct router *router, uint16_t port, struct rte_mbuf *offender, enum icmp_error type);
+void icmp_report(struct router *router, uint16_t port, struct rte_mbuf *offender, uint8_t type);
 void icmp_tick(struct router *router);
+
+/* shaper.c */
+const char *shaper_add(struct router *router, uint16_t port, uint64_t rate_bps, uint16_t queue_frames);
+void shaper_send(struct router *router, uint16_t port, struct rte_ether_addr to, struct rte_mbuf **frames,
+		 uint16_t count);
+void shaper_release(struct router *router, uint16_t port);
 
 /* counters.c */
 bool counters_save(const struct router *router, const char *path);
