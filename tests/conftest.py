@@ -73,6 +73,11 @@ def router_program(tmp_path_factory):
     return wire.build(ROOT / "vnf_images/dpdk-router", tmp_path_factory.mktemp("router"))
 
 
+@pytest.fixture(scope="session")
+def tester_program(tmp_path_factory):
+    return wire.build(ROOT / "benchmarks/tester", tmp_path_factory.mktemp("tester"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def nobodys_lab(request):
     """A lab that is up is someone's work, and any load beside it would spoil its figures."""

@@ -9,7 +9,7 @@ import time
 import dpkt
 import pytest
 
-from support import ROOT, wire
+from support import wire
 from support.lab import background, run, succeed, wait_for
 from support.samples import shell_host
 from vcpe import addresses
@@ -28,19 +28,14 @@ STREAM = "--stream=from=0,to=1,pps=500,sizes=64"
 SOL_PACKET, PACKET_AUXDATA = 263, 8
 
 
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    return wire.build(ROOT / "benchmarks/tester", tmp_path_factory.mktemp("tester"))
-
-
 @pytest.fixture
-def bench(program):
+def bench(tester_program):
     with wire.namespace() as tester, wire.namespace() as router:
         for name, address in (("a", "198.18.0.2"), ("b", "198.18.1.1")):
             tester.sh(f"ip link add name {name} up type veth peer name {name}r netns {router.path.parts[2]}")
             router.sh(f"ip address add {address}/24 dev {name}r; ip link set dev {name}r up")
         router.sh("sysctl -qw net.ipv4.ip_forward=1")
-        yield [*tester.enter, program, *PORTS], router
+        yield [*tester.enter, tester_program, *PORTS], router
 
 
 @pytest.mark.parametrize("waiting", [[], ["--spin"]])
@@ -158,8 +153,8 @@ def test_refusals(bench, argument, code, cause):
     assert (done.returncode, cause in done.stderr) == (code, True), done.stderr
 
 
-def test_help_is_no_error(program):
-    assert succeed(program, "--help").startswith("usage: vcpe-tester")
+def test_help_is_no_error(tester_program):
+    assert succeed(tester_program, "--help").startswith("usage: vcpe-tester")
 
 
 def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
@@ -241,7 +236,7 @@ def test_a_frame_counts_in_the_interval_that_it_was_sent_in(bench):
     assert [stream["too_late"] for stream in streams] == [0, 0, 0]
 
 
-def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
+def test_a_wait_outlasts_a_lost_connection(bench, tester_program, tmp_path):
     direct, lost = shell_host(tmp_path), []
 
     def flaky(command, stdin):
@@ -252,16 +247,26 @@ def test_a_wait_outlasts_a_lost_connection(bench, program, tmp_path):
 
     host = dataclasses.replace(direct, run=flaky, lost_connection=(ConnectionResetError,))
     plan = tester_module.Tester(
-        program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
+        program=str(tester_program),
+        namespace=None,
+        ports={"lan": "a", "wan": "b"},
+        cpu=0,
+        spins=False,
+        enter=bench[0][:2],
     )
     seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.traffic(1500))
     assert (len(lost), probe.passed(seen)) == (1, True)
 
 
-def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, program, tmp_path):
+def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, tester_program, tmp_path):
     host, asked = shell_host(tmp_path), []
     plan = tester_module.Tester(
-        program=str(program), namespace=None, ports={"lan": "a", "wan": "b"}, cpu=0, spins=False, enter=bench[0][:2]
+        program=str(tester_program),
+        namespace=None,
+        ports={"lan": "a", "wan": "b"},
+        cpu=0,
+        spins=False,
+        enter=bench[0][:2],
     )
     traffic = probe.traffic(1500).model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
     bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")

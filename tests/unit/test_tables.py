@@ -9,9 +9,9 @@ from support.hosts import EXISTING, ON_CLOUD, host_vars
 from vcpe.audit import knobs
 from vcpe.audit.judge import AUDITORS
 from vcpe.runtimes.table import RUNTIMES, needs_of
+from vcpe.spec.functions import FunctionKind
 from vcpe.spec.host_vars import RuntimeName
 from vcpe.spec.profiles import Knobs
-from vcpe.spec.topology import FunctionKind
 from vcpe.vnfs.base import Implementation
 from vcpe.vnfs.table import VNFS
 

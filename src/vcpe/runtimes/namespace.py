@@ -1,22 +1,22 @@
 """Network functions in namespaces: the host's own kernel, or a DPDK process."""
 
-from vcpe.addresses import Interface, port_name
+from vcpe.addresses import Addressing, Interface, port_name
 from vcpe.host import daemons
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.shell import Host, in_namespace, words
 from vcpe.node.site import CHAIN_DIR, EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS, socket_path
 from vcpe.runtimes.own_switch import OnOwnSwitch, Position, VnfPlan
+from vcpe.spec.functions import Function
 from vcpe.spec.profiles import Knobs
-from vcpe.spec.topology import Function
 from vcpe.vnfs.table import VNFS
 
 
 class Namespaces(OnOwnSwitch):
     has_guests = False
 
-    def local_hugepages_mb(self, function: Function, knobs: Knobs) -> int:
-        return VNFS[function.kind].dpdk_mb * (knobs.router == "dpdk")
+    def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int:
+        return VNFS[function.kind].dpdk_mb(function, own) * (knobs.router == "dpdk")
 
     def plan_vnf(self, host: Host, at: Position) -> VnfPlan:
         own, namespace = at.addressing, f"vcpe-{at.addressing.name}"
@@ -31,12 +31,9 @@ class Namespaces(OnOwnSwitch):
         wired = dict(own) | {"vhost_user": vhost_user, "namespace": namespace, "links": links}
         if at.knobs.router == "dpdk":
             return VnfPlan(**wired | _process(host, at, namespace, vhost_user))
+        vnf, shell = VNFS[at.function.kind], (*in_namespace(namespace), "sh", "-ec")
         return VnfPlan(
-            **wired,
-            before=words(*in_namespace(namespace), "sh", "-ec", VNFS[at.function.kind].script(at.function, own)),
-            read_counters=words(
-                *in_namespace(namespace), "cat", "/proc/net/dev", "/proc/net/snmp", "/proc/net/netstat"
-            ),
+            **wired, before=words(*shell, vnf.script(at.function, own)), read_counters=words(*shell, vnf.linux_counters)
         )
 
 
@@ -52,7 +49,7 @@ def _process(host: Host, at: Position, namespace: str, vhost_user: bool) -> dict
         f"--lcores=0@({','.join(map(str, cpus))})",
         *("--no-pci", *EAL_OPTIONS),
         *(EAL_HUGEPAGES if knobs.hugepages else EAL_NO_HUGEPAGES),
-        *("-m", str(vnf.dpdk_mb)),
+        *("-m", str(vnf.dpdk_mb(at.function, at.addressing))),
         *(_device(name, interface, vhost_user) for interface in at.addressing.interfaces),
         *("--", f"--config={config}", f"--counters={counters}", f"--idle={idle}"),
     ]

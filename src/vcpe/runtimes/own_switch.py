@@ -18,8 +18,9 @@ from vcpe.node.site import LOCAL_SWITCH_MB, Site, socket_path
 from vcpe.node.switch import PortPlanner, SwitchPlan, plan_switch, start_switch
 from vcpe.runtimes.base import Runtime
 from vcpe.runtimes.running import CounterSource, Running, RunningSwitch, RunningVnf
+from vcpe.spec.functions import Function
 from vcpe.spec.profiles import Knobs, Profile
-from vcpe.spec.topology import Function, Topology
+from vcpe.spec.topology import Topology
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class OnOwnSwitch(Runtime):
     def plan_vnf(self, host: Host, at: Position) -> VnfPlan: ...
 
     @abc.abstractmethod
-    def local_hugepages_mb(self, function: Function, knobs: Knobs) -> int: ...
+    def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int: ...
 
     def foreign_switches(self, host: Host) -> set[str]:
         return ovs.other_switches(host)
@@ -105,7 +106,8 @@ class OnOwnSwitch(Runtime):
     ) -> tuple[Running, bool]:
         """Returns the chain, and whether anything had to be changed. A server reserves its hugepages as it boots."""
         knobs, machine = profile.knobs, site.machine
-        megabytes = sum(self.local_hugepages_mb(function, knobs) for function in topology.functions)
+        placed = zip(topology.functions, addresses.routers(topology.routers), strict=True)
+        megabytes = sum(self.local_hugepages_mb(function, own, knobs) for function, own in placed)
         megabytes += LOCAL_SWITCH_MB * (knobs.datapath == "dpdk")
         pages = hugepages.shortfall_pages(host, megabytes) if knobs.hugepages and machine.local else 0
         refusal = None

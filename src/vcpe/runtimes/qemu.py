@@ -1,6 +1,6 @@
 """Network functions as QEMU guests: the command line, the config drive and pinning."""
 
-from vcpe.addresses import Interface, port_name
+from vcpe.addresses import Addressing, Interface, port_name
 from vcpe.cpus.plan import SERVER_VNF_MB
 from vcpe.host import daemons, hugepages
 from vcpe.host.daemons import Daemon
@@ -9,8 +9,8 @@ from vcpe.host.shell import Host, words
 from vcpe.node.site import CHAIN_DIR, socket_path
 from vcpe.runtimes.guests import LOCAL_GUEST_MB, RING_SLOTS, VCPUS, Agent, query_script
 from vcpe.runtimes.own_switch import OnOwnSwitch, Position, VnfPlan
+from vcpe.spec.functions import Function
 from vcpe.spec.profiles import Knobs
-from vcpe.spec.topology import Function
 from vcpe.vnfs.table import VNFS
 
 READY_LINE = "vcpe: the router forwards"
@@ -21,7 +21,7 @@ class Qemu(OnOwnSwitch):
     has_guests = True
     needs = OnOwnSwitch.needs | {"images", "guests"}
 
-    def local_hugepages_mb(self, function: Function, knobs: Knobs) -> int:
+    def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int:
         return LOCAL_GUEST_MB
 
     def plan_vnf(self, host: Host, at: Position) -> VnfPlan:

@@ -2,7 +2,7 @@
 
 from vcpe.addresses import Endpoint, Side
 from vcpe.model import Model
-from vcpe.spec.topology import FunctionKind
+from vcpe.spec.functions import FunctionKind
 from vcpe.spec.units import USUAL_MTU
 from vcpe.vnfs.base import Implementation
 

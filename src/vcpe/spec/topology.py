@@ -1,7 +1,7 @@
 """Topologies: chains of network functions."""
 
 import re
-from typing import Any, Literal, get_args
+from typing import Any
 
 from pydantic import Field, computed_field, model_validator
 
@@ -9,18 +9,13 @@ from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import values
 from vcpe.spec.document import Node, plain_node
+from vcpe.spec.functions import Function, PlainRouter
 from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, section
 from vcpe.spec.wan import graph
 
 FUNCTIONS_MAX = 16
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
 _EXAMPLE = "{name: mine, functions: [router]}"
-
-FunctionKind = Literal["router"]
-
-
-class Function(Model):
-    kind: FunctionKind
 
 
 class Topology(Model):
@@ -32,7 +27,7 @@ class Topology(Model):
     def _from_count(cls, given: Any) -> Any:
         """A chain of routers may be given by its length, as format 1 stores it."""
         if isinstance(given, dict) and "chains" not in given and isinstance(count := given.get("routers"), int):
-            return given | {"chains": [[Function(kind="router")] * min(count, FUNCTIONS_MAX)] * bool(count)}
+            return given | {"chains": [[PlainRouter()] * min(count, FUNCTIONS_MAX)] * bool(count)}
         return given
 
     @property
@@ -91,7 +86,7 @@ def inventory_topology(given: object) -> Topology:
         raise ValueError(str(error).removeprefix("topology ")) from None
 
 
-_FUNCTION = values.words(*get_args(FunctionKind)).then(lambda kind: Function(kind=kind))
+_FUNCTION = values.words("router").then(lambda _: PlainRouter())
 _OWN = section(
     {
         "name": Option(values.NAME, "Its name in the report and in gates.", required=True),

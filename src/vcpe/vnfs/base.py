@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from vcpe.addresses import Addressing
 from vcpe.records.node_view import Counters
-from vcpe.spec.topology import Function
 
 Implementation = Literal["linux", "dpdk"]  # the knob "router" chooses it
+Parser = Callable[[str], dict[str, Counters]]  # gives them by side, and "drops"
+F = TypeVar("F")  # one of spec's functions
 
 
 @dataclass(frozen=True)
-class Vnf:
-    script: Callable[[Function, Addressing], str]  # makes a network namespace the function
-    config: Callable[[Function, Addressing], str]  # for the DPDK program, and for a guest of either kind
-    parse_counters: Mapping[Implementation, Callable[[str], dict[str, Counters]]]  # by side, and "drops"
-    dpdk_mb: int
+class Vnf(Generic[F]):
+    script: Callable[[F, Addressing], str]  # makes a network namespace the function
+    config: Callable[[F, Addressing], str]  # for the DPDK program, and for a guest of either kind
+    linux_counters: str  # a script that prints them, in that namespace
+    parse_counters: Mapping[Implementation, Parser]
+    dpdk_mb: Callable[[F, Addressing], int]

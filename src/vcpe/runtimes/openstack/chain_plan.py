@@ -17,9 +17,10 @@ from vcpe.runtimes.guests import LOCAL_GUEST_MB
 from vcpe.runtimes.openstack.networks import Segment, plan_segments
 from vcpe.runtimes.openstack.node_plan import nova_cpus
 from vcpe.spec.cloud_vars import Size
+from vcpe.spec.functions import Function
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.profiles import Knobs, Profile
-from vcpe.spec.topology import Function, Topology
+from vcpe.spec.topology import Topology
 from vcpe.vnfs.table import VNFS
 
 AGGREGATE_KEY = "vcpe_profile"
