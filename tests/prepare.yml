@@ -7,8 +7,8 @@
     arguments: "{{ lookup('ansible.builtin.env', 'ARGUMENTS') }}"
     for_lab_tests: >-
       {{ lab_packages.any_host + lab_packages.compiler + lab_packages.dpdk + lab_packages.switch
-         + lab_packages.neighbours + lab_packages.tcp + lab_packages.simulator
-         + ['chromium', 'nftables', 'procps', 'sudo', 'tshark'] }}
+         + lab_packages.netfilter + lab_packages.neighbours + lab_packages.tcp + lab_packages.simulator
+         + ['chromium', 'procps', 'sudo', 'tshark'] }}
     for_node_tests: >-
       {{ lab_packages.server + lab_packages.images + lab_packages.guests
          + ['debian-archive-keyring', 'e2fsprogs', 'mmdebstrap', 'openssh-client', 'openssh-server'] }}

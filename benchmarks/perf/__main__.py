@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from perf import captures, dpdk, kernel, reports
+from perf import captures, cpe, dpdk, kernel, reports
 from perf.rig import Rig, output
 
 ROOT = Path(__file__).parents[2]
@@ -40,6 +40,8 @@ CONTESTS = {
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
     "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
+    "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
+    "cpe_vs_nftables": Contest("pps", "≥ 5", cpe.our_pps, {"nftables": cpe.nftables_pps}),
     "memory_10x": Contest(
         "kB", "≤ 1.05", lambda rig: kernel.our_peak_kb(rig, 5), {"a tenth": lambda rig: kernel.our_peak_kb(rig, 0.5)}, 3
     ),
@@ -74,8 +76,11 @@ def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object
     bound = float(contest.target[2:])
     met = ratio >= bound if contest.target.startswith("≥") else ratio <= bound
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in medians.items())
-    print(f"{key}: {ratio}, which {'meets' if met else 'MISSES'} {contest.target} ({contest.unit}: {figures})")
-    return ratio, {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians, "rounds": rounds}
+    each = [round(it["ours"] / max((it[name] for name in contest.peers), default=1), 3) for it in rounds]
+    verdict = f"{'meets' if met else 'MISSES'} {contest.target}"
+    print(f"{key}: {ratio}, which {verdict} (rounds {min(each)} to {max(each)}; {contest.unit}: {figures})")
+    details = {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians}
+    return ratio, details | {"spread": [min(each), max(each)], "rounds": rounds}
 
 
 def main(keys: list[str]) -> None:

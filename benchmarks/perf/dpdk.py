@@ -17,7 +17,7 @@ from perf.rig import Rig, output, running, wait_for
 ROUTES = 10_000
 _TRIES = 8
 _FIRST_ROUTED = ipaddress.ip_address("198.19.0.0")
-_LAN, _NEXT_HOP = "198.18.0.1", "198.18.1.2"
+LAN, NEXT_HOP = "198.18.0.1", "198.18.1.2"
 
 
 def _eal(cpus: str, devices: Sequence[str]) -> list[str]:
@@ -39,7 +39,7 @@ def _tester(rig: Rig, cpu: int, devices: Sequence[str], *arguments: str) -> Any:
 
 
 def our_ring_pps(rig: Rig) -> float:
-    port = f"--port=device=net_ring0,address={_LAN},gateway={_LAN}"
+    port = f"--port=device=net_ring0,address={LAN},gateway={LAN}"
     return timed_pps(_tester(rig, rig.cpus[1], ["net_ring0"], port, "--stream=from=0,to=0,pps=1e9,sizes=64"))
 
 
@@ -58,20 +58,23 @@ def _device_ports(rig: Rig) -> list[str]:
 
     The second port delivers one ARP request, from which a router learns its next hop.
     """
-    request = ARP(sha=b"\2" * 6, spa=socket.inet_aton(_NEXT_HOP), tpa=socket.inet_aton("198.18.1.1"))
+    request = ARP(sha=b"\2" * 6, spa=socket.inet_aton(NEXT_HOP), tpa=socket.inet_aton("198.18.1.1"))
     with (rig.folder / "arp.pcap").open("wb") as file:
         pcap.Writer(file).writepkt(Ethernet(dst=b"\xff" * 6, type=0x806, data=request))
     (rig.folder / "in.sock").unlink(missing_ok=True)
     return [f"net_vhost0,iface={rig.folder}/in.sock", f"net_pcap1,rx_pcap={rig.folder}/arp.pcap"]
 
 
-def _taken(rig: Rig, gateway_mac: str) -> tuple[int, float]:
+def stream_option(flows: int) -> str:
+    return f"--stream=from=0,to=0,pps=1e9,sizes=64,flows={flows},spread={_FIRST_ROUTED}"
+
+
+def _taken(rig: Rig, gateway_mac: str, flows: int = 4 * ROUTES) -> tuple[int, float]:
     """Flat out, to every address of every route in turn. A full ring holds the tester to the device's rate."""
     device = f"net_virtio_user0,path={rig.folder}/in.sock,queue_size=1024"
-    port = f"--port=device=net_virtio_user0,address={_LAN},gateway=198.18.0.2{gateway_mac}"
-    traffic = f"--stream=from=0,to=0,pps=1e9,sizes=64,flows={4 * ROUTES},spread={_FIRST_ROUTED}"
+    port = f"--port=device=net_virtio_user0,address={LAN},gateway=198.18.0.2{gateway_mac}"
     for _ in range(_TRIES):
-        result = _tester(rig, rig.cpus[0], [device], port, traffic)
+        result = _tester(rig, rig.cpus[0], [device], port, stream_option(flows))
         (stream,) = result["streams"]
         if stream["send_failures"] > stream["sent"] / 20:
             return stream["sent"], stream["sent"] * 1e9 / result["duration_ns"]
@@ -79,14 +82,19 @@ def _taken(rig: Rig, gateway_mac: str) -> tuple[int, float]:
 
 
 def our_router_pps(rig: Rig) -> float:
-    routes = [f"route {_FIRST_ROUTED + 4 * index}/30 via {_NEXT_HOP}\n" for index in range(ROUTES)]
+    routes = [f"route {_FIRST_ROUTED + 4 * index}/30 via {NEXT_HOP}\n" for index in range(ROUTES)]
+    return forwarded_pps(rig, "".join(["port 198.18.0.2/24\nport 198.18.1.1/24\n", *routes]), 4 * ROUTES)
+
+
+def forwarded_pps(rig: Rig, statements: str, flows: int) -> float:
+    """A run in which the program dropped a frame counts for nothing."""
     config, counters = rig.folder / "router.conf", rig.folder / "counters.json"
-    config.write_text("".join(["port 198.18.0.2/24\nport 198.18.1.1/24\n", *routes]))
+    config.write_text(statements)
     counters.unlink(missing_ok=True)
     eal = _eal(f"0@{rig.cpus[1]}", _device_ports(rig))
     with running(rig.folder / "router.log", rig.router, *eal, "--", "--config", config, "--counters", counters) as it:
         wait_for(counters.exists, "the router")
-        count, pps = _taken(rig, "")
+        count, pps = _taken(rig, "", flows)
         it.terminate()
         it.wait()
     return pps if json.loads(counters.read_text())["ports"][1]["sent"] >= count else 0

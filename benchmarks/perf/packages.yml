@@ -11,5 +11,5 @@
         name: vcpe.lab.packages
       vars:
         packages_names: >-
-          {{ lab_packages.any_host + lab_packages.compiler + lab_packages.dpdk
+          {{ lab_packages.any_host + lab_packages.compiler + lab_packages.dpdk + lab_packages.netfilter
              + ['dpdk-dev', 'iperf3', 'mgen', 'procps', 'sockperf', 'time', 'tshark'] }}

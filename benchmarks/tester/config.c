@@ -10,6 +10,7 @@
 
 #include "fragments.h"
 
+#define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
 #define SECONDS_MAX (31 * 86400.0)
 
 static const char usage[] =
@@ -19,6 +20,8 @@ static const char usage[] =
 	"                      ports count from 0; sizes include the FCS\n"
 	"      dscp=N\n"
 	"      flows=N         source ports, used in turn\n"
+	"      port=N          the destination port, and the first source port\n"
+	"      answers         first open each flow from the other end, and send to where that came from\n"
 	"      spread=IPV4     each flow has its own destination, counting up from this\n"
 	"      at=NS[:NS...]   when each size is due, in a cycle that lasts sizes / pps\n"
 	"      poisson         random gaps with that mean, in place of even ones\n"
@@ -221,10 +224,10 @@ enrol(struct config *config, unsigned int index, unsigned int original)
 static bool
 parse_stream(char *text, struct config *config)
 {
-	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY, POISSON };
+	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY, POISSON, PORT, ANSWERS };
 	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", "fragments",
-				      "copy", "poisson", NULL };
-	unsigned int dscp = 0, original = config->stream_count;
+				      "copy", "poisson", "port", "answers", NULL };
+	unsigned int dscp = 0, original = config->stream_count, port = FIRST_UDP_PORT + config->stream_count;
 	bool ok = true;
 
 	if (config->stream_count == STREAMS_MAX)
@@ -266,6 +269,12 @@ parse_stream(char *text, struct config *config)
 		case POISSON:
 			stream->poisson = true;
 			break;
+		case PORT:
+			ok = parse_integer("port", value, 1, UINT16_MAX, &port);
+			break;
+		case ANSWERS:
+			stream->answers = true;
+			break;
 		case COPY:
 			ok = stream->is_copy = parse_integer("copy", value, 0, STREAMS_MAX, &original) &&
 					       (original + 1 < config->stream_count || refuse("copy", value, "an earlier stream"));
@@ -275,6 +284,7 @@ parse_stream(char *text, struct config *config)
 		}
 	}
 	stream->dscp = (uint8_t)dscp;
+	stream->udp_port = (uint16_t)port;
 	if (ok)
 		enrol(config, config->stream_count - 1, original);
 	return ok;
@@ -290,6 +300,14 @@ is_complete(const struct config *config)
 		    stream->pps == 0 || stream->size_count == 0) {
 			fprintf(stderr, "vcpe-tester: stream %u needs pps, sizes, and a from and a to "
 				"that each name a --port\n", i);
+			return false;
+		}
+		if (stream->flows > stream->udp_port) {
+			fprintf(stderr, "vcpe-tester: stream %u has more flows than there are ports below its own\n", i);
+			return false;
+		}
+		if (stream->answers && (stream->spread || stream->fragments || stream->copies)) {
+			fprintf(stderr, "vcpe-tester: stream %u answers, and so cannot have spread, fragments or a copy\n", i);
 			return false;
 		}
 		if (stream->offset_count > 0 && stream->poisson) {

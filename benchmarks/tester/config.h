@@ -31,8 +31,10 @@ struct stream_config {
 	uint8_t counted_by[PORTS_MAX]; /* at each port: this stream, a copy, or STREAMS_MAX */
 	bool fragments;
 	bool poisson;
+	bool answers; /* its flows are first opened from the other end */
 	double pps;
 	uint8_t dscp;
+	uint16_t udp_port;
 	unsigned int flows;
 	uint32_t spread; /* the first flow's destination, or 0 where all go to the far port's address */
 	unsigned int size_count;

@@ -62,8 +62,8 @@ frame_build(struct frame *frame, const struct flows *flows, unsigned int size)
 	frame->ip_sum = be16toh(fold(sum_bytes(ip, IP_HEADER_BYTES)));
 	store_be16(ip + 10, (uint16_t)~frame->ip_sum);
 
-	store_be16(udp, flows->udp_port);
-	store_be16(udp + 2, flows->udp_port);
+	store_be16(udp, flows->source_port);
+	store_be16(udp + 2, flows->destination_port);
 	store_be16(udp + 4, udp_bytes);
 	frame->udp_sum = be16toh(fold(sum_pseudo_header(ip, udp_bytes) + sum_bytes(udp, UDP_HEADER_BYTES)));
 }
@@ -127,6 +127,34 @@ frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct
 	store_be32(tail + 6, (uint32_t)signature->sequence);
 	store_be64(tail + 10, sent_ns);
 	store_be16(data + UDP_OFFSET + 6, checksum ? checksum : 0xffff);
+}
+
+/* RFC 1624. */
+static uint16_t
+adjusted(const uint8_t *checksum, uint64_t growth)
+{
+	return (uint16_t)~fold((uint16_t)~load_be16(checksum) + growth);
+}
+
+void
+frame_redirect(uint8_t *data, struct mapping to)
+{
+	uint8_t *ip = data + ETH_HEADER_BYTES, *udp = data + UDP_OFFSET;
+	const uint64_t growth = (uint64_t)~load_be32(ip + 16) + to.address;
+	const uint16_t checksum = adjusted(udp + 6, growth + (uint16_t)~load_be16(udp + 2) + to.port);
+
+	store_be16(ip + 10, adjusted(ip + 10, growth));
+	store_be32(ip + 16, to.address);
+	store_be16(udp + 2, to.port);
+	store_be16(udp + 6, checksum ? checksum : 0xffff);
+}
+
+struct mapping
+frame_source(const uint8_t *data)
+{
+	const uint8_t *ip = data + ETH_HEADER_BYTES;
+
+	return (struct mapping){ load_be32(ip + 12), load_be16(ip + (ip[0] & 0x0fu) * 4) };
 }
 
 static inline bool

@@ -31,11 +31,11 @@ struct signature {
 	int64_t sent_ns;
 };
 
-/* Flow n has the source port udp_port - n and, if spread, the destination's address + n. */
+/* Flow n has the source port less n and, if spread, the destination's address + n. */
 struct flows {
 	struct station source;
 	struct station destination; /* the gateway's MAC, the far end's address */
-	uint16_t udp_port;
+	uint16_t source_port, destination_port;
 	uint8_t dscp;
 	bool spread;
 };
@@ -47,6 +47,12 @@ struct frame {
 	uint16_t ip_sum; /* not yet inverted */
 	uint16_t udp_sum;
 	bool spread;
+};
+
+/* Where a flow that was opened through a NAT is answered. */
+struct mapping {
+	uint32_t address; /* 0 until it is known */
+	uint16_t port;
 };
 
 struct parsed_frame {
@@ -65,6 +71,10 @@ void frame_build(struct frame *frame, const struct flows *flows, unsigned int si
 /* In two steps, so that as little as can be lies between reading the clock and sending. */
 void frame_copy(uint8_t *data, const struct frame *frame);
 void frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct signature *signature);
+/* After frame_sign(). */
+void frame_redirect(uint8_t *data, struct mapping to);
+/* Of a frame that frame_parse() found signed. */
+struct mapping frame_source(const uint8_t *data);
 /* Gives the headers a new length, and the start of a UDP checksum for the kernel to finish. */
 void frame_leave_to_offload(uint8_t *data, uint32_t length);
 /* Of a header without options: what its checksum field lacks, and so 0 for a sound one. */

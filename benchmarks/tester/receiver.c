@@ -8,7 +8,7 @@ handle_unsigned(struct trial *trial, unsigned int port, const struct received_fr
 	struct arp_message message;
 
 	if (!arp_parse(frame->data, frame->length, &message)) {
-		trial->current->ports[port].foreign++;
+		trial->current->ports[port].foreign += !opening_see(trial, port, frame);
 		return;
 	}
 	if (!endpoint->resolved && message.sender.address == endpoint->gateway.address) {

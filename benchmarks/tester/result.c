@@ -1,4 +1,5 @@
 /* Writing an interval, with what is read only then: the ports' drops and the clock's steps. */
+#include <arpa/inet.h>
 #include <inttypes.h>
 
 #include "trial.h"
@@ -49,6 +50,19 @@ result_open(struct trial *trial)
 	return trial->out != NULL || complain(trial);
 }
 
+static void
+write_opening(const struct stream *stream, FILE *out)
+{
+	if (stream->mappings == NULL) {
+		fputs("{}", out);
+		return;
+	}
+	fprintf(out, "{\"flows_opened\":%" PRIu32, stream->opened);
+	if (stream->mappings[0].address != 0)
+		fprintf(out, ",\"opened_from\":\"%s\"", inet_ntoa((struct in_addr){ htonl(stream->mappings[0].address) }));
+	fputc('}', out);
+}
+
 bool
 result_write(struct trial *trial, const struct interval *interval, bool last)
 {
@@ -76,6 +90,11 @@ result_write(struct trial *trial, const struct interval *interval, bool last)
 	for (unsigned int i = 0; i < config->stream_count; i++) {
 		fputs(i ? "," : "", out);
 		tally_write(&interval->tallies[i], unix_offset_ns - clock_offset_ns, out);
+	}
+	fputs("],\"openings\":[", out);
+	for (unsigned int i = 0; i < config->stream_count; i++) {
+		fputs(i ? "," : "", out);
+		write_opening(&trial->streams[i], out);
 	}
 	fputs("]}\n", out);
 	return (fflush(out) == 0 && !ferror(out)) || complain(trial);

@@ -3,8 +3,6 @@
 
 #include "trial.h"
 
-#define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
-
 void
 sender_prepare(struct trial *trial)
 {
@@ -18,7 +16,8 @@ sender_prepare(struct trial *trial)
 		struct flows flows = {
 			.source = trial->endpoints[wanted->from].self,
 			.destination = trial->endpoints[wanted->from].gateway,
-			.udp_port = (uint16_t)(FIRST_UDP_PORT + i),
+			.source_port = wanted->udp_port,
+			.destination_port = wanted->udp_port,
 			.dscp = wanted->dscp,
 			.spread = wanted->spread != 0,
 		};
@@ -125,6 +124,7 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 	struct signature signature = { trial->tag, (uint8_t)index, slots->warmup, stream->next_sequence, 0 };
 	const unsigned int count = slots->count, size_count = wanted->size_count, flow_count = wanted->flows;
 	unsigned int sent = 0, flow = stream->flow;
+	const struct mapping *mappings = stream->mappings;
 	const struct frame *frames[SEND_BURST_MAX];
 	uint8_t *buffers[SEND_BURST_MAX];
 	uint32_t lengths[SEND_BURST_MAX];
@@ -142,6 +142,8 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 		signature.sent_ns = backend->now_ns();
 		for (unsigned int i = 0; i < count; i++, signature.sequence++) {
 			frame_sign(buffers[i], frames[i], flow, &signature);
+			if (mappings != NULL && mappings[flow].address != 0)
+				frame_redirect(buffers[i], mappings[flow]);
 			flow = flow + 1 < flow_count ? flow + 1 : 0;
 		}
 		sent = backend->send(port, lengths, count);

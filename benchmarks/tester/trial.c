@@ -7,8 +7,8 @@
 #define ARP_RETRY_NS (25 * MILLISECOND)
 #define LINGER_NS (50 * MILLISECOND) /* for duplicates of the last frames */
 
-static void
-idle_until(struct trial *trial, int64_t deadline_ns)
+void
+trial_idle_until(struct trial *trial, int64_t deadline_ns)
 {
 	waiter_arm(&trial->waiter, monotonic_ns(), deadline_ns);
 	waiter_wait(&trial->waiter);
@@ -37,7 +37,7 @@ resolve_gateways(struct trial *trial)
 			ask_ns = now_ns + ARP_RETRY_NS;
 			turn++;
 		}
-		idle_until(trial, ask_ns);
+		trial_idle_until(trial, ask_ns);
 	}
 }
 
@@ -92,7 +92,7 @@ drain(struct trial *trial)
 		if (interval_all_arrived(trial, trial->current) && now_ns + LINGER_NS < deadline_ns &&
 		    (trial->draining == NULL || interval_all_arrived(trial, trial->draining)))
 			deadline_ns = now_ns + LINGER_NS;
-		idle_until(trial, deadline_ns);
+		trial_idle_until(trial, deadline_ns);
 		receiver_poll(trial);
 	}
 	/* A stall may have left frames unread. The bound is for a port that is flooded. */
@@ -114,6 +114,7 @@ trial_run(struct trial *trial)
 	trial->current->began_ns = trial->ends_ns = monotonic_ns();
 	trial->measured = resolve_gateways(trial);
 	if (trial->measured) {
+		opening_run(trial);
 		sender_prepare(trial);
 
 		int64_t start_ns = monotonic_ns() + 2 * MILLISECOND;
@@ -161,6 +162,20 @@ choose_tag(struct trial *trial)
 	return true;
 }
 
+static bool
+make_mappings(struct trial *trial)
+{
+	for (unsigned int i = 0; i < trial->config->stream_count; i++) {
+		const struct stream_config *wanted = &trial->config->streams[i];
+
+		if (wanted->answers && (trial->streams[i].mappings = calloc(wanted->flows, sizeof(struct mapping))) == NULL) {
+			perror("vcpe-tester");
+			return false;
+		}
+	}
+	return true;
+}
+
 struct trial *
 trial_open(const struct config *config)
 {
@@ -178,7 +193,7 @@ trial_open(const struct config *config)
 	enum waiting waiting = config->spin ? WAIT_SPINNING : config->backend->polled ? WAIT_NAPPING : WAIT_SLEEPING;
 
 	if (waiter_open(&trial->waiter, waiting) && choose_tag(trial) && open_ports(trial) && result_open(trial) &&
-	    intervals_open(trial) && watch_open())
+	    make_mappings(trial) && intervals_open(trial) && watch_open())
 		return trial;
 	trial_close(trial);
 	return NULL;
@@ -191,6 +206,8 @@ trial_close(struct trial *trial)
 	for (unsigned int i = 0; i < trial->config->port_count; i++)
 		if (trial->endpoints[i].port != NULL)
 			trial->config->backend->close(trial->endpoints[i].port);
+	for (unsigned int i = 0; i < trial->config->stream_count; i++)
+		free(trial->streams[i].mappings);
 	waiter_close(&trial->waiter);
 	free(trial);
 }

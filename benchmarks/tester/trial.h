@@ -1,4 +1,4 @@
-/* One trial: resolve the gateways, warm up, measure, drain. */
+/* One trial: resolve the gateways, open flows, warm up, measure, drain. */
 #ifndef TRIAL_H
 #define TRIAL_H
 
@@ -27,6 +27,8 @@ struct stream {
 	uint64_t next_sequence;
 	int64_t last_sent_ns;
 	uint32_t flow;
+	struct mapping *mappings; /* for each flow, of a stream that answers */
+	uint32_t opened;
 	unsigned int burst;
 	uint64_t unanswered; /* frames sent since one last arrived, those of the warm-up too */
 	unsigned int silent_watches;
@@ -84,6 +86,13 @@ struct trial {
 struct trial *trial_open(const struct config *config);
 bool trial_run(struct trial *trial);
 void trial_close(struct trial *trial);
+/* Or until a frame may have come. */
+void trial_idle_until(struct trial *trial, int64_t deadline_ns);
+
+/* opening.c */
+void opening_run(struct trial *trial);
+/* False for a frame that is no opener. */
+bool opening_see(struct trial *trial, unsigned int port, const struct received_frame *frame);
 
 /* sender.c */
 void sender_prepare(struct trial *trial);

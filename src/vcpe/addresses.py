@@ -44,6 +44,7 @@ class Endpoint(Model):
     address: str
     gateway: str
     vlan: int | None = None
+    opens_flows: bool = False  # only answers reach it
 
 
 def _address(segment: int, end: int, version: int = 4) -> str:
@@ -82,9 +83,9 @@ def routers(count: int, ipv6: bool = False) -> list[Addressing]:
     ]
 
 
-def endpoints(router_count: int) -> tuple[Endpoint, Endpoint]:
+def endpoints(router_count: int, stateful: bool = False) -> tuple[Endpoint, Endpoint]:
     return (
-        Endpoint(side="lan", address=_address(0, 1), gateway=_address(0, 2)),
+        Endpoint(side="lan", address=_address(0, 1), gateway=_address(0, 2), opens_flows=stateful),
         Endpoint(side="wan", address=_address(router_count, 2), gateway=_address(router_count, 1)),
     )
 

@@ -10,12 +10,12 @@ from dpkt import pcap
 from dpkt.icmp import ICMP
 
 from support.conversations import play
-from support.device import GATEWAYS, OWN, host, running_device
+from support.device import DENIED_PORT, GATEWAYS, OWN, host, running_device
 from support.lab import succeed, wait_for
 from support.packets import echo, packet, parsed, udp
 from vcpe import addresses
 from vcpe.spec.functions import Firewall, Nat, PlainRouter
-from vcpe.vnfs.stateful import DENIED_PORT, denials
+from vcpe.vnfs.stateful import denials
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 

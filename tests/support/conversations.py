@@ -5,9 +5,8 @@ from ipaddress import ip_address
 
 from dpkt.tcp import TCP, TH_ACK, TH_FIN, TH_RST, TH_SYN
 
-from support.device import OTHER, OWN, host
+from support.device import DENIED_PORT, OTHER, OWN, host
 from support.packets import echo, packet, parsed, udp, unreachable
-from vcpe.vnfs.stateful import DENIED_PORT
 
 
 def _answer(data, payload, **fields):

@@ -18,6 +18,7 @@ EAL = ("--lcores=0@0", "--no-huge", "--legacy-mem", "--no-shconf", "--no-pci", "
 GATEWAYS = {"lan": {4: "198.18.1.1", 6: "2001:2:0:1::1"}, "wan": {4: "198.18.2.2", 6: "2001:2:0:2::2"}}
 OWN = {"lan": {4: "198.18.1.2", 6: "2001:2:0:1::2"}, "wan": {4: "198.18.2.1", 6: "2001:2:0:2::1"}}
 OTHER = {"lan": "wan", "wan": "lan"}
+DENIED_PORT = 137
 _GATEWAY_MAC = b"\2\0\0\0\0\1"
 _PACKET_OUTGOING = 4
 _NO_MULTICAST_REPORTS = (
@@ -39,6 +40,9 @@ class Device:
     def _send(self, side, kind, data):
         self._sockets[side].send(self._macs[side] + _GATEWAY_MAC + kind + data)
 
+    def send(self, side, data):
+        self._send(side, ether_type(data), data)
+
     def _until_arp_reply(self, side):
         """The device works in order, so its reply follows whatever it had to send on that side."""
         ends = {"spa": ip_address(GATEWAYS[side][4]).packed, "tpa": ip_address(OWN[side][4]).packed}
@@ -54,7 +58,7 @@ class Device:
 
     def exchange(self, side, data):
         """The packets that come back on that side, and those that leave by the other."""
-        self._send(side, ether_type(data), data)
+        self.send(side, data)
         return list(self._until_arp_reply(side)), list(self._until_arp_reply(OTHER[side]))
 
     def cross(self, side, data):
@@ -66,7 +70,7 @@ class Device:
     def flood(self, side, packets):
         """What leaves by the other side, until nothing has for a fifth of a second."""
         for data in packets:
-            self._send(side, ether_type(data), data)
+            self.send(side, data)
         out = []
         while time.sleep(0.2) or (more := list(self._until_arp_reply(OTHER[side]))):
             out += more

@@ -47,6 +47,21 @@ FULL = [
             {"metric": "mos", "min": 4, "loads": "50 %"},
         ],
     },
+    {
+        **TIMES,
+        "profiles": "baseline",
+        "topologies": {
+            "name": "branch",
+            "functions": [
+                {"firewall": {"rules": 5, "flows": 99, "expiry": "1 min"}},
+                {"nat": {"flows": 99, "expiry": "1 min"}},
+                {"shaper": {"rate": "9 Mbps", "queue": 32}},
+                {"shaper": {"upstream": "9 Mbps", "downstream": "9 Mbps"}},
+            ],
+        },
+        "streams": {"voice": {"frame": "g711", "direction": "upstream", **LOAD}},
+        "gates": {"metric": "mos", "min": 4, "streams": "voice"},
+    },
     yaml.safe_load("""
         network:
           routers: [a, b]

@@ -20,7 +20,7 @@ REFUSED = [
     (own(functions=["ruoter"]), 'functions cannot be "ruoter". Did you mean "router"?'),
     (own(functions=[]), "functions is empty. List at least one."),
     (own(functions=["router"] * 17), "functions lists 17; a chain has 16 at most."),
-    (own(functions=[{"router": {"rules": 1}}]), "functions takes one value here."),
+    (own(functions=[{"router": {"rules": 1}}]), "router is not a key of functions."),
     ({"name": "branch", "functions": "router, router"}, "Put a list in brackets: [router, router]."),
     ({"name": "branch"}, 'has no "functions". Add it.'),
     ({"functions": "router"}, 'has no "name". Add it.'),

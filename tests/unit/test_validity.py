@@ -32,6 +32,6 @@ def test_invalid_trials(seen, reason):
 def test_the_testers_own_drops_are_not_the_devices_loss():
     counts = stream("upstream", received=990, latency=None, jitter=None).model_dump(exclude={"lost", "direction"})
     raw = measurement().plain() | {"ports": [port().plain(), port(dropped=7).plain()], "streams": [counts, counts]}
-    raw["last"] = True
+    raw |= {"last": True, "openings": [{}, {}]}
     upstream, downstream = parse_result(json.dumps(raw), probe.traffic(1500)).streams
     assert (upstream.lost, downstream.lost) == (3, 10)

@@ -13,6 +13,7 @@ lab_packages:
   server: [dmidecode, pciutils]  # for the audit's account of the platform
   images: [busybox | busybox-static, cpio, kmod, mtools, syslinux, xz-utils, zstd]
   guests: [genisoimage, qemu-system-x86]
+  netfilter: [nftables]
   neighbours: [stress-ng]
   tcp: [iperf3]
   simulator: [ns2]

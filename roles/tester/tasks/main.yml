@@ -21,3 +21,9 @@
     measurement: "{{ hostvars[__tester_host].__tester_measured.measurement }}"
     mute: "{{ lab_host.machine.vars if __tester_from_outside | default(false) else none }}"
   when: inventory_hostname == tester_node
+
+- name: Prove that each function works
+  vcpe.lab.prove_functions:
+    tester: "{{ __tester_setup }}"
+    chain: "{{ hostvars[tester_node].node_chain.running }}"
+  when: inventory_hostname == __tester_host and hostvars[tester_node].node_chain.running.functions | rejectattr('kind', '==', 'router') | length > 0

@@ -16,5 +16,5 @@ def open_accepted(folder: str, campaign: Campaign) -> Accepted | None:
     # Here, because SciPy takes a second to load.
     from vcpe.analysis.two_runs import as_accepted
 
-    directions = {gate.direction for gate in campaign.gates if gate.direction and gate.kind == "max_slowdown"}
-    return as_accepted(load_run(Path(folder).expanduser()), sorted(directions))
+    choices = [gate.choice for gate in campaign.gates if gate.kind == "max_slowdown"]
+    return as_accepted(load_run(Path(folder).expanduser()), choices)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from vcpe.analysis.evidence import Evidence
 from vcpe.records.pool import frames_needed
-from vcpe.spec.gates import ABSOLUTE, Direction, Kind
+from vcpe.spec.gates import ABSOLUTE, Choosing, Kind
 from vcpe.spec.metrics import METRICS, Metric
 from vcpe.spec.plan import Place
 from vcpe.text import counted
@@ -22,12 +22,11 @@ class Doubt:
     needs_rounds: bool = False  # more rounds may lift it
 
 
-class Check(Place):
+class Check(Choosing, Place):
     gate: int  # its place in the campaign file, from 1; 0 for a voice budget
     metric: str
     kind: Kind
     limit: float
-    direction: Direction | None = None
     state: State = "undecided"
     points_to_failure: bool = False  # of one that is undecided
     needs_rounds: bool = False

@@ -170,7 +170,9 @@ def _trials(run: Run, cells: Sequence[Cell], overloads: bool) -> Iterator[str]:
     lost, discarded = sum(cell.lost_in_all for cell in cells), sum(cell.discarded.lost for cell in cells)
     if lost and (len(campaign.profiles) > 1 or not overloads):
         among = f", {discarded:,} of them in attempts or intervals that were set aside" * bool(discarded)
-        yield f"The device lost {counted(lost, 'frame')}{among}."
+        shaped = sum(cell.shaped for cell in cells)
+        meant = f" Of these, a shaper dropped {shaped:,} to hold its rate." * bool(shaped)
+        yield f"The device lost {counted(lost, 'frame')}{among}.{meant}"
     if campaign.repetitions < ROUNDS_FOR_INTERVAL and len(campaign.profiles) > 1:
         if any(cell.blocks_us for cell in cells):
             yield "The profiles' soaks ran one after the other. Any drift is in their ratios, and not in the intervals."

@@ -12,12 +12,11 @@ from vcpe.analysis.outages import CellOutage, find_outages
 from vcpe.analysis.voice import Voice
 from vcpe.model import Model
 from vcpe.records.measurement import Measurement
-from vcpe.records.node_view import HopLoss
+from vcpe.records.node_view import SHAPED, HopLoss
 from vcpe.records.pool import Pool
 from vcpe.records.run import CellRounds, TrialRecord
 from vcpe.records.times import pool_of
 from vcpe.records.wan import flow_label
-from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.metrics import PERCENTILES
 from vcpe.text import UNKNOWN
 
@@ -66,10 +65,16 @@ class NamedStream(Model):
     tenant: str | None = None
     direction: str
     receiver: str | None  # in a WAN
+    is_call: bool = False
 
     @property
     def label(self) -> str:
-        return flow_label(self.name, self.receiver) if self.name else ""
+        return flow_label(self.name, self.receiver) if self.name and self.receiver else self.name or ""
+
+    @property
+    def title(self) -> str:
+        """A WAN's flows all go one way."""
+        return self.label if self.receiver else f"{self.label} {self.direction}".lstrip()
 
 
 class CellStream(NamedStream):
@@ -102,6 +107,7 @@ class Cell(CellRounds):
     voice: Voice | None
     losses: tuple[HopLoss, ...]
     lost_in_all: int  # with what was discarded
+    shaped: int  # of those, the ones that a shaper dropped to hold its rate
     loss_percent: float  # of the worst stream
     discarded: Discarded
     streams: tuple[CellStream, ...]
@@ -113,8 +119,8 @@ class Cell(CellRounds):
 
 
 def direction_pools(trials: Sequence[Measurement], quantity: Quantity) -> list[Pool]:
-    ways = [[it for trial in trials for it in trial.streams if it.direction == direction] for direction in DIRECTIONS]
-    return [pool for streams in ways if (pool := pool_of(streams, quantity))]
+    ways = grouped((it for trial in trials for it in trial.streams), lambda stream: stream.way)
+    return [pool for streams in ways.values() if (pool := pool_of(streams, quantity))]
 
 
 def _voice(streams: Sequence[StreamEvidence]) -> Voice | None:
@@ -157,6 +163,19 @@ def _losses(trials: Sequence[TrialRecord]) -> tuple[HopLoss, ...]:
     return tuple(sorted(totals, key=lambda loss: -loss.frames))
 
 
+def _shaped(trial: TrialRecord) -> int:
+    """The counters hold the warm-up too, so whatever they show of other causes is taken off."""
+    dropped = {
+        name.removesuffix(SHAPED): count for name, count in trial.counters.items() if name.endswith(f".drops.{SHAPED}")
+    }
+    others = sum(it.frames for it in trial.losses if SHAPED not in it.drops)
+    others += sum(
+        count for name, count in trial.counters.items() if name.startswith(tuple(dropped)) and not name.endswith(SHAPED)
+    )
+    lost = sum(it.lost for it in (*trial.streams, *trial.discarded_streams))
+    return max(0, min(sum(dropped.values()), lost - others))
+
+
 def _discarded(attempts: Sequence[TrialRecord], parts: Sequence[Part]) -> Discarded:
     intervals = [interval for trial in attempts if trial.valid for interval in trial.intervals]
     max_ns = max(filter(None, (part.max_ns for part in parts)), default=None)
@@ -171,7 +190,8 @@ def _discarded(attempts: Sequence[TrialRecord], parts: Sequence[Part]) -> Discar
 def _stream(attempts: Sequence[TrialRecord], stream: StreamEvidence) -> CellStream:
     latency_us, jitter_us = (_statistics(list(filter(None, [stream.pool(it)]))) for it in ("latency", "jitter"))
     return CellStream(
-        name=stream.first.flow,
+        name=stream.first.flow or stream.first.name,
+        is_call=stream.first.is_call,
         direction=stream.first.direction,
         receiver=stream.first.receiver,
         rate_pps=round(statistics.fmean(it.pps for it in stream.valid or [stream.first]), 1),
@@ -212,9 +232,10 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
         jitter_us=worse_direction(valid, "jitter"),
         send_gap_us=worse_direction(valid, "send_gap"),
         variation_us=Variation(**figures) if figures.keys() >= Variation.model_fields.keys() else None,
-        voice=_voice(evidence.streams),
+        voice=_voice(evidence.calls.streams),
         losses=_losses(attempts),
         lost_in_all=sum(stream.lost for stream in streams) + discarded.lost,
+        shaped=sum(map(_shaped, attempts)),
         loss_percent=max((stream.loss_percent for stream in evidence.streams), default=0),
         discarded=discarded,
         streams=tuple(_stream(attempts, stream) for stream in evidence.streams),

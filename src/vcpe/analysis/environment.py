@@ -8,7 +8,7 @@ from vcpe.model import Model
 from vcpe.records.audit import BOOT_PARAMETERS, Audit
 from vcpe.records.boot_parameters import boot_parameters_text, split_words
 from vcpe.records.run import Environment
-from vcpe.spec.campaign import Campaign, Load
+from vcpe.spec.campaign import Campaign, Direction, Load
 from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import short_name
@@ -27,9 +27,19 @@ class Difference(Model):
     after: str | None
 
 
-def load_text(campaign: Campaign, load: Load) -> str:
+def traffic_text(campaign: Campaign, direction: Direction) -> str:
     if campaign.wan:
         return "the WAN's flows"
+    if not campaign.streams:
+        return _load_text(campaign, campaign.load(direction))
+    going = (it for it in campaign.streams if direction in it.directions)
+    return (
+        "; ".join(f"{it.name}: {' or '.join(_load_text(campaign, load) for load in it.loads)}" for it in going)
+        or "none"
+    )
+
+
+def _load_text(campaign: Campaign, load: Load) -> str:
     rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
     own_frame = f", frame {_frame_text(load.frame)}" if load.frame else ""
     spacing = ", Poisson spacing" * (load.spacing == "poisson")
@@ -62,14 +72,14 @@ def _campaign(campaign: Campaign) -> dict[str, str]:
         **{f"profile {profile.name}": _knobs_text(profile) for profile in campaign.profiles if not profile.is_control},
         "topologies": ", ".join(sorted(topology.name for topology in campaign.topologies)),
         **{
-            f"topology {topology.name}": ", ".join(function.kind for function in topology.functions)
+            f"topology {topology.name}": ", ".join(map(str, topology.functions))
             for topology in campaign.topologies
             if not (wan or short_name(topology.name))
         },
         "frames": ", ".join(sorted(map(_frame_text, campaign.frames))),
         "neighbours": "none",  # as stored runs have it; any other dimension is left out where it is not used
-        "upstream": load_text(campaign, campaign.upstream),
-        "downstream": load_text(campaign, campaign.downstream),
+        "upstream": traffic_text(campaign, "upstream"),
+        "downstream": traffic_text(campaign, "downstream"),
         "trial": f"{campaign.warmup_s:g} s of warm-up, {campaign.duration_s:g} s measured",
         **dict(_dimensions(campaign)),
         **({"search": f"up to {search.max}, loads {search.loads}"} if search else {}),

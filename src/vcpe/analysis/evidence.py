@@ -10,7 +10,7 @@ from vcpe.records.measurement import PATHS, Interval, IntervalStream, StreamResu
 from vcpe.records.pool import Pool
 from vcpe.records.run import TrialRecord
 from vcpe.records.times import pool_of, times_ns
-from vcpe.spec.gates import Direction
+from vcpe.spec.gates import EVERY_STREAM, StreamChoice
 
 # With more loss, the frames that arrived no longer stand for those that were sent.
 HEAVY_LOSS_PERCENT = 1.0
@@ -141,15 +141,24 @@ class Evidence:
         parts = (part for trial, index in timed for part in parts_of(trial, index, duration_s))
         return cls(attempts, _by_stream(parts, lambda stream: stream.label))
 
-    def going(self, direction: Direction) -> "Evidence":
-        return replace(self, streams=[it for it in self.streams if it.first.direction == direction])
+    def of_only(self, choice: StreamChoice) -> "Evidence":
+        if choice == EVERY_STREAM:
+            return self
+        return replace(self, streams=[it for it in self.streams if choice.covers(it.first.name, it.first.direction)])
+
+    @property
+    def calls(self) -> "Evidence":
+        """Of named streams, only those that look like a call, if any does."""
+        return self.of_only(
+            StreamChoice(streams=tuple(it.first.name for it in self.streams if it.first.name and it.first.is_call))
+        )
 
     @functools.cached_property
     def directions(self) -> Sequence[StreamEvidence]:
         """The receivers of a WAN's flow count as one."""
-        if len({it.first.direction for it in self.streams}) == len(self.streams):
+        if len({it.first.way for it in self.streams}) == len(self.streams):
             return self.streams
-        return _by_stream((part for it in self.streams for part in it.parts), lambda stream: stream.direction)
+        return _by_stream((part for it in self.streams for part in it.parts), lambda stream: stream.way)
 
     def by_round(self) -> Iterator[tuple[int, "Evidence"]]:
         parts = grouped((part for stream in self.streams for part in stream.parts), lambda part: part.trial.round)

@@ -16,12 +16,12 @@ from vcpe.analysis.rounds import Side
 from vcpe.analysis.voice import BUDGETS
 from vcpe.records.run import Accepted, AcceptedCell, CellRounds
 from vcpe.spec.campaign import Campaign, Case
-from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Direction, Gate
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, StreamChoice, Gate
 from vcpe.spec.metrics import METRICS
 from vcpe.spec.plan import Key
 from vcpe.text import significant
 
-Earlier = Mapping[tuple[Key, Direction | None], AcceptedCell]
+Earlier = Mapping[tuple[Key, StreamChoice], AcceptedCell]
 
 
 @dataclass(frozen=True)
@@ -99,17 +99,17 @@ def _measure(check: Check, campaign: Campaign, sides: Mapping[Key, Side], accept
         return check.passed_unless([Doubt("the campaign has no such profile", points_to_failure=True)])
     side, looks = sides.get(key, untried), len(campaign.looks)
     if check.is_absolute:
-        return judge_limit(check, side.evidence.going(check.direction) if check.direction else side.evidence)
+        return judge_limit(check, side.evidence.of_only(check.choice))
     if check.kind in TO_REFERENCE:
         reference = sides.get((*key[:2], campaign.profiles[0].name), untried)
-        return _ratio(check, side.going(check.direction), reference.going(check.direction), looks)
+        return _ratio(check, side.of_only(check.choice), reference.of_only(check.choice), looks)
     if accepted is None:
         return check.but(state="skipped", reason="no run is accepted yet")
-    earlier = accepted.get((key, check.direction))
+    earlier = accepted.get((key, check.choice))
     if earlier is None or len(earlier.samples(check.metric)) < ROUNDS_FOR_INTERVAL:
         lacks = Doubt("the accepted run lacks this cell, or its rounds; accept a newer run", points_to_failure=True)
         return check.passed_unless([lacks])
-    return _ratio(check, side.going(check.direction), earlier.samples(check.metric), looks)
+    return _ratio(check, side.of_only(check.choice), earlier.samples(check.metric), looks)
 
 
 def _covers(gate: Gate, case: Case) -> bool:
@@ -126,7 +126,7 @@ def _checks(campaign: Campaign, number: int, gate: Gate) -> Iterator[Check]:
 
 
 def judge_gates(campaign: Campaign, sides: Mapping[Key, Side], accepted: Accepted | None) -> list[Check]:
-    earlier = {(cell.key, cell.direction): cell for cell in accepted.cells} if accepted else None
+    earlier = {(cell.key, cell.choice): cell for cell in accepted.cells} if accepted else None
     checks = [check for number, gate in enumerate(campaign.gates, 1) for check in _checks(campaign, number, gate)]
     measured = [_measure(check, campaign, sides, earlier) for check in checks]
     ratios = [it for it in measured if isinstance(it, _Ratio)]
@@ -138,4 +138,4 @@ def judge_budgets(cell: CellRounds, evidence: Evidence) -> Iterator[Check]:
     """The voice budgets, by the rules of a gate."""
     for metric, (limit, _) in BUDGETS.items():
         place = cell.model_dump(include={"profile", "topology", "frame", "factors"})
-        yield judge_limit(Check(gate=0, metric=metric, kind="max", limit=limit, **place), evidence)
+        yield judge_limit(Check(gate=0, metric=metric, kind="max", limit=limit, **place), evidence.calls)

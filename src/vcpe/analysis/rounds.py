@@ -9,7 +9,7 @@ from vcpe.analysis.blocks import blocks_us
 from vcpe.analysis.estimates import Estimate
 from vcpe.analysis.evidence import Evidence
 from vcpe.analysis.figures import Figures, cell_figures, found_rates
-from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Direction
+from vcpe.spec.gates import EVERY_STREAM, ROUNDS_FOR_INTERVAL, StreamChoice
 from vcpe.spec.metrics import Metric
 
 
@@ -51,7 +51,7 @@ class Side:
     evidence: Evidence = field(default_factory=Evidence)
     every_round: Mapping[int, Figures] = field(default_factory=dict)  # for shares, which count when set aside too
     block_count: int = 0  # of a soak that has too few rounds
-    _directions: dict[Direction, "Side"] = field(default_factory=dict, init=False, compare=False)
+    _chosen: dict[StreamChoice, "Side"] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, evidence: Evidence, block_count: int = 0) -> "Side":
@@ -64,10 +64,10 @@ class Side:
                 valid[number] = Round(every[number], frames, trial.is_busy)
         return cls(valid, evidence, every, block_count)
 
-    def going(self, direction: Direction | None) -> "Side":
-        if direction and direction not in self._directions:
-            self._directions[direction] = Side.of(self.evidence.going(direction), self.block_count)
-        return self._directions[direction] if direction else self
+    def of_only(self, choice: StreamChoice) -> "Side":
+        if choice != EVERY_STREAM and choice not in self._chosen:
+            self._chosen[choice] = Side.of(self.evidence.of_only(choice), self.block_count)
+        return self._chosen.get(choice, self)
 
     @functools.cached_property
     def blocks_us(self) -> dict[str, tuple[float, ...]]:

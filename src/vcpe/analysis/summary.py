@@ -14,6 +14,7 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, comp
 from vcpe.analysis.control import Control, judge_control
 from vcpe.analysis.environment import describe_environment
 from vcpe.analysis.evidence import Evidence
+from vcpe.analysis.figures import Figures, cell_figures
 from vcpe.analysis.gates import judge_budgets, judge_gates
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.rounds import Side
@@ -22,11 +23,17 @@ from vcpe.model import Model
 from vcpe.records.run import FORMAT, CellRounds, Environment, TrialRecord
 from vcpe.records.wan import WanSummary
 from vcpe.spec.campaign import Campaign, Case
+from vcpe.spec.gates import StreamChoice
 from vcpe.spec.metrics import TIMES
 from vcpe.spec.plan import Key, planned_slots
 from vcpe.store.folder import Run
 
 Pairing = tuple[Subject, Side, Side]
+STREAM = "stream"  # the factor that tells a cell's named streams apart
+
+
+class StreamRounds(CellRounds):
+    figures: Figures
 
 
 class Floor(Model):
@@ -54,6 +61,8 @@ class Summary(Heading):
     comparisons: tuple[Comparison, ...]
     loss_comparisons: tuple[ShareComparison, ...]
     share_comparisons: tuple[ShareComparison, ...]  # of the other shares
+    stream_comparisons: tuple[Comparison, ...]  # these two in a campaign with `streams`
+    stream_rounds: tuple[StreamRounds, ...]
     control: Control | None
     knob_effects: tuple[KnobEffect, ...]
     sampling_costs: tuple[Comparison, ...]
@@ -115,6 +124,29 @@ def cell_rounds(side: Side) -> CellRounds:
     )
 
 
+def by_stream(campaign: Campaign, pairing: Pairing) -> list[Pairing]:
+    """Each named stream alone, with both its directions."""
+    subject, reference, candidate = pairing
+    return [
+        (
+            subject.model_copy(update={"factors": subject.factors | {STREAM: it.name}}),
+            reference.of_only(own),
+            candidate.of_only(own),
+        )
+        for it in campaign.streams
+        for own in [StreamChoice(streams=(it.name,))]
+    ]
+
+
+def _stream_rounds(side: Side) -> Iterator[StreamRounds]:
+    for stream in (it.first for it in side.evidence.streams):
+        if stream.name:
+            own = side.of_only(StreamChoice(stream.direction, (stream.name,)))
+            rounds = cell_rounds(own)
+            factors = rounds.factors | {STREAM: stream.way}
+            yield StreamRounds(**dict(rounds) | {"factors": factors}, figures=cell_figures(own.evidence))
+
+
 def summarise(
     run: Run, sides: Mapping[Key, Side] | None = None, limits: Sequence[str] = (), overloads: bool = False
 ) -> Summary:
@@ -162,6 +194,10 @@ def summarise(
         comparisons=tuple(comparisons),
         loss_comparisons=tuple(it for it in shares if it.metric == "loss"),
         share_comparisons=tuple(it for it in shares if it.metric != "loss"),
+        stream_comparisons=tuple(
+            found for whole in profiles for pairing in by_stream(campaign, whole) for found in compare(*pairing, looks)
+        ),
+        stream_rounds=tuple(it for key in cells for it in _stream_rounds(sides[key])),
         control=control,
         knob_effects=tuple(rank_knobs(run, comparisons)),
         sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing, looks)),

@@ -1,17 +1,16 @@
 """One run against another, cell by cell."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, as_difference, as_ratio
 from vcpe.analysis.environment import Difference, describe_environment, differences
 from vcpe.analysis.estimates import Estimate
 from vcpe.analysis.rounds import Side, between_runs
-from vcpe.analysis.summary import cell_rounds, find_sides
+from vcpe.analysis.summary import Pairing, by_stream, cell_rounds, find_sides
 from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.records.run import Accepted, AcceptedCell
-from vcpe.spec.campaign import Direction
-from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
+from vcpe.spec.gates import EVERY_STREAM, ROUNDS_FOR_INTERVAL, StreamChoice
 from vcpe.spec.metrics import BY_RATIO, METRICS, SHARES
 from vcpe.store.folder import Run
 
@@ -32,6 +31,12 @@ def _lost(side: Side) -> int:
     return sum(part.lost for stream in side.evidence.streams for part in stream.parts)
 
 
+def _pairings(run: Run, earlier: Side, later: Side) -> Iterable[Pairing]:
+    place = later.evidence.attempts[0].place
+    whole = Subject(**dict(place), reference=place.profile, candidate=place.profile), earlier, later
+    return by_stream(run.record.campaign, whole) or [whole]
+
+
 def compare_runs(earlier: Run, later: Run) -> RunComparison:
     old, new = (
         {key: side for key, side in find_sides(run).items() if not all(it.is_busy for it in side.rounds.values())}
@@ -43,9 +48,7 @@ def compare_runs(earlier: Run, later: Run) -> RunComparison:
             "Give two runs that share a profile, a topology and a frame profile."
         )
     comparisons, shares = [], []
-    for a, b in ((old[key], new[key]) for key in shared):
-        place = b.evidence.attempts[0].place
-        subject = Subject(**dict(place), reference=place.profile, candidate=place.profile)
+    for subject, a, b in (it for key in shared for it in _pairings(later, old[key], new[key])):
         for metric in BY_RATIO:
             if found := between_runs(a.samples(metric), b.samples(metric)):
                 comparisons.append(as_ratio(subject, metric, found, a, b))
@@ -65,10 +68,10 @@ def compare_runs(earlier: Run, later: Run) -> RunComparison:
     )
 
 
-def _accepted_cell(side: Side, direction: Direction | None) -> AcceptedCell:
-    own = side.going(direction)
+def _accepted_cell(side: Side, choice: StreamChoice) -> AcceptedCell:
+    own = side.of_only(choice)
     others = {it.name: found for it in BY_RATIO if it.unit != "us" and (found := own.values(it))}
-    return AcceptedCell(**dict(cell_rounds(own)), direction=direction, other_rounds=others)
+    return AcceptedCell(**dict(cell_rounds(own)), **choice._asdict(), other_rounds=others)
 
 
 def require_rounds(run: Run, sides: Collection[Side]) -> None:
@@ -77,9 +80,9 @@ def require_rounds(run: Run, sides: Collection[Side]) -> None:
         raise InputError(f"{run.path}: no cell has {rounds} to test against. Accept another.")
 
 
-def as_accepted(run: Run, directions: Collection[Direction] = ()) -> Accepted:
-    """With the rounds of each of those directions alone too."""
+def as_accepted(run: Run, choices: Collection[StreamChoice] = ()) -> Accepted:
+    """With the rounds of each of those choices of streams too."""
     sides = [side for side in find_sides(run).values() if side.evidence.attempts]
     require_rounds(run, sides)
-    cells = tuple(_accepted_cell(side, direction) for side in sides for direction in (None, *directions))
+    cells = tuple(_accepted_cell(side, it) for side in sides for it in dict.fromkeys((EVERY_STREAM, *choices)))
     return Accepted(name=run.name, environment=describe_environment(run), cells=cells)

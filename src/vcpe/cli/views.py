@@ -44,7 +44,10 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
             trial.profile,
             trial.topology,
             case_name(trial.frame, trial.factors) + ", search" * bool(trial.search),
-            *tuple(f"{'≤ ' * bool(trial.search or trial.share)}{stream.pps:,.0f}" for stream in trial.traffic.streams),
+            *(
+                f"{'≤ ' * bool(trial.search or trial.share)}{sum(it.pps for it in streams):,.0f}" if streams else ""
+                for streams in trial.traffic.by_direction().values()
+            ),
         )
         for block in blocks
         for trial in block.trials

@@ -38,6 +38,12 @@ class Digest(Outline):
     environment: Environment
     cells: list[Measured]
     searches: list[Measured]
+    stream_rounds: list[Measured] = []
+
+    @property
+    def measured(self) -> list[Measured]:
+        """A cell of named streams has only its worst one's figures, so each is followed alone."""
+        return [*(self.stream_rounds or self.cells), *self.searches]
 
 
 Read = TypeVar("Read", bound=Outline)

@@ -85,7 +85,7 @@ class Collector:
         environment, eras = self._environments.setdefault(
             digest.environment.model_dump_json(), (digest.environment, {})
         )
-        for cell in (it for it in (*digest.cells, *digest.searches) if f"profile {it.profile}" in environment.campaign):
+        for cell in (it for it in digest.measured if f"profile {it.profile}" in environment.campaign):
             if (key := cell.key) not in eras:
                 era = Era(Place(**dict(cell)), conditions_of(cell, environment))
                 eras[key] = self._cells.setdefault(key, {}).setdefault(era.conditions, era)

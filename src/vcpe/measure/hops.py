@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcpe.addresses import Side, port_name
-from vcpe.records.measurement import PATHS, Measurement, StreamResult
+from vcpe.records.measurement import PATHS, Measurement
 from vcpe.records.node_view import Counters, HopLoss
 from vcpe.runtimes.running import Running, RunningVnf
+from vcpe.spec.campaign import DIRECTIONS, Direction
 
 # A router takes ARP frames in and sends its own out, also while the tester is not listening.
 _ARP_FRAMES = 4
@@ -61,12 +62,12 @@ def hops_between(chain: Running, source: Side, destination: Side, routers: Seque
 def locate_losses(chain: Running, seen: Measurement, moved: Counters) -> list[HopLoss]:
     """`moved` is how far the node's counters rose. A search has many steps behind them, and so gets no answer."""
     lost = {it.direction for it in (*seen.streams, *seen.discarded_streams) if it.lost}
-    lossy = [stream for stream in seen.streams if stream.direction in lost and chain.switch and not seen.search]
-    return [loss for stream in lossy for loss in _locate(chain, seen, stream, moved)]
+    lossy = [direction for direction in DIRECTIONS if direction in lost and chain.switch and not seen.search]
+    return [loss for direction in lossy for loss in _locate(chain, seen, direction, moved)]
 
 
-def _locate(chain: Running, seen: Measurement, stream: StreamResult, moved: Counters) -> list[HopLoss]:
-    source, destination = PATHS[stream.direction]
+def _locate(chain: Running, seen: Measurement, direction: Direction, moved: Counters) -> list[HopLoss]:
+    source, destination = PATHS[direction]
     hops = hops_between(chain, source, destination, chain.vnfs[:: 1 if source == "lan" else -1])
     arrivals = seen.ports[destination]
     counts = [seen.ports[source].sent, *(moved.get(hop.counter, 0) for hop in hops)]
@@ -75,9 +76,9 @@ def _locate(chain: Running, seen: Measurement, stream: StreamResult, moved: Coun
     hops.append(Hop("", "to corruption on the way"))
     gaps = [(hop, before - after) for hop, before, after in zip(hops, counts, counts[1:], strict=False)]
     sure = [(hop, gap) for hop, gap in gaps if gap > (0 if hop.is_exact else _ARP_FRAMES)]
-    explained = sum(gap for _, gap in sure) >= stream.lost
+    explained = sum(gap for _, gap in sure) >= sum(it.lost for it in seen.streams if it.direction == direction)
     return [
-        HopLoss(direction=stream.direction, place=hop.place, frames=gap, drops=hop.drops(moved))
+        HopLoss(direction=direction, place=hop.place, frames=gap, drops=hop.drops(moved))
         for hop, gap in (sure if explained else gaps)
         if gap > 0
     ]

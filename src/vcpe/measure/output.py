@@ -13,8 +13,8 @@ def parse_result(line: str, traffic: Traffic) -> Measurement:
     raw = json.loads(line)
     ends = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
     streams = [
-        stream_result(stream, counts, ends[PATHS[stream.direction][1]])
-        for stream, counts in zip(traffic.streams, raw["streams"], strict=True)
+        stream_result(stream, counts | opening, ends[PATHS[stream.direction][1]])
+        for stream, counts, opening in zip(traffic.streams, raw["streams"], raw["openings"], strict=True)
     ]
     return Measurement(**raw | {"ports": ends, "streams": streams, "fault": None if raw["last"] else "was cut short"})
 

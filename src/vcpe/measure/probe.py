@@ -1,12 +1,16 @@
 """Proving that frames pass both ways before a trial, and finding where they stop if they do not."""
 
+import math
+from collections.abc import Sequence
+
 from vcpe.addresses import SIDES, Side
 from vcpe.host.shell import Host
 from vcpe.measure.hops import Hop, hops_between
 from vcpe.records.measurement import PATHS, Measurement, StreamResult
 from vcpe.records.node_view import Counters
 from vcpe.runtimes.running import Running
-from vcpe.spec.campaign import DIRECTIONS
+from vcpe.spec.campaign import DIRECTIONS, Direction
+from vcpe.spec.functions import Function, slowest_bps
 from vcpe.spec.plan import Stream, Traffic
 from vcpe.spec.units import HEADER_AND_FCS_BYTES
 from vcpe.text import counted
@@ -14,9 +18,15 @@ from vcpe.text import counted
 _NOISE = 0.15  # of a port's ARP requests: other frames on its cable, or requests that were lost
 
 
-def traffic(mtu: int) -> Traffic:
+def _stream(direction: Direction, mtu: int, functions: Sequence[Function]) -> Stream:
+    stream = Stream(direction=direction, pps=500, sizes=(64, mtu + HEADER_AND_FCS_BYTES))
+    share = (slowest_bps(functions, direction) or math.inf) / 2 / stream.wire_bps
+    return stream.model_copy(update={"pps": stream.pps * min(1, share)})
+
+
+def traffic(mtu: int, functions: Sequence[Function] = ()) -> Traffic:
     """With the largest frame too, so that a short MTU shows here and not as a device's loss."""
-    streams = tuple(Stream(direction=it, pps=500, sizes=(64, mtu + HEADER_AND_FCS_BYTES)) for it in DIRECTIONS)
+    streams = tuple(_stream(direction, mtu, functions) for direction in DIRECTIONS)
     return Traffic(streams=streams, warmup_s=0.1, duration_s=0.2, drain_s=1)
 
 

@@ -26,6 +26,13 @@ DAEMON = "tester"
 # DPDK resets a card for each trial. A switch at the far end may then block its port for 30 s of spanning tree.
 _RESOLVE_AFTER_RESET_S = 45.0
 _GRACE_S = 120.0
+_SLOWEST_OPENING_PPS = 1000  # through the slowest shaper
+
+
+class Trespass(Stream):
+    """One that a function must block, so no flow is opened for it."""
+
+    port: int
 
 
 class Tester(Model):
@@ -86,12 +93,13 @@ def _eal_options(tester: Tester) -> list[str]:
     return [f"--lcores=0@{tester.cpu}", *EAL_OPTIONS, *memory, *devices]
 
 
-def _stream_option(tester: Tester, stream: Stream) -> str:
+def _stream_option(tester: Tester, stream: Stream, receiver: Endpoint) -> str:
     source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
     ends = f"from={source},to={source if tester.loops_back else destination}"
     frames = stream.replay or f"sizes={':'.join(map(str, stream.sizes))}"
     spacing = ",poisson" * (stream.spacing == "poisson")
-    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}{spacing}"
+    aim = f",port={stream.port}" if isinstance(stream, Trespass) else ",answers" * receiver.opens_flows
+    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}{spacing}{aim}"
 
 
 def trial_options(tester: Tester, traffic: Traffic, output: object) -> list[str]:
@@ -110,13 +118,14 @@ def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic, outpu
     for side in SIDES:
         end, vlan = ends[side], f",vlan={ends[side].vlan}" if ends[side].vlan else ""
         argv.append(f"--port=device={_device(tester, side)[0]},address={end.address},gateway={end.gateway}{vlan}")
-    argv += [_stream_option(tester, stream) for stream in traffic.streams]
+    argv += [_stream_option(tester, it, ends[PATHS[it.direction][1]]) for it in traffic.streams]
     argv += trial_options(tester, traffic, output)
     return [*argv, "--", *_eal_options(tester)] if tester.backend == "dpdk" else argv
 
 
 def longest_s(traffic: Traffic) -> float:
-    return RESOLVE_S + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
+    opening_s = sum(RESOLVE_S + stream.flows / _SLOWEST_OPENING_PPS for stream in traffic.streams)
+    return RESOLVE_S + opening_s + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
 
 
 def output_path(host: Host) -> PurePosixPath:

@@ -32,7 +32,7 @@ def unanswered(measurement: Measurement) -> list[str]:
 def tester_reasons(measurement: Measurement) -> list[str]:
     """Where the tester itself fell short."""
     return port_reasons(measurement) + [
-        f"{it.flow or it.direction}: {reason}" for it in measurement.every_stream for reason in _stream_reasons(it)
+        f"{it.flow or it.way}: {reason}" for it in measurement.every_stream for reason in _stream_reasons(it)
     ]
 
 

@@ -1,6 +1,5 @@
 """Whether an inventory's hosts can do what is asked of them, as far as needs no look at one."""
 
-import statistics
 from collections.abc import Iterable, Sequence
 
 from vcpe.cpus.plan import DoesNotFit
@@ -11,7 +10,6 @@ from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, check_agreement, check_testbed, node_for, own_steps
 from vcpe.spec.topology import Topology
-from vcpe.spec.units import WIRE_OVERHEAD_BYTES
 from vcpe.text import counted
 
 _FASTEST_LINK_BPS = 400e9
@@ -43,9 +41,19 @@ def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> Non
     check_rate(blocks or (), _FASTEST_LINK_BPS, "the fastest link carries")
     for node in (host for host in hosts if host.is_node):
         steps = own_steps(node, hosts, blocks)
+        _check_functions(node, steps)
         if not (node.local or node.is_foreign):
             _check_cpus(node, steps)
         RUNTIMES[node.runtime].check_load(node, [it for it in blocks or () if node_for(it.profile, hosts) == node])
+
+
+def _check_functions(node: HostVars, steps: Sequence[Step]) -> None:
+    for _, topology in steps:
+        for function in (it for it in topology.functions if it.kind not in RUNTIMES[node.runtime].functions):
+            raise InputError(
+                f"{node.name}: {topology.name} has a {function.kind}, and a guest can only be a router. "
+                'Run it with "-i local", or with lab_runtime: namespace.'
+            )
 
 
 def no_room(host: str, routers: int, topology: Topology) -> InputError:
@@ -70,8 +78,8 @@ def _check_cpus(node: HostVars, steps: Sequence[Step]) -> None:
 def check_rate(blocks: Iterable[Block], link_bps: float, what: str) -> None:
     """A search finds its own rate."""
     trials = (it for block in blocks for it in block.trials if not (it.search or it.share))
-    for trial, stream in ((it, each) for it in trials for each in it.traffic.streams):
-        if (bps := 8 * stream.pps * (statistics.fmean(stream.sizes) + WIRE_OVERHEAD_BYTES)) > 1.001 * link_bps:
+    for trial, streams in ((it, way) for it in trials for way in it.traffic.by_direction().values()):
+        if (bps := sum(stream.wire_bps for stream in streams)) > 1.001 * link_bps:
             raise InputError(
                 f"The campaign's rate comes to {bps / 1e6:,.0f} Mbit/s with the frames {trial.frame}, and {what} "
                 f"{link_bps / 1e6:,.0f}. Lower it."

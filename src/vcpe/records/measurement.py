@@ -67,12 +67,14 @@ class StreamResult(Stream):
     worst: tuple[TimedFrame, ...] = ()
     outages: tuple[Outage, ...] = ()  # a soak's are in its intervals
     arrival_span_ns: int = 0
+    flows_opened: int | None = None  # these two downstream, through a firewall or a NAT
+    opened_from: str | None = None  # the LAN's address, as the WAN saw it
     flow: str | None = None  # these two in a WAN
     receiver: str | None = None
 
     @property
     def label(self) -> str:
-        return flow_label(self.flow, self.receiver) if self.flow else self.direction
+        return flow_label(self.flow, self.receiver) if self.flow else self.way
 
     def offered(self, duration_s: float) -> tuple[int, int]:
         """Frames sent and lost. Where the device let no window begin, all that were due are lost."""

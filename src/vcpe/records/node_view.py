@@ -6,6 +6,7 @@ from vcpe.spec.campaign import Direction
 
 # Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
 Counters = dict[str, int]
+SHAPED = "shaped"  # the reason for a drop that a shaper is there for
 SMIS = "node.firmware.smis"  # the counter of system management interrupts
 
 Rates = dict[str, float]  # each counter's rise in a second

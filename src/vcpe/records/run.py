@@ -10,7 +10,8 @@ from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
 from vcpe.records.node_view import NodeView
 from vcpe.redaction import without_credentials
-from vcpe.spec.campaign import Campaign, Direction
+from vcpe.spec.campaign import Campaign
+from vcpe.spec.gates import Choosing
 from vcpe.spec.plan import Place
 
 FORMAT = 2
@@ -31,8 +32,9 @@ class CellRounds(Place):
     blocks_us: dict[str, tuple[float, ...]] = {}  # of a soak: the same for its blocks of intervals
 
 
-class AcceptedCell(CellRounds):
-    direction: Direction | None = None  # None for the worse of the two
+class AcceptedCell(Choosing, CellRounds):
+    """Of the worst stream among those that it chooses."""
+
     other_rounds: dict[str, tuple[float, ...]] = {}  # of scores and rates
 
     def samples(self, metric: str) -> tuple[float, ...]:
@@ -119,7 +121,7 @@ class TrialRecord(Place, NodeView, Measurement):
         dropped = sum(port.dropped for port in self.ports.values())
         for it in self.every_stream:
             if max(it.received, it.lost) > it.sent or it.received + it.lost + dropped < it.sent:
-                raise ValueError(f"{it.direction} sent {it.sent:,}, received {it.received:,} and lost {it.lost:,}")
+                raise ValueError(f"{it.way} sent {it.sent:,}, received {it.received:,} and lost {it.lost:,}")
         if any(len(part.streams) != len(self.streams) for part in self.intervals):
             raise ValueError("an interval has other streams than its trial")
         if any(it.lost > it.sent for part in self.intervals for it in part.streams):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vcpe.analysis.answers import Check
 from vcpe.report.wording import case, compared_text, ratio
+from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.metrics import SYMBOLS
 from vcpe.text import listed
 
@@ -36,7 +37,9 @@ def state_text(check: Check) -> str:
 def _stream_text(check: Check) -> str:
     """Which stream the figure is of, where that is worth saying."""
     is_off = check.measure.is_share and check.value not in (None, check.measure.ideal)
-    return f" {check.stream if is_off else check.direction}" if is_off or check.direction else ""
+    if check.stream and (is_off or check.stream.endswith(tuple(f" {it}" for it in DIRECTIONS))):
+        return f" {check.stream}"
+    return "".join(f" {word}" for word in (listed(check.streams) if check.streams else None, check.direction) if word)
 
 
 def subject_text(check: Check) -> str:

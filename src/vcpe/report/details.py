@@ -51,7 +51,7 @@ def worst_frames(run: Run) -> Table:
         trials = [trial for trial in run.trials if trial.profile == profile.name and trial.valid and not trial.search]
         frames = [(frame, stream, trial) for trial in trials for stream in trial.streams for frame in stream.worst]
         rows += [
-            (*where(it), significant(frame.delay_ns / 1000), clock_time(frame.sent_unix_ns), stream.direction, it.name)
+            (*where(it), significant(frame.delay_ns / 1000), clock_time(frame.sent_unix_ns), stream.way, it.name)
             for frame, stream, it in sorted(frames, key=lambda found: -found[0].delay_ns)[:_WORST_SHOWN]
         ]
     return Table((*CELL, "Latency µs", "Sent, UTC", "Direction", "Attempt"), rows, range(3, 4))

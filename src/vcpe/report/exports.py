@@ -51,7 +51,9 @@ def spreadsheet_text(value: object) -> object:
 def _row(run: Run, summary: Summary, cell: Cell, factors: Iterable[str]) -> dict[str, object]:
     search = cell.model_copy(update={"factors": {name: it for name, it in cell.factors.items() if name != "load"}})
     figures = next((it.figures for it in summary.searches if it.key == search.key), {}) | cell.figures
-    rates = {stream.direction: stream.rate_pps for stream in cell.streams}
+    # A WAN's streams are one flow at each of its receivers.
+    flows = {(it.name, it.direction): it.rate_pps for it in cell.streams}
+    rates = {way: sum(pps for (_, its), pps in flows.items() if its == way) for _, way in flows}
     return {
         **{column: getattr(cell, column) for column in _PLAIN_COLUMNS},
         **{header: getattr(getattr(cell, field), name, "") for (field, name), header in _FIGURE_COLUMNS.items()},

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from vcpe.analysis.caveats import audits_by_profile
-from vcpe.analysis.environment import load_text
+from vcpe.analysis.environment import traffic_text
 from vcpe.cpus.lists import cpu_list
 from vcpe.records.audit import Audit
 from vcpe.report.tables import Table
@@ -90,7 +90,12 @@ def platforms(run: Run) -> Table:
 def environment(run: Run) -> Table:
     record, campaign = run.record, run.record.campaign
     rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.shown_inventory)]
-    rows += [(direction.title(), load_text(campaign, campaign.load(direction))) for direction in DIRECTIONS]
+    rows += [(direction.title(), traffic_text(campaign, direction)) for direction in DIRECTIONS]
+    rows += [
+        (f"Topology {it.name}", ", ".join(map(str, it.functions)))
+        for it in campaign.topologies
+        if any(function.kind != "router" for function in it.functions)
+    ]
     rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
     order = "grouped by boot" if campaign.grouped else "interleaved"
     further = f", or up to {campaign.max_repetitions} where undecided" if campaign.max_repetitions else ""

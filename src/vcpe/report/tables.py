@@ -67,7 +67,7 @@ def stream_losses(summary: Summary) -> Table:
     """Only the cells that lost frames, or set some aside."""
     rows = [
         (
-            *(*where(cell), it.label or it.direction),
+            *(*where(cell), it.title),
             *(f"{count:,}" for count in (it.sent, it.lost, it.discarded.sent, it.discarded.lost)),
             delay_text(it.discarded.latency_max_us) if it.discarded.latency_max_us else MISSING,
             f"{significant(it.loss_percent)} %",

@@ -7,7 +7,7 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.report import hosts, sla
+from vcpe.report import hosts, sla, streams
 from vcpe.report.sla import Line
 from vcpe.report.wording import by_prominence, compared_text, delay_text, place_text, ratio, span
 from vcpe.spec.metrics import HEADLINES
@@ -23,7 +23,7 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
     names = [profile.name for profile in campaign.profiles if not profile.varies]
     found = [
         *(line for name in names for line in _losses(run, summary, name, overloads)),
-        *(line for name in names for line in _bought(summary, name)),
+        *(line for name in names for line in (streams.bought if campaign.streams else _bought)(summary, name)),
         *_ablation(summary),
         *(() if overloads else hosts.cost_lines(run)),
     ]
@@ -38,10 +38,12 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
 def _losses(run: Run, summary: Summary, name: str, overloads: bool) -> Iterator[str]:
     cells = [cell for cell in summary.cells if cell.profile == name]
     told = []
-    if (lost := sum(cell.lost_in_all for cell in cells)) and not overloads:
+    if shaped := sum(cell.shaped for cell in cells):
+        told.append(f"The shaper of {name} dropped {counted(shaped, 'frame')} to hold its rate.")
+    if (lost := sum(cell.lost_in_all for cell in cells) - shaped) and not overloads:
         times = [it.started_unix_ns for trial in run.trials if trial.profile == name for it in lossy_stretches(trial)]
         when = f", first in the interval from {clock_time(min(times))} UTC" if times else ""
-        told.append(f"{name} lost {counted(lost, 'frame')}{when}.")
+        told.append(f"{name} lost {counted(lost, 'frame')}{' besides' * bool(shaped)}{when}.")
     if outages := [outage for cell in cells for outage in cell.outages]:
         longest = max(outages, key=lambda outage: outage.duration_ns)
         told.append(

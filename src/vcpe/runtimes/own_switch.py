@@ -86,7 +86,8 @@ class OnOwnSwitch(Runtime):
         running = Running(
             profile=profile.name,
             topology=topology.name,
-            endpoints=addresses.endpoints(count),
+            endpoints=addresses.endpoints(count, topology.is_stateful),
+            functions=topology.functions,
             vnfs=tuple(RunningVnf(name=vnf.name, counters=it) for vnf, it in zip(vnfs, sources, strict=True)),
             switch=RunningSwitch(
                 run_dir=str(host.state_dir / "switch"),

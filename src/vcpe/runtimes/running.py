@@ -2,7 +2,7 @@
 
 from vcpe.addresses import Endpoint, Side
 from vcpe.model import Model
-from vcpe.spec.functions import FunctionKind
+from vcpe.spec.functions import Function, FunctionKind
 from vcpe.spec.units import USUAL_MTU
 from vcpe.vnfs.base import Implementation
 
@@ -30,6 +30,7 @@ class Running(Model):
     topology: str
     endpoints: tuple[Endpoint, ...]
     vnfs: tuple[RunningVnf, ...]
+    functions: tuple[Function, ...] = ()  # may be left out where all are routers
     switch: RunningSwitch | None = None  # None on a node that is not ours
     edge_ports: dict[Side, str] = {"lan": "lan", "wan": "wan"}
     mtu: int = USUAL_MTU

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pydantic import create_model
@@ -30,6 +30,18 @@ class Load(Model):
     spacing: Spacing = "even"
 
 
+class Offering(Model):
+    """One of a campaign's `streams`. Each of its loads makes cells of its own."""
+
+    name: str
+    directions: tuple[Direction, ...]
+    loads: tuple[Load, ...]
+
+    @property
+    def factor(self) -> str:
+        return f"{self.name} rate"
+
+
 class Search(Model):
     min: Rate
     max: Rate
@@ -54,6 +66,8 @@ class Case(Levels):
     searches: bool = False
     load: float | None = None
     scenario: Scenario | None = None  # of a WAN
+    offerings: tuple[Offering, ...] = ()  # each with one load
+    varied: tuple[str, ...] = ()  # the names of those that have others
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Case":
@@ -66,6 +80,7 @@ class Case(Levels):
             return self.scenario.factors
         levels = ((dimension, getattr(self, field)) for field, dimension in DIMENSIONS.items())
         factors = {dimension.factor: dimension.name(level) for dimension, level in levels if level is not None}
+        factors |= {it.factor: str(it.loads[0].rate) for it in self.offerings if it.name in self.varied}
         return factors | ({"load": load_name(self.load)} if self.load else {})
 
     @property
@@ -92,6 +107,7 @@ class Campaign(_Listed):
     search: Search | None = None
     upstream: Load  # from the LAN to the WAN
     downstream: Load
+    streams: tuple[Offering, ...] = ()  # in place of those two; the one frame profile then only names the cells
     warmup_s: float
     duration_s: float
     interval_s: float | None = None
@@ -109,9 +125,15 @@ class Campaign(_Listed):
     def levels(self) -> dict[str, tuple[Any, ...]]:
         return {field: getattr(self, dimension.stored) for field, dimension in DIMENSIONS.items()}
 
+    def _mixes(self) -> Iterator[Case]:
+        choices = [[it.model_copy(update={"loads": (load,)}) for load in it.loads] for it in self.streams]
+        varied = tuple(it.name for it in self.streams if len(it.loads) > 1)
+        for frame, *offerings in itertools.product(self.frames, *choices):
+            yield Case.model_validate({"frame": frame, "offerings": offerings, "varied": varied})
+
     def _axes(self) -> tuple[list[Case], dict[str, tuple[Any, ...]]]:
         """What is sent, and the dimensions that name cells. Each combination is a case."""
-        sent = map(Case.of, self.wan.scenarios) if self.wan else (Case(frame=frame) for frame in self.frames)
+        sent = map(Case.of, self.wan.scenarios) if self.wan else self._mixes()
         return list(sent), {field: it for field, it in self.levels.items() if len(it) > DIMENSIONS[field].is_setting}
 
     @property
@@ -165,7 +187,13 @@ class Campaign(_Listed):
         return any(gate.kind == "max_slowdown" for gate in self.gates)
 
     def replays(self, case: Case) -> bool:
-        return any((load.frame or case.frame).offsets_ns for load in (self.upstream, self.downstream))
+        return any((load.frame or case.frame).offsets_ns for _, _, load in self.loads(case))
 
     def load(self, direction: Direction) -> Load:
         return self.upstream if direction == "upstream" else self.downstream
+
+    def loads(self, case: Case) -> list[tuple[str | None, Direction, Load]]:
+        """What its trials send, each with its stream's name."""
+        if case.offerings:
+            return [(it.name, direction, it.loads[0]) for it in case.offerings for direction in it.directions]
+        return [(None, direction, self.load(direction)) for direction in DIRECTIONS]

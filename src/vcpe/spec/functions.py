@@ -1,16 +1,26 @@
 """Network functions. Each has a LAN and a WAN port, and routes between them whatever else it does."""
 
-from typing import Annotated, Literal
+import dataclasses
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from vcpe.model import Model
+from vcpe.spec import values
+from vcpe.spec.document import Node
+from vcpe.spec.options import Form, Option, Section, any_of, section
+from vcpe.spec.units import Rate
+from vcpe.text import counted
 
 FunctionKind = Literal["router", "firewall", "nat", "shaper"]
 
 
 class PlainRouter(Model):
     kind: Literal["router"] = "router"
+
+    def __str__(self) -> str:
+        return self.kind
 
 
 class Stateful(Model):
@@ -19,14 +29,23 @@ class Stateful(Model):
     flows: int = 65_536
     idle_s: int = 120  # RFC 4787, REQ-5
 
+    def _table_text(self) -> str:
+        return f"{counted(self.flows, 'flow')}, idle for {self.idle_s} s at most"
+
 
 class Firewall(Stateful):
     kind: Literal["firewall"] = "firewall"
     rules: int = 100  # ahead of the one that lets a flow open
 
+    def __str__(self) -> str:
+        return f"firewall ({counted(self.rules, 'rule')}, {self._table_text()})"
+
 
 class Nat(Stateful):
     kind: Literal["nat"] = "nat"
+
+    def __str__(self) -> str:
+        return f"nat ({self._table_text()})"
 
 
 class Shaper(Model):
@@ -37,5 +56,80 @@ class Shaper(Model):
     downstream_bps: int
     queue_frames: int = 64  # for EF, and again for the rest
 
+    def rate_bps(self, direction: str) -> int:
+        return self.upstream_bps if direction == "upstream" else self.downstream_bps
+
+    def __str__(self) -> str:
+        up, down = (Rate(value=it, unit="bps") for it in (self.upstream_bps, self.downstream_bps))
+        return f"shaper ({up} up, {down} down, queues of {self.queue_frames})"
+
 
 Function = Annotated[PlainRouter | Firewall | Nat | Shaper, Field(discriminator="kind")]
+
+
+def slowest_bps(functions: Iterable[Function], direction: str) -> int | None:
+    return min((it.rate_bps(direction) for it in functions if isinstance(it, Shaper)), default=None)
+
+
+def _line_rate(node: Node, keys: Section) -> int:
+    rate: Rate = values.RATE.read(node, keys)
+    if rate.unit != "bps" or not 1e6 <= rate.value <= 1e10:
+        raise node.error(f'cannot be "{node.value}". Give 1 Mbps to 10 Gbps.')
+    return round(rate.value)
+
+
+def _idle_s(node: Node, keys: Section) -> int:
+    seconds: float = values.TIME.read(node, keys)
+    if not (seconds.is_integer() and 10 <= seconds <= 86_400):
+        raise node.error(f'cannot be "{node.value}". Give whole seconds, from 10 s to 24 h.')
+    return int(seconds)
+
+
+def _queue_frames(node: Node, keys: Section) -> int:
+    frames: int = values.integer(16, 4096).read(node, keys)
+    if frames.bit_count() != 1:
+        below = 1 << frames.bit_length() - 1
+        raise node.error(f"must be a power of two, as DPDK takes no other. Give {below} or {2 * below}.")
+    return frames
+
+
+def _shaper(keys: Section) -> Shaper:
+    rates = {f"{direction}_bps": keys[direction] or keys["rate"] for direction in ("upstream", "downstream")}
+    if not all(rates.values()):
+        raise keys.node.error('needs a rate for each direction. Write it like "{shaper: {rate: 20 Mbps}}".')
+    return keys.build(Shaper, **rates)
+
+
+_LINE_RATE = Form(values.RATE.schema, _line_rate)
+_TABLE = {
+    "flows": Option(values.integer(1, 1_048_576), "The most that it tracks.", "65536"),
+    "expiry": Option(Form(values.TIME.schema, _idle_s), "How long a flow may be idle.", "2 min", "idle_s"),
+}
+_RULES = Option(values.integer(1, 10_000), "Those ahead of the one that matches.", "100")
+_SHAPING = {
+    "rate": Option(_LINE_RATE, "For each direction, in bits at layer 1."),
+    "upstream": Option(_LINE_RATE, "That direction's own rate."),
+    "downstream": Option(_LINE_RATE, "That direction's own rate."),
+    "queue": Option(Form(values.RATIO.schema, _queue_frames), "Frames, for EF and for the rest.", "64", "queue_frames"),
+}
+_SETTINGS = {
+    "firewall": Option(section({"rules": _RULES, **_TABLE}).then(lambda keys: keys.build(Firewall)), "Stateful."),
+    "nat": Option(section(_TABLE).then(lambda keys: keys.build(Nat)), "It translates addresses and ports."),
+    "shaper": Option(section(_SHAPING).then(_shaper), "A rate in each direction, with EF first."),
+}
+_KIND, _WITH_SETTINGS = values.words(*get_args(FunctionKind)), section(_SETTINGS)
+
+
+def _function(node: Node, outer: Section) -> Any:
+    if not isinstance(node.value, dict):
+        if (kind := _KIND.read(node, outer)) == "router":
+            return PlainRouter()
+        return _SETTINGS[kind].form.read(dataclasses.replace(node, key=kind, value={}), outer)
+    keys = _WITH_SETTINGS.read(node, outer)
+    if len(keys.nodes) != 1:
+        raise node.error('needs one function in each item. Write it like "[{firewall: {rules: 1000}}, nat]".')
+    ((kind, settings),) = keys.nodes.items()
+    return keys[kind] if settings.value else _function(dataclasses.replace(settings, value=kind), outer)
+
+
+FUNCTION = Form(any_of(_KIND.schema, _WITH_SETTINGS.schema), _function)

@@ -1,6 +1,6 @@
 """Gates: the limits that a campaign file sets on its results."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from vcpe.model import Model
 from vcpe.spec.metrics import METRICS
@@ -13,7 +13,29 @@ TO_REFERENCE: tuple[Kind, ...] = ("max_ratio", "min_ratio")
 ROUNDS_FOR_INTERVAL = 3
 
 
-class Gate(Model):
+class StreamChoice(NamedTuple):
+    """Some of a cell's streams. What it leaves unsaid, it covers."""
+
+    direction: Direction | None = None
+    streams: tuple[str, ...] = ()
+
+    def covers(self, name: str | None, direction: Direction) -> bool:
+        return self.direction in (None, direction) and (not self.streams or name in self.streams)
+
+
+EVERY_STREAM = StreamChoice()
+
+
+class Choosing(Model):
+    direction: Direction | None = None
+    streams: tuple[str, ...] = ()
+
+    @property
+    def choice(self) -> StreamChoice:
+        return StreamChoice(self.direction, tuple(sorted(self.streams)))
+
+
+class Gate(Choosing):
     metric: str
     kind: Kind
     limit: float  # in the metric's unit; for a kind that is not absolute, a ratio
@@ -21,7 +43,6 @@ class Gate(Model):
     profiles: tuple[str, ...]
     topologies: tuple[str, ...]
     frames: tuple[str, ...]
-    direction: Direction | None = None
     factors: dict[str, tuple[str, ...]] = {}  # the levels that it covers, of the factors that it names
 
     def limit_for(self, frame: Frame) -> float:

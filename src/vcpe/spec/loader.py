@@ -4,10 +4,11 @@ import dataclasses
 from pathlib import Path
 from typing import Any, get_args
 
-from vcpe.spec import traffic, values, variations
+from vcpe.spec import read_streams, traffic, values, variations
 from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Load
 from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.document import Node, read_document
+from vcpe.spec.fit import check_chains
 from vcpe.spec.options import Form, Option, Section, any_of, named, section, several
 from vcpe.spec.profiles import KNOBS, Knobs, Profile, shipped_profile, shipped_profiles
 from vcpe.spec.read_gates import GATES, read_gates
@@ -47,13 +48,21 @@ def _limit_trials(keys: Section, count: int) -> None:
 
 def _through_chains(keys: Section) -> Campaign:
     profiles = (*keys["profiles"], *variations.read_variations(keys))
-    return _campaign(
+    if "streams" in keys.nodes:
+        sent = read_streams.campaign_fields(keys)
+    elif "frames" in keys.nodes:
+        sent = {direction: traffic.read_load(keys, direction) for direction in DIRECTIONS}
+    else:
+        raise keys.node.error('has no "frames". Add it, or "streams".')
+    campaign = _campaign(
         keys,
-        **{direction: traffic.read_load(keys, direction) for direction in DIRECTIONS},
+        **sent,
         profiles=profiles,
         interval_s=traffic.read_interval(keys),
         grouped=keys["order"] == "grouped" if keys["order"] else any(profile.without for profile in profiles),
     )
+    check_chains(keys, campaign)
+    return campaign
 
 
 def _through_wan(keys: Section) -> Campaign:
@@ -131,6 +140,7 @@ THROUGH_CHAINS = section(
         "profiles": Option(_PROFILES, _COMPARED, required=True),
         "topologies": Option(named(TOPOLOGY), "single, chain, chain-N, or a name with its functions.", required=True),
         **traffic.OPTIONS,
+        "streams": read_streams.OPTION,
         **_COMMON,
         **{it.key: Option(several(it.form), it.description, field=it.stored) for it in DIMENSIONS.values()},
         "order": Option(values.words("interleaved", "grouped"), "Grouping saves reboots."),

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import Field
 
 from vcpe.model import Model
-from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, Spacing, case_name
+from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, Load, Spacing, case_name
 from vcpe.spec.dimensions import DIMENSIONS, Levels
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
-from vcpe.spec.units import FRAME_BYTES
+from vcpe.spec.units import DSCP_EF, FRAME_BYTES, G711_BYTES, WIRE_OVERHEAD_BYTES
 from vcpe.spec.wan.graph import Scenario
 
 # Typical costs in the local lab, for estimates only.
@@ -27,6 +27,7 @@ Named = TypeVar("Named", Profile, Topology, Case)
 
 
 class Stream(Model):
+    name: str | None = None  # of a campaign's `streams`
     direction: Direction
     pps: float
     sizes: tuple[int, ...] = Field(min_length=1)  # of a replay, its mean size
@@ -34,6 +35,18 @@ class Stream(Model):
     flows: int = 1
     spacing: Spacing = "even"
     replay: str | None = None  # as the tester takes it: Ansible would crawl through so many numbers
+
+    @property
+    def way(self) -> str:
+        return f"{self.name} {self.direction}" if self.name else self.direction
+
+    @property
+    def is_call(self) -> bool:
+        return self.dscp == DSCP_EF or self.sizes == (G711_BYTES,)
+
+    @property
+    def wire_bps(self) -> float:
+        return 8 * self.pps * (statistics.fmean(self.sizes) + WIRE_OVERHEAD_BYTES)
 
     @property
     def largest_size(self) -> int:
@@ -47,6 +60,9 @@ class Traffic(Model):
     duration_s: float
     drain_s: float
     interval_s: float | None = None
+
+    def by_direction(self) -> dict[Direction, list[Stream]]:
+        return {direction: [it for it in self.streams if it.direction == direction] for direction in DIRECTIONS}
 
     def at(self, pps: float) -> "Traffic":
         return self.model_copy(update={"streams": tuple(it.model_copy(update={"pps": pps}) for it in self.streams)})
@@ -170,7 +186,7 @@ def _trial(campaign: Campaign, slot: Slot) -> Trial:
         topology=slot.topology.name,
         frame=case.frame.name,
         factors=case.factors,
-        traffic=_traffic(campaign, case),
+        traffic=traffic_of(campaign, case),
         search=search and SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials),
         share=Share(search_id=slot.search_id, load=case.load) if slot.search_id and case.load else None,
         scenario=case.scenario,
@@ -191,23 +207,24 @@ def _shuffled(items: Iterable[Named], salt: str) -> list[Named]:
     return sorted(items, key=lambda item: hashlib.sha256(f"{salt}/{item.name}".encode()).digest())
 
 
-def _stream(campaign: Campaign, case: Case, direction: Direction) -> Stream:
-    load = campaign.load(direction)
+def _stream(campaign: Campaign, case: Case, name: str | None, direction: Direction, load: Load) -> Stream:
     frame, rate = load.frame or case.frame, campaign.search.max if campaign.search else load.rate
-    stream = Stream(direction=direction, pps=frame.own_pps or 0, sizes=frame.sizes, dscp=load.dscp, flows=load.flows)
+    stream = Stream(
+        name=name, direction=direction, pps=frame.own_pps or 0, sizes=frame.sizes, dscp=load.dscp, flows=load.flows
+    )
     if frame.offsets_ns:
         return stream.model_copy(update={"sizes": (round(statistics.fmean(frame.sizes)),), "replay": frame.replay})
     assert rate
     return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1), "spacing": load.spacing})
 
 
-def _traffic(campaign: Campaign, case: Case) -> Traffic:
+def traffic_of(campaign: Campaign, case: Case) -> Traffic:
     search = campaign.search if case.searches else None
     if case.scenario:
         sizes = (min(*case.frame.sizes, FRAME_BYTES[-1]),)
         streams = [Stream(direction="upstream", pps=case.scenario.flows[0].pps, sizes=sizes)]
     else:
-        streams = [_stream(campaign, case, direction) for direction in DIRECTIONS]
+        streams = [_stream(campaign, case, *it) for it in campaign.loads(case)]
     return Traffic(
         streams=tuple(streams),
         warmup_s=campaign.warmup_s,

@@ -59,6 +59,7 @@ def _gate(keys: Section) -> Gate:
         topologies=_choose(keys, "topologies", [each.name for each in campaign.topologies]),
         frames=_choose(keys, "frames", [each.name for each in campaign.frames]),
         factors=_factors(keys, campaign),
+        streams=_streams(keys, campaign),
     )
 
 
@@ -78,6 +79,17 @@ def _profiles(keys: Section, kind: Kind, campaign: Campaign) -> tuple[str, ...]:
     chosen = _choose(keys, "profiles", every) if "profiles" in keys.nodes else usual
     if kind in TO_REFERENCE and (not chosen or every[0] in chosen):
         raise keys.error(kind, f"compares with the reference, {every[0]}. Name another under the gate's profiles.")
+    return chosen
+
+
+def _streams(keys: Section, campaign: Campaign) -> tuple[str, ...]:
+    if "streams" in keys.nodes and not campaign.streams:
+        raise keys.error("streams", 'cannot be chosen, as the campaign has no "streams". Add that, or remove this.')
+    ways, direction = {it.name: it.directions for it in campaign.streams}, keys["direction"]
+    chosen = _choose(keys, "streams", ways) if "streams" in keys.nodes else ()
+    lacking = [name for name in chosen or ways if direction and direction not in ways[name]]
+    if lacking and (chosen or len(lacking) == len(ways)):
+        raise keys.error("direction", f"is {direction}, and {lacking[0]} goes only the other way. Remove it.")
     return chosen
 
 
@@ -151,6 +163,7 @@ _OPTIONS = {
     "min_ratio": Option(values.RATIO, "A limit on a rate's or a score's ratio to the reference."),
     "max_slowdown": Option(Form(_PERCENT, _slowdown), "A limit on how much worse it is than in the accepted run."),
     "direction": Option(values.words(*DIRECTIONS), "Default: both."),
+    "streams": Option(listed(_TEXT.then(lambda name: name.replace("-", "_"))), "The streams that it covers."),
     "profiles": Option(listed(_TEXT), "The profiles that it covers."),
     "topologies": Option(listed(_TOPOLOGY), "The topologies that it covers."),
     "frames": Option(listed(_FRAME), "The frame profiles that it covers."),

@@ -9,7 +9,7 @@ from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import values
 from vcpe.spec.document import Node, plain_node
-from vcpe.spec.functions import Function, PlainRouter
+from vcpe.spec.functions import FUNCTION, Function, PlainRouter, Stateful
 from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, section
 from vcpe.spec.wan import graph
 
@@ -33,6 +33,10 @@ class Topology(Model):
     @property
     def functions(self) -> tuple[Function, ...]:
         return tuple(function for chain in self.chains for function in chain)
+
+    @property
+    def is_stateful(self) -> bool:
+        return any(isinstance(it, Stateful) for it in self.functions)
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -86,11 +90,10 @@ def inventory_topology(given: object) -> Topology:
         raise ValueError(str(error).removeprefix("topology ")) from None
 
 
-_FUNCTION = values.words("router").then(lambda _: PlainRouter())
 _OWN = section(
     {
         "name": Option(values.NAME, "Its name in the report and in gates.", required=True),
-        "functions": Option(listed(_FUNCTION), "In series, from the LAN to the WAN.", required=True),
+        "functions": Option(listed(FUNCTION), "In series, from the LAN to the WAN.", required=True),
     }
 )
 _CHAIN_N = values.pattern(values.any_case("chain(-|_| )?[0-9]+"), "chain-4")

@@ -38,21 +38,27 @@ def _check_pps(pps: float, rate: Node, duration: Node, duration_s: float) -> Non
 
 def read_load(keys: Section, direction: str) -> Load:
     """A direction's own keys go before those for both."""
-    nodes = {key: keys.nodes[key] for key in _LOAD if keys[key] is not None}
+    nodes = {key: keys.nodes[key] for key in LOAD if keys[key] is not None}
     nodes |= keys[direction].nodes if keys[direction] else {}
     if "search" in keys.nodes and (clash := nodes.get("rate") or nodes.get("frame")):
         raise clash.error("cannot be set with a search, which finds one rate for both directions. Remove it.")
-    own: Section = _DIRECTION.read(dataclasses.replace(keys.node, value=nodes), keys)
+    return load_from(dataclasses.replace(keys.node, value=nodes), keys)
+
+
+def load_from(node: Node, keys: Section) -> Load:
+    """`node` has a direction's keys, and `keys` the campaign's."""
+    own: Section = DIRECTION.read(node, keys)
+    nodes = own.nodes
     calls = int(own["rate"].value) if own["rate"] and own["rate"].unit == "calls" else 1
     load = own.build(Load, flows=own["flows"] or min(calls, FLOWS_MAX))
     for frame in [load.frame] if load.frame else keys["frames"]:
         if frame.own_pps and load.spacing != "even":
             raise own.error("spacing", f"cannot apply to {frame.name}, which keeps its own times. Remove one of them.")
         if pps := frame.own_pps or (load.rate and load.rate.pps(frame)):
-            place = nodes.get("frame", keys.nodes["frames"]) if frame.own_pps else nodes["rate"]
+            place = (nodes.get("frame") or keys.nodes["frames"]) if frame.own_pps else nodes["rate"]
             _check_pps(pps, place, keys.nodes["duration"], keys["duration"])
         elif "search" not in keys.nodes:
-            raise keys.node.error('has no "rate". Add it.')
+            raise node.error('has no "rate". Add it.')
     return load
 
 
@@ -92,16 +98,16 @@ _FRAME_SCHEMA = any_of(
     pattern(any_case(r"[0-9]+\s*(b|bytes?)?|imix|g\.?711|(a|b|c|d|e|f|g)+"), "256", "imix", "g711", "aaafg"),
     pattern(f".*({any_case('|'.join(map(re.escape, replay.SUFFIXES)))})", "call.pcap"),
 )
-_FRAME = Form(_FRAME_SCHEMA, _frame)
-_LOAD = {
+FRAME = Form(_FRAME_SCHEMA, _frame)
+LOAD = {
     "rate": Option(values.RATE, "For each direction: frames a second, bits at layer 1, or voice calls."),
-    "dscp": Option(values.integer(0, 63), "The frames' DSCP."),
+    "dscp": Option(values.DSCP, "The frames' DSCP."),
     "flows": Option(values.integer(1, FLOWS_MAX), "UDP source ports, used in turn."),
     "spacing": Option(
         values.words(*get_args(Spacing)), "Poisson's random gaps let no periodic stall fall between the frames."
     ),
 }
-_DIRECTION = section({**_LOAD, "frame": Option(_FRAME, "In place of each trial's frame profile.")})
+DIRECTION = section({**LOAD, "frame": Option(FRAME, "In place of each trial's frame profile.")})
 _SEARCH = section(
     {
         "max": Option(values.RATE, "The highest rate to try.", required=True),
@@ -113,10 +119,10 @@ _SEARCH = section(
     }
 )
 OPTIONS = {
-    "frames": Option(named(_FRAME), "Sizes with the FCS, imix, g711, RFC 6985 genomes, or captures.", required=True),
-    **_LOAD,
-    "upstream": Option(_DIRECTION, "From the LAN to the WAN."),
-    "downstream": Option(_DIRECTION, "From the WAN to the LAN."),
+    "frames": Option(named(FRAME), "Sizes with the FCS, imix, g711, RFC 6985 genomes, or captures."),
+    **LOAD,
+    "upstream": Option(DIRECTION, "From the LAN to the WAN."),
+    "downstream": Option(DIRECTION, "From the WAN to the LAN."),
     "search": Option(Form(_SEARCH.schema, _search), "Find NDR and PDR, in place of a rate."),
     "interval": Option(values.TIME, "A soak is judged in parts of this length."),
 }

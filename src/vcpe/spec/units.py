@@ -12,6 +12,7 @@ HEADER_AND_FCS_BYTES = 18  # what a frame has beyond its MTU
 USUAL_MTU = 1500
 FRAME_BYTES = range(64, 1518 + 1)
 GENOME_LENGTH_MAX = 64
+DSCP_EF = 46
 # 20 ms of G.711 in RTP, UDP, IPv4 and Ethernet.
 G711_BYTES, CALL_PPS = 160 + 12 + 8 + 20 + 18, 50
 

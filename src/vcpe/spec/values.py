@@ -101,6 +101,20 @@ def name(text: str, length_max: int = NAME_LENGTH_MAX) -> str:
     return text
 
 
+def _dscp(text: str) -> int:
+    if re.fullmatch("[0-9]{1,2}", text) and int(text) < 64:
+        return int(text)
+    if text.lower() not in _DSCPS:
+        raise ValueError(f'cannot be "{text}". Give a whole number from 0 to 63, or a name such as EF, AF41 or CS1.')
+    return _DSCPS[text.lower()]
+
+
+_DSCPS = {
+    **{"be": 0, "ef": units.DSCP_EF},
+    **{f"cs{level}": 8 * level for level in range(8)},
+    **{f"af{level}{drop}": 8 * level + 2 * drop for level in range(1, 5) for drop in range(1, 4)},
+}
+DSCP = scalar(any_of(*integer(0, 63).schema["anyOf"], pattern(any_case("|".join(_DSCPS)), "EF", "AF41")), _dscp)
 NAME = scalar(ANY_TEXT, name)
 BOOLEAN = scalar(any_of({"type": "boolean"}, pattern(any_case("|".join(BOOLEANS)))), one_of(BOOLEANS))
 RATIO = scalar(any_of({"type": "number"}, pattern(units.NUMBER)), _ratio)

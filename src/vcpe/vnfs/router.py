@@ -1,6 +1,7 @@
 """A router with static routes, which the other functions build on."""
 
 import json
+import math
 from collections.abc import Callable
 
 from vcpe.addresses import Addressing
@@ -64,6 +65,10 @@ def parsers(own_drops: Callable[[str], Counters]) -> dict[Implementation, Parser
         return counters | {"drops": counters["drops"] | own_drops(own)}
 
     return {"linux": linux, "dpdk": _dpdk_counters}
+
+
+def whole_pages_mb(size_bytes: int) -> int:
+    return 2 * math.ceil(size_bytes / 2**21)
 
 
 def dpdk_mb(own: Addressing) -> int:

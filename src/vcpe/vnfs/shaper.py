@@ -18,9 +18,13 @@ def _rates_bps(shaper: Shaper) -> dict[Side, int]:
     return {"lan": shaper.downstream_bps, "wan": shaper.upstream_bps}
 
 
+def burst_bytes(rate_bps: int) -> int:
+    return max(round(rate_bps / 8 * _BURST_S), 2 * _LONGEST_ON_WIRE)
+
+
 def _tc_lines(side: Side, rate_bps: int, queue_frames: int) -> list[str]:
     """EF never has to borrow, and the rest has only what it can borrow. ARP and neighbour discovery pass by."""
-    burst = max(round(rate_bps / 8 * _BURST_S), 2 * _LONGEST_ON_WIRE)
+    burst = burst_bytes(rate_bps)
     ceiling = f"ceil {rate_bps} cburst {burst} overhead {_UNSEEN_BYTES} quantum {_LONGEST_ON_WIRE}"
     return [
         f"qdisc add dev {side} root handle 1: htb",
@@ -54,7 +58,7 @@ def _linux_drops(text: str) -> Counters:
 
 def _dpdk_mb(shaper: Shaper, own: Addressing) -> int:
     """Each of four queues may be full of buffers."""
-    return router.dpdk_mb(own) + 4 * shaper.queue_frames * 2500 // 2**20
+    return router.dpdk_mb(own) + router.whole_pages_mb(4 * shaper.queue_frames * 2500)
 
 
 SHAPER = Vnf[Shaper](

@@ -12,7 +12,6 @@ from vcpe.spec.functions import Firewall, Nat, Stateful
 from vcpe.vnfs import router
 from vcpe.vnfs.base import Vnf
 
-DENIED_PORT = 137  # by a firewall's last rule, to every destination
 _FIRST_DENIED = {4: ip_address("198.19.0.0"), 6: ip_address("2001:2:0:ffff::")}
 _ESTABLISHED_IDLE_S = 7440  # RFC 5382, REQ-5
 _IDLE_TIMERS = (
@@ -20,7 +19,7 @@ _IDLE_TIMERS = (
     *(f"tcp_timeout_{state}" for state in ("syn_sent", "syn_recv", "fin_wait", "close_wait", "last_ack", "time_wait")),
     "tcp_timeout_close",
 )
-_BYTES_PER_FLOW = {4: 210, 6: 210}
+_BYTES_PER_FLOW = 260
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,11 @@ class Denial:
     port: int
 
 
+def denied_port(own: Addressing) -> int:
+    """By the last rule, to every destination. Each firewall of a chain has its own, so each can be shown to work."""
+    return 136 + own.interfaces[0].segment
+
+
 def denials(count: int, own: Addressing) -> list[Denial]:
     """The IP versions take turns. Only the last rule of each can match a frame for the tester."""
     versions = (4, 6) if own.has_ipv6 else (4,)
@@ -37,7 +41,7 @@ def denials(count: int, own: Addressing) -> list[Denial]:
     for index in range(count):
         version = versions[index % len(versions)]
         if index >= count - len(versions):
-            rules.append(Denial("udp", "0.0.0.0/0" if version == 4 else "::/0", DENIED_PORT))
+            rules.append(Denial("udp", "0.0.0.0/0" if version == 4 else "::/0", denied_port(own)))
         else:
             protocol = "udp" if index // len(versions) % 2 else "tcp"
             rules.append(Denial(protocol, str(ip_interface(_FIRST_DENIED[version] + index)), 1024 + index))
@@ -119,7 +123,7 @@ def _linux_drops(text: str) -> Counters:
 
 
 def _dpdk_mb(table: Stateful, own: Addressing) -> int:
-    return router.dpdk_mb(own) + table.flows * (_BYTES_PER_FLOW[4] + _BYTES_PER_FLOW[6] * own.has_ipv6) // 2**20
+    return router.dpdk_mb(own) + router.whole_pages_mb(table.flows * _BYTES_PER_FLOW * (1 + own.has_ipv6))
 
 
 _READ_DROPS = "nft --json list counters"

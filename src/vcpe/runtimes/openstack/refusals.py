@@ -84,11 +84,11 @@ def check_load(node: HostVars, blocks: Iterable[Block]) -> None:
     trials = [trial for block in blocks for trial in block.trials] if node.cloud else []
     if any(trial.neighbour for trial in trials):
         raise InputError(f"{node.name}: nothing is started on a node of an existing cloud. Remove the neighbours.")
-    for stream in (stream for trial in trials for stream in trial.traffic.streams if not node.heavy_load_ok):
-        bps = stream.pps * 8 * sum(stream.sizes) / len(stream.sizes)
-        if stream.pps > HARMLESS_PPS or bps > HARMLESS_BPS:
+    for streams in (way for trial in trials for way in trial.traffic.by_direction().values() if not node.heavy_load_ok):
+        pps, bps = sum(it.pps for it in streams), sum(it.pps * 8 * sum(it.sizes) / len(it.sizes) for it in streams)
+        if pps > HARMLESS_PPS or bps > HARMLESS_BPS:
             raise InputError(
-                f"{node.name}: the campaign sends {stream.pps:,.0f} pps ({bps / 1e6:,.0f} Mbps), which could hurt this "
+                f"{node.name}: the campaign sends {pps:,.0f} pps ({bps / 1e6:,.0f} Mbps), which could hurt this "
                 f"cloud's tenants. Stay within {HARMLESS_PPS:,} pps and {HARMLESS_BPS / 1e6:.0f} Mbps each way, or set "
                 "lab_heavy_load_ok: true."
             )

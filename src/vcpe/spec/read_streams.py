@@ -1,0 +1,65 @@
+"""Reading a campaign's `streams`: traffic of several kinds at once, each with figures of its own."""
+
+import dataclasses
+import math
+import re
+from typing import Any
+
+from vcpe.spec import traffic, values
+from vcpe.spec.campaign import DIRECTIONS, Load, Offering
+from vcpe.spec.document import Node
+from vcpe.spec.options import Form, Option, Section, listed, section
+from vcpe.spec.units import Frame
+
+STREAMS_MAX = 16  # the tester's, for which a stream that goes both ways is two
+MIXES_MAX = 1000
+_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,23}"
+_EXAMPLE = "{voice: {frame: g711, rate: 20 calls, dscp: EF}}"
+
+
+def _offering(name: str, node: Node, campaign: Section) -> Offering:
+    if not re.fullmatch(_NAME, name):
+        raise node.error("is no name for a stream. Use up to 24 letters, digits, dashes and underscores.")
+    keys: Section = _STREAM.read(node, campaign)
+    shared = {key: it for key, it in keys.nodes.items() if key not in ("direction", "rate")}
+    rates = [{"rate": it} for it in keys.nodes["rate"].items()] if "rate" in keys.nodes else [{}]
+    if keys["frame"].own_pps and "rate" in keys.nodes:
+        raise keys.error("rate", f"cannot apply to {keys['frame'].name}, which keeps its own times. Remove it.")
+    loads = [traffic.load_from(dataclasses.replace(node, value=shared | rate), campaign) for rate in rates]
+    if len({str(load.rate) for load in loads}) < len(loads):
+        raise keys.error("rate", "lists one twice. Keep one.")
+    directions = DIRECTIONS if keys["direction"] == "both" else (keys["direction"],)
+    return Offering(name=name, directions=directions, loads=tuple(loads))
+
+
+def _offerings(node: Node, campaign: Section) -> tuple[Offering, ...]:
+    if not (isinstance(node.value, dict) and node.value):
+        raise node.error(f"needs a name for each stream, with its keys. Write it like {_EXAMPLE}.")
+    offerings = tuple(_offering(it.key, it, campaign) for it in node.value.values())
+    if (count := sum(len(it.directions) for it in offerings)) > STREAMS_MAX:
+        raise node.error(f"has {count}, counting each direction; the limit is {STREAMS_MAX}. Remove some.")
+    if (mixes := math.prod(len(it.loads) for it in offerings)) > MIXES_MAX:
+        raise node.error(f"has {mixes:,} combinations of rates; the limit is {MIXES_MAX:,}. List fewer.")
+    return offerings
+
+
+def campaign_fields(keys: Section) -> dict[str, Any]:
+    for key in (key for key in keys.nodes if key in traffic.OPTIONS and key != "interval"):
+        fix = "Give each stream its own" if key in (*traffic.LOAD, "frames") else "Remove one of them"
+        raise keys.error(key, f'cannot be set beside "streams". {fix}.')
+    offerings: tuple[Offering, ...] = keys["streams"]
+    sizes = {size for it in offerings for load in it.loads if load.frame for size in load.frame.sizes}
+    mix = Frame(name="+".join(it.name for it in offerings), sizes=(max(sizes),))
+    return {"frames": (mix,), **dict.fromkeys(DIRECTIONS, Load())}
+
+
+_STREAM = section(
+    {
+        "frame": Option(traffic.FRAME, "A size with the FCS, imix, g711, a genome, or a capture.", required=True),
+        **traffic.LOAD,
+        "rate": Option(listed(values.RATE), "For each direction. A list makes cells for each."),
+        "direction": Option(values.words("both", *DIRECTIONS), "Upstream is from the LAN to the WAN.", "both"),
+    }
+)
+_SCHEMA = {"type": "object", "additionalProperties": _STREAM.schema, "minProperties": 1}
+OPTION = Option(Form(_SCHEMA, _offerings), "Named traffic that is sent together, in place of frames and rate.")
