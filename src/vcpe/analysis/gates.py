@@ -16,7 +16,7 @@ from vcpe.analysis.rounds import Side
 from vcpe.analysis.voice import BUDGETS
 from vcpe.records.run import Accepted, AcceptedCell, CellRounds
 from vcpe.spec.campaign import Campaign, Case
-from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, StreamChoice, Gate
+from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Gate, StreamChoice
 from vcpe.spec.metrics import METRICS
 from vcpe.spec.plan import Key
 from vcpe.text import significant
