@@ -47,6 +47,13 @@ def test_a_firewall_lets_the_lan_open_what_no_rule_denies(start, implementation,
     assert device.drops() == {"denied": 1, "no_flow": 2}
 
 
+@pytest.mark.parametrize("implementation", BOTH)
+def test_the_most_rules_and_flows_fit_the_memory_that_is_planned_for_them(start, implementation):
+    device = start(implementation, Firewall(rules=10_000, flows=1_048_576))
+    sent = [device.cross("lan", packet(INSIDE, FAR, udp(4000, port))) for port in (5004, DENIED_PORT)]
+    assert [out is not None for out in sent] == [True, False]
+
+
 def test_a_firewall_has_as_many_rules_as_it_was_given():
     for ipv6 in (False, True):
         (own,) = addresses.routers(1, ipv6)

@@ -133,7 +133,8 @@ def running_device(implementation, function, program, folder):
         if implementation == "dpdk":
             read = stack.enter_context(_dpdk(space, program, vnf, function, own, folder))
         else:
-            space.sh(vnf.script(function, own))
+            (folder / "setup").write_text(vnf.script(function, own) + "\n")
+            space.sh(f"sh -e {folder}/setup")
             read = lambda: space.sh(vnf.linux_counters)  # noqa: E731
         sockets = {side: stack.enter_context(outside.packet_socket(side)) for side in OWN}
         for made in sockets.values():

@@ -32,9 +32,13 @@ class Namespaces(OnOwnSwitch):
         wired = dict(own) | {"vhost_user": vhost_user, "namespace": namespace, "links": links}
         if at.knobs.router == "dpdk":
             return VnfPlan(**wired | _process(host, at, namespace, vhost_user))
-        vnf, shell = VNFS[at.function.kind], (*in_namespace(namespace), "sh", "-ec")
+        vnf, shell = VNFS[at.function.kind], (*in_namespace(namespace), "sh", "-e")
+        setup = str(CHAIN_DIR / f"{own.name}.sh")
         return VnfPlan(
-            **wired, before=words(*shell, vnf.script(at.function, own)), read_counters=words(*shell, vnf.linux_counters)
+            **wired,
+            files={setup: f"{vnf.script(at.function, own)}\n"},
+            before=words(*shell, setup),
+            read_counters=words(*shell, "-c", vnf.linux_counters),
         )
 
 

@@ -12,7 +12,7 @@ from vcpe.host import cpu_idle, daemons, hugepages, namespaces, ovs, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.ovs import Bridge
-from vcpe.host.shell import Host
+from vcpe.host.shell import Host, words
 from vcpe.node.placement import Placement
 from vcpe.node.site import LOCAL_SWITCH_MB, Site, socket_path
 from vcpe.node.switch import PortPlanner, SwitchPlan, plan_switch, start_switch
@@ -133,7 +133,9 @@ def _start_chain(host: Host, layout: Layout) -> None:
     for tap in (tap for vnf in vnfs for tap in vnf.taps):
         namespaces.create_tap(host, "chain", tap)
     for path, text in (file for vnf in vnfs for file in vnf.files.items()):
-        host.write(PurePosixPath(path), text)
+        # A firewall's rules are too long for a command line.
+        script = f"umask 022; {words('mkdir', '-p', PurePosixPath(path).parent)}; cat >{words(path)}"
+        host.output(script, f"write {path}", stdin=text)
     for vnf in (vnf for vnf in vnfs if vnf.before):
         host.output(vnf.before, f"configure {vnf.name}")
     if awake := [vnf.awake_cpu for vnf in vnfs if vnf.awake_cpu is not None]:
