@@ -43,6 +43,7 @@ def faults(claimed):
     return lambda _, send: list(proof.find_faults(chain, send))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("implementation", ["linux", "dpdk"])
 @pytest.mark.parametrize("function", [Firewall(), Nat(), SHAPER], ids=lambda it: it.kind)
 def test_a_function_that_works_is_proved(through, implementation, function):
@@ -64,6 +65,7 @@ def test_one_that_does_not_is_named(through, real, claimed, told):
     assert [words in fault for words, fault in zip(told, found, strict=True)] == [True] * len(told)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("implementation", ["linux", "dpdk"])
 def test_the_tester_answers_on_the_ports_that_a_nat_chose_and_loses_what_it_could_not_open(through, implementation):
     def act(device, send):

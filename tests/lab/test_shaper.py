@@ -25,6 +25,7 @@ def device(request, router_program, tmp_path):
         yield made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(64,), (64, 594, 64, 1518, 64, 594)], ids=["shorter than a call's", "mixed"])
 def test_with_bulk_at_twice_the_rate_calls_pass_and_the_line_is_full(device, tester_program, sizes):
     rates = {"from=0,to=1": SHAPER.upstream_bps, "from=1,to=0": SHAPER.downstream_bps}

@@ -69,3 +69,8 @@ def test_on_a_busy_machine_it_names_no_winner(tmp_path):
     told = " ".join(line.text for line in lines(tmp_path, lambda trial: [beside_load(*usual(trial))]))
     assert "which decides nothing: the machine was busy." in told
     assert not re.search("better|worse|cut|raised|later|earlier", told)
+
+
+def test_it_tells_of_a_device_that_sends_frames_twice(tmp_path):
+    found = lines(tmp_path, lambda trial: [steady(40_000, duplicates=700 * (trial.profile == "tuned"))])
+    assert [line.text for line in found if "delivered" in line.text] == ["tuned delivered 2,100 duplicates."]

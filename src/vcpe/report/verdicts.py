@@ -44,6 +44,8 @@ def _losses(run: Run, summary: Summary, name: str, overloads: bool) -> Iterator[
         times = [it.started_unix_ns for trial in run.trials if trial.profile == name for it in lossy_stretches(trial)]
         when = f", first in the interval from {clock_time(min(times))} UTC" if times else ""
         told.append(f"{name} lost {counted(lost, 'frame')}{' besides' * bool(shaped)}{when}.")
+    if copies := sum(cell.duplicates for cell in cells):
+        told.append(f"{name} delivered {counted(copies, 'duplicate')}.")
     if outages := [outage for cell in cells for outage in cell.outages]:
         longest = max(outages, key=lambda outage: outage.duration_ns)
         told.append(
