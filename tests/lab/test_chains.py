@@ -35,7 +35,7 @@ def test_calls_pass_a_full_line_in_an_order_that_no_shipped_campaign_has(no_lab,
     for voice, bulk in ((cell["streams"][way], cell["streams"][2 + way]) for cell in cells for way in (0, 1)):
         carried_bits = 8 * (voice["received"] * (218 + 20) + bulk["received"] * (594 + 20))
         assert carried_bits / SECONDS == pytest.approx(LINE_BPS, rel=0.05)
-        assert 20 * voice["latency_us"]["p50"] < bulk["latency_us"]["p50"]
+        assert 100 * voice["latency_us"]["p50"] < bulk["latency_us"]["p50"]
 
 
 def test_a_firewall_that_has_lost_its_rules_fails_the_run_before_any_trial(no_lab, tmp_path):

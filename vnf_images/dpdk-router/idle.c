@@ -19,6 +19,7 @@
 #define LONGEST_NAP_NS 1000000
 #define NAP_STEP_NS 200
 #define DOZE_AFTER_MS 100
+#define SHAPING_BLOCK_MS 1 /* well within a shaper's burst */
 #define LONGEST_BLOCK_MS 10 /* for the timers, and for a signal that another thread took */
 
 static bool
@@ -92,7 +93,8 @@ block(struct router *router)
 	set_interrupts(router, true);
 	/* A frame that came just before raised none. */
 	if (ports_poll(router) == 0)
-		(void)epoll_wait(router->interrupts, events, PORTS_MAX, LONGEST_BLOCK_MS);
+		(void)epoll_wait(router->interrupts, events, PORTS_MAX,
+				 router->shaper_backlog > 0 ? SHAPING_BLOCK_MS : LONGEST_BLOCK_MS);
 	set_interrupts(router, false);
 }
 
@@ -115,8 +117,6 @@ idle_wait(struct router *router)
 {
 	if (router->idle == IDLE_SPIN)
 		rte_pause();
-	else if (router->shaper_backlog > 0)
-		nap(router);
 	else if (router->idle == IDLE_BLOCK || (router->idle == IDLE_DOZE && is_silent(router)))
 		block(router);
 	else if (!linger(router))
