@@ -15,8 +15,10 @@ from vcpe.errors import InputError
 from vcpe.history.trend import find_trend
 from vcpe.precheck.rack import check_plan, check_rate
 from vcpe.records.node_view import HopLoss, NodeView
+from vcpe.report.checks import subject_text
 from vcpe.report.contents import chain_report
 from vcpe.report.exports import results_csv
+from vcpe.report.ratios import headline_ratios
 from vcpe.spec.functions import Firewall, Nat, PlainRouter, Shaper
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
@@ -136,7 +138,8 @@ def test_a_gate_judges_the_streams_that_it_names_and_otherwise_all(tmp_path):
     gates = [it | {"profiles": "tuned"} | chosen for chosen in ({"streams": "voice"}, {}) for it in limits]
     run = shaped_run(tmp_path, gates=gates)
     assert [it.state for it in summarise(run).gates] == ["passed"] * 4 + ["failed"] * 4
-    assert "bulk upstream" in chain_report(run).first_screen[1].text
+    subjects = [subject_text(it) for it in summarise(run).gates]
+    assert subjects[0::4] == ["loss of voice", "loss of bulk upstream"]
 
 
 def test_a_slowdown_of_the_voice_is_not_hidden_by_the_bulk(tmp_path):
@@ -167,6 +170,11 @@ def test_each_stream_has_its_figures_and_the_cell_those_of_the_worst(tmp_path):
     ]
     told = [line.text for line in report.first_screen]
     assert "Against baseline, the mean latency of voice in tuned was lower (0.20 times)." in told
+    plot = headline_ratios(run.record.campaign, report.summary)
+    assert [(it.label, it.tone) for it in plot.rows] == [
+        ("1 router, voice", "better"),
+        ("1 router, bulk", "inconclusive"),
+    ]
     (row, _) = csv.DictReader(io.StringIO(results_csv(run, report.summary)))
     assert (float(row["rate_pps"]), float(row["downstream_rate_pps"])) == (2000, 1000)
 

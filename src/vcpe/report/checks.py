@@ -36,10 +36,12 @@ def state_text(check: Check) -> str:
 
 def _stream_text(check: Check) -> str:
     """Which stream the figure is of, where that is worth saying."""
-    is_off = check.measure.is_share and check.value not in (None, check.measure.ideal)
-    if check.stream and (is_off or check.stream.endswith(tuple(f" {it}" for it in DIRECTIONS))):
+    is_off = check.value not in (None, check.measure.ideal)
+    if is_off and (check.stream or "").endswith(tuple(f" {it}" for it in DIRECTIONS)):
+        return f" of {check.stream}"
+    if is_off and check.measure.is_share:
         return f" {check.stream}"
-    return "".join(f" {word}" for word in (listed(check.streams) if check.streams else None, check.direction) if word)
+    return (f" of {listed(check.streams)}" if check.streams else "") + f" {check.direction}" * bool(check.direction)
 
 
 def subject_text(check: Check) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcpe.analysis.comparisons import Comparison
-from vcpe.analysis.summary import Summary
-from vcpe.report.wording import knob_text, place_text, ratio_columns
-from vcpe.spec.campaign import Campaign
+from vcpe.analysis.summary import STREAM, Summary
+from vcpe.report.wording import knob_text, place_text, ratio_columns, topology_text
+from vcpe.spec.campaign import Campaign, case_name
 
 _ROWS_MAX = 16
 _WIDEST = math.log(30)  # one wild interval must not squeeze the rest
@@ -45,10 +45,18 @@ def _plot(labelled: Sequence[tuple[str, Comparison]], left_out: int = 0) -> Plot
     return Plot(rows, place(0), left_out)
 
 
+def _label(found: Comparison) -> str:
+    if STREAM not in found.factors:
+        return place_text(found)
+    others = {name: level for name, level in found.factors.items() if name != STREAM}
+    return f"{topology_text(found.topology)}, {case_name(found.factors[STREAM], others)}"
+
+
 def headline_ratios(campaign: Campaign, summary: Summary) -> Plot:
     listed = [profile.name for profile in campaign.profiles if not profile.varies]
-    means = [it for it in summary.comparisons if it.metric == "latency_mean" and it.candidate in listed]
-    labelled = [(f"{it.candidate}, " * (len(listed) > 2) + place_text(it), it) for it in means]
+    every = summary.stream_comparisons or summary.comparisons
+    means = [it for it in every if it.metric == "latency_mean" and it.candidate in listed]
+    labelled = [(f"{it.candidate}, " * (len(listed) > 2) + _label(it), it) for it in means]
     return _plot(labelled[:_ROWS_MAX], max(0, len(labelled) - _ROWS_MAX))
 
 
