@@ -132,7 +132,7 @@ drive_build(char **argv)
 	static uint8_t data[FRAME_SIZE_MAX];
 	struct frame frame;
 	const struct flows flows = { { { 2, 0, 0, 0, 0, 1 }, 0xc6120001 }, { { 2, 0, 0, 0, 0, 2 }, 0xc6120102 },
-				   49184, (uint8_t)atoi(argv[1]), atoi(argv[5]) };
+				   49184, 49184, (uint8_t)atoi(argv[1]), atoi(argv[5]) };
 
 	frame_build(&frame, &flows, (unsigned int)atoi(argv[0]));
 	memset(data, 0x5a, sizeof(data));

@@ -35,7 +35,7 @@ main(int argc, char **argv)
 	for (int i = 0; i < FRAGMENTS_MAX; i++)
 		buffers[i] = pieces[i];
 	for (long round = atol(argv[2]); round > 0; round--) {
-		frame_build(&frame, &(struct flows){ .source_port = 7 }, .destination_port = 7 }, 1519 + (unsigned int)random() % 7500);
+		frame_build(&frame, &(struct flows){ .source_port = 7, .destination_port = 7 }, 1519 + (unsigned int)random() % 7500);
 		frame_copy(whole, &frame);
 		frame_sign(whole, &frame, 0, &(struct signature){ .tag = TAG, .sequence = (uint64_t)round });
 		fragments_cut(whole, frame.length, (uint16_t)round, buffers, lengths);

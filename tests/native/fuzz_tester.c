@@ -21,7 +21,7 @@ main(int argc, char **argv)
 		return 2;
 	srandom((unsigned int)atoi(argv[1]));
 	for (int i = 0; i < 3; i++) {
-		frame_build(&frame, &(struct flows){ .source_port = 7 }, .destination_port = 7 }, sizes[i]);
+		frame_build(&frame, &(struct flows){ .source_port = 7, .destination_port = 7 }, sizes[i]);
 		frame_copy(seeds[i], &frame);
 		frame_sign(seeds[i], &frame, 0, &(struct signature){ .tag = TAG });
 	}
