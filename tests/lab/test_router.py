@@ -13,6 +13,7 @@ from dpkt.ip import IP
 from dpkt.udp import UDP
 
 from support import wire
+from support.device import EAL
 from support.lab import background, run, sleeps, wait_for
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
@@ -24,7 +25,6 @@ route 198.19.0.0/17 via 198.18.1.10
 route 198.19.5.0/24 via 198.18.1.11
 route 198.19.5.128/25 via 198.18.1.12
 """
-EAL = ("--lcores=0@0", "--no-huge", "--legacy-mem", "--no-shconf", "-m", 128, "--no-pci", "--no-telemetry")
 ROUTER_MACS = {"lan": b"\2\0\0\0\0\xa0", "wan": b"\2\0\0\0\0\xa1"}
 HOST = "198.18.0.1"
 ip = socket.inet_aton
@@ -77,7 +77,7 @@ def start(router_program, tmp_path, monkeypatch):
         (tmp_path / "conf").write_text(config)
         devices = [f"--vdev=net_af_packet_{side},iface={side}" for side in ROUTER_MACS]
         files = [f"--config={tmp_path}/conf", f"--counters={tmp_path}/counters"]
-        return [*space.enter, router_program, *EAL, *devices, "--", *files, f"--idle={idle}"]
+        return [*space.enter, router_program, *EAL, "-m", 128, *devices, "--", *files, f"--idle={idle}"]
 
     monkeypatch.setitem(os.environ, "RUNTIME_DIRECTORY", str(tmp_path))
     with wire.namespace() as space:

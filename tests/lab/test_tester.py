@@ -236,7 +236,19 @@ def test_a_frame_counts_in_the_interval_that_it_was_sent_in(bench):
     assert [stream["too_late"] for stream in streams] == [0, 0, 0]
 
 
-def test_a_wait_outlasts_a_lost_connection(bench, tester_program, tmp_path):
+@pytest.fixture
+def plan(bench, tester_program):
+    return tester_module.Tester(
+        program=str(tester_program),
+        namespace=None,
+        ports={"lan": "a", "wan": "b"},
+        cpu=0,
+        spins=False,
+        enter=bench[0][:2],
+    )
+
+
+def test_a_wait_outlasts_a_lost_connection(plan, tmp_path):
     direct, lost = shell_host(tmp_path), []
 
     def flaky(command, stdin):
@@ -246,28 +258,12 @@ def test_a_wait_outlasts_a_lost_connection(bench, tester_program, tmp_path):
         return direct.run(command, stdin)
 
     host = dataclasses.replace(direct, run=flaky, lost_connection=(ConnectionResetError,))
-    plan = tester_module.Tester(
-        program=str(tester_program),
-        namespace=None,
-        ports={"lan": "a", "wan": "b"},
-        cpu=0,
-        spins=False,
-        enter=bench[0][:2],
-    )
     seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.traffic(1500))
     assert (len(lost), probe.passed(seen)) == (1, True)
 
 
-def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, tester_program, tmp_path):
+def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, plan, tmp_path):
     host, asked = shell_host(tmp_path), []
-    plan = tester_module.Tester(
-        program=str(tester_program),
-        namespace=None,
-        ports={"lan": "a", "wan": "b"},
-        cpu=0,
-        spins=False,
-        enter=bench[0][:2],
-    )
     traffic = probe.traffic(1500).model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
     bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")
     seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), traffic, lambda: not asked.append(1))

@@ -11,12 +11,12 @@ from dpkt.icmp6 import ICMP6
 from dpkt.tcp import TCP
 
 from support import ROOT, SANITIZERS
+from support.device import EAL
 from support.lab import succeed
 from support.packets import echo, ether_type, packet, udp, unreachable
 
 HERE, ROUTER = ROOT / "tests/native", ROOT / "vnf_images/dpdk-router"
 SETTINGS = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
-EAL = ("--lcores=0@0", "--no-huge", "--legacy-mem", "--no-shconf", "-m", 256, "--no-pci", "--no-telemetry")
 LAN, WAN = 0, 1
 PORTS = "port 198.18.0.2/24\nport 198.18.1.1/24\n"
 PORTS6 = "port 198.18.0.2/24 2001:2::2/64\nport 198.18.1.1/24 2001:2:0:1::1/64\n"
@@ -62,7 +62,7 @@ def fuzz_router(compile_c, tmp_path_factory):
         ports = [f"--vdev=net_null{number},no-rx=1" for number in (0, 1)]
         rest = (folder / "conf", folder / "counters", 1, rounds, *(frame.hex() for frame in frames))
         settings = SETTINGS | {"RUNTIME_DIRECTORY": str(folder)}
-        assert succeed(program, *EAL, *ports, "--", *rest, env=settings).split()[-1] == "0"
+        assert succeed(program, *EAL, "-m", 256, *ports, "--", *rest, env=settings).split()[-1] == "0"
         counters = json.loads((folder / "counters").read_text())
         return counters, {reason: count for reason, count in counters["drops"].items() if count}
 

@@ -1,6 +1,6 @@
 """Proving from outside that a chain's functions work, since one that only passes frames would measure well."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_interface
 
@@ -20,6 +20,8 @@ from vcpe.vnfs.stateful import denied_port
 _SECONDS, _FEW_PPS = 0.5, 40
 _UNOPENED_PORT = 9
 _RATE_MARGIN = 1.05
+
+Send = Callable[[Traffic], Measurement]
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,17 @@ def _rate_tests(chain: Running) -> Iterator[_Test]:
             yield _must_hold(direction, rate_bps, chain.mtu + HEADER_AND_FCS_BYTES)
 
 
-def find_faults(chain: Running, send: Callable[[Traffic], Measurement]) -> Iterator[str]:
+def _try_together(tests: Sequence[_Test], drain_s: float, send: Send) -> Iterator[str]:
+    seen = send(Traffic(streams=tuple(it.stream for it in tests), warmup_s=0, duration_s=_SECONDS, drain_s=drain_s))
+    for test, result in zip(tests, seen.streams, strict=True):
+        if fault := test.fault(result) if result.sent else f"The tester could not send {result.direction}.":
+            yield fault
+
+
+def find_faults(chain: Running, send: Send) -> Iterator[str]:
     """A full shaper would block what a firewall let through, so the rates are tried afterwards."""
     tests = list(_tests(chain))
-    rounds = [(tests[at : at + STREAMS_MAX], 0.3) for at in range(0, len(tests), STREAMS_MAX)]
-    for together, drain_s in (it for it in [*rounds, (list(_rate_tests(chain)), _SECONDS + 0.2)] if it[0]):
-        streams = tuple(test.stream for test in together)
-        seen = send(Traffic(streams=streams, warmup_s=0, duration_s=_SECONDS, drain_s=drain_s))
-        for test, result in zip(together, seen.streams, strict=True):
-            if fault := test.fault(result) if result.sent else f"The tester could not send {result.direction}.":
-                yield fault
+    for at in range(0, len(tests), STREAMS_MAX):
+        yield from _try_together(tests[at : at + STREAMS_MAX], 0.3, send)
+    if rates := list(_rate_tests(chain)):
+        yield from _try_together(rates, _SECONDS + 0.2, send)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.summary import STREAM, Summary
 from vcpe.report.tables import CELL, NO_TABLE, Table, where
@@ -31,7 +30,8 @@ def table(summary: Summary) -> Table:
 
 
 def bought(summary: Summary, profile: str) -> Iterator[str]:
-    means = [it for it in summary.stream_comparisons if (it.candidate, it.metric) == (profile, "latency_mean")]
+    every = [it for it in summary.stream_comparisons if it.candidate == profile]
+    means = [it for it in every if it.metric == "latency_mean"]
     for name, own in grouped(means, lambda it: it.factors[STREAM]).items():
         told = [
             f"{words} ({span([it.ratio for it in found], ratio)} times)"
@@ -39,10 +39,6 @@ def bought(summary: Summary, profile: str) -> Iterator[str]:
             for verdict, words in _VERDICTS.items()
             if (found := [it for it in own if it.verdict == verdict])
         ]
-        worse = {it.metric for it in summary.stream_comparisons if _is_worse(it, profile, name)} - {"latency_mean"}
+        worse = {it.metric for it in every if (it.factors[STREAM], it.verdict) == (name, "worse")} - {"latency_mean"}
         also = f" It is worse in {counted(len(worse), 'other figure')}." * bool(worse)
         yield f"Against {own[0].reference}, the mean latency of {name} in {profile} was {', and '.join(told)}.{also}"
-
-
-def _is_worse(found: Comparison, profile: str, name: str) -> bool:
-    return (found.candidate, found.factors[STREAM], found.verdict) == (profile, name, "worse")

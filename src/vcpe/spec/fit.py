@@ -5,7 +5,7 @@ from vcpe.spec.functions import Shaper, Stateful
 from vcpe.spec.options import Section
 from vcpe.spec.plan import Traffic, traffic_of
 from vcpe.spec.topology import Topology
-from vcpe.spec.units import FRAME_BYTES, WIRE_OVERHEAD_BYTES
+from vcpe.spec.units import LONGEST_ON_WIRE_BYTES
 
 
 def _check_expiry(keys: Section, topology: Topology, table: Stateful, traffic: Traffic) -> None:
@@ -21,11 +21,10 @@ def _check_expiry(keys: Section, topology: Topology, table: Stateful, traffic: T
 
 
 def _check_queue(keys: Section, topology: Topology, drain_s: float) -> None:
-    frame_bits = 8 * (FRAME_BYTES[-1] + WIRE_OVERHEAD_BYTES)
+    frame_bits = 8 * LONGEST_ON_WIRE_BYTES
     shapers = [it for it in topology.functions if isinstance(it, Shaper)]
-    if (
-        wait_s := sum(it.queue_frames * frame_bits / min(it.upstream_bps, it.downstream_bps) for it in shapers)
-    ) > drain_s:
+    wait_s = sum(it.queue_frames * frame_bits / min(it.upstream_bps, it.downstream_bps) for it in shapers)
+    if wait_s > drain_s:
         raise keys.error(
             "topologies",
             f"has {topology.name}, whose shaper may hold a frame for {wait_s:.1f} s, and after the drain of "

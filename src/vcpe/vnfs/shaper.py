@@ -3,15 +3,15 @@
 import json
 
 from vcpe.addresses import Addressing, Side
-from vcpe.records.node_view import Counters
+from vcpe.records.node_view import SHAPED, Counters
 from vcpe.spec.functions import Shaper
+from vcpe.spec.units import LONGEST_ON_WIRE_BYTES
 from vcpe.vnfs import router
 from vcpe.vnfs.base import Vnf
 
 _BURST_S = 0.01  # as in the DPDK program
 _UNSEEN_BYTES = 24  # the FCS, the preamble and the gap
-_LONGEST_ON_WIRE = 1538
-_QUEUES = {"10:": "shaped_ef", "20:": "shaped"}
+_QUEUES = {"10:": "shaped_ef", "20:": SHAPED}
 
 
 def _rates_bps(shaper: Shaper) -> dict[Side, int]:
@@ -19,13 +19,13 @@ def _rates_bps(shaper: Shaper) -> dict[Side, int]:
 
 
 def burst_bytes(rate_bps: int) -> int:
-    return max(round(rate_bps / 8 * _BURST_S), 2 * _LONGEST_ON_WIRE)
+    return max(round(rate_bps / 8 * _BURST_S), 2 * LONGEST_ON_WIRE_BYTES)
 
 
 def _tc_lines(side: Side, rate_bps: int, queue_frames: int) -> list[str]:
     """EF never has to borrow, and the rest has only what it can borrow. ARP and neighbour discovery pass by."""
     burst = burst_bytes(rate_bps)
-    ceiling = f"ceil {rate_bps} cburst {burst} overhead {_UNSEEN_BYTES} quantum {_LONGEST_ON_WIRE}"
+    ceiling = f"ceil {rate_bps} cburst {burst} overhead {_UNSEEN_BYTES} quantum {LONGEST_ON_WIRE_BYTES}"
     return [
         f"qdisc add dev {side} root handle 1: htb",
         f"class add dev {side} parent 1: classid 1:1 htb rate {rate_bps} burst {burst} {ceiling}",
