@@ -1,9 +1,9 @@
 ---
-# A branch office's line: ten calls, beside a backup that first leaves room and then sends twice what the line holds.
+# Two offices' lines: ten calls on each, beside a backup that first leaves room and then sends twice what the line holds.
 name: business-cpe
 profiles: [baseline, tuned]
 topologies:
-  - {name: branch, functions: [{firewall: {rules: 1000}}, nat, {shaper: {rate: 5 Mbps}}]}
+  - {name: branch, functions: [{firewall: {rules: 1000}}, nat, {shaper: {rate: 5 Mbps}}], tenants: 2}
 streams:
   voice: {frame: g711, rate: 10 calls, dscp: EF}
   backup: {frame: imix, rate: [2 Mbps, 10 Mbps], flows: 1000, spacing: poisson}

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "fragments.h"
+#include "nd.h"
 
 #define FIRST_UDP_PORT 49184 /* RFC 2544, appendix C */
 #define SECONDS_MAX (31 * 86400.0)
@@ -16,23 +17,26 @@
 static const char usage[] =
 	"usage: vcpe-tester --port PORT... --stream STREAM... --duration SECONDS [OPTION...] [-- EAL_OPTION...]\n"
 	"  --port device=NAME,address=IPV4,gateway=IPV4[,vlan=ID][,mac=MAC][,gateway-mac=MAC]\n"
+	"                      [,address6=IPV6,gateway6=IPV6]\n"
 	"  --stream from=PORT,to=PORT,pps=RATE,sizes=BYTES[:BYTES...][,KEY=VALUE...]\n"
 	"                      ports count from 0; sizes include the FCS\n"
 	"      dscp=N\n"
+	"      ipv6            between the ports' IPv6 addresses\n"
 	"      flows=N         source ports, used in turn\n"
 	"      port=N          the destination port, and the first source port\n"
 	"      answers         first open each flow from the other end, and send to where that came from\n"
-	"      spread=IPV4     each flow has its own destination, counting up from this\n"
+	"      spread=ADDRESS  each flow has its own destination, or for IPv6 its own /64, counting up from this\n"
 	"      at=NS[:NS...]   when each size is due, in a cycle that lasts sizes / pps\n"
 	"      poisson         random gaps with that mean, in place of even ones\n"
 	"      fragments       send what exceeds an MTU of 1500 as IP fragments\n"
 	"  --stream copy=STREAM,to=PORT\n"
 	"                      also count an earlier stream at this port; spread= gives that one its group\n"
+	"  --tenants N         so many of every port and stream, on VLANs that count up from each port's (1)\n"
 	"  --backend NAME      af_packet, or dpdk with its EAL's options (af_packet)\n"
 	"  --duration SECONDS  the measured window\n"
 	"  --warmup SECONDS    send for this long first, unmeasured (0)\n"
 	"  --drain SECONDS     longest wait for missing frames (2)\n"
-	"  --resolve SECONDS   longest wait for the gateways' ARP replies (3)\n"
+	"  --resolve SECONDS   longest wait for the gateways to answer (3)\n"
 	"  --spin              spin between frames; for a core of the tester's own\n"
 	"  --interval SECONDS  write a result this often, and not only at the end\n"
 	"  --writer-cpu CPU    where those are written; may be repeated\n"
@@ -92,6 +96,12 @@ parse_address(const char *what, const char *text, uint32_t *address)
 		return refuse(what, text, "an IPv4 address");
 	*address = ntohl(parsed.s_addr);
 	return true;
+}
+
+static bool
+parse_address6(const char *what, const char *text, uint8_t address[IP6_BYTES])
+{
+	return (text != NULL && inet_pton(AF_INET6, text, address) == 1) || refuse(what, text, "an IPv6 address");
 }
 
 static bool
@@ -157,11 +167,19 @@ parse_writer_cpu(const char *text, struct config *config)
 	return true;
 }
 
+static void
+make_room(struct config *config, unsigned int size)
+{
+	if (size > config->largest_size)
+		config->largest_size = size;
+}
+
 static bool
 parse_port(char *text, struct config *config)
 {
-	enum { DEVICE, ADDRESS, GATEWAY, VLAN, MAC, GATEWAY_MAC };
-	static char *const keys[] = { "device", "address", "gateway", "vlan", "mac", "gateway-mac", NULL };
+	enum { DEVICE, ADDRESS, GATEWAY, VLAN, MAC, GATEWAY_MAC, ADDRESS6, GATEWAY6 };
+	static char *const keys[] = { "device", "address", "gateway", "vlan", "mac", "gateway-mac", "address6", "gateway6",
+				      NULL };
 	bool ok = true;
 
 	if (config->port_count == PORTS_MAX)
@@ -189,8 +207,15 @@ parse_port(char *text, struct config *config)
 		case GATEWAY_MAC:
 			ok = port->gateway_known = parse_mac("gateway-mac", value, port->gateway_mac);
 			break;
+		case ADDRESS6:
+			ok = port->has_ipv6 = parse_address6("address6", value, port->address6);
+			make_room(config, ND_FRAME_BYTES + FCS_BYTES);
+			break;
+		case GATEWAY6:
+			ok = parse_address6("gateway6", value, port->gateway6);
+			break;
 		default:
-			ok = refuse("--port", value, "device, address, gateway, vlan, mac or gateway-mac");
+			ok = refuse("--port", value, "one of the keys that --help lists");
 		}
 	}
 	return ok && ((port->device && port->address && port->gateway) ||
@@ -213,21 +238,18 @@ enrol(struct config *config, unsigned int index, unsigned int original)
 	memset(stream->counted_by, STREAMS_MAX, sizeof(stream->counted_by));
 	if (to < PORTS_MAX)
 		sender->counted_by[to] = (uint8_t)index;
-	for (unsigned int i = 0; i < stream->size_count; i++) {
-		unsigned int size = stream->fragments && stream->sizes[i] > LARGEST_FRAGMENT ? LARGEST_FRAGMENT : stream->sizes[i];
-
-		if (size > config->largest_size)
-			config->largest_size = size;
-	}
+	for (unsigned int i = 0; i < stream->size_count; i++)
+		make_room(config, stream->fragments && stream->sizes[i] > LARGEST_FRAGMENT ? LARGEST_FRAGMENT : stream->sizes[i]);
 }
 
 static bool
 parse_stream(char *text, struct config *config)
 {
-	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY, POISSON, PORT, ANSWERS };
+	enum { FROM, TO, PPS, SIZES, DSCP, FLOWS, SPREAD, AT, FRAGMENTS, COPY, POISSON, PORT, ANSWERS, IPV6 };
 	static char *const keys[] = { "from", "to", "pps", "sizes", "dscp", "flows", "spread", "at", "fragments",
-				      "copy", "poisson", "port", "answers", NULL };
+				      "copy", "poisson", "port", "answers", "ipv6", NULL };
 	unsigned int dscp = 0, original = config->stream_count, port = FIRST_UDP_PORT + config->stream_count;
+	const char *spread = NULL;
 	bool ok = true;
 
 	if (config->stream_count == STREAMS_MAX)
@@ -258,7 +280,11 @@ parse_stream(char *text, struct config *config)
 			ok = parse_integer("flows", value, 1, FLOWS_MAX, &stream->flows);
 			break;
 		case SPREAD:
-			ok = parse_address("spread", value, &stream->spread);
+			stream->spreads = true;
+			spread = value;
+			break;
+		case IPV6:
+			stream->ipv6 = true;
 			break;
 		case AT:
 			ok = parse_offsets(value, stream);
@@ -285,14 +311,29 @@ parse_stream(char *text, struct config *config)
 	}
 	stream->dscp = (uint8_t)dscp;
 	stream->udp_port = (uint16_t)port;
+	if (ok && stream->spreads)
+		ok = stream->ipv6 ? parse_address6("spread", spread, stream->spread.address6) :
+				    parse_address("spread", spread, &stream->spread.address);
 	if (ok)
 		enrol(config, config->stream_count - 1, original);
 	return ok;
 }
 
 static bool
+fits_ipv6(const struct config *config, const struct stream_config *stream)
+{
+	for (unsigned int i = 0; i < stream->size_count; i++)
+		if (stream->sizes[i] < FRAME6_SIZE_MIN)
+			return false;
+	return config->ports[stream->from].has_ipv6 && config->ports[stream->to].has_ipv6 && !stream->fragments;
+}
+
+static bool
 is_complete(const struct config *config)
 {
+	for (unsigned int i = 0; config->tenants > 1 && i < config->port_count; i++)
+		if (config->ports[i].vlan == 0 || config->ports[i].vlan + config->tenants > VLAN_ID_MASK)
+			return refuse("--port", config->ports[i].device, "a vlan, with room above it for every tenant's");
 	for (unsigned int i = 0; i < config->stream_count; i++) {
 		const struct stream_config *stream = &config->streams[i];
 
@@ -306,8 +347,13 @@ is_complete(const struct config *config)
 			fprintf(stderr, "vcpe-tester: stream %u has more flows than there are ports below its own\n", i);
 			return false;
 		}
-		if (stream->answers && (stream->spread || stream->fragments || stream->copies)) {
+		if (stream->answers && (stream->spreads || stream->fragments || stream->copies)) {
 			fprintf(stderr, "vcpe-tester: stream %u answers, and so cannot have spread, fragments or a copy\n", i);
+			return false;
+		}
+		if (stream->ipv6 && !fits_ipv6(config, stream)) {
+			fprintf(stderr, "vcpe-tester: stream %u is IPv6, and so needs ports with an address6, sizes from %d on "
+				"and no fragments\n", i, FRAME6_SIZE_MIN);
 			return false;
 		}
 		if (stream->offset_count > 0 && stream->poisson) {
@@ -335,6 +381,8 @@ parse_option(struct config *config, int option)
 		return parse_port(optarg, config);
 	case 's':
 		return parse_stream(optarg, config);
+	case 't':
+		return parse_integer("--tenants", optarg, 1, TENANTS_MAX, &config->tenants);
 	case 'r':
 		return parse_seconds("--resolve", optarg, &config->resolve_ns);
 	case 'w':
@@ -372,6 +420,7 @@ config_parse(struct config *config, int argc, char **argv)
 	static const struct option options[] = {
 		{ "port", required_argument, NULL, 'p' },
 		{ "stream", required_argument, NULL, 's' },
+		{ "tenants", required_argument, NULL, 't' },
 		{ "resolve", required_argument, NULL, 'r' },
 		{ "warmup", required_argument, NULL, 'w' },
 		{ "duration", required_argument, NULL, 'd' },
@@ -387,6 +436,7 @@ config_parse(struct config *config, int argc, char **argv)
 	};
 
 	config->backend = &af_packet_backend;
+	config->tenants = 1;
 	config->resolve_ns = INT64_C(3000000000);
 	config->drain_ns = INT64_C(2000000000);
 	for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;)

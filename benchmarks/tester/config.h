@@ -6,21 +6,26 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "frame.h"
 #include "port.h"
 
 #define PORTS_MAX 8
 #define STREAMS_MAX 16
+#define TENANTS_MAX (SIGNATURE_TAGS / 2)
 #define SIZES_MAX 4096
 
 struct port_config {
 	const char *device;
 	uint32_t address;
 	uint32_t gateway;
+	bool has_ipv6;
+	uint8_t address6[IP6_BYTES];
+	uint8_t gateway6[IP6_BYTES];
 	bool gateway_known; /* by its MAC address, so it need not answer ARP */
 	uint8_t gateway_mac[MAC_BYTES];
 	bool has_mac; /* in place of the device's */
 	uint8_t mac[MAC_BYTES];
-	unsigned int vlan; /* 0 for untagged frames */
+	unsigned int vlan; /* the first tenant's; 0 for untagged frames */
 };
 
 struct stream_config {
@@ -29,6 +34,7 @@ struct stream_config {
 	bool is_copy; /* it sends nothing, and counts an earlier stream's frames at one more port */
 	uint32_t copies; /* a bit for each stream that is a copy of this one */
 	uint8_t counted_by[PORTS_MAX]; /* at each port: this stream, a copy, or STREAMS_MAX */
+	bool ipv6;
 	bool fragments;
 	bool poisson;
 	bool answers; /* its flows are first opened from the other end */
@@ -36,7 +42,8 @@ struct stream_config {
 	uint8_t dscp;
 	uint16_t udp_port;
 	unsigned int flows;
-	uint32_t spread; /* the first flow's destination, or 0 where all go to the far port's address */
+	bool spreads; /* or else all flows go to the far port's address */
+	struct station spread; /* the first flow's destination */
 	unsigned int size_count;
 	unsigned int sizes[SIZES_MAX]; /* sent in turn */
 	unsigned int offset_count; /* 0 for even spacing */
@@ -48,6 +55,7 @@ struct config {
 	int backend_argc; /* what follows "--", after the program's name */
 	char **backend_argv;
 	unsigned int largest_size;
+	unsigned int tenants; /* each has every port and every stream */
 	unsigned int port_count;
 	struct port_config ports[PORTS_MAX];
 	unsigned int stream_count;

@@ -39,17 +39,17 @@ sum_pseudo_header(const uint8_t *ip, uint32_t udp_bytes)
 	return sum_bytes(ip + 12, 8) + htobe16(IPPROTO_UDP) + htobe16((uint16_t)udp_bytes);
 }
 
-void
-frame_build(struct frame *frame, const struct flows *flows, unsigned int size)
+/* The payload may be cut short, where the rest is zeros. */
+static inline uint64_t
+sum_ip6(const uint8_t *ip, uint32_t payload_bytes)
+{
+	return sum_bytes(ip + IP6_SOURCE, 2 * IP6_BYTES + payload_bytes) + htobe16(ip[6]) + htobe16(load_be16(ip + 4));
+}
+
+static void
+build_ipv4(struct frame *frame, const struct flows *flows, uint16_t udp_bytes)
 {
 	uint8_t *ip = frame->headers + ETH_HEADER_BYTES;
-	uint8_t *udp = frame->headers + UDP_OFFSET;
-	uint16_t udp_bytes = (uint16_t)(size - FCS_BYTES - UDP_OFFSET);
-
-	*frame = (struct frame){ .length = size - FCS_BYTES, .spread = flows->spread };
-	memcpy(frame->headers, flows->destination.mac, MAC_BYTES);
-	memcpy(frame->headers + MAC_BYTES, flows->source.mac, MAC_BYTES);
-	store_be16(frame->headers + ETH_TYPE_OFFSET, ETH_TYPE_IPV4);
 
 	ip[0] = 0x45;
 	ip[1] = (uint8_t)(flows->dscp << 2);
@@ -61,11 +61,44 @@ frame_build(struct frame *frame, const struct flows *flows, unsigned int size)
 	store_be32(ip + 16, flows->destination.address);
 	frame->ip_sum = be16toh(fold(sum_bytes(ip, IP_HEADER_BYTES)));
 	store_be16(ip + 10, (uint16_t)~frame->ip_sum);
+	frame->udp_sum = be16toh(fold(sum_pseudo_header(ip, udp_bytes) + sum_bytes(ip + IP_HEADER_BYTES, UDP_HEADER_BYTES)));
+}
 
+static void
+build_ipv6(struct frame *frame, const struct flows *flows, uint16_t udp_bytes)
+{
+	uint8_t *ip = frame->headers + ETH_HEADER_BYTES;
+
+	store_be16(ip, (uint16_t)(0x6000 | flows->dscp << 6));
+	store_be16(ip + 4, udp_bytes);
+	ip[6] = IPPROTO_UDP;
+	ip[7] = FRAME_TTL;
+	memcpy(ip + IP6_SOURCE, flows->source.address6, IP6_BYTES);
+	memcpy(ip + IP6_DESTINATION, flows->destination.address6, IP6_BYTES);
+	frame->udp_sum = be16toh(fold(sum_ip6(ip, UDP_HEADER_BYTES)));
+}
+
+void
+frame_build(struct frame *frame, const struct flows *flows, unsigned int size)
+{
+	const uint8_t udp_offset = flows->ipv6 ? UDP6_OFFSET : UDP_OFFSET;
+	const uint16_t udp_bytes = (uint16_t)(size - FCS_BYTES - udp_offset);
+	uint8_t *udp = frame->headers + udp_offset;
+
+	*frame = (struct frame){ .length = size - FCS_BYTES, .udp_offset = udp_offset, .spread = flows->spread };
+	memcpy(frame->headers, flows->destination.mac, MAC_BYTES);
+	memcpy(frame->headers + MAC_BYTES, flows->source.mac, MAC_BYTES);
+	store_be16(frame->headers + ETH_TYPE_OFFSET, flows->ipv6 ? ETH_TYPE_IPV6 : ETH_TYPE_IPV4);
 	store_be16(udp, flows->source_port);
 	store_be16(udp + 2, flows->destination_port);
 	store_be16(udp + 4, udp_bytes);
-	frame->udp_sum = be16toh(fold(sum_pseudo_header(ip, udp_bytes) + sum_bytes(udp, UDP_HEADER_BYTES)));
+	(flows->ipv6 ? build_ipv6 : build_ipv4)(frame, flows, udp_bytes);
+}
+
+uint16_t
+frame_ip6_checksum(const uint8_t *ip)
+{
+	return (uint16_t)~be16toh(fold(sum_ip6(ip, load_be16(ip + 4))));
 }
 
 uint16_t
@@ -77,7 +110,11 @@ frame_ip_checksum(const uint8_t *ip)
 void
 frame_copy(uint8_t *data, const struct frame *frame)
 {
-	memcpy(data, frame->headers, sizeof(frame->headers));
+	enum { FIRST = 48 }; /* the shortest frame has no room for all of them */
+
+	memcpy(data, frame->headers, FIRST);
+	if (frame->length > FIRST + SIGNATURE_BYTES)
+		memcpy(data + FIRST, frame->headers + FIRST, sizeof(frame->headers) - FIRST);
 	if (frame->length > sizeof(frame->headers) + SIGNATURE_BYTES)
 		memset(data + sizeof(frame->headers), 0, frame->length - sizeof(frame->headers));
 }
@@ -96,13 +133,15 @@ frame_leave_to_offload(uint8_t *data, uint32_t length)
 static uint32_t
 set_flow(uint8_t *data, const struct frame *frame, uint32_t flow)
 {
-	uint8_t *ip = data + ETH_HEADER_BYTES;
+	const bool ipv4 = frame->udp_offset == UDP_OFFSET;
+	const unsigned int counted = ETH_HEADER_BYTES + (ipv4 ? 16 : IP6_DESTINATION + 4);
 
-	store_be16(data + UDP_OFFSET, (uint16_t)(load_be16(frame->headers + UDP_OFFSET) - flow));
+	store_be16(data + frame->udp_offset, (uint16_t)(load_be16(frame->headers + frame->udp_offset) - flow));
 	if (!frame->spread)
 		return 0xffff - flow;
-	store_be32(ip + 16, load_be32(frame->headers + ETH_HEADER_BYTES + 16) + flow);
-	store_be16(ip + 10, (uint16_t)~fold(frame->ip_sum + flow));
+	store_be32(data + counted, load_be32(frame->headers + counted) + flow);
+	if (ipv4)
+		store_be16(data + ETH_HEADER_BYTES + 10, (uint16_t)~fold(frame->ip_sum + flow));
 	return 0; /* the address gains what the port loses */
 }
 
@@ -126,7 +165,7 @@ frame_sign(uint8_t *data, const struct frame *frame, uint32_t flow, const struct
 	store_be16(tail + 4, (uint16_t)(signature->sequence >> 32));
 	store_be32(tail + 6, (uint32_t)signature->sequence);
 	store_be64(tail + 10, sent_ns);
-	store_be16(data + UDP_OFFSET + 6, checksum ? checksum : 0xffff);
+	store_be16(data + frame->udp_offset + 6, checksum ? checksum : 0xffff);
 }
 
 /* RFC 1624. */
@@ -154,6 +193,8 @@ frame_source(const uint8_t *data)
 {
 	const uint8_t *ip = data + ETH_HEADER_BYTES;
 
+	if (load_be16(data + ETH_TYPE_OFFSET) == ETH_TYPE_IPV6)
+		return (struct mapping){ UINT32_MAX, load_be16(data + UDP6_OFFSET) };
 	return (struct mapping){ load_be32(ip + 12), load_be16(ip + (ip[0] & 0x0fu) * 4) };
 }
 
@@ -168,13 +209,48 @@ is_intact(const uint8_t *ip, uint32_t header_bytes, uint32_t ip_bytes)
 		load_be16(udp + 6) == 0);
 }
 
+static inline bool
+is_of_trial(const uint8_t *tail, uint32_t first_tag)
+{
+	return (load_be32(tail) >> 8) - first_tag < SIGNATURE_TAGS;
+}
+
+static inline struct signature
+read_signature(const uint8_t *tail)
+{
+	return (struct signature){
+		.tag = load_be32(tail) >> 8,
+		.stream = tail[3] & ~WARMUP_BIT,
+		.warmup = tail[3] & WARMUP_BIT,
+		.sequence = (uint64_t)load_be16(tail + 4) << 32 | load_be32(tail + 6),
+		.sent_ns = (int64_t)load_be64(tail + 10),
+	};
+}
+
+static inline enum frame_verdict
+parse_ipv6(const uint8_t *data, uint32_t length, uint32_t first_tag, struct parsed_frame *parsed)
+{
+	const uint8_t *ip = data + ETH_HEADER_BYTES;
+	const uint32_t end = UDP6_OFFSET + load_be16(ip + 4);
+
+	if (load_be16(data + ETH_TYPE_OFFSET) != ETH_TYPE_IPV6 || ip[0] >> 4 != 6 || ip[6] != IPPROTO_UDP ||
+	    end > length || end < FRAME6_SIZE_MIN - FCS_BYTES || !is_of_trial(data + end - SIGNATURE_BYTES, first_tag))
+		return FRAME_FOREIGN;
+	if (frame_ip6_checksum(ip) != 0)
+		return FRAME_CORRUPT;
+	*parsed = (struct parsed_frame){ read_signature(data + end - SIGNATURE_BYTES), ip[7], load_be16(ip) >> 6 & 0x3f };
+	return FRAME_SIGNED;
+}
+
 enum frame_verdict
-frame_parse(const uint8_t *data, uint32_t length, uint32_t tag, struct parsed_frame *parsed)
+frame_parse(const uint8_t *data, uint32_t length, uint32_t first_tag, struct parsed_frame *parsed)
 {
 	enum { SMALLEST = IP_HEADER_BYTES + UDP_HEADER_BYTES + SIGNATURE_BYTES };
 
-	if (length < FRAME_SIZE_MIN - FCS_BYTES || load_be16(data + ETH_TYPE_OFFSET) != ETH_TYPE_IPV4)
+	if (length < FRAME_SIZE_MIN - FCS_BYTES)
 		return FRAME_FOREIGN;
+	if (load_be16(data + ETH_TYPE_OFFSET) != ETH_TYPE_IPV4)
+		return parse_ipv6(data, length, first_tag, parsed);
 
 	const uint8_t *ip = data + ETH_HEADER_BYTES;
 	uint32_t header_bytes = (ip[0] & 0x0fu) * 4;
@@ -188,21 +264,10 @@ frame_parse(const uint8_t *data, uint32_t length, uint32_t tag, struct parsed_fr
 
 	const uint8_t *tail = ip + ip_bytes - SIGNATURE_BYTES;
 
-	if (ip[9] != IPPROTO_UDP || load_be16(ip + 6) & IP_FRAGMENT_BITS || load_be32(tail) >> 8 != tag)
+	if (ip[9] != IPPROTO_UDP || load_be16(ip + 6) & IP_FRAGMENT_BITS || !is_of_trial(tail, first_tag))
 		return FRAME_FOREIGN;
 	if (!(smallest ? is_intact(ip, IP_HEADER_BYTES, SMALLEST) : is_intact(ip, header_bytes, ip_bytes)))
 		return FRAME_CORRUPT;
-
-	*parsed = (struct parsed_frame){
-		.signature = {
-			.tag = tag,
-			.stream = tail[3] & ~WARMUP_BIT,
-			.warmup = tail[3] & WARMUP_BIT,
-			.sequence = (uint64_t)load_be16(tail + 4) << 32 | load_be32(tail + 6),
-			.sent_ns = (int64_t)load_be64(tail + 10),
-		},
-		.ttl = ip[8],
-		.dscp = ip[1] >> 2,
-	};
+	*parsed = (struct parsed_frame){ read_signature(tail), ip[8], ip[1] >> 2 };
 	return FRAME_SIGNED;
 }

@@ -10,7 +10,7 @@
 static size_t
 interval_bytes(const struct trial *trial)
 {
-	return sizeof(struct interval) + trial->config->stream_count * sizeof(struct tally);
+	return sizeof(struct interval) + trial->stream_count * sizeof(struct tally);
 }
 
 static void
@@ -101,7 +101,7 @@ intervals_begin(struct trial *trial, int64_t began_ns)
 bool
 interval_all_arrived(const struct trial *trial, const struct interval *interval)
 {
-	for (unsigned int i = 0; i < trial->config->stream_count; i++)
+	for (unsigned int i = 0; i < trial->stream_count; i++)
 		if (interval->tallies[i].received < interval->tallies[i].sent)
 			return false;
 	return true;
@@ -121,7 +121,7 @@ intervals_review(struct trial *trial, int64_t now_ns)
 		trial->draining = trial->current;
 		trial->current = atomic_exchange(&trial->spare, NULL);
 		trial->draining->ended_ns = trial->current->began_ns = now_ns;
-		for (unsigned int i = 0; i < trial->config->stream_count; i++)
+		for (unsigned int i = 0; i < trial->stream_count; i++)
 			trial->current->tallies[i].first_sequence = trial->streams[i].next_sequence;
 		plan_boundary(trial, now_ns);
 	}

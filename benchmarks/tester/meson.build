@@ -5,10 +5,10 @@ project('vcpe-tester', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', language: 'c')
 
 # The core knows no I/O back end, so the tests drive it alone.
-core = files('arp.c', 'fragments.c', 'frame.c', 'histogram.c', 'meter.c', 'outages.c', 'pacer.c', 'schedule.c',
-  'sequence.c', 'tally.c')
-loop = files('config.c', 'intervals.c', 'main.c', 'opening.c', 'receiver.c', 'result.c', 'sender.c', 'trial.c',
-  'waiter.c', 'watch.c')
+core = files('arp.c', 'fragments.c', 'frame.c', 'histogram.c', 'meter.c', 'nd.c', 'outages.c', 'pacer.c',
+  'schedule.c', 'sequence.c', 'tally.c')
+loop = files('config.c', 'gateways.c', 'intervals.c', 'main.c', 'opening.c', 'receiver.c', 'result.c', 'sender.c',
+  'trial.c', 'waiter.c', 'watch.c')
 backends = files('card.c', 'port_af_packet.c', 'veth.c')
 libraries = [dependency('threads'), meson.get_compiler('c').find_library('m')]
 

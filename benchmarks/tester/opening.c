@@ -7,68 +7,44 @@
 #define BATCH 16 /* so few that a shaper's queue holds them */
 #define BATCH_WAIT_NS (50 * MILLISECOND)
 
-static uint32_t
-opener_tag(const struct trial *trial)
-{
-	return trial->tag % SIGNATURE_TAG_MAX + 1;
-}
-
 static bool
-send_opener(struct trial *trial, unsigned int index, uint32_t flow)
+send_opener(struct trial *trial, const struct stream *stream, uint32_t flow)
 {
-	const struct stream_config *wanted = &trial->config->streams[index];
-	const struct endpoint *from = &trial->endpoints[wanted->to];
-	const struct backend *backend = trial->config->backend;
-	struct flows ends = {
-		.source = from->self,
-		.destination = from->gateway,
-		.source_port = wanted->udp_port,
-		.destination_port = (uint16_t)(wanted->udp_port - flow),
-		.dscp = wanted->dscp,
-	};
+	const struct signature signature = { opener_tag(trial, stream->to->tenant), stream->number, false, flow, 0 };
+	struct flows ends = sender_flows(stream->wanted, stream->to, stream->from);
 	struct frame frame;
-	uint8_t *data;
+	uint8_t data[FRAME6_SIZE_MIN];
 
-	ends.destination.address = trial->endpoints[wanted->from].self.address;
-	frame_build(&frame, &ends, FRAME_SIZE_MIN);
-	if (!backend->lend(from->port, &data, 1))
-		return false;
+	ends.destination_port -= flow;
+	frame_build(&frame, &ends, ends.ipv6 ? FRAME6_SIZE_MIN : FRAME_SIZE_MIN);
 	frame_copy(data, &frame);
-	frame_sign(data, &frame, 0, &(struct signature){ opener_tag(trial), (uint8_t)index, false, flow, 0 });
-	if (backend->send(from->port, &frame.length, 1) != 1)
-		return false;
-	trial->current->ports[wanted->to].sent++;
-	return true;
+	frame_sign(data, &frame, 0, &signature);
+	return sender_send_one(trial, stream->to, data, frame.length);
 }
 
 bool
-opening_see(struct trial *trial, unsigned int port, const struct received_frame *frame)
+opening_see(struct trial *trial, const struct endpoint *at, const struct signature *signature, const uint8_t *data)
 {
-	struct parsed_frame parsed;
-
-	if (frame_parse(frame->data, frame->length, opener_tag(trial), &parsed) != FRAME_SIGNED ||
-	    parsed.signature.stream >= trial->config->stream_count)
+	if (signature->stream >= trial->config->stream_count)
 		return false;
 
-	const struct stream_config *wanted = &trial->config->streams[parsed.signature.stream];
-	struct stream *stream = &trial->streams[parsed.signature.stream];
+	struct stream *stream = &trial->streams[at->tenant * trial->config->stream_count + signature->stream];
 
-	if (!wanted->answers || wanted->from != port || parsed.signature.sequence >= wanted->flows)
+	if (!stream->wanted->answers || stream->from != at || signature->sequence >= stream->wanted->flows)
 		return false;
 
-	struct mapping *mapping = &stream->mappings[parsed.signature.sequence];
+	struct mapping *mapping = &stream->mappings[signature->sequence];
 
 	stream->opened += mapping->address == 0;
-	*mapping = frame_source(frame->data);
+	*mapping = frame_source(data);
 	return true;
 }
 
 /* It gives up when none has opened for as long as a gateway may take. The frames of the others are then lost. */
 static void
-open_stream(struct trial *trial, unsigned int index)
+open_stream(struct trial *trial, struct stream *stream)
 {
-	const uint32_t flows = trial->config->streams[index].flows;
-	struct stream *stream = &trial->streams[index];
+	const uint32_t flows = stream->wanted->flows;
 	int64_t give_up_ns = monotonic_ns() + trial->config->resolve_ns;
 
 	for (uint32_t flow = 0; stream->opened < flows && monotonic_ns() < give_up_ns;) {
@@ -77,7 +53,7 @@ open_stream(struct trial *trial, unsigned int index)
 		uint32_t sent = 0;
 
 		for (uint32_t seen = 0; seen < flows && sent < BATCH; seen++, flow = (flow + 1) % flows)
-			sent += stream->mappings[flow].address == 0 && send_opener(trial, index, flow);
+			sent += stream->mappings[flow].address == 0 && send_opener(trial, stream, flow);
 		do {
 			trial_idle_until(trial, deadline_ns);
 			receiver_poll(trial);
@@ -90,7 +66,7 @@ open_stream(struct trial *trial, unsigned int index)
 void
 opening_run(struct trial *trial)
 {
-	for (unsigned int i = 0; i < trial->config->stream_count; i++)
-		if (trial->config->streams[i].answers)
-			open_stream(trial, i);
+	for (unsigned int i = 0; i < trial->stream_count; i++)
+		if (trial->streams[i].wanted->answers)
+			open_stream(trial, &trial->streams[i]);
 }

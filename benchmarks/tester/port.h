@@ -14,17 +14,15 @@ struct port;
 
 struct port_options {
 	const char *device;
-	/*
-	 * Unless 0, the port tags what it sends and untags what it receives.
-	 * A frame of another VLAN arrives with a length of 0.
-	 */
-	unsigned int vlan;
+	bool tagged; /* it must receive the frames of any VLAN */
+	bool multicast; /* and those for any group */
 	unsigned int frame_bytes; /* the most that it must send and receive, without a tag */
 };
 
 struct received_frame {
 	const uint8_t *data; /* valid until the next receive() on the same port */
 	uint32_t length;
+	uint16_t vlan; /* whose tag was taken off, or 0 */
 	int64_t arrived_ns; /* on the back end's clock */
 };
 
@@ -39,9 +37,12 @@ struct backend {
 	int64_t (*now_ns)(void);
 	bool (*start)(int argc, char **argv); /* may be NULL */
 	struct port *(*open)(const struct port_options *options, uint8_t mac[MAC_BYTES]);
-	/* Gives room for a burst, or none. send() must follow, and returns how many of the first ones left. */
+	/*
+	 * Gives room for a burst, or none. send() must follow, and returns how many of the first ones left.
+	 * It tags them unless the VLAN is 0.
+	 */
 	bool (*lend)(struct port *port, uint8_t **buffers, unsigned int count);
-	unsigned int (*send)(struct port *port, const uint32_t *lengths, unsigned int count);
+	unsigned int (*send)(struct port *port, uint16_t vlan, const uint32_t *lengths, unsigned int count);
 	/* Like send(), it never blocks. */
 	unsigned int (*receive)(struct port *port, struct received_frame frames[RECEIVE_BURST]);
 	/* Frames that reached the port since the last call, but found no room. Another thread may ask. */

@@ -35,7 +35,6 @@ struct port {
 	uint64_t damaged; /* frames of bursts that did not leave whole */
 	const char *device;
 	uint64_t card_drops; /* when they were last read */
-	uint16_t vlan;
 	uint8_t *ring;
 	unsigned int slot_bytes;
 	unsigned int head; /* the oldest slot not yet given back */
@@ -59,8 +58,9 @@ set_option(int fd, int level, int name, int value)
 
 /* Returns the step that failed, with errno set, or NULL. */
 static const char *
-attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
+attach(struct port *port, const struct port_options *options, uint8_t mac[MAC_BYTES])
 {
+	const char *device = options->device;
 	const struct tpacket_req ring = {
 		.tp_block_size = RING_BLOCK_BYTES,
 		.tp_block_nr = RING_SLOTS * port->slot_bytes / RING_BLOCK_BYTES,
@@ -72,7 +72,10 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 		.sll_protocol = htons(ETH_P_ALL),
 		.sll_ifindex = (int)if_nametoindex(device),
 	};
-	const struct packet_mreq every_frame = { .mr_ifindex = address.sll_ifindex, .mr_type = PACKET_MR_PROMISC };
+	const struct packet_mreq more_frames = {
+		.mr_ifindex = address.sll_ifindex,
+		.mr_type = options->tagged ? PACKET_MR_PROMISC : PACKET_MR_ALLMULTI,
+	};
 	struct ifreq request = { 0 };
 
 	if (address.sll_ifindex == 0)
@@ -96,17 +99,17 @@ attach(struct port *port, const char *device, uint8_t mac[MAC_BYTES])
 		return "map the receive ring";
 	if (bind(port->fd, (const struct sockaddr *)&address, sizeof(address)) != 0)
 		return "bind to the interface";
-	/* Cards filter out the VLANs that the kernel has no interface for. This ends with the socket. */
-	if (port->vlan != 0 &&
-	    setsockopt(port->fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &every_frame, sizeof(every_frame)) != 0)
-		return "turn the card's VLAN filter off";
+	/* Cards filter out the VLANs and the groups that the kernel has no use for. This ends with the socket. */
+	if ((options->tagged || options->multicast) &&
+	    setsockopt(port->fd, SOL_PACKET, PACKET_ADD_MEMBERSHIP, &more_frames, sizeof(more_frames)) != 0)
+		return "turn the card's filter off";
 	port->device = device;
 	port->card_drops = card_drops(port->fd, device);
 	if (veth_is_behind(port->fd, device)) {
 		/* With the interface's own address, the host would also try to route every frame. */
 		mac[0] |= MAC_LOCAL_BIT;
 		mac[1] ^= 0xff;
-		if (port->vlan == 0)
+		if (!options->tagged)
 			port->burst_fd = veth_open_for_bursts(device);
 	}
 	return NULL;
@@ -136,14 +139,13 @@ port_open(const struct port_options *options, uint8_t mac[MAC_BYTES])
 	}
 	explicit_bzero(port, sizeof(*port));
 	port->fd = port->burst_fd = -1;
-	port->vlan = (uint16_t)options->vlan;
 	port->ring = MAP_FAILED;
 	for (unsigned int i = 0; i < SEND_BURST_MAX; i++)
 		port->messages[i].msg_hdr = (struct msghdr){ .msg_iov = &port->pieces[i], .msg_iovlen = 1 };
 	for (port->slot_bytes = SLOT_BYTES_MIN; port->slot_bytes < SLOT_HEADER_BYTES + options->frame_bytes;)
 		port->slot_bytes *= 2;
 
-	const char *failed_step = attach(port, device, mac);
+	const char *failed_step = attach(port, options, mac);
 
 	if (failed_step == NULL)
 		return port;
@@ -161,13 +163,13 @@ port_lend(struct port *port, uint8_t **buffers, unsigned int count)
 }
 
 static unsigned int
-port_send(struct port *port, const uint32_t *lengths, unsigned int count)
+port_send(struct port *port, uint16_t vlan, const uint32_t *lengths, unsigned int count)
 {
 	for (unsigned int i = 0; i < count; i++) {
 		uint8_t *frame = port->outgoing[i] + VLAN_TAG_BYTES;
 
-		port->pieces[i] = port->vlan == 0 ? (struct iovec){ frame, lengths[i] } :
-			(struct iovec){ push_vlan_tag(frame, port->vlan), lengths[i] + VLAN_TAG_BYTES };
+		port->pieces[i] = vlan == 0 ? (struct iovec){ frame, lengths[i] } :
+			(struct iovec){ push_vlan_tag(frame, vlan), lengths[i] + VLAN_TAG_BYTES };
 	}
 	if (count == 1)
 		return send(port->fd, port->pieces[0].iov_base, port->pieces[0].iov_len, 0) > 0;
@@ -214,7 +216,8 @@ port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 		__builtin_prefetch((const uint8_t *)slot_at(port, port->lent + SEND_BURST_MAX) + 64, 1);
 		frames[port->lent] = (struct received_frame){
 			.data = (const uint8_t *)slot + slot->tp_mac,
-			.length = vlan_of(slot) == port->vlan ? slot->tp_snaplen : 0,
+			.length = slot->tp_snaplen,
+			.vlan = vlan_of(slot),
 			.arrived_ns = slot->tp_sec * INT64_C(1000000000) + slot->tp_nsec,
 		};
 	}

@@ -20,7 +20,7 @@
 
 struct port {
 	uint16_t id;
-	uint16_t vlan;
+	bool tagged;
 	bool started;
 	struct rte_mempool *rx_pool;
 	struct rte_mempool *tx_pool; /* of buffers no larger than needed, which keeps them in the caches */
@@ -93,6 +93,8 @@ attach(struct port *port, const struct port_options *options, uint8_t mac[MAC_BY
 	if ((*status = rte_eth_dev_start(port->id)) != 0)
 		return "start it";
 	port->started = true;
+	if (options->multicast && (*status = rte_eth_allmulticast_enable(port->id)) != 0 && *status != -ENOTSUP)
+		return "turn its filter of groups off";
 	/* A card that pauses its neighbour turns loss into delay. Virtual ones have no such setting. */
 	if (rte_eth_dev_flow_ctrl_get(port->id, &pause) == 0 && pause.mode != RTE_ETH_FC_NONE) {
 		pause.mode = RTE_ETH_FC_NONE;
@@ -146,7 +148,7 @@ port_open(const struct port_options *options, uint8_t mac[MAC_BYTES])
 		perror(options->device);
 		return NULL;
 	}
-	port->vlan = (uint16_t)options->vlan;
+	port->tagged = options->tagged;
 
 	const char *failed_step = attach(port, options, mac, &status);
 
@@ -169,10 +171,10 @@ port_lend(struct port *port, uint8_t **buffers, unsigned int count)
 }
 
 static unsigned int
-port_send(struct port *port, const uint32_t *lengths, unsigned int count)
+port_send(struct port *port, uint16_t vlan, const uint32_t *lengths, unsigned int count)
 {
 	/* In software and into the headroom, so that every driver can. */
-	const unsigned int tag_bytes = port->vlan != 0 ? VLAN_TAG_BYTES : 0;
+	const unsigned int tag_bytes = vlan != 0 ? VLAN_TAG_BYTES : 0;
 
 	for (unsigned int i = 0; i < count; i++) {
 		struct rte_mbuf *buffer = port->outgoing[i];
@@ -182,7 +184,7 @@ port_send(struct port *port, const uint32_t *lengths, unsigned int count)
 		buffer->ol_flags = 0;
 	}
 	for (unsigned int i = 0; tag_bytes > 0 && i < count; i++)
-		push_vlan_tag(data_of(port->outgoing[i]), port->vlan);
+		push_vlan_tag(data_of(port->outgoing[i]), vlan);
 
 	unsigned int sent = rte_eth_tx_burst(port->id, 0, port->outgoing, (uint16_t)count);
 
@@ -192,7 +194,7 @@ port_send(struct port *port, const uint32_t *lengths, unsigned int count)
 
 /* Some drivers take the tag off themselves. */
 static void
-untag(const struct port *port, struct rte_mbuf *buffer, struct received_frame *frame)
+untag(struct rte_mbuf *buffer, struct received_frame *frame)
 {
 	uint8_t *data = rte_pktmbuf_mtod(buffer, uint8_t *);
 	uint16_t tag = buffer->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED ? buffer->vlan_tci : 0;
@@ -203,8 +205,7 @@ untag(const struct port *port, struct rte_mbuf *buffer, struct received_frame *f
 		frame->data = memmove(data + VLAN_TAG_BYTES, data, ETH_TYPE_OFFSET);
 		frame->length -= VLAN_TAG_BYTES;
 	}
-	if ((tag & VLAN_ID_MASK) != port->vlan)
-		frame->length = 0;
+	frame->vlan = tag & VLAN_ID_MASK;
 }
 
 static unsigned int
@@ -219,11 +220,11 @@ port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 	for (unsigned int i = 0; i < count; i++) {
 		const struct rte_mbuf *buffer = port->incoming[i];
 
-		frames[i] = (struct received_frame){ rte_pktmbuf_mtod(buffer, uint8_t *), buffer->data_len, arrived_ns };
+		frames[i] = (struct received_frame){ rte_pktmbuf_mtod(buffer, uint8_t *), buffer->data_len, 0, arrived_ns };
 		flags |= buffer->ol_flags;
 	}
-	for (unsigned int i = 0; (port->vlan != 0 || flags & RTE_MBUF_F_RX_VLAN_STRIPPED) && i < count; i++)
-		untag(port, port->incoming[i], &frames[i]);
+	for (unsigned int i = 0; (port->tagged || flags & RTE_MBUF_F_RX_VLAN_STRIPPED) && i < count; i++)
+		untag(port->incoming[i], &frames[i]);
 	return count;
 }
 

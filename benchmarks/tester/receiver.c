@@ -1,24 +1,5 @@
-/* Sorting what arrives into our frames, ARP and the rest. */
+/* Sorting what arrives into each tenant's own frames, those of another, and the rest. */
 #include "trial.h"
-
-static __attribute__((noinline)) void
-handle_unsigned(struct trial *trial, unsigned int port, const struct received_frame *frame)
-{
-	struct endpoint *endpoint = &trial->endpoints[port];
-	struct arp_message message;
-
-	if (!arp_parse(frame->data, frame->length, &message)) {
-		trial->current->ports[port].foreign += !opening_see(trial, port, frame);
-		return;
-	}
-	if (!endpoint->resolved && message.sender.address == endpoint->gateway.address) {
-		endpoint->gateway = message.sender;
-		endpoint->resolved = true;
-	}
-	/* If the reply cannot be sent, the router asks again. */
-	if (message.operation == ARP_REQUEST && message.target.address == endpoint->self.address)
-		(void)sender_send_arp(trial, endpoint, ARP_REPLY, &message.sender);
-}
 
 /* Frames that left together are of one interval. */
 static __attribute__((noinline)) void
@@ -26,16 +7,18 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 	int64_t arrived_ns)
 {
 	const struct signature *signature = &first->signature;
-	unsigned int index = signature->stream < trial->config->stream_count ?
-		trial->config->streams[signature->stream].counted_by[port] : STREAMS_MAX;
+	const struct config *config = trial->config;
+	const unsigned int own_first = (signature->tag - trial->tag) * config->stream_count;
+	const unsigned int number = signature->stream < config->stream_count ?
+		config->streams[signature->stream].counted_by[port] : STREAMS_MAX, index = own_first + number;
 
-	if (index == STREAMS_MAX ||
+	if (number == STREAMS_MAX ||
 	    (!signature->warmup && signature->sequence + count > trial->streams[index].next_sequence)) {
 		trial->current->ports[port].foreign += count;
 		return;
 	}
 
-	struct stream *sender = &trial->streams[signature->stream];
+	struct stream *sender = &trial->streams[own_first + signature->stream];
 
 	sender->unanswered = sender->silent_watches = 0;
 	if (signature->warmup)
@@ -48,7 +31,7 @@ measure(struct trial *trial, unsigned int port, const struct parsed_frame *first
 			   (int64_t)((uint64_t)arrived_ns - (uint64_t)signature->sent_ns) },
 		.count = count,
 		.ttl = first->ttl,
-		.remarked = first->dscp != trial->config->streams[index].dscp,
+		.remarked = first->dscp != sender->wanted->dscp,
 	};
 
 	if (tally->received == 0)
@@ -80,25 +63,40 @@ is_for(const struct station *self, const uint8_t *data)
 	return memcmp(data, self->mac, MAC_BYTES) == 0 || memcmp(data, "\x01\x00\x5e", 3) == 0;
 }
 
-/* A datagram arrives with its last fragment. */
+/* All but a whole, sound frame of a stream of the tenant on whose VLAN it came. */
 static __attribute__((noinline)) void
-handle_fragment(struct trial *trial, unsigned int port, const struct received_frame *frame)
+handle_other(struct trial *trial, unsigned int port, struct received_frame frame)
 {
+	const struct config *config = trial->config;
+	const unsigned int tenant = frame.vlan - config->ports[port].vlan;
+	struct port_counts *counts = &trial->current->ports[port];
 	struct parsed_frame parsed;
-	uint32_t length;
-	const uint8_t *whole = fragments_join(trial->endpoints[port].reassemblies, frame->data, &length);
 
-	if (whole == NULL)
+	if (tenant >= config->tenants) {
+		counts->foreign++;
+		return;
+	}
+	/* A datagram arrives with its last fragment. */
+	if (is_fragment(frame.data, frame.length) &&
+	    (frame.data = fragments_join(trial->devices[port].reassemblies, frame.data, &frame.length)) == NULL)
 		return;
 
-	enum frame_verdict verdict = frame_parse(whole, length, trial->tag, &parsed);
+	struct endpoint *endpoint = &trial->endpoints[tenant * config->port_count + port];
+	const enum frame_verdict verdict = frame_parse(frame.data, frame.length, trial->tag, &parsed);
 
 	if (verdict == FRAME_CORRUPT)
-		trial->current->ports[port].corrupt++;
-	else if (verdict == FRAME_FOREIGN || !is_for(&trial->endpoints[port].self, whole))
-		trial->current->ports[port].foreign++;
+		counts->corrupt++;
+	else if (verdict == FRAME_FOREIGN)
+		counts->foreign += !gateways_see(trial, endpoint, &frame);
+	else if (parsed.signature.tag == opener_tag(trial, tenant))
+		counts->foreign += !opening_see(trial, endpoint, &parsed.signature, frame.data);
+	else if (parsed.signature.tag == frame_tag(trial, tenant) && is_for(&endpoint->self, frame.data))
+		measure(trial, port, &parsed, 1, frame.arrived_ns);
+	else if (parsed.signature.tag == frame_tag(trial, tenant) ||
+		 (parsed.signature.tag - trial->tag) % TENANTS_MAX >= config->tenants)
+		counts->foreign++;
 	else
-		measure(trial, port, &parsed, 1, frame->arrived_ns);
+		counts->crossed++;
 }
 
 /* Not with ==, which the compiler joins into one wide load that then waits for the narrow stores before it. */
@@ -108,7 +106,8 @@ follows(const struct parsed_frame *frame, const struct parsed_frame *first, unsi
 	const struct signature *a = &frame->signature, *b = &first->signature;
 
 	return a->sequence == b->sequence + distance && a->sent_ns == b->sent_ns &&
-	       ((a->stream ^ b->stream) | (a->warmup ^ b->warmup) | (frame->ttl ^ first->ttl) | (frame->dscp ^ first->dscp)) == 0;
+	       ((a->tag ^ b->tag) | (a->stream ^ b->stream) | (a->warmup ^ b->warmup) | (frame->ttl ^ first->ttl) |
+		(frame->dscp ^ first->dscp)) == 0;
 }
 
 /* Each frame is read and checked. Those that differ only in their number are then counted in one step. */
@@ -116,20 +115,17 @@ static __attribute__((flatten)) void
 handle_burst(struct trial *trial, unsigned int port, const struct received_frame *frames, unsigned int count)
 {
 	const struct station self = trial->endpoints[port].self;
-	const uint32_t tag = trial->tag;
+	const uint32_t tag = trial->tag, first_vlan = trial->config->ports[port].vlan, tenants = trial->config->tenants;
 	struct parsed_frame first = { 0 }, parsed;
 	unsigned int alike = 0;
 	int64_t arrived_ns = 0;
 
 	for (const struct received_frame *frame = frames; frame < frames + count; frame++) {
-		enum frame_verdict verdict = frame_parse(frame->data, frame->length, tag, &parsed);
+		const uint32_t tenant = frame->vlan - first_vlan;
 
-		if (verdict == FRAME_CORRUPT) {
-			trial->current->ports[port].corrupt++;
-		} else if (verdict == FRAME_FOREIGN && is_fragment(frame->data, frame->length)) {
-			handle_fragment(trial, port, frame);
-		} else if (verdict == FRAME_FOREIGN || !is_for(&self, frame->data)) {
-			handle_unsigned(trial, port, frame);
+		if (frame_parse(frame->data, frame->length, tag, &parsed) != FRAME_SIGNED || tenant >= tenants ||
+		    parsed.signature.tag != tag + tenant || !is_for(&self, frame->data)) {
+			handle_other(trial, port, *frame);
 		} else if (alike > 0 && frame->arrived_ns == arrived_ns && follows(&parsed, &first, alike)) {
 			alike++;
 		} else {
@@ -151,7 +147,7 @@ receiver_poll(struct trial *trial)
 	bool more = false;
 
 	for (unsigned int port = 0; port < trial->config->port_count; port++) {
-		unsigned int count = trial->config->backend->receive(trial->endpoints[port].port, frames);
+		unsigned int count = trial->config->backend->receive(trial->devices[port].port, frames);
 
 		trial->current->ports[port].received += count;
 		handle_burst(trial, port, frames, count);

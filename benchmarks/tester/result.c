@@ -58,9 +58,32 @@ write_opening(const struct stream *stream, FILE *out)
 		return;
 	}
 	fprintf(out, "{\"flows_opened\":%" PRIu32, stream->opened);
-	if (stream->mappings[0].address != 0)
+	if (stream->mappings[0].address != 0 && !stream->wanted->ipv6)
 		fprintf(out, ",\"opened_from\":\"%s\"", inet_ntoa((struct in_addr){ htonl(stream->mappings[0].address) }));
 	fputc('}', out);
+}
+
+static void
+write_port(const struct trial *trial, unsigned int port, const struct port_counts *counts, uint64_t drops)
+{
+	unsigned int silent = 0;
+	uint64_t requests = 0;
+	bool arp_answered = true;
+
+	fputs("{\"silent_tenants\":[", trial->out);
+	for (unsigned int tenant = 0; tenant < trial->config->tenants; tenant++) {
+		const struct endpoint *endpoint = &trial->endpoints[tenant * trial->config->port_count + port];
+
+		requests += endpoint->requests;
+		arp_answered &= endpoint->resolved;
+		if (!(endpoint->resolved && endpoint->resolved6) && trial->config->tenants > 1)
+			fprintf(trial->out, "%s%u", silent ? "," : "", tenant + 1);
+		silent += !(endpoint->resolved && endpoint->resolved6);
+	}
+	fprintf(trial->out, "],\"resolved\":%s,\"lacks_ipv6\":%s,\"arp_requests\":%" PRIu64 ",\"dropped\":%" PRIu64
+		",\"corrupt\":%" PRIu64 ",\"foreign\":%" PRIu64 ",\"crossed\":%" PRIu64 ",\"sent\":%" PRIu64
+		",\"received\":%" PRIu64 "}", json_bool(silent == 0), json_bool(silent > 0 && arp_answered), requests, drops,
+		counts->corrupt, counts->foreign, counts->crossed, counts->sent, counts->received);
 }
 
 bool
@@ -72,7 +95,7 @@ result_write(struct trial *trial, const struct interval *interval, bool last)
 	FILE *out = trial->out;
 
 	for (unsigned int i = 0; i < config->port_count; i++)
-		if (!config->backend->take_drops(trial->endpoints[i].port, &drops[i]))
+		if (!config->backend->take_drops(trial->devices[i].port, &drops[i]))
 			return false;
 	fprintf(out, "{\"backend\":\"%s\",\"clock\":\"%s\",\"measured\":%s,\"last\":%s,\"started_unix_ns\":%" PRId64
 		",\"duration_ns\":%" PRId64 ",\"clock_step_ns\":%" PRId64 ",\"ports\":[", config->backend->name,
@@ -80,19 +103,17 @@ result_write(struct trial *trial, const struct interval *interval, bool last)
 		interval->began_ns + unix_offset_ns, interval->ended_ns - interval->began_ns,
 		clock_offset_ns - trial->clock_offset_ns);
 	trial->clock_offset_ns = clock_offset_ns;
-	for (unsigned int i = 0; i < config->port_count; i++)
-		fprintf(out, "%s{\"resolved\":%s,\"arp_requests\":%" PRIu64 ",\"dropped\":%" PRIu64 ",\"corrupt\":%" PRIu64
-			",\"foreign\":%" PRIu64 ",\"sent\":%" PRIu64 ",\"received\":%" PRIu64 "}", i ? "," : "",
-			json_bool(trial->endpoints[i].resolved), trial->endpoints[i].arp_requests, drops[i],
-			interval->ports[i].corrupt, interval->ports[i].foreign, interval->ports[i].sent,
-			interval->ports[i].received);
+	for (unsigned int i = 0; i < config->port_count; i++) {
+		fputs(i ? "," : "", out);
+		write_port(trial, i, &interval->ports[i], drops[i]);
+	}
 	fputs("],\"streams\":[", out);
-	for (unsigned int i = 0; i < config->stream_count; i++) {
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
 		fputs(i ? "," : "", out);
 		tally_write(&interval->tallies[i], unix_offset_ns - clock_offset_ns, out);
 	}
 	fputs("],\"openings\":[", out);
-	for (unsigned int i = 0; i < config->stream_count; i++) {
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
 		fputs(i ? "," : "", out);
 		write_opening(&trial->streams[i], out);
 	}

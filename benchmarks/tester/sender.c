@@ -3,36 +3,45 @@
 
 #include "trial.h"
 
+struct flows
+sender_flows(const struct stream_config *wanted, const struct endpoint *from, const struct endpoint *to)
+{
+	struct flows flows = {
+		.source = from->self,
+		.destination = wanted->spreads ? wanted->spread : to->self,
+		.source_port = wanted->udp_port,
+		.destination_port = wanted->udp_port,
+		.dscp = wanted->dscp,
+		.ipv6 = wanted->ipv6,
+		.spread = wanted->spreads,
+	};
+
+	memcpy(flows.destination.mac, (wanted->ipv6 ? from->gateway6 : from->gateway).mac, MAC_BYTES);
+	if (IN_MULTICAST(flows.destination.address)) {
+		store_be16(flows.destination.mac, 0x0100);
+		store_be32(flows.destination.mac + 2, 0x5e000000 | (flows.destination.address & 0x7fffff));
+	}
+	return flows;
+}
+
 void
 sender_prepare(struct trial *trial)
 {
 	const struct config *config = trial->config;
 	double total_pps = 0;
 
-	for (unsigned int i = 0; i < config->stream_count; i++)
-		total_pps += config->streams[i].pps;
-	for (unsigned int i = 0; i < config->stream_count; i++) {
-		const struct stream_config *wanted = &config->streams[i];
-		struct flows flows = {
-			.source = trial->endpoints[wanted->from].self,
-			.destination = trial->endpoints[wanted->from].gateway,
-			.source_port = wanted->udp_port,
-			.destination_port = wanted->udp_port,
-			.dscp = wanted->dscp,
-			.spread = wanted->spread != 0,
-		};
+	for (unsigned int i = 0; i < trial->stream_count; i++)
+		total_pps += trial->streams[i].wanted->pps;
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
+		struct stream *stream = &trial->streams[i];
+		const struct stream_config *wanted = stream->wanted;
+		const struct flows flows = sender_flows(wanted, stream->from, stream->to);
 
-		trial->streams[i].burst = total_pps >= config->backend->bursts_from_pps ? SEND_BURST_MAX : 1;
-		flows.destination.address = flows.spread ? wanted->spread : trial->endpoints[wanted->to].self.address;
-		if (IN_MULTICAST(flows.destination.address)) {
-			store_be16(flows.destination.mac, 0x0100);
-			store_be32(flows.destination.mac + 2, 0x5e000000 | (flows.destination.address & 0x7fffff));
-		}
+		stream->burst = total_pps >= config->backend->bursts_from_pps ? SEND_BURST_MAX : 1;
 		for (unsigned int j = 0; j < wanted->size_count; j++)
-			frame_build(&trial->streams[i].frames[j], &flows, wanted->sizes[j]);
-		trial->streams[i].pacer.pacing = wanted->poisson ?
-			pacing_poisson(wanted->pps, config->duration_ns, trial->tag * STREAMS_MAX + i,
-				       trial->streams[i].poisson_offsets_ns) :
+			frame_build(&stream->frames[j], &flows, wanted->sizes[j]);
+		stream->pacer.pacing = wanted->poisson ?
+			pacing_poisson(wanted->pps, config->duration_ns, trial->tag * STREAMS_MAX + i, stream->poisson_offsets_ns) :
 			(struct pacing){ wanted->pps, wanted->offset_count ? wanted->offsets_ns : NULL, wanted->offset_count };
 	}
 }
@@ -42,11 +51,11 @@ sender_begin(struct trial *trial, int64_t start_ns)
 {
 	const struct config *config = trial->config;
 
-	for (unsigned int i = 0; i < config->stream_count; i++) {
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
 		struct stream *stream = &trial->streams[i];
 		struct pacer *pacer = &stream->pacer;
 		/* Staggered, so that no stream always queues behind another in the tester. */
-		int64_t phase_ns = (int64_t)(1e9 / config->streams[i].pps * i / config->stream_count);
+		int64_t phase_ns = (int64_t)(1e9 / stream->wanted->pps * i / trial->stream_count);
 
 		pacer_init(pacer, pacer->pacing, start_ns + phase_ns, config->warmup_ns, config->duration_ns);
 		schedule_init(&stream->schedule, pacer);
@@ -73,9 +82,9 @@ send_fragments(struct trial *trial, unsigned int index, const struct slots *slot
 {
 	static uint8_t whole[FRAME_SIZE_MAX];
 	const struct backend *backend = trial->config->backend;
-	const struct stream_config *wanted = &trial->config->streams[index];
-	struct port *port = trial->endpoints[wanted->from].port;
 	struct stream *stream = &trial->streams[index];
+	const struct stream_config *wanted = stream->wanted;
+	struct port *port = trial->devices[wanted->from].port;
 	uint8_t *buffers[FRAGMENTS_MAX];
 	uint32_t lengths[FRAGMENTS_MAX];
 	unsigned int sent = 0;
@@ -90,7 +99,7 @@ send_fragments(struct trial *trial, unsigned int index, const struct slots *slot
 		signature->sent_ns = backend->now_ns();
 		frame_sign(whole, frame, 0, signature);
 		fragments_cut(whole, frame->length, ++trial->datagram_id, buffers, lengths);
-		left = backend->send(port, lengths, count);
+		left = backend->send(port, stream->from->vlan, lengths, count);
 		trial->current->ports[wanted->from].sent += left;
 		if (left < count)
 			break;
@@ -101,12 +110,14 @@ send_fragments(struct trial *trial, unsigned int index, const struct slots *slot
 static void
 update_copies(struct trial *trial, unsigned int index)
 {
+	const struct stream *stream = &trial->streams[index];
 	const struct tally *own = &trial->current->tallies[index];
 
-	for (uint32_t copies = trial->config->streams[index].copies; copies != 0; copies &= copies - 1) {
-		struct tally *tally = &trial->current->tallies[__builtin_ctz(copies)];
+	for (uint32_t copies = stream->wanted->copies; copies != 0; copies &= copies - 1) {
+		const unsigned int copy = index - stream->number + (unsigned int)__builtin_ctz(copies);
+		struct tally *tally = &trial->current->tallies[copy];
 
-		trial->streams[__builtin_ctz(copies)].next_sequence = trial->streams[index].next_sequence;
+		trial->streams[copy].next_sequence = stream->next_sequence;
 		tally->skipped = own->skipped;
 		tally->send_failures = own->send_failures;
 		tally->sent = own->sent;
@@ -117,14 +128,15 @@ __attribute__((flatten)) void
 sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 {
 	const struct backend *backend = trial->config->backend;
-	const struct stream_config *wanted = &trial->config->streams[index];
-	struct port *port = trial->endpoints[wanted->from].port;
 	struct stream *stream = &trial->streams[index];
+	const struct stream_config *wanted = stream->wanted;
+	struct port *port = trial->devices[wanted->from].port;
 	struct tally *tally = &trial->current->tallies[index];
-	struct signature signature = { trial->tag, (uint8_t)index, slots->warmup, stream->next_sequence, 0 };
+	struct signature signature = { frame_tag(trial, stream->from->tenant), stream->number, slots->warmup,
+				       stream->next_sequence, 0 };
 	const unsigned int count = slots->count, size_count = wanted->size_count, flow_count = wanted->flows;
 	unsigned int sent = 0, flow = stream->flow;
-	const struct mapping *mappings = stream->mappings;
+	const struct mapping *mappings = wanted->ipv6 ? NULL : stream->mappings;
 	const struct frame *frames[SEND_BURST_MAX];
 	uint8_t *buffers[SEND_BURST_MAX];
 	uint32_t lengths[SEND_BURST_MAX];
@@ -146,7 +158,7 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 				frame_redirect(buffers[i], mappings[flow]);
 			flow = flow + 1 < flow_count ? flow + 1 : 0;
 		}
-		sent = backend->send(port, lengths, count);
+		sent = backend->send(port, stream->from->vlan, lengths, count);
 		stream->flow = flow;
 		trial->current->ports[wanted->from].sent += sent;
 	}
@@ -162,18 +174,17 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 }
 
 bool
-sender_send_arp(const struct trial *trial, const struct endpoint *endpoint, enum arp_operation operation,
-		const struct station *target)
+sender_send_one(struct trial *trial, const struct endpoint *from, const uint8_t *frame, uint32_t length)
 {
 	const struct backend *backend = trial->config->backend;
-	const uint32_t length = ARP_FRAME_BYTES;
-	uint8_t *frame;
+	struct port *port = trial->devices[from->port].port;
+	uint8_t *buffer;
 
-	if (!backend->lend(endpoint->port, &frame, 1))
+	if (!backend->lend(port, &buffer, 1))
 		return false;
-	arp_build(frame, &(struct arp_message){ operation, endpoint->self, *target });
-	if (backend->send(endpoint->port, &length, 1) != 1)
+	memcpy(buffer, frame, length);
+	if (backend->send(port, from->vlan, &length, 1) != 1)
 		return false;
-	trial->current->ports[endpoint - trial->endpoints].sent++;
+	trial->current->ports[from->port].sent++;
 	return true;
 }

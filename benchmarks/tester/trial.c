@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-/* The first port asks twice as often as the others, so that a switch's counters tell where its cable leads. */
-#define ARP_RETRY_NS (25 * MILLISECOND)
 #define LINGER_NS (50 * MILLISECOND) /* for duplicates of the last frames */
 
 void
@@ -14,33 +12,6 @@ trial_idle_until(struct trial *trial, int64_t deadline_ns)
 	waiter_wait(&trial->waiter);
 }
 
-static bool
-resolve_gateways(struct trial *trial)
-{
-	int64_t ask_ns = monotonic_ns(), deadline_ns = ask_ns + trial->config->resolve_ns;
-
-	for (unsigned int turn = 0;;) {
-		int64_t now_ns = monotonic_ns();
-		bool resolved = true;
-
-		receiver_poll(trial);
-		for (unsigned int i = 0; i < trial->config->port_count; i++) {
-			struct endpoint *endpoint = &trial->endpoints[i];
-
-			resolved &= endpoint->resolved;
-			if (!endpoint->resolved && now_ns >= ask_ns && (i == 0 || turn % 2 == 0))
-				endpoint->arp_requests += sender_send_arp(trial, endpoint, ARP_REQUEST, &endpoint->gateway);
-		}
-		if (resolved || now_ns >= deadline_ns)
-			return resolved;
-		if (now_ns >= ask_ns) {
-			ask_ns = now_ns + ARP_RETRY_NS;
-			turn++;
-		}
-		trial_idle_until(trial, ask_ns);
-	}
-}
-
 /*
  * Sending comes last before sleeping: on a shared core, any work that followed
  * a send would hold up the frame just sent.
@@ -48,12 +19,20 @@ resolve_gateways(struct trial *trial)
 static void
 send_streams(struct trial *trial)
 {
-	unsigned int count = trial->config->stream_count;
+	const unsigned int count = trial->stream_count;
+	static int64_t dues_ns[TENANTS_MAX * STREAMS_MAX];
+	static struct {
+		unsigned int stream;
+		struct slots slots;
+	} taken[TENANTS_MAX * STREAMS_MAX];
 
+	memset(taken, 0, count * sizeof(*taken));
+	for (unsigned int i = 0; i < count; i++)
+		dues_ns[i] = trial->streams[i].wanted->is_copy ? INT64_MAX : pacer_due_ns(&trial->streams[i].pacer);
 	for (int64_t due_ns = 0; due_ns != INT64_MAX;) {
 		bool more = receiver_poll(trial);
 		int64_t now_ns = monotonic_ns();
-		struct slots slots[STREAMS_MAX];
+		unsigned int taken_count = 0;
 
 		if (now_ns >= trial->review_ns) {
 			if (trial->write_failed)
@@ -64,21 +43,19 @@ send_streams(struct trial *trial)
 			return;
 		due_ns = INT64_MAX;
 		for (unsigned int i = 0; i < count; i++) {
-			if (trial->config->streams[i].is_copy) {
-				slots[i] = (struct slots){ 0 };
-				continue;
+			if (dues_ns[i] <= now_ns) {
+				struct stream *stream = &trial->streams[i];
+
+				taken[taken_count].stream = i;
+				taken[taken_count++].slots = pacer_take(&stream->pacer, now_ns, stream->burst);
+				dues_ns[i] = pacer_due_ns(&stream->pacer);
 			}
-			slots[i] = pacer_take(&trial->streams[i].pacer, now_ns, trial->streams[i].burst);
-
-			int64_t own_ns = pacer_due_ns(&trial->streams[i].pacer);
-
-			due_ns = own_ns < due_ns ? own_ns : due_ns;
+			due_ns = dues_ns[i] < due_ns ? dues_ns[i] : due_ns;
 		}
 		if (!more)
 			waiter_arm(&trial->waiter, now_ns, due_ns);
-		for (unsigned int i = 0; i < count; i++)
-			if (slots[i].count > 0 || slots[i].skipped > 0)
-				sender_send(trial, i, &slots[i]);
+		for (unsigned int i = 0; i < taken_count; i++)
+			sender_send(trial, taken[i].stream, &taken[i].slots);
 		waiter_wait(&trial->waiter);
 	}
 }
@@ -103,7 +80,7 @@ drain(struct trial *trial)
 static void
 end_outages(struct trial *trial)
 {
-	for (unsigned int i = 0; i < trial->config->stream_count; i++)
+	for (unsigned int i = 0; i < trial->stream_count; i++)
 		outages_see(&trial->current->tallies[i].outages, &trial->streams[i].front,
 			    trial->streams[i].next_sequence, 0, trial->ends_ns + trial->clock_offset_ns);
 }
@@ -112,7 +89,7 @@ bool
 trial_run(struct trial *trial)
 {
 	trial->current->began_ns = trial->ends_ns = monotonic_ns();
-	trial->measured = resolve_gateways(trial);
+	trial->measured = gateways_resolve(trial);
 	if (trial->measured) {
 		opening_run(trial);
 		sender_prepare(trial);
@@ -129,25 +106,39 @@ trial_run(struct trial *trial)
 }
 
 static bool
-open_ports(struct trial *trial)
+open_port(struct trial *trial, unsigned int index)
 {
 	const struct config *config = trial->config;
+	const struct port_config *wanted = &config->ports[index];
+	const struct port_options options = { wanted->device, wanted->vlan != 0, wanted->has_ipv6,
+					      config->largest_size - FCS_BYTES };
+	struct endpoint endpoint = {
+		.port = index,
+		.vlan = (uint16_t)wanted->vlan,
+		.self.address = wanted->address,
+		.gateway.address = wanted->gateway,
+		.resolved = wanted->gateway_known,
+		.resolved6 = wanted->gateway_known || !wanted->has_ipv6,
+	};
 
-	for (unsigned int i = 0; i < config->port_count; i++) {
-		struct endpoint *endpoint = &trial->endpoints[i];
-		const struct port_options options = { config->ports[i].device, config->ports[i].vlan,
-						    config->largest_size - FCS_BYTES };
+	memcpy(endpoint.gateway.mac, wanted->gateway_mac, MAC_BYTES);
+	memcpy(endpoint.gateway6.mac, wanted->gateway_mac, MAC_BYTES);
+	memcpy(endpoint.gateway6.address6, wanted->gateway6, IP6_BYTES);
+	memcpy(endpoint.self.address6, wanted->address6, IP6_BYTES);
+	trial->devices[index].port = config->backend->open(&options, endpoint.self.mac);
+	if (wanted->has_mac)
+		memcpy(endpoint.self.mac, wanted->mac, MAC_BYTES);
+	for (; endpoint.tenant < config->tenants; endpoint.tenant++, endpoint.vlan++)
+		trial->endpoints[endpoint.tenant * config->port_count + index] = endpoint;
+	return trial->devices[index].port != NULL;
+}
 
-		endpoint->self.address = config->ports[i].address;
-		endpoint->gateway.address = config->ports[i].gateway;
-		endpoint->resolved = config->ports[i].gateway_known;
-		memcpy(endpoint->gateway.mac, config->ports[i].gateway_mac, MAC_BYTES);
-		endpoint->port = config->backend->open(&options, endpoint->self.mac);
-		if (endpoint->port == NULL)
+static bool
+open_ports(struct trial *trial)
+{
+	for (unsigned int i = 0; i < trial->config->port_count; i++)
+		if (!open_port(trial, i))
 			return false;
-		if (config->ports[i].has_mac)
-			memcpy(endpoint->self.mac, config->ports[i].mac, MAC_BYTES);
-	}
 	return true;
 }
 
@@ -158,17 +149,27 @@ choose_tag(struct trial *trial)
 		perror("vcpe-tester: getrandom");
 		return false;
 	}
-	trial->tag = trial->tag % SIGNATURE_TAG_MAX + 1;
+	trial->tag = trial->tag % (SIGNATURE_TAG_MAX - SIGNATURE_TAGS) + 1;
 	return true;
 }
 
 static bool
-make_mappings(struct trial *trial)
+make_streams(struct trial *trial)
 {
-	for (unsigned int i = 0; i < trial->config->stream_count; i++) {
-		const struct stream_config *wanted = &trial->config->streams[i];
+	const struct config *config = trial->config;
 
-		if (wanted->answers && (trial->streams[i].mappings = calloc(wanted->flows, sizeof(struct mapping))) == NULL) {
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
+		struct endpoint *endpoints = &trial->endpoints[i / config->stream_count * config->port_count];
+		const struct stream_config *wanted = &config->streams[i % config->stream_count];
+		struct stream *stream = &trial->streams[i];
+
+		stream->wanted = wanted;
+		stream->number = (uint8_t)(i % config->stream_count);
+		stream->from = &endpoints[wanted->from];
+		stream->to = &endpoints[wanted->to];
+		if ((stream->frames = calloc(wanted->size_count, sizeof(struct frame))) == NULL ||
+		    (wanted->answers && (stream->mappings = calloc(wanted->flows, sizeof(struct mapping))) == NULL) ||
+		    (wanted->poisson && (stream->poisson_offsets_ns = calloc(POISSON_CYCLE_MAX, sizeof(int64_t))) == NULL)) {
 			perror("vcpe-tester");
 			return false;
 		}
@@ -179,7 +180,7 @@ make_mappings(struct trial *trial)
 struct trial *
 trial_open(const struct config *config)
 {
-	size_t bytes = sizeof(struct trial) + config->stream_count * sizeof(struct stream);
+	size_t bytes = sizeof(struct trial) + config->tenants * config->stream_count * sizeof(struct stream);
 	struct trial *trial = malloc(bytes);
 
 	if (trial == NULL) {
@@ -189,11 +190,12 @@ trial_open(const struct config *config)
 	/* Unlike calloc, this touches every page, so none faults in the measured window. */
 	explicit_bzero(trial, bytes);
 	trial->config = config;
+	trial->stream_count = config->tenants * config->stream_count;
 
 	enum waiting waiting = config->spin ? WAIT_SPINNING : config->backend->polled ? WAIT_NAPPING : WAIT_SLEEPING;
 
 	if (waiter_open(&trial->waiter, waiting) && choose_tag(trial) && open_ports(trial) && result_open(trial) &&
-	    make_mappings(trial) && intervals_open(trial) && watch_open())
+	    make_streams(trial) && intervals_open(trial) && watch_open())
 		return trial;
 	trial_close(trial);
 	return NULL;
@@ -204,10 +206,13 @@ trial_close(struct trial *trial)
 {
 	intervals_close(trial);
 	for (unsigned int i = 0; i < trial->config->port_count; i++)
-		if (trial->endpoints[i].port != NULL)
-			trial->config->backend->close(trial->endpoints[i].port);
-	for (unsigned int i = 0; i < trial->config->stream_count; i++)
+		if (trial->devices[i].port != NULL)
+			trial->config->backend->close(trial->devices[i].port);
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
+		free(trial->streams[i].frames);
 		free(trial->streams[i].mappings);
+		free(trial->streams[i].poisson_offsets_ns);
+	}
 	waiter_close(&trial->waiter);
 	free(trial);
 }

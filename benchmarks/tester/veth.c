@@ -50,7 +50,7 @@ veth_send_burst(int *fd, const struct iovec *frames, unsigned int count)
 	} whole;
 	const size_t payload_bytes = frames[0].iov_len - HEADERS_BYTES, length = HEADERS_BYTES + count * payload_bytes;
 
-	if (length > sizeof(whole.frame))
+	if (length > sizeof(whole.frame) || load_be16((uint8_t *)frames[0].iov_base + ETH_TYPE_OFFSET) != ETH_TYPE_IPV4)
 		return BURST_UNSENT;
 	memcpy(whole.frame, frames[0].iov_base, HEADERS_BYTES);
 	for (unsigned int i = 0; i < count; i++) {

@@ -44,7 +44,7 @@ watch_review(struct trial *trial, int64_t now_ns)
 {
 	bool is_silent = false;
 
-	for (unsigned int i = 0; i < trial->config->stream_count; i++) {
+	for (unsigned int i = 0; i < trial->stream_count; i++) {
 		struct stream *stream = &trial->streams[i];
 
 		stream->silent_watches += stream->unanswered > 0;

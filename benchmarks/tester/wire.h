@@ -10,15 +10,18 @@
 #define ETH_HEADER_BYTES 14
 #define ETH_TYPE_OFFSET 12
 #define ETH_TYPE_IPV4 0x0800
+#define ETH_TYPE_IPV6 0x86dd
 #define ETH_TYPE_VLAN 0x8100
 #define VLAN_TAG_BYTES 4
 #define VLAN_ID_MASK 0x0fff
 #define FCS_BYTES 4
+#define IP6_BYTES 16
 
-/* One end of a link. The address is in host order. */
+/* One end of a link. The IPv4 address is in host order. */
 struct station {
 	uint8_t mac[MAC_BYTES];
 	uint32_t address;
+	uint8_t address6[IP6_BYTES];
 };
 
 static inline uint16_t

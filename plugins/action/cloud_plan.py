@@ -26,4 +26,6 @@ class ActionModule(CheckModeAction):
             return outcome | {"build": False}
         if not machine.vars.is_foreign:
             parts.clear(self.host, "chain")
-        return outcome | {"changed": True, "build": True, "stock": stock.make_room(cloud, plan).plain()}
+        found = stock.make_room(cloud, plan).image_ids
+        lacking = [it.plain() for it in plan.images if it.built and found[it.name] is None]
+        return outcome | {"changed": True, "build": True, "images_to_fetch": lacking}

@@ -13,6 +13,6 @@ class ActionModule(LabAction):
         """With patience for VNFs that are booting, it repeats until frames pass."""
         deadline = time.monotonic() + patience_s
         while True:
-            seen = measure(self.host, tester, list(chain.endpoints), probe.traffic(chain.mtu, chain.functions))
+            seen = measure(self.host, tester, list(chain.endpoints), probe.traffic(chain))
             if probe.passed(seen) or time.monotonic() >= deadline:
                 return {"measurement": seen.plain(), "passed": probe.passed(seen)}

@@ -9,7 +9,7 @@ import yaml
 
 import vcpe
 from support.cloud import ADDRESSES, NODES, SECRETS, on, play, resources
-from support.lab import BIN, VCPE, giving_way, run, succeed, summary, wait_for
+from support.lab import BIN, VCPE, check_emulated_cpe, giving_way, run, succeed, summary, wait_for
 from support.proxy import PROXY_VARIABLES, recorder, without_proxies
 
 pytestmark = pytest.mark.lab
@@ -180,3 +180,8 @@ def test_a_queue_that_neutron_unpinned_and_a_tap_that_the_switch_put_down_are_me
     play("vnfs")
     assert "pmd-rxq-affinity" in on("tuned-1", f"ovs-vsctl get Interface {port} other_config")
     assert tap in on("baseline-1", "ip link show up")
+
+
+def test_the_short_business_cpe_runs_on_novas_servers(site_log, tmp_path):
+    succeed(VCPE, "run", "emulated-cpe", "-i", "local-openstack", "-o", tmp_path / "run", "--strict", timeout=2400)
+    check_emulated_cpe(tmp_path / "run", "openstack")

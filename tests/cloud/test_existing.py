@@ -108,7 +108,7 @@ def other_project(emptied, admin):
     sdk, tag = connect(new_project(admin, "other")), "vcpe-baseline-1"
     machine = server(**EXISTING | {"cloud_host": "baseline-1", "router": {"size": ONE_VCPU}})
     plan = plan_chain(machine, shipped_profile("baseline"), parse_topology("single"), {"linux": str(our_linux_image())})
-    image, _ = (tiny_image(sdk, plan.image.name, tags=[tag], visibility="public") for _ in range(2))
+    image, _ = (tiny_image(sdk, plan.images[0].name, tags=[tag], visibility="public") for _ in range(2))
     name = plan.flavors[0].name
     flavor = sdk.compute.create_flavor(id=name, name=name, description=tag, vcpus=1, ram=40_000, disk=1)
     sdk.network.create_port(
@@ -265,6 +265,24 @@ def test_a_users_own_image_routes_in_a_chain_of_three(command, vendor_image, tmp
     assert done.returncode == 0, done.said
     (trial,) = (trial for trial in vcpe.load_run(tmp_path / "run").trials if trial.valid)
     assert (trial.audit.router, {stream.hops for stream in trial.streams}) == ("vendor.qcow2", {(3, 3)})
+
+
+def test_it_stands_beside_our_functions_and_is_not_taken_for_one(command, vendor_image, tmp_path):
+    def run_with(places):
+        topology = {"name": "mixed", "functions": ["router", {"firewall": {"rules": 2000}}, "router"]}
+        campaign = campaign_file(tmp_path, profiles="baseline", topologies=topology, rate="50 pps", duration="2 s")
+        networks = vlans("baseline-1", 100) | {"inner": {"physnet": "baseline-1-inner", "vlans": [300, 301]}}
+        router = vendor(vendor_image, HERE / "vendor.j2", places=places)
+        return command(
+            "run", campaign, "-o", tmp_path / str(places), baseline={"lab_router": router, "lab_networks": networks}
+        )
+
+    done = run_with(3)
+    assert done.returncode == 0, done.said
+    (trial,) = (trial for trial in vcpe.load_run(tmp_path / "3").trials if trial.valid)
+    assert [server.router for server in trial.audit.servers] == ["linux", "linux", "vendor.qcow2"]
+    done = run_with("firewall")
+    assert (done.returncode, "passed the firewall r2" in done.said) == (3, True), done.said
 
 
 def test_a_router_that_never_forwards_is_named_with_its_console(command, vendor_image, tmp_path):

@@ -1,5 +1,7 @@
 """Chains of firewall, NAT and shaper, as whole runs on the real path."""
 
+import itertools
+
 import pytest
 
 from support.lab import VCPE, footprint, playbook, run, succeed, summary
@@ -48,3 +50,32 @@ def test_a_firewall_that_has_lost_its_rules_fails_the_run_before_any_trial(no_la
     assert list((tmp_path / "run").glob("trials/*")) == []
     succeed(VCPE, "down")
     assert footprint() == no_lab
+
+
+TENANTS = {"name": "branch", "functions": ["firewall", SHAPER], "tenants": 3}
+
+
+@pytest.mark.slow
+def test_each_tenant_has_a_line_of_its_own_for_both_ip_versions(no_lab, tmp_path):
+    streams = {"voice": STREAMS["voice"] | {"ip": 6}, "bulk": STREAMS["bulk"] | {"frame": 1230, "rate": "3 Mbps"}}
+    streams["bulk6"] = streams["bulk"] | {"ip": 6}
+    keys = {"frames": None, "rate": None, "streams": streams, "warmup": "1 s", "duration": f"{SECONDS} s"}
+    gate = {"metric": "loss", "streams": "voice", "max": "0 %"}
+    succeed(VCPE, "run", campaign_file(tmp_path, topologies=TENANTS, gates=gate, **keys), "-o", tmp_path / "run")
+
+    cells = summary(tmp_path / "run")["cells"]
+    assert [cell["router"] for cell in cells] == ["linux", "dpdk"]
+    for cell, tenant, direction in itertools.product(cells, (1, 2, 3), ("upstream", "downstream")):
+        voice, *bulks = (it for it in cell["streams"] if (it["tenant"], it["direction"]) == (tenant, direction))
+        carried_bits = 8 * (voice["received"] * (238 + 20) + sum(it["received"] for it in bulks) * (1230 + 20))
+        assert (voice["lost"], carried_bits / SECONDS) == (0, pytest.approx(LINE_BPS, rel=0.05))
+
+
+def test_a_switch_that_copies_one_tenants_frames_to_another_fails_the_run(no_lab, tmp_path):
+    topology = {"name": "pair", "functions": "router", "tenants": 2}
+    playbook("site", lab_profile="baseline", lab_topology=topology)
+    leak = "udp,in_port=r1-wan,actions=normal,mod_vlan_vid:2002,output:wan"
+    succeed("env", "OVS_RUNDIR=/run/vcpe/switch", "ovs-ofctl", "add-flow", "br-vcpe", leak)
+
+    done = run(VCPE, "run", campaign_file(tmp_path, profiles="baseline", topologies=topology), "-o", tmp_path / "run")
+    assert (done.returncode, "of one tenant reached another's WAN" in done.stderr) == (3, True), done.stderr

@@ -11,7 +11,7 @@ import pytest
 
 from support import wire
 from support.lab import background, run, succeed, wait_for
-from support.samples import shell_host
+from support.samples import PROBE, shell_host
 from vcpe import addresses
 from vcpe.measure import probe
 from vcpe.measure import tester as tester_module
@@ -193,7 +193,7 @@ def test_its_latency_agrees_with_a_capture_at_two_points(bench, tmp_path):
 
 def test_asked_for_too_much_it_gives_an_invalid_trial_and_no_loss(bench):
     streams = [f"--stream=from={n},to={1 - n},pps=2e7,sizes=64" for n in (0, 1)]
-    seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), probe.traffic(1500))
+    seen = parse_result(succeed(*bench[0], *streams, "--duration=0.3"), PROBE)
     assert [(stream.lost, stream.received > 1000) for stream in seen.streams] == [(0, True)] * 2
     assert "the tester skipped" in " ".join(invalid_reasons(seen))
 
@@ -258,13 +258,13 @@ def test_a_wait_outlasts_a_lost_connection(plan, tmp_path):
         return direct.run(command, stdin)
 
     host = dataclasses.replace(direct, run=flaky, lost_connection=(ConnectionResetError,))
-    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), probe.traffic(1500))
+    seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), PROBE)
     assert (len(lost), probe.passed(seen)) == (1, True)
 
 
 def test_a_silence_is_told_and_the_window_can_then_be_ended(bench, plan, tmp_path):
     host, asked = shell_host(tmp_path), []
-    traffic = probe.traffic(1500).model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
+    traffic = PROBE.model_copy(update={"duration_s": 60, "warmup_s": 0, "drain_s": 0.1})
     bench[1].sh("sysctl -qw net.ipv4.ip_forward=0")
     seen = tester_module.measure(host, plan, list(addresses.endpoints(1)), traffic, lambda: not asked.append(1))
     assert (asked, 2e9 < seen.duration_ns < 20e9) == ([1], True)

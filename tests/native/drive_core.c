@@ -3,7 +3,7 @@
  *
  *   meter                        SEQUENCE DELAY_NS COUNT ...  prints the tally
  *   pacer PPS WARMUP_NS TOTAL_NS [OFFSET_NS...]  NOW_NS ...   prints what each wake-up sends
- *   build SIZE DSCP SEQUENCE SENT_NS FLOW SPREAD              prints a frame in hex
+ *   build SIZE DSCP SEQUENCE SENT_NS FLOW SPREAD IP           prints a frame in hex
  *   parse                        HEX ...                      prints each frame's verdict
  *   due PPS                      SLOT COUNT ARRIVED_NS ...    sends them all, then prints their delays from due
  *   outages                      SEQUENCE COUNT ...           frames of 1 ms each; prints the outages
@@ -131,8 +131,9 @@ drive_build(char **argv)
 {
 	static uint8_t data[FRAME_SIZE_MAX];
 	struct frame frame;
-	const struct flows flows = { { { 2, 0, 0, 0, 0, 1 }, 0xc6120001 }, { { 2, 0, 0, 0, 0, 2 }, 0xc6120102 },
-				   49184, 49184, (uint8_t)atoi(argv[1]), atoi(argv[5]) };
+	const struct flows flows = { { { 2, 0, 0, 0, 0, 1 }, 0xc6120001, { 0x20, 1, 0, 2, [15] = 1 } },
+				   { { 2, 0, 0, 0, 0, 2 }, 0xc6120102, { 0x20, 1, 0, 2, [6] = 0xff, [15] = 2 } },
+				   49184, 49184, (uint8_t)atoi(argv[1]), atoi(argv[6]) == 6, atoi(argv[5]) };
 
 	frame_build(&frame, &flows, (unsigned int)atoi(argv[0]));
 	memset(data, 0x5a, sizeof(data));
@@ -182,7 +183,7 @@ drive(int argc, char **argv)
 		drive_outages();
 	else if (argc == 5 && strcmp(argv[1], "poisson") == 0)
 		drive_poisson(argv + 2);
-	else if (argc == 8 && strcmp(argv[1], "build") == 0)
+	else if (argc == 9 && strcmp(argv[1], "build") == 0)
 		drive_build(argv + 2);
 	else if (argc == 2 && strcmp(argv[1], "parse") == 0)
 		drive_parse();

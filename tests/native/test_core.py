@@ -214,7 +214,7 @@ def test_poisson_gaps_are_exponential_keep_the_rate_and_meet_a_periodic_stall(dr
     spread=st.integers(0, 1),
 )
 def test_a_frame_is_valid_udp_and_its_signature_reads_back(drive, size, dscp, sequence, sent_ns, flow, spread):
-    text = drive("build", size, dscp, sequence, sent_ns, flow, spread)
+    text = drive("build", size, dscp, sequence, sent_ns, flow, spread, 4)
     frame = dpkt.ethernet.Ethernet(bytes.fromhex(text))
     assert (frame.ip.udp.sport, int.from_bytes(frame.ip.dst)) == (49184 - flow, 0xC6120102 + flow * spread)
     assert not any(frame.ip.udp.data[:-18])
@@ -224,9 +224,22 @@ def test_a_frame_is_valid_udp_and_its_signature_reads_back(drive, size, dscp, se
     assert drive("parse", feed=[text]) == [["signed", sequence, sent_ns]]
 
 
+@given(st.integers(84, 90) | st.integers(84, 9018), st.integers(0, 63), st.integers(0, 47_999), st.integers(0, 1))
+def test_so_is_one_of_ipv6(drive, size, dscp, flow, spread):
+    text = drive("build", size, dscp, 7, 9, flow, spread, 6)
+    frame = dpkt.ethernet.Ethernet(bytes.fromhex(text))
+    assert (frame.ip6.udp.sport, int.from_bytes(frame.ip6.dst[4:8])) == (49184 - flow, 0xFF00 + flow * spread)
+    assert not any(frame.ip6.udp.data[:-18])
+    assert (len(text) // 2, len(frame.ip6.udp.data), frame.ip6.fc) == (size - 4, size - 66, dscp << 2)
+    frame.ip6.udp.sum = 0
+    assert bytes(frame).hex() == text
+    damaged = text[:-1] + f"{int(text[-1], 16) ^ 1:x}"
+    assert drive("parse", feed=[text, damaged, text[:-2]]) == [["signed", 7, 9], ["corrupt", 0, 0], ["foreign", 0, 0]]
+
+
 @pytest.mark.parametrize("size", [64, 65])
 def test_no_damaged_or_cut_frame_is_timed(drive, size):
-    frame = bytes.fromhex(drive("build", size, 0, 7, 9, 0, 0))
+    frame = bytes.fromhex(drive("build", size, 0, 7, 9, 0, 0, 4))
     flipped = [
         frame[:at] + bytes([frame[at] ^ 1 << bit]) + frame[at + 1 :] for at in range(12, size - 4) for bit in range(8)
     ]

@@ -27,9 +27,9 @@ ROUTERS_DROPS = {
 
 
 def test_the_testers_parsers(compile_c):
-    parsers = [ROOT / f"benchmarks/tester/{name}.c" for name in ("arp", "frame")]
+    parsers = [ROOT / f"benchmarks/tester/{name}.c" for name in ("arp", "frame", "nd")]
     program = compile_c("fuzz_tester", HERE / "fuzz_tester.c", *parsers, flags=SANITIZERS)
-    assert min(json.loads(succeed(program, 1, 500_000, env=SETTINGS))) > 10_000
+    assert min(json.loads(succeed(program, 1, 1_000_000, env=SETTINGS))) > 10_000
 
 
 def test_the_testers_reassembly(compile_c):

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import vcpe
-from support.lab import VCPE, footprint, run, succeed, summary, wait_for
+from support.lab import VCPE, check_emulated_cpe, footprint, run, succeed, summary, wait_for
+from support.samples import campaign_file
 
 pytestmark = pytest.mark.lab
 
@@ -67,3 +68,16 @@ def test_a_guest_with_bad_user_data_says_so_and_powers_off(tmp_path):
     with boot("linux", tmp_path, "reboot now\n") as qemu:
         assert qemu.wait() == 0
     assert b"vcpe: user_data does not fit this guest" in (tmp_path / "console").read_bytes()
+
+
+def test_the_short_business_cpe_runs_in_guests(no_lab, tmp_path):
+    succeed(VCPE, "run", "emulated-cpe", "-i", "local-vms", "-o", tmp_path / "run", "--strict", timeout=1500)
+    check_emulated_cpe(tmp_path / "run", "qemu")
+
+
+def test_guests_carry_ipv6_through_a_firewall(no_lab, tmp_path):
+    keys = {"frames": None, "rate": None, "streams": {"six": {"frame": "imix", "rate": "50 pps", "ip": 6}}}
+    campaign = campaign_file(tmp_path, topologies={"name": "own", "functions": "firewall"}, duration="2 s", **keys)
+    succeed(VCPE, "run", campaign, "-i", "local-vms", "-o", tmp_path / "run", timeout=900)
+    cells = summary(tmp_path / "run")["cells"]
+    assert [(it["router"], it["valid_trials"], it["lost"]) for it in cells] == [("linux", 1, 0), ("dpdk", 1, 0)]

@@ -17,7 +17,7 @@ from vcpe.records.facts import Facts
 from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import read_host_vars
 from vcpe.spec.profiles import Profile, shipped_profile
-from vcpe.spec.topology import parse_topology
+from vcpe.spec.topology import inventory_topology
 
 PORTS = {"lan": "0000:81:00.0", "wan": "0000:81:00.1"}
 CPU = "/sys/devices/system/cpu"
@@ -69,7 +69,7 @@ def layout(profile="tuned", topology="single", host=None, machine=None, **knobs)
     images = {"linux": "/linux.img", "dpdk": "/dpdk.img"}
     site = Site(machine=machine or local(host), router_program="/bin/router", router_images=images)
     derived = shipped_profile(profile).derive(profile, knobs)
-    return RUNTIMES[site.machine.vars.runtime].plan(Host("node", None), site, derived, parse_topology(topology))
+    return RUNTIMES[site.machine.vars.runtime].plan(Host("node", None), site, derived, inventory_topology(topology))
 
 
 @dataclasses.dataclass(frozen=True)

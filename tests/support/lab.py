@@ -129,6 +129,18 @@ def summary(folder):
     return json.loads((folder / "summary.json").read_text())
 
 
+def check_emulated_cpe(folder, runtime):
+    """Each tenant's line of 1 Mbit/s is full for 6 s, and its shaper owns up to the loss."""
+    cells = summary(folder)["cells"]
+    assert [(it["runtime"], it["router"], it["valid_trials"]) for it in cells] == [
+        (runtime, router, 1) for router in ("linux", "dpdk")
+    ]
+    for cell in cells:
+        backups = {it["tenant"]: it["received"] * 8 * 1538 / 6e6 for it in cell["streams"] if it["name"] == "backup"}
+        assert (list(backups), all(0.6 < it < 1 for it in backups.values())) == ([1, 2], True), backups
+        assert cell["shaped"] > 0.9 * cell["lost_in_all"]
+
+
 def privately(setup, *argv):
     """A command with mounts of its own, which `setup` may change."""
     return ["unshare", "--mount", "sh", "-ec", f'{setup}\nexec "$@"', "sh", *argv]

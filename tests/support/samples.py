@@ -9,10 +9,12 @@ import yaml
 
 from support.hosts import facts, local_audit
 from vcpe.host.shell import Host, Result
+from vcpe.measure import probe
 from vcpe.measure.soak import Soak
 from vcpe.records.distribution import Distribution, encode_buckets
 from vcpe.records.measurement import Measurement, PortResult, StreamResult
 from vcpe.records.node_view import NodeView, OtherLoad
+from vcpe.runtimes.running import Running
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
 from vcpe.store import recorder
@@ -29,6 +31,7 @@ CAMPAIGN = {
     "repetitions": 1,
     "quiet_wait": "0 s",  # some tests run beside the linters
 }
+PROBE = probe.traffic(Running(profile="p", topology="t", endpoints=(), vnfs=()))
 
 
 def campaign_file(folder, **keys):

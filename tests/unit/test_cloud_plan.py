@@ -14,7 +14,7 @@ from vcpe.runtimes.openstack.node_plan import plan_node
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
 from vcpe.spec.profiles import shipped_profile
-from vcpe.spec.topology import FUNCTIONS_MAX, parse_topology
+from vcpe.spec.topology import FUNCTIONS_MAX, inventory_topology
 
 CABLES = {"ports": {"lan": "lan", "wan": "wan"}, "tester_ports": {"lan": "lan0", "wan": "wan0"}}
 TESTER = host_vars("timer", is_node=False, is_tester=True)
@@ -23,7 +23,7 @@ SIZE = {"vcpus": 4, "ram_mb": 2048}
 
 def chain(machine, profile="tuned", topology="chain", **knobs):
     images = {kind: f"/cache/1234/{kind}.img" for kind in ("linux", "dpdk")}
-    return plan_chain(machine, shipped_profile(profile).derive(profile, knobs), parse_topology(topology), images)
+    return plan_chain(machine, shipped_profile(profile).derive(profile, knobs), inventory_topology(topology), images)
 
 
 def container(cpu_count, kvm=True):
@@ -104,9 +104,9 @@ def test_a_users_template_is_rendered_for_each_router_and_a_new_image_file_is_up
     )
     plan = chain(machine)
     assert [it.user_data for it in plan.servers] == ["r1 198.18.1.2 {{\n", "r2 198.18.1.1 {{\n"]
-    assert (plan.image.disk_format, plan.router, plan.flavors[0].size.vcpus) == ("qcow2", "vyos.img", 4)
+    assert (plan.images[0].disk_format, plan.servers[0].router, plan.flavors[0].size.vcpus) == ("qcow2", "vyos.img", 4)
     (tmp_path / "vyos.img").write_bytes(b"another")
-    assert chain(machine).image.name != plan.image.name
+    assert chain(machine).images[0].name != plan.images[0].name
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,56 @@ def test_a_testers_host_that_cannot_be_the_controller_is_refused_before_it_is_tu
     refusals.check_shared_controller(tester, [host_vars(**EXISTING, controller=CONTROLLER)])
     with pytest.raises(InputError, match="controller: our cloud is built from Debian 13's packages"):
         refusals.check_shared_controller(tester, [host_vars(**ON_CLOUD)])
+
+
+BRANCH = {"name": "branch", "functions": [{"firewall": {"rules": 2}}, "nat", "router"], "tenants": 2}
+
+
+def test_each_tenant_has_networks_of_its_own():
+    machine = server(**ON_CLOUD)
+    plan = chain(machine, topology=BRANCH)
+    joined = [[plan.segments[plan.segment_index(it, end)].vlan for end in it.interfaces] for it in plan.servers]
+    assert joined == [[1001, 101], [101, 102], [102, 2001], [1002, 103], [103, 104], [104, 2002]]
+    ends = describe(machine.vars, plan).endpoints
+    assert [(it.vlan, it.opens_flows) for it in ends] == [(1001, True), (2001, False)]
+
+
+@pytest.mark.parametrize(
+    "wan", [{}, {"last_vlan": 200}, {"last_vlan": 201, "tagged": False}, {"last_vlan": 201, "name": "n"}]
+)
+def test_on_anothers_cloud_tenants_take_only_the_vlans_that_they_were_given(wan):
+    def planned(**keys):
+        networks = {
+            "lan": {"physnet": "p", "vlan": 100, "last_vlan": 101},
+            "wan": {"physnet": "p", "vlan": 200, **keys},
+        }
+        return chain(server(**EXISTING | {"networks": networks}), topology=BRANCH)
+
+    assert [it.vlan for it in planned(last_vlan=201).segments if it.vlan] == [100, 200, 101, 201]
+    with pytest.raises(InputError, match=r"each needs a tagged VLAN on lab_networks\.wan"):
+        planned(**wan)
+
+
+def own_router(tmp_path, template, **keys):
+    (tmp_path / "first.j2").write_text(template)
+    return server(**ON_CLOUD, router={"image": "theirs", "template": f"{tmp_path}/first.j2", "size": SIZE, **keys})
+
+
+@pytest.mark.parametrize("places", [1, "Firewall", [1, "shaper"], "1, shaper"])
+def test_a_users_image_stands_at_its_place_and_is_told_its_function(tmp_path, places):
+    template = "{{ router.tenant }} {{ router.function.kind }} {{ router.denials | map(attribute='port') | list }}"
+    plan = chain(own_router(tmp_path, template, places=places), topology=BRANCH)
+    assert [it.router for it in plan.servers] == ["theirs", "dpdk", "dpdk"] * 2
+    assert [it.user_data for it in plan.servers[::3]] == [f"{tenant} firewall [1024, 136]" for tenant in (1, 2)]
+    assert ("\nnat\n" in plan.servers[1].user_data, [it.file is None for it in plan.images]) == (True, [True, False])
+
+
+@pytest.mark.parametrize(
+    ("template", "places", "told"),
+    [("", 4, "names no place of branch"), ("", 0, 'cannot be "0"'), ("x" * 49_150, 1, "gives 49,150 bytes for r1")],
+    ids=range(3),
+)
+def test_an_image_that_could_not_run_is_refused(tmp_path, template, places, told):
+    steps = [(shipped_profile("tuned"), inventory_topology(BRANCH))]
+    with pytest.raises(InputError, match=told):
+        refusals.check_node(own_router(tmp_path, template, places=places).vars, steps)

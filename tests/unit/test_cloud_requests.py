@@ -130,7 +130,7 @@ def deployed(nova, vif_type="ovs"):
             cloud,
             plan,
             Stock(
-                image_id="1",
+                image_ids={plan.images[0].name: "1"},
                 flavor_ids=ids,
             ),
         )

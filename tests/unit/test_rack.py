@@ -6,13 +6,13 @@ from unittest import mock
 import pytest
 
 from support.hosts import ON_CLOUD, PORTS, host_vars, layout, server, server_facts, tuned_server_evidence
-from support.samples import measurement, shell_host, stored_run
+from support.samples import PROBE, measurement, shell_host, stored_run
 from vcpe import addresses, lifetime
 from vcpe.analysis import cards
 from vcpe.analysis.caveats import about_lab
 from vcpe.errors import InputError
 from vcpe.host.nics import Bound, Nic
-from vcpe.measure import probe, tester
+from vcpe.measure import tester
 from vcpe.measure.counters import read_counters
 from vcpe.node.machine import describe_server
 from vcpe.node.tuning import boot, fallback, knobs, plan
@@ -51,7 +51,7 @@ def test_the_tester_has_a_core_and_hugepages_beside_each_pair_of_ports():
 def test_a_card_that_dpdk_drives_gets_its_low_latency_option_and_time_for_a_switchs_port():
     def argv(backend):
         planned = plan_for_pair(with_two_pairs(tester_backend=backend), 0)
-        return tester.arguments(planned, list(addresses.endpoints(1)), probe.traffic(1500), "out")
+        return tester.arguments(planned, list(addresses.endpoints(1)), PROBE, "out")
 
     assert {"0000:01:00.0,rx_low_latency=1", "--resolve=45.0"} <= set(argv("dpdk"))
     assert "--resolve=4.0" in argv("af_packet")

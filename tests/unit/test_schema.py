@@ -52,6 +52,7 @@ FULL = [
         "profiles": "baseline",
         "topologies": {
             "name": "branch",
+            "tenants": 2,
             "functions": [
                 {"firewall": {"rules": 5, "flows": 99, "expiry": "1 min"}},
                 {"nat": {"flows": 99, "expiry": "1 min"}},
@@ -59,7 +60,7 @@ FULL = [
                 {"shaper": {"upstream": "9 Mbps", "downstream": "9 Mbps"}},
             ],
         },
-        "streams": {"voice": {"frame": "g711", "direction": "upstream", **LOAD}},
+        "streams": {"voice": {"frame": "g711", "direction": "upstream", "ip": 4, **LOAD}},
         "gates": {"metric": "mos", "min": 4, "streams": "voice"},
     },
     yaml.safe_load("""

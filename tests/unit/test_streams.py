@@ -86,6 +86,9 @@ def test_functions_come_in_any_order_and_with_their_settings(tmp_path):
             {"gates": {"metric": "loss", "streams": "Bulk", "direction": "downstream", "max": "0 %"}},
             "bulk goes only the other way",
         ),
+        (bulk(ip=5), 'ip cannot be "5"'),
+        (bulk(ip=6, frame=64), "Give 84 bytes or more"),
+        (bulk(ip=6) | chain("nat"), "whose NAT carries no IPv6"),
         (chain("shaper"), "shaper needs a rate for each direction"),
         (chain({"shaper": {"rate": "100 pps"}}), "Give 1 Mbps to 10 Gbps"),
         (chain({"shaper": {"rate": "5 Mbps", "queue": 100}}), "Give 64 or 128"),
@@ -100,11 +103,14 @@ def test_what_cannot_work_is_refused_with_its_line(tmp_path, keys, told):
         load(tmp_path, **keys)
 
 
-def test_a_guest_is_not_taken_for_a_firewall(tmp_path):
-    blocks = plan_blocks(load(tmp_path, **chain("router", "firewall")))
-    check_plan([host_vars(), TESTER], blocks)
-    with pytest.raises(InputError, match="branch has a firewall, and a guest can only be a router"):
-        check_plan([host_vars(runtime="qemu"), TESTER], blocks)
+@pytest.mark.parametrize(("frame", "sizes"), [("g711", {238}), ("imix", {84, 594, 1518}), (84, {84})])
+def test_an_ipv6_stream_has_room_for_its_header_and_gives_the_chain_its_addresses(tmp_path, frame, sizes):
+    block = plan_blocks(load(tmp_path, **bulk(frame=frame, ip="IPv6")))[0]
+    *calls, six = block.trials[0].traffic.streams
+    assert (six.ip, set(six.sizes), six.is_call, calls[0].ip) == (6, sizes, frame == "g711", 4)
+    assert six.wire_bps == pytest.approx(10e6)
+    assert block.topology.placed[0][1].interfaces[0].address6 == "2001:2::2/64"
+    assert not load(tmp_path).topologies[0].placed[0][1].has_ipv6
 
 
 def test_limits_on_the_load_are_for_all_streams_together(tmp_path):

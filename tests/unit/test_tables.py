@@ -42,8 +42,12 @@ def test_a_host_gets_only_what_its_runtime_needs():
         return [set(needs_of(host, [node, tester])) - {"any_host", "server"} for host in (node, tester)]
 
     assert needs() == [{"compiler", "dpdk", "router", "switch"}, {"compiler"}]
-    assert needs(runtime="qemu") == [{"compiler", "dpdk", "router", "switch", "images", "guests"}, {"compiler"}]
-    assert needs(**ON_CLOUD) == [set(), {"compiler", "dpdk", "router", "images"}]
+    assert needs(runtime="qemu") == [
+        {"compiler", "dpdk", "router", "switch", "images", "netfilter", "guests"},
+        {"compiler"},
+    ]
+    assert needs(**ON_CLOUD) == [set(), {"compiler", "dpdk", "router", "images", "netfilter"}]
+    assert "images" in needs(**EXISTING, router={"image": "theirs", "places": 2})[1]
     assert needs(**EXISTING, router={"image": "theirs"}) == [set(), {"compiler"}]
 
 

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from support.samples import measurement, port, stream
-from vcpe.measure import probe
+from support.samples import PROBE, measurement, port, stream
 from vcpe.measure.output import parse_result
 from vcpe.measure.validity import invalid_reasons
 
@@ -33,5 +32,5 @@ def test_the_testers_own_drops_are_not_the_devices_loss():
     counts = stream("upstream", received=990, latency=None, jitter=None).model_dump(exclude={"lost", "direction"})
     raw = measurement().plain() | {"ports": [port().plain(), port(dropped=7).plain()], "streams": [counts, counts]}
     raw |= {"last": True, "openings": [{}, {}]}
-    upstream, downstream = parse_result(json.dumps(raw), probe.traffic(1500)).streams
+    upstream, downstream = parse_result(json.dumps(raw), PROBE).streams
     assert (upstream.lost, downstream.lost) == (3, 10)

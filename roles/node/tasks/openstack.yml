@@ -24,12 +24,15 @@
   block:
     - name: Fetch the router's image from the tester's host
       ansible.builtin.fetch:
-        src: "{{ __node_servers.plan.image.built }}"
-        dest: "{{ __node_servers.plan.image.file }}"
+        src: "{{ __node_image.built }}"
+        dest: "{{ __node_image.file }}"
         flat: true
       delegate_to: "{{ groups.tester[0] }}"
       become: false
-      when: __node_servers.stock.image_id is none and __node_servers.plan.image.built is truthy
+      loop: "{{ __node_servers.images_to_fetch | default([]) }}"
+      loop_control:
+        loop_var: __node_image
+        label: "{{ __node_image.name }}"
 
     - name: Create the networks and boot the servers
       vcpe.lab.cloud_deploy:

@@ -62,7 +62,7 @@ class Discarded(Model):
 
 class NamedStream(Model):
     name: str | None
-    tenant: str | None = None
+    tenant: int | None = None
     direction: str
     receiver: str | None  # in a WAN
     is_call: bool = False
@@ -72,9 +72,13 @@ class NamedStream(Model):
         return flow_label(self.name, self.receiver) if self.name and self.receiver else self.name or ""
 
     @property
-    def title(self) -> str:
+    def way(self) -> str:
         """A WAN's flows all go one way."""
         return self.label if self.receiver else f"{self.label} {self.direction}".lstrip()
+
+    @property
+    def title(self) -> str:
+        return f"tenant {self.tenant} {self.way}" if self.tenant else self.way
 
 
 class CellStream(NamedStream):
@@ -191,6 +195,7 @@ def _stream(attempts: Sequence[TrialRecord], stream: StreamEvidence) -> CellStre
     latency_us, jitter_us = (_statistics(list(filter(None, [stream.pool(it)]))) for it in ("latency", "jitter"))
     return CellStream(
         name=stream.first.flow or stream.first.name,
+        tenant=stream.first.tenant,
         is_call=stream.first.is_call,
         direction=stream.first.direction,
         receiver=stream.first.receiver,

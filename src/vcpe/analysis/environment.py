@@ -72,7 +72,7 @@ def _campaign(campaign: Campaign) -> dict[str, str]:
         **{f"profile {profile.name}": _knobs_text(profile) for profile in campaign.profiles if not profile.is_control},
         "topologies": ", ".join(sorted(topology.name for topology in campaign.topologies)),
         **{
-            f"topology {topology.name}": ", ".join(map(str, topology.functions))
+            f"topology {topology.name}": str(topology)
             for topology in campaign.topologies
             if not (wan or short_name(topology.name))
         },

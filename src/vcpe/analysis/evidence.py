@@ -144,7 +144,10 @@ class Evidence:
     def of_only(self, choice: StreamChoice) -> "Evidence":
         if choice == EVERY_STREAM:
             return self
-        return replace(self, streams=[it for it in self.streams if choice.covers(it.first.name, it.first.direction)])
+        return replace(
+            self,
+            streams=[it for it in self.streams if choice.covers(it.first.name, it.first.direction, it.first.tenant)],
+        )
 
     @property
     def calls(self) -> "Evidence":

@@ -19,7 +19,7 @@ from vcpe.spec.campaign import Campaign, Case
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, TO_REFERENCE, Gate, StreamChoice
 from vcpe.spec.metrics import METRICS
 from vcpe.spec.plan import Key
-from vcpe.text import significant
+from vcpe.text import counted, significant
 
 Earlier = Mapping[tuple[Key, StreamChoice], AcceptedCell]
 
@@ -91,6 +91,11 @@ def _ratio(check: Check, side: Side, reference: Side | Sequence[float], looks: i
     return _Ratio(check, found.logs.looked_at(looks), against_pass, against_failure)
 
 
+def _fail_if_crossed(check: Check, cell: Evidence) -> Check | None:
+    frames = sum(trial.crossed for trial in cell.attempts)
+    return check.but(state="failed", reason=f"{counted(frames, 'frame')} crossed between tenants") if frames else None
+
+
 def _measure(check: Check, campaign: Campaign, sides: Mapping[Key, Side], accepted: Earlier | None) -> Check | _Ratio:
     key, untried = check.key, Side({}, Evidence(planned_rounds=campaign.repetitions))
     if check.profile not in (profile.name for profile in campaign.profiles):
@@ -98,6 +103,8 @@ def _measure(check: Check, campaign: Campaign, sides: Mapping[Key, Side], accept
             return check.but(state="skipped", reason="the ablation leaves that profile out on this inventory")
         return check.passed_unless([Doubt("the campaign has no such profile", points_to_failure=True)])
     side, looks = sides.get(key, untried), len(campaign.looks)
+    if failed := _fail_if_crossed(check, side.evidence):
+        return failed
     if check.is_absolute:
         return judge_limit(check, side.evidence.of_only(check.choice))
     if check.kind in TO_REFERENCE:
@@ -138,4 +145,5 @@ def judge_budgets(cell: CellRounds, evidence: Evidence) -> Iterator[Check]:
     """The voice budgets, by the rules of a gate."""
     for metric, (limit, _) in BUDGETS.items():
         place = cell.model_dump(include={"profile", "topology", "frame", "factors"})
-        yield judge_limit(Check(gate=0, metric=metric, kind="max", limit=limit, **place), evidence.calls)
+        check = Check(gate=0, metric=metric, kind="max", limit=limit, **place)
+        yield _fail_if_crossed(check, evidence) or judge_limit(check, evidence.calls)

@@ -61,7 +61,7 @@ class Summary(Heading):
     comparisons: tuple[Comparison, ...]
     loss_comparisons: tuple[ShareComparison, ...]
     share_comparisons: tuple[ShareComparison, ...]  # of the other shares
-    stream_comparisons: tuple[Comparison, ...]  # these two in a campaign with `streams`
+    stream_comparisons: tuple[Comparison, ...]  # these two in a campaign with `streams`, and the second with tenants
     stream_rounds: tuple[StreamRounds, ...]
     control: Control | None
     knob_effects: tuple[KnobEffect, ...]
@@ -140,8 +140,8 @@ def by_stream(campaign: Campaign, pairing: Pairing) -> list[Pairing]:
 
 def _stream_rounds(side: Side) -> Iterator[StreamRounds]:
     for stream in (it.first for it in side.evidence.streams):
-        if stream.name:
-            own = side.of_only(StreamChoice(stream.direction, (stream.name,)))
+        if stream.name or stream.tenant:
+            own = side.of_only(StreamChoice(stream.direction, (stream.name,) if stream.name else (), stream.tenant))
             rounds = cell_rounds(own)
             factors = rounds.factors | {STREAM: stream.way}
             yield StreamRounds(**dict(rounds) | {"factors": factors}, figures=cell_figures(own.evidence))

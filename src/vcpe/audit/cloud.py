@@ -8,6 +8,7 @@ from vcpe.audit.observe import SeenVnf
 from vcpe.cpus.lists import cpu_list
 from vcpe.records.audit import PortView, ServerView
 from vcpe.text import counted, listed
+from vcpe.vnfs.base import IMPLEMENTATIONS
 
 _SMALL_PAGE_KB = 4
 
@@ -32,10 +33,11 @@ def datapath(evidence: AuditEvidence) -> Reading:
 
 
 def router(evidence: AuditEvidence) -> Reading:
-    if any(each.guest for each in evidence.seen.routers):
+    has_own = any(server.router not in IMPLEMENTATIONS for server in evidence.seen.servers)
+    if any(each.guest for each in evidence.seen.routers) and not has_own:
         return knobs.router(evidence)
     found = " and ".join(sorted({server.router for server in evidence.seen.servers}))
-    own = "the inventory names a router of its own" if found and evidence.intent.nova.own_image else None
+    own = "the inventory names a router of its own" if has_own else None
     return Reading(found, "by its image", own) if found else Reading(NOT_RUNNING)
 
 

@@ -13,7 +13,6 @@ class NovaIntent(Model):
     host: str = ""
     dedicated_cpus: tuple[int, ...] = ()
     pinned_servers: int = 0  # how many of the chain's have room to be
-    own_image: bool = False
 
 
 class Intent(Model):
@@ -57,6 +56,5 @@ def plan_intent(machine: Machine, profile: Profile, server_count: int = 0) -> In
             host=host_vars.cloud_host,
             dedicated_cpus=nova_cpus(machine, knobs).dedicated if is_planned and host_vars.on_cloud else (),
             pinned_servers=pinnable(machine, knobs, server_count) if server_count else 0,
-            own_image=bool(host_vars.router.image),
         ),
     )

@@ -16,6 +16,7 @@ from vcpe.records.audit import ServerView
 from vcpe.records.facts import Facts
 from vcpe.runtimes import guests
 from vcpe.runtimes.openstack.domains import Domain, read_domains
+from vcpe.vnfs.base import IMPLEMENTATIONS
 
 _UNREAD = System({}, (), ())
 
@@ -75,11 +76,12 @@ def observe_node(host: Host, known: Observation, intent: Intent) -> Observation:
 
 def observe_cloud_node(host: Host, known: Observation, intent: Intent) -> Observation:
     """Its switch, and of its guests only those that are our routers."""
-    domains, asks_guests = read_domains(host, known.servers), not (intent.foreign or intent.nova.own_image)
+    domains = read_domains(host, known.servers)
+    asked = {it.name for it in known.servers if it.router in IMPLEMENTATIONS and not intent.foreign}
     found = host.sections({"switches": ovs.LIST_SWITCHES, "system": system.SCRIPT}, "read the node")
     seen, routers = parse_system(found["system"]), []
     for name, domain in (domains or {}).items():
-        inside = _ask_guest(host, name, domain.console) if asks_guests and domain.console else None
+        inside = _ask_guest(host, name, domain.console) if name in asked and domain.console else None
         routers.append(
             SeenVnf(name, _kind(inside) if inside else None, None, domain.pid, _vcpus(seen, domain.pid), inside, domain)
         )

@@ -17,6 +17,8 @@ from vcpe.cpus import lscpu
 from vcpe.cpus.plan import DoesNotFit, Overrides, plan_cpus
 from vcpe.errors import InputError
 from vcpe.precheck.rack import check_plan, check_rack
+from vcpe.precheck.room import seat_campaign
+from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import Block, estimate_seconds, plan_blocks
 from vcpe.spec.schema import schema_text
@@ -90,6 +92,8 @@ def cpu_plan(
     pmd: CpuList = None,
     vnf: CpuList = None,
     isolated: CpuList = None,
+    campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Also seat this campaign's VNFs.")] = None,
+    guests: Annotated[bool, typer.Option("--guests", help="They are guests, and not processes.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Choose a server's housekeeping, PMD and router CPUs and its hugepages, as the roles do."""
@@ -102,10 +106,12 @@ def cpu_plan(
         raise InputError(f"--{problem['loc'][0]}: {problem['msg'].removeprefix('Value error, ')}") from None
     except DoesNotFit as refusal:
         raise InputError(f"{file}: {refusal}") from None
+    runtime = RUNTIMES["qemu" if guests else "namespace"]
+    seatings = seat_campaign(planned, runtime, open_campaign(campaign)) if campaign else []
     if as_json:
-        print(planned.model_dump_json(indent=1))
+        print(json.dumps(planned.plain() | {"topologies": [it.plain() for it in seatings]}, indent=1))
     else:
-        views.print_cpu_plan(out, planned)
+        views.print_cpu_plan(out, planned, seatings)
 
 
 def analyze(

@@ -10,7 +10,9 @@ from vcpe.audit.judge import describe
 from vcpe.capture.analysis import CaptureAnalysis
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
+from vcpe.cpus.seats import seats_text
 from vcpe.precheck.capabilities import Diagnosis
+from vcpe.precheck.room import Seating
 from vcpe.records.audit import Audit
 from vcpe.spec.campaign import Campaign, case_name
 from vcpe.spec.plan import Block, estimate_seconds
@@ -89,7 +91,7 @@ def print_capture(console: Console, found: CaptureAnalysis) -> None:
     )
 
 
-def print_cpu_plan(console: Console, plan: CpuPlan) -> None:
+def print_cpu_plan(console: Console, plan: CpuPlan, seatings: Sequence[Seating]) -> None:
     rows = [(name, cpu_list(getattr(plan, name)) or "none") for name in ("housekeeping", "pmd", "vnf", "isolated")]
     pages = ", ".join(f"{mb:,} MB on node {node}" for node, mb in plan.hugepages_mb.items())
     console.print(f"For {counted(plan.routers, 'router')}, with the NICs on NUMA node {plan.nic_node}:")
@@ -97,6 +99,8 @@ def print_cpu_plan(console: Console, plan: CpuPlan) -> None:
         console.print(f"  {name:14}{value}")
     for note in plan.notes:
         console.print(note)
+    for it in seatings:
+        console.print(f"{it.name} does not fit: {it.misfit}" if it.misfit else f"{it.name}: {seats_text(it.cpus)}.")
 
 
 def print_audit(console: Console, audit: Audit) -> None:

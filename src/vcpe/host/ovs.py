@@ -19,6 +19,7 @@ LIST_SWITCHES = "grep -slE '^[0-9]+ [(]ovs-vswitchd[^)]*[)] [^Z]' /proc/[0-9]*/s
 class SwitchPort(Model):
     name: str
     vlan: int | None = None
+    trunks: tuple[int, ...] = ()  # in its place, for tagged frames
     type: str = "system"
     options: dict[str, str] = {}
     other_config: dict[str, str] = {}
@@ -61,7 +62,8 @@ def create_bridge(host: Host, bridge: Bridge) -> None:
     """Its vhost-user ports are left to `connect`."""
     arguments = ["add-br", BRIDGE, "--", "set", "Bridge", BRIDGE, f"datapath_type={bridge.datapath_type}"]
     for port in bridge.ports:
-        arguments += ["--", "add-port", BRIDGE, port.name, f"tag={port.vlan}"]
+        vlans = f"trunks={','.join(map(str, port.trunks))}" if port.trunks else f"tag={port.vlan}"
+        arguments += ["--", "add-port", BRIDGE, port.name, vlans]
         arguments += interface_arguments(port.model_copy(update={"options": {}}) if port.socket else port)
     if bridge.namespace is None:
         # A switch that is killed leaves its datapath in the kernel, and here no namespace takes it along.

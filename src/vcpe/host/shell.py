@@ -35,8 +35,12 @@ def words(*arguments: object) -> str:
 
 def write_script(path: PurePosixPath, text: str) -> str:
     """The file appears whole."""
+    return _write_script(path, f"printf %s {words(text)}")
+
+
+def _write_script(path: PurePosixPath, source: str) -> str:
     partial = words(f"{path}.partial")
-    return f"umask 022\nmkdir -p {words(path.parent)}\nprintf %s {words(text)} >{partial}\nmv {partial} {words(path)}"
+    return f"umask 022\nmkdir -p {words(path.parent)}\n{source} >{partial}\nmv {partial} {words(path)}"
 
 
 def in_namespace(namespace: str | None) -> list[str]:
@@ -93,7 +97,8 @@ class Host:
         return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
 
     def write(self, path: PurePosixPath, text: str) -> None:
-        self.output(write_script(path, text), f"write {path}")
+        """The file appears whole. It may be too long for a command line."""
+        self.output(_write_script(path, "cat"), f"write {path}", stdin=text)
 
     def error(self, message: str) -> LabError:
         return LabError(f"{self.name}: {message}")

@@ -1,7 +1,8 @@
 """The counters along a chain, and the hop at which they show that frames were lost."""
 
+import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from vcpe.addresses import Side, port_name
 from vcpe.records.measurement import PATHS, Measurement
@@ -66,16 +67,37 @@ def locate_losses(chain: Running, seen: Measurement, moved: Counters) -> list[Ho
     return [loss for direction in lossy for loss in _locate(chain, seen, direction, moved)]
 
 
+def _gaps(chain: Running, sent: int, source: Side, destination: Side, moved: Counters) -> list[tuple[Hop, int]]:
+    """The frames that each hop lacks. The tenants share the first hop and the last, and part in the second."""
+
+    def count(*hops: Hop) -> int:
+        return sum(moved.get(hop.counter, 0) for hop in hops)
+
+    paths = [hops_between(chain, source, destination, chain.vnfs_from(source, it + 1)) for it in range(chain.tenants)]
+    first, second, *_, last = paths[0]
+    if chain.tenants > 1:
+        second = replace(second, place=f"in the switch, between its port {first.port} and the tenants")
+        last = replace(last, place=f"in the switch, between the tenants and its port {last.port}")
+    return [
+        (first, sent - count(first)),
+        (second, count(first) - count(*(path[1] for path in paths))),
+        *((hop, count(before) - count(hop)) for path in paths for before, hop in itertools.pairwise(path[1:-1])),
+        (last, count(*(path[-2] for path in paths)) - count(last)),
+    ]
+
+
 def _locate(chain: Running, seen: Measurement, direction: Direction, moved: Counters) -> list[HopLoss]:
     source, destination = PATHS[direction]
-    hops = hops_between(chain, source, destination, chain.vnfs[:: 1 if source == "lan" else -1])
-    arrivals = seen.ports[destination]
-    counts = [seen.ports[source].sent, *(moved.get(hop.counter, 0) for hop in hops)]
-    counts += [arrivals.received + arrivals.dropped, arrivals.received + arrivals.dropped - arrivals.corrupt]
-    hops.append(Hop(_TESTER, f"between the switch's port {hops[-1].port} and the tester"))
-    hops.append(Hop("", "to corruption on the way"))
-    gaps = [(hop, before - after) for hop, before, after in zip(hops, counts, counts[1:], strict=False)]
-    sure = [(hop, gap) for hop, gap in gaps if gap > (0 if hop.is_exact else _ARP_FRAMES)]
+    arrivals, gaps = seen.ports[destination], _gaps(chain, seen.ports[source].sent, source, destination, moved)
+    last = gaps[-1][0]
+    arrived = arrivals.received + arrivals.dropped
+    to_tester = Hop(_TESTER, f"between the switch's port {last.port} and the tester")
+    gaps += [(to_tester, moved.get(last.counter, 0) - arrived), (Hop("", "to corruption on the way"), arrivals.corrupt)]
+    sure = [
+        (hop, gap)
+        for hop, gap in gaps
+        if gap > (0 if hop.is_exact else _ARP_FRAMES * (1 if hop.router else chain.tenants))
+    ]
     explained = sum(gap for _, gap in sure) >= sum(it.lost for it in seen.streams if it.direction == direction)
     return [
         HopLoss(direction=direction, place=hop.place, frames=gap, drops=hop.drops(moved))

@@ -14,7 +14,7 @@ def parse_result(line: str, traffic: Traffic) -> Measurement:
     ends = {side: PortResult(**port) for side, port in zip(SIDES, raw["ports"], strict=True)}
     streams = [
         stream_result(stream, counts | opening, ends[PATHS[stream.direction][1]])
-        for stream, counts, opening in zip(traffic.streams, raw["streams"], raw["openings"], strict=True)
+        for stream, counts, opening in zip(traffic.sent, raw["streams"], raw["openings"], strict=True)
     ]
     return Measurement(**raw | {"ports": ends, "streams": streams, "fault": None if raw["last"] else "was cut short"})
 

@@ -1,33 +1,37 @@
 """Proving that frames pass both ways before a trial, and finding where they stop if they do not."""
 
 import math
-from collections.abc import Sequence
 
 from vcpe.addresses import SIDES, Side
 from vcpe.host.shell import Host
 from vcpe.measure.hops import Hop, hops_between
-from vcpe.records.measurement import PATHS, Measurement, StreamResult
+from vcpe.measure.validity import CHECK_VLANS, crossed
+from vcpe.records.measurement import PATHS, Measurement, PortResult, StreamResult
 from vcpe.records.node_view import Counters
 from vcpe.runtimes.running import Running
-from vcpe.spec.campaign import DIRECTIONS, Direction
-from vcpe.spec.functions import Function, slowest_bps
+from vcpe.spec.campaign import DIRECTIONS, Direction, IpVersion
+from vcpe.spec.functions import slowest_bps
 from vcpe.spec.plan import Stream, Traffic
-from vcpe.spec.units import HEADER_AND_FCS_BYTES
+from vcpe.spec.units import FRAME_BYTES, HEADER_AND_FCS_BYTES, IPV6_GROWTH_BYTES
 from vcpe.text import counted
 
+_PPS, _LEAST_PPS = 500, 100  # for all tenants, and for each
+_FAULTS_TOLD = 6
 _NOISE = 0.15  # of a port's ARP requests: other frames on its cable, or requests that were lost
 
 
-def _stream(direction: Direction, mtu: int, functions: Sequence[Function]) -> Stream:
-    stream = Stream(direction=direction, pps=500, sizes=(64, mtu + HEADER_AND_FCS_BYTES))
-    share = (slowest_bps(functions, direction) or math.inf) / 2 / stream.wire_bps
-    return stream.model_copy(update={"pps": stream.pps * min(1, share)})
+def _stream(chain: Running, direction: Direction, ip: IpVersion) -> Stream:
+    """An emulated guest must keep up, and a shaper drop none."""
+    sizes = (FRAME_BYTES[0] + IPV6_GROWTH_BYTES * (ip == 6), chain.mtu + HEADER_AND_FCS_BYTES)
+    stream = Stream(direction=direction, ip=ip, pps=max(_LEAST_PPS, _PPS / chain.tenants), sizes=sizes)
+    share = min(1, (slowest_bps(chain.functions, direction) or math.inf) / 2 / stream.wire_bps)
+    return stream.model_copy(update={"pps": stream.pps * share / len(chain.ip_versions)})
 
 
-def traffic(mtu: int, functions: Sequence[Function] = ()) -> Traffic:
+def traffic(chain: Running) -> Traffic:
     """With the largest frame too, so that a short MTU shows here and not as a device's loss."""
-    streams = tuple(_stream(direction, mtu, functions) for direction in DIRECTIONS)
-    return Traffic(streams=streams, warmup_s=0.1, duration_s=0.2, drain_s=1)
+    streams = tuple(_stream(chain, direction, ip) for ip in chain.ip_versions for direction in DIRECTIONS)
+    return Traffic(streams=streams, warmup_s=0.1, duration_s=0.2, drain_s=1, tenants=chain.tenants)
 
 
 def passed(measurement: Measurement) -> bool:
@@ -42,11 +46,13 @@ def _mostly_arrived(stream: StreamResult) -> bool:
 def require_frames(host: Host, chain: Running, measurement: Measurement, moved: Counters, more: str = "") -> None:
     if faults := find_faults(chain, measurement, moved):
         subject = f"frames do not pass through {chain.profile}, {chain.topology}:"
-        raise host.error("\n  ".join([subject, *faults, *more.splitlines()]))
+        raise host.error("\n  ".join([subject, *faults[:_FAULTS_TOLD], *more.splitlines()]))
 
 
 def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> list[str]:
     """`moved` is how far the node's counters rose during the probe. Empty when all is well."""
+    if crossings := crossed(measurement):
+        return [f"{crossings[0]}. {CHECK_VLANS}"]
     unanswered = [side for side in SIDES if not measurement.ports[side].resolved]
     if len(unanswered) == len(SIDES) and _are_swapped(chain, measurement, moved):
         return [
@@ -54,7 +60,7 @@ def find_faults(chain: Running, measurement: Measurement, moved: Counters) -> li
             f"WAN port {chain.edge_ports['lan']}. Swap them, or lan and wan in lab_tester_ports."
         ]
     if unanswered:
-        return [_arp_fault(chain, side, measurement.ports[side].arp_requests, moved) for side in unanswered]
+        return [_arp_fault(chain, side, measurement.ports[side], moved) for side in unanswered]
     faults = [_stream_fault(chain, stream, moved) for stream in measurement.streams]
     return [fault for fault in faults if fault]
 
@@ -66,31 +72,35 @@ def _are_swapped(chain: Running, measurement: Measurement, moved: Counters) -> b
     return asked[0] > asked[1] > 0 and all(abs(a - b) <= _NOISE * a for a, b in zip(asked, came, strict=True))
 
 
-def _arp_fault(chain: Running, side: Side, requests: int, moved: Counters) -> str:
-    router = chain.vnfs[0 if side == "lan" else -1]
+def _arp_fault(chain: Running, side: Side, port: PortResult, moved: Counters) -> str:
+    tenant = next(iter(port.silent_tenants), None)
+    router, requests = chain.vnfs_from(side, tenant)[0], port.arp_requests // chain.tenants
+    if port.lacks_ipv6:
+        return f"{router.name} answers ARP on its {side.upper()} port, but not for IPv6: check its configuration."
     fault = f"does not answer them on its {side.upper()} port"
     place = _first_stop(hops_between(chain, side, side, [router]), requests, moved, fault) or _at_tester(chain, side)
-    return f"ARP requests from the tester's {side.upper()} port {place if requests else _never_leave(side)}."
+    vlan = f" for tenant {tenant}" if tenant else ""
+    return f"ARP requests from the tester's {side.upper()} port{vlan} {place if requests else _never_leave(side)}."
 
 
 def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str | None:
     source, destination = PATHS[stream.direction]
-    routers = list(chain.vnfs)[:: 1 if source == "lan" else -1]
+    routers, way = chain.vnfs_from(source, stream.tenant), stream.way + " IPv6" * (stream.ip == 6)
     if _mostly_arrived(stream):
         if stream.hops == (len(routers), len(routers)):
             return None
         return (
-            f"{stream.direction} frames should cross {counted(len(routers), 'router')}, but their TTL fell by "
+            f"{way} frames should cross {counted(len(routers), 'router')}, but their TTL fell by "
             f"{' to '.join(map(str, sorted(set(stream.hops or ()))))}. Look for a bypass or a loop."
         )
     if not stream.sent:
-        return f"{stream.direction} frames {_never_leave(source)}."
+        return f"{way} frames {_never_leave(source)}."
     place = _first_stop(hops_between(chain, source, destination, routers), stream.sent, moved, "does not send them on")
     place = place or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
     if stream.received:
         half = f"Half of them are as long as can be: check that every link has an MTU of {chain.mtu}."
-        return f"only {stream.received} of {stream.sent} {stream.direction} frames arrive. {half}"
-    return f"{stream.direction} frames {place}."
+        return f"only {stream.received} of {stream.sent} {way} frames arrive. {half}"
+    return f"{way} frames {place}."
 
 
 _IN_CHAIN = "are not forwarded, though both ends of the chain answer ARP: check the routers' configuration"

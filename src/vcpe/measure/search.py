@@ -9,7 +9,7 @@ from typing import Any
 from MLRsearch import Config, MeasurementResult, MultipleLossRatioSearch, SearchGoal
 
 from vcpe.errors import LabError
-from vcpe.measure.validity import ATTEMPTS_MAX, tester_reasons, unanswered
+from vcpe.measure.validity import ATTEMPTS_MAX, crossed, tester_reasons, unanswered
 from vcpe.records.measurement import FoundRate, Measurement, SearchResult, SearchStep
 from vcpe.spec.plan import SEARCH_STEPS_MAX, SearchPlan, Traffic
 
@@ -34,8 +34,8 @@ class _Measurer:
         if len(self.steps) == SEARCH_STEPS_MAX:
             raise LabError(f"The search has not settled after {SEARCH_STEPS_MAX} steps. Give it a greater width.")
         seen = self.measure_once(self.traffic.at(pps))
-        if silent := unanswered(seen):
-            raise LabError(f"The search stopped at {pps:,.0f} pps: {silent[0]}.")
+        if faults := crossed(seen) or unanswered(seen):
+            raise LabError(f"The search stopped at {pps:,.0f} pps: {faults[0]}.")
         offered = [stream.offered(self.traffic.duration_s) for stream in seen.streams]
         self.steps.append(
             SearchStep(

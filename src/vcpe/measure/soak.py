@@ -65,7 +65,7 @@ class Soak:
 
     def _count_ports(self, part: Measurement) -> None:
         for side, port in part.ports.items():
-            self._totals[side].update(port.model_dump(include={"sent", "received", "corrupt", "foreign"}))
+            self._totals[side].update(port.model_dump(include={"sent", "received", "corrupt", "foreign", "crossed"}))
 
     def so_far(self) -> Measurement:
         assert self._newest

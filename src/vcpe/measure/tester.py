@@ -97,9 +97,9 @@ def _stream_option(tester: Tester, stream: Stream, receiver: Endpoint) -> str:
     source, destination = (SIDES.index(side) for side in PATHS[stream.direction])
     ends = f"from={source},to={source if tester.loops_back else destination}"
     frames = stream.replay or f"sizes={':'.join(map(str, stream.sizes))}"
-    spacing = ",poisson" * (stream.spacing == "poisson")
+    flags = ",poisson" * (stream.spacing == "poisson") + ",ipv6" * (stream.ip == 6)
     aim = f",port={stream.port}" if isinstance(stream, Trespass) else ",answers" * receiver.opens_flows
-    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}{spacing}{aim}"
+    return f"--stream={ends},pps={stream.pps!r},{frames},dscp={stream.dscp},flows={stream.flows}{flags}{aim}"
 
 
 def trial_options(tester: Tester, traffic: Traffic, output: object) -> list[str]:
@@ -116,15 +116,16 @@ def arguments(tester: Tester, endpoints: list[Endpoint], traffic: Traffic, outpu
     ends = {endpoint.side: endpoint for endpoint in endpoints}
     argv = [*tester.enter, tester.program, f"--backend={tester.backend}"]
     for side in SIDES:
-        end, vlan = ends[side], f",vlan={ends[side].vlan}" if ends[side].vlan else ""
-        argv.append(f"--port=device={_device(tester, side)[0]},address={end.address},gateway={end.gateway}{vlan}")
+        keys = ends[side].model_dump(exclude={"side", "opens_flows"}, exclude_none=True)
+        argv.append(",".join([f"--port=device={_device(tester, side)[0]}", *(f"{key}={keys[key]}" for key in keys)]))
+    argv.append(f"--tenants={traffic.tenants}")
     argv += [_stream_option(tester, it, ends[PATHS[it.direction][1]]) for it in traffic.streams]
     argv += trial_options(tester, traffic, output)
     return [*argv, "--", *_eal_options(tester)] if tester.backend == "dpdk" else argv
 
 
 def longest_s(traffic: Traffic) -> float:
-    opening_s = sum(RESOLVE_S + stream.flows / _SLOWEST_OPENING_PPS for stream in traffic.streams)
+    opening_s = sum(RESOLVE_S + stream.flows / _SLOWEST_OPENING_PPS for stream in traffic.sent)
     return RESOLVE_S + opening_s + traffic.warmup_s + traffic.duration_s + traffic.drain_s + _GRACE_S
 
 

@@ -1,6 +1,6 @@
 """Whether a trial says anything about the device. Loss in the device, even of every frame, does not make it invalid."""
 
-from vcpe.records.measurement import Measurement, StreamResult
+from vcpe.records.measurement import Measurement, PortResult, StreamResult
 from vcpe.text import counted
 
 MISSED_SLOTS_MAX = 0.01
@@ -8,11 +8,15 @@ CLOCK_STEP_MAX_NS = 5_000
 ATTEMPTS_MAX = 3
 RESOLVE_S = 4.0  # for a gateway to answer ARP
 NO_ARP = "gateway did not answer ARP"
+NO_ND = "gateway did not answer for IPv6"
+CHECK_VLANS = "Check the VLANs of the switch's ports, and of any switch on the cables."
 DIED = "the switch or a router died"
 
 
 def invalid_reasons(measurement: Measurement) -> list[str]:
     """Empty for a valid trial."""
+    if crossings := crossed(measurement):
+        return crossings
     if measurement.fault:
         return [measurement.fault]
     if measurement.search:
@@ -26,7 +30,23 @@ def invalid_reasons(measurement: Measurement) -> list[str]:
 
 
 def unanswered(measurement: Measurement) -> list[str]:
-    return [f"the {side.upper()} {NO_ARP}" for side, it in measurement.ports.items() if not it.resolved]
+    return [
+        f"{_whose(it)} {side.upper()} {NO_ND if it.lacks_ipv6 else NO_ARP}"
+        for side, it in measurement.ports.items()
+        if not it.resolved
+    ]
+
+
+def _whose(port: PortResult) -> str:
+    return f"tenant {port.silent_tenants[0]}'s" if port.silent_tenants else "the"
+
+
+def crossed(measurement: Measurement) -> list[str]:
+    return [
+        f"{counted(it.crossed, 'frame')} of one tenant reached another's {side.upper()}"
+        for side, it in measurement.ports.items()
+        if it.crossed
+    ]
 
 
 def tester_reasons(measurement: Measurement) -> list[str]:

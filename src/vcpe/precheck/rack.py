@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError
+from vcpe.precheck.room import check_cores
 from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, check_agreement, check_testbed, node_for, own_steps
-from vcpe.spec.topology import Topology
-from vcpe.text import counted
 
 _FASTEST_LINK_BPS = 400e9
 
@@ -41,38 +40,24 @@ def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> Non
     check_rate(blocks or (), _FASTEST_LINK_BPS, "the fastest link carries")
     for node in (host for host in hosts if host.is_node):
         steps = own_steps(node, hosts, blocks)
-        _check_functions(node, steps)
         if not (node.local or node.is_foreign):
             _check_cpus(node, steps)
         RUNTIMES[node.runtime].check_load(node, [it for it in blocks or () if node_for(it.profile, hosts) == node])
 
 
-def _check_functions(node: HostVars, steps: Sequence[Step]) -> None:
-    for _, topology in steps:
-        for function in (it for it in topology.functions if it.kind not in RUNTIMES[node.runtime].functions):
-            raise InputError(
-                f"{node.name}: {topology.name} has a {function.kind}, and a guest can only be a router. "
-                'Run it with "-i local", or with lab_runtime: namespace.'
-            )
-
-
-def no_room(host: str, routers: int, topology: Topology) -> InputError:
-    return InputError(
-        f"{host}: its CPU plan has room for {counted(routers, 'router')}, and {topology.name} has {topology.routers}. "
-        f"Set lab_cpus: {{routers: {topology.routers}}}, or shorten it."
-    )
-
-
 def _check_cpus(node: HostVars, steps: Sequence[Step]) -> None:
+    planned = [topology for profile, topology in steps if profile.knobs.need_cpu_plan]
+    # Its own chain must fit too, wherever it has a plan or is about to get one.
+    own = [node.topology] * bool(planned or node.cpus.routers is not None or node.cpus.vnf)
     try:
         room = node.cpus.most_routers()
     except DoesNotFit as refusal:
         raise InputError(f"{node.name}: lab_cpus: {refusal}") from None
-    planned = [topology for profile, topology in steps if profile.knobs.need_cpu_plan]
-    # Its own chain must fit too, wherever it has a plan or is about to get one.
-    own = [node.topology] * bool(planned or node.cpus.routers is not None or node.cpus.vnf)
-    for topology in (topology for topology in (*planned, *own) if topology.routers > room):
-        raise no_room(node.name, room, topology)
+    try:
+        for topology in (*planned, *own):
+            check_cores(room, RUNTIMES[node.runtime], topology)
+    except DoesNotFit as refusal:
+        raise InputError(f"{node.name}: {refusal}") from None
 
 
 def check_rate(blocks: Iterable[Block], link_bps: float, what: str) -> None:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vcpe.errors import Obstacle, refusal_of
+from vcpe.cpus.plan import DoesNotFit
+from vcpe.errors import InputError, Obstacle, refusal_of
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.node.tuning import boot, plan
-from vcpe.precheck.rack import check_rate, no_room
+from vcpe.precheck.rack import check_rate
+from vcpe.precheck.room import check_room
 from vcpe.runtimes.table import RUNTIMES
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
@@ -27,18 +29,18 @@ def look_ahead(host: Host, machine: Machine, steps: Sequence[Step]) -> Outlook:
         return Outlook([])
     runtime = RUNTIMES[host_vars.runtime]
     found = refusal_of("runtime", host.name, lambda: runtime.check_machine(machine))
+    if steps and not machine.local:
+        found += port_obstacles(machine)
+    if host_vars.is_node:
+        found += refusal_of("CPUs and NUMA", host.name, lambda: check_chains(machine, steps))
     if machine.local or not steps:
         return Outlook(found)
-    found += port_obstacles(machine)
-    if host_vars.is_node:
-        if machine.plan:
-            found += refusal_of("CPUs and NUMA", host.name, lambda: check_chains(machine, steps))
-        if others := runtime.foreign_switches(host):
-            cause = (
-                f"another Open vSwitch runs here (process {min(others)}), and two cannot share the kernel's datapath. "
-                "If nothing needs it: systemctl disable --now openvswitch-switch"
-            )
-            found.append(Obstacle("switch", cause))
+    if host_vars.is_node and (others := runtime.foreign_switches(host)):
+        cause = (
+            f"another Open vSwitch runs here (process {min(others)}), and two cannot share the kernel's datapath. "
+            "If nothing needs it: systemctl disable --now openvswitch-switch"
+        )
+        found.append(Obstacle("switch", cause))
     profiles = [profile for profile, _ in steps if not profile.as_found]
     if not profiles:
         return Outlook(found)
@@ -75,10 +77,11 @@ def port_obstacles(machine: Machine) -> Iterator[Obstacle]:
 
 
 def check_chains(machine: Machine, steps: Sequence[Step]) -> None:
-    for profile, topology in steps:
-        planned = machine.plan_for(profile.knobs)
-        if planned and topology.routers > planned.routers:
-            raise no_room(machine.vars.name, planned.routers, topology)
+    try:
+        for profile, topology in dict.fromkeys(steps):
+            check_room(machine, RUNTIMES[machine.vars.runtime], profile.knobs, topology)
+    except DoesNotFit as refusal:
+        raise InputError(f"{machine.vars.name}: {refusal}") from None
 
 
 def check_speeds(machine: Machine, hosts: Sequence[HostVars], blocks: Sequence[Block]) -> None:

@@ -25,6 +25,9 @@ class PortResult(Model):
     foreign: int
     sent: int = 0  # these two with ARP and the warm-up
     received: int = 0
+    crossed: Count = 0  # one tenant's frames, on another's VLAN
+    silent_tenants: tuple[int, ...] = ()  # whose gateway is not resolved, where there are several
+    lacks_ipv6: bool = False  # it answered ARP, but no neighbour solicitation
 
 
 class RtpJitter(Model):
@@ -149,6 +152,10 @@ class Measurement(Model):
     @property
     def every_stream(self) -> tuple[StreamResult, ...]:
         return (*self.streams, *self.other_streams)
+
+    @property
+    def crossed(self) -> int:
+        return sum(port.crossed for port in self.ports.values())
 
     @property
     def max_ns(self) -> int | None:

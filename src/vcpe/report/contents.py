@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vcpe.analysis.summary import Summary, summarise
-from vcpe.report import explanations, hosts, streams, tables, verdicts, wording
+from vcpe.report import explanations, hosts, streams, tables, tenants, verdicts, wording
 from vcpe.report.sla import Line
 from vcpe.report.tables import NO_TABLE, Table
 from vcpe.store.folder import Run
@@ -16,6 +16,7 @@ class Report:
     summary: Summary
     first_screen: Sequence[Line]
     overview: Sequence[tuple[Table, str]]  # what the terminal begins with, each with its note
+    tenants: Table = NO_TABLE
     streams: Table = NO_TABLE
     losses: Table = NO_TABLE
     published: Table = NO_TABLE
@@ -32,12 +33,14 @@ class Report:
 def chain_report(run: Run) -> Report:
     summary = summarise(run)
     floor, each = wording.floor_text(summary), streams.table(summary)
+    spread = tenants.table(summary)
     whole = tables.overview(summary), f"Microseconds, worse direction. The ratio is of mean latency.\n{floor}"
     return Report(
         run,
         summary,
         verdicts.first_screen(run, summary),
-        overview=[(each, f"Microseconds.\n{floor}") if each.rows else whole],
+        overview=[(spread if spread.rows else each, f"Microseconds.\n{floor}") if each.rows else whole],
+        tenants=spread,
         streams=each,
         losses=explanations.losses(summary),
         published=explanations.published(run, summary),

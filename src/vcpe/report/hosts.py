@@ -91,11 +91,7 @@ def environment(run: Run) -> Table:
     record, campaign = run.record, run.record.campaign
     rows = [("Started", f"{record.started:%Y-%m-%d %H:%M} UTC"), ("Inventory", record.shown_inventory)]
     rows += [(direction.title(), traffic_text(campaign, direction)) for direction in DIRECTIONS]
-    rows += [
-        (f"Topology {it.name}", ", ".join(map(str, it.functions)))
-        for it in campaign.topologies
-        if any(function.kind != "router" for function in it.functions)
-    ]
+    rows += [(f"Topology {it.name}", str(it)) for it in campaign.topologies if not it.is_plain]
     rows.append(("Each trial", f"{campaign.warmup_s:g} s of warm-up, then {campaign.duration_s:g} s measured"))
     order = "grouped by boot" if campaign.grouped else "interleaved"
     further = f", or up to {campaign.max_repetitions} where undecided" if campaign.max_repetitions else ""
@@ -117,7 +113,7 @@ def environment(run: Run) -> Table:
 def _visited(run: Run) -> dict[str, dict[Topology, Audit]]:
     """For each profile but a control, its newest audit in each topology, the shortest chain first."""
     campaign, newest = run.record.campaign, {(trial.profile, trial.topology): trial.audit for trial in run.trials}
-    chains = sorted(campaign.topologies, key=lambda topology: len(topology.functions))
+    chains = sorted(campaign.topologies, key=lambda topology: topology.routers)
     names = [profile.name for profile in campaign.profiles if not profile.is_control]
     found = {name: {it: newest[name, it.name] for it in chains if (name, it.name) in newest} for name in names}
     return {profile: audits for profile, audits in found.items() if audits}
@@ -178,13 +174,17 @@ def _diagram(profile: str, topology: Topology, audit: Audit, backend: str) -> Di
     router, datapath = (_SPELLINGS.get(it or "", it or UNKNOWN) for it in (audit.router, audit.datapath))
     runtime, link = RUNTIME_WORDS.get(audit.runtime or "", (UNKNOWN, "tap"))
     types = [*audit.port_types.values(), *(port.vif_type or "" for it in audit.servers for port in it.ports)]
+    runtime += ", emulated" * audit.emulated
+    images = {it.name: _SPELLINGS.get(it.router, it.router) for it in audit.servers}
+    first_of = f"the first of {topology.tenants} tenants; " * (topology.tenants > 1)
     vnfs = [
-        Box(f"r{number}", [f"{router} {it.kind}, {runtime}{', emulated' * audit.emulated}", *placed(f"r{number}")])
-        for number, it in enumerate(topology.functions, 1)
+        Box(own.name, [f"{images.get(own.name, router)} {it.kind}, {runtime}", *placed(own.name)])
+        for it, own in topology.placed
+        if own.tenant == 1
     ]
     return Diagram(
         profile=profile,
-        node=Box(f"{audit.node}, {topology_text(topology.name)}", [f"kernel {audit.host.kernel}"]),
+        node=Box(f"{audit.node}, {topology_text(topology.name)}", [f"{first_of}kernel {audit.host.kernel}"]),
         vnfs=vnfs,
         link="vhost-user" if any("vhost" in it for it in types) else link,
         switch=Box("Open vSwitch", [datapath + " datapath" * bool(audit.datapath), *placed("switch")]),

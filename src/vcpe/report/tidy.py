@@ -18,7 +18,7 @@ from vcpe.spec.metrics import METRICS, Metric, Unit
 from vcpe.spec.plan import Place
 
 _BEFORE_FACTORS = ("run", "started", "campaign", "label", "state", "profile", "topology", "frame")
-_AFTER_FACTORS = ("stream", "direction", "metric", "value", "unit")
+_AFTER_FACTORS = ("stream", "tenant", "direction", "metric", "value", "unit")
 _COLUMNS = (*_BEFORE_FACTORS, *_AFTER_FACTORS)
 # Prometheus wants base units: each name, and how many of ours make one.
 _BASE_UNITS: dict[Unit, tuple[str, float]] = {
@@ -49,6 +49,7 @@ class _Line:
     night: Night
     place: Place
     stream: str
+    tenant: int | None
     direction: str
     values: Sequence[float]  # one for each of METRICS; NaN where it has none
 
@@ -57,7 +58,8 @@ class _Line:
         before = (night.run, night.started.isoformat(), night.campaign, night.label, night.state)
         own = zip(_BEFORE_FACTORS, (*before, place.profile, place.topology, place.frame), strict=True)
         factors = {factor_column(name, _COLUMNS): level for name, level in place.factors.items()}
-        return {name: text or "" for name, text in own} | factors | {"stream": self.stream, "direction": self.direction}
+        stream = {"stream": self.stream, "tenant": str(self.tenant or ""), "direction": self.direction}
+        return {name: text or "" for name, text in own} | factors | stream
 
 
 def read_export(folder: Path) -> tuple[list[_Line], list[str]]:
@@ -66,15 +68,16 @@ def read_export(folder: Path) -> tuple[list[_Line], list[str]]:
     places: dict[object, Place] = {}
 
     def take(night: Night, summary: _Summary) -> None:
-        def add(cell: Place, stream: str, direction: str, figures: Figures) -> None:
+        def add(cell: Place, stream: str, tenant: int | None, direction: str, figures: Figures) -> None:
             values = array("d", [figures.get(name, math.nan) for name in METRICS])
-            lines.append(_Line(night, places.setdefault(cell.key, Place(**dict(cell))), stream, direction, values))
+            place = places.setdefault(cell.key, Place(**dict(cell)))
+            lines.append(_Line(night, place, stream, tenant, direction, values))
 
         for cell in summary.cells:
             for it in cell.streams:
-                add(cell, it.label, it.direction, it.figures)
+                add(cell, it.label, it.tenant, it.direction, it.figures)
         for search in summary.searches:
-            add(search, "", "both", search.figures)
+            add(search, "", None, "both", search.figures)
 
     unreadable = read_nights(folder, _Summary, take).unreadable
     return sorted(lines, key=lambda line: (line.night.started, line.night.run)), unreadable

@@ -1,5 +1,6 @@
 """The first screen, in the same words for the terminal, the Markdown and the page."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from vcpe.analysis.cells import Cell
@@ -7,7 +8,7 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.report import hosts, sla, streams
+from vcpe.report import hosts, sla, streams, tenants
 from vcpe.report.sla import Line
 from vcpe.report.wording import by_prominence, compared_text, delay_text, place_text, ratio, span
 from vcpe.spec.metrics import HEADLINES
@@ -26,9 +27,14 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
         *(line for name in names for line in (streams.bought if campaign.streams else _bought)(summary, name)),
         *_ablation(summary),
         *(() if overloads else hosts.cost_lines(run)),
+        *tenants.seat_lines(run),
     ]
+    verdict = sla.sla_lines(campaign, summary)
     return [
-        *sla.sla_lines(campaign, summary),
+        *(Line(text, "missed") for text in tenants.crossing_lines(run)),
+        *itertools.islice(verdict, 1),
+        *map(Line, tenants.worst_lines(campaign, summary)),
+        *verdict,
         *sla.soak_lines(campaign, summary),
         *map(Line, found),
         Line(f"Next: {sla.next_step(campaign, summary)}."),

@@ -8,7 +8,6 @@ from vcpe.errors import InputError, Obstacle
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.records.audit import ServerView
-from vcpe.spec.functions import FunctionKind
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step
@@ -20,7 +19,6 @@ class Runtime(abc.ABC):
     has_guests: ClassVar[bool]
     # What a node must have: sets of lab_packages, and "router", our DPDK program.
     needs: ClassVar[frozenset[str]] = frozenset()
-    functions: ClassVar[tuple[FunctionKind, ...]] = ("router",)
 
     def tester_needs(self, node: HostVars) -> set[str]:
         """The same, for what the tester's host does on this node's behalf."""

@@ -14,7 +14,6 @@ from vcpe.vnfs.table import VNFS
 
 class Namespaces(OnOwnSwitch):
     has_guests = False
-    functions = tuple(VNFS)
 
     def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int:
         return VNFS[function.kind].dpdk_mb(function, own) * (knobs.router == "dpdk")

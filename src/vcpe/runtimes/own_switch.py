@@ -12,7 +12,7 @@ from vcpe.host import cpu_idle, daemons, hugepages, namespaces, ovs, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.ovs import Bridge
-from vcpe.host.shell import Host, words
+from vcpe.host.shell import Host
 from vcpe.node.placement import Placement
 from vcpe.node.site import LOCAL_SWITCH_MB, Site, socket_path
 from vcpe.node.switch import PortPlanner, SwitchPlan, plan_switch, start_switch
@@ -32,7 +32,7 @@ class Position:
     placement: Placement
     function: Function
     addressing: Addressing
-    index: int
+    index: int  # these two among the VNFs of all tenants
     count: int
 
 
@@ -75,18 +75,19 @@ class OnOwnSwitch(Runtime):
         knobs, count = site.possible(profile.knobs), topology.routers
         placement = site.machine.placement(knobs)
         vnfs = [
-            self.plan_vnf(host, Position(site, knobs, placement, topology.functions[index], addressing, index, count))
-            for index, addressing in enumerate(addresses.routers(count))
+            self.plan_vnf(host, Position(site, knobs, placement, function, own, index, count))
+            for index, (function, own) in enumerate(topology.placed)
         ]
-        bridge = _plan_bridge(site, knobs, placement, vnfs)
+        bridge = _plan_bridge(site, knobs, placement, topology, vnfs)
         sources = [
             CounterSource(function=function.kind, implementation=knobs.router, script=vnf.read_counters)
-            for function, vnf in zip(topology.functions, vnfs, strict=True)
+            for (function, _), vnf in zip(topology.placed, vnfs, strict=True)
         ]
         running = Running(
             profile=profile.name,
             topology=topology.name,
-            endpoints=addresses.endpoints(count, topology.is_stateful),
+            endpoints=topology.endpoints(addresses.FIRST_VLANS if topology.tenants > 1 else {}),
+            tenants=topology.tenants,
             functions=topology.functions,
             vnfs=tuple(RunningVnf(name=vnf.name, counters=it) for vnf, it in zip(vnfs, sources, strict=True)),
             switch=RunningSwitch(
@@ -107,8 +108,7 @@ class OnOwnSwitch(Runtime):
     ) -> tuple[Running, bool]:
         """Returns the chain, and whether anything had to be changed. A server reserves its hugepages as it boots."""
         knobs, machine = profile.knobs, site.machine
-        placed = zip(topology.functions, addresses.routers(topology.routers), strict=True)
-        megabytes = sum(self.local_hugepages_mb(function, own, knobs) for function, own in placed)
+        megabytes = sum(self.local_hugepages_mb(function, own, knobs) for function, own in topology.placed)
         megabytes += LOCAL_SWITCH_MB * (knobs.datapath == "dpdk")
         pages = hugepages.shortfall_pages(host, megabytes) if knobs.hugepages and machine.local else 0
         refusal = None
@@ -133,9 +133,7 @@ def _start_chain(host: Host, layout: Layout) -> None:
     for tap in (tap for vnf in vnfs for tap in vnf.taps):
         namespaces.create_tap(host, "chain", tap)
     for path, text in (file for vnf in vnfs for file in vnf.files.items()):
-        # A firewall's rules are too long for a command line.
-        script = f"umask 022; {words('mkdir', '-p', PurePosixPath(path).parent)}; cat >{words(path)}"
-        host.output(script, f"write {path}", stdin=text)
+        host.write(PurePosixPath(path), text)
     for vnf in (vnf for vnf in vnfs if vnf.before):
         host.output(vnf.before, f"configure {vnf.name}")
     if awake := [vnf.awake_cpu for vnf in vnfs if vnf.awake_cpu is not None]:
@@ -155,14 +153,19 @@ def _start_chain(host: Host, layout: Layout) -> None:
         host.output(vnf.after, f"finish setting up {vnf.name}")
 
 
-def _plan_bridge(site: Site, knobs: Knobs, placement: Placement, vnfs: Sequence[VnfPlan]) -> Bridge:
+def _plan_bridge(site: Site, knobs: Knobs, placement: Placement, topology: Topology, vnfs: Sequence[VnfPlan]) -> Bridge:
     """One VLAN for each segment on a single bridge, as Neutron's integration bridge has it."""
-    planner = PortPlanner(site, knobs, placement)
-    lan, wan = planner.edge("lan", 1), planner.edge("wan", len(vnfs) + 1)
+    planner, length = PortPlanner(site, knobs, placement), len(topology.functions)
+    lan, wan = (
+        planner.edge(side, first).model_copy(
+            update={"trunks": tuple(range(first, first + topology.tenants)) if topology.tenants > 1 else ()}
+        )
+        for side, first in addresses.FIRST_VLANS.items()
+    )
     inner = [
         planner.inner(
             port_name(vnf.name, interface.side),
-            interface.segment + 1,
+            addresses.vlan(vnf.tenant, interface.segment, length),
             placement.router_cpu(index),
             socket_path(vnf.name, interface.side) if vnf.vhost_user else None,
         )

@@ -7,11 +7,10 @@ from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.shell import Host, words
 from vcpe.node.site import CHAIN_DIR, socket_path
-from vcpe.runtimes.guests import LOCAL_GUEST_MB, RING_SLOTS, VCPUS, Agent, query_script
+from vcpe.runtimes.guests import LOCAL_GUEST_MB, RING_SLOTS, VCPUS, Agent, query_script, user_data
 from vcpe.runtimes.own_switch import OnOwnSwitch, Position, VnfPlan
 from vcpe.spec.functions import Function
 from vcpe.spec.profiles import Knobs
-from vcpe.vnfs.table import VNFS
 
 READY_LINE = "vcpe: the router forwards"
 _MAKE_DRIVE = "mkfifo agent.in agent.out\ngenisoimage -quiet -rock -volid config-2 -o config.iso drive"
@@ -19,7 +18,7 @@ _MAKE_DRIVE = "mkfifo agent.in agent.out\ngenisoimage -quiet -rock -volid config
 
 class Qemu(OnOwnSwitch):
     has_guests = True
-    needs = OnOwnSwitch.needs | {"images", "guests"}
+    needs = OnOwnSwitch.needs | {"images", "netfilter", "guests"}
 
     def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int:
         return LOCAL_GUEST_MB
@@ -32,7 +31,7 @@ class Qemu(OnOwnSwitch):
             vhost_user=vhost_user,
             taps=tuple(LinkEnd(namespace=at.site.namespace, name=name) for name in taps),
             # The config drive is laid out as Nova's.
-            files={f"{folder}/drive/openstack/latest/user_data": VNFS[at.function.kind].config(at.function, own)},
+            files={f"{folder}/drive/openstack/latest/user_data": user_data(at.function, own, at.knobs.router)},
             before=f"cd {words(folder)}\n{_MAKE_DRIVE}",
             daemon=Daemon(
                 name=own.name,

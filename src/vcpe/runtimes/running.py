@@ -2,6 +2,7 @@
 
 from vcpe.addresses import Endpoint, Side
 from vcpe.model import Model
+from vcpe.spec.campaign import IpVersion
 from vcpe.spec.functions import Function, FunctionKind
 from vcpe.spec.units import USUAL_MTU
 from vcpe.vnfs.base import Implementation
@@ -29,13 +30,23 @@ class Running(Model):
     profile: str
     topology: str
     endpoints: tuple[Endpoint, ...]
-    vnfs: tuple[RunningVnf, ...]
-    functions: tuple[Function, ...] = ()  # may be left out where all are routers
+    vnfs: tuple[RunningVnf, ...]  # each tenant's in a row
+    tenants: int = 1
+    functions: tuple[Function, ...] = ()  # each tenant's; may be left out where all are routers
     switch: RunningSwitch | None = None  # None on a node that is not ours
     edge_ports: dict[Side, str] = {"lan": "lan", "wan": "wan"}
     mtu: int = USUAL_MTU
     daemons: tuple[str, ...] = ()
     processes: dict[str, int] = {}  # those that systemd or libvirt started
+
+    @property
+    def ip_versions(self) -> tuple[IpVersion, ...]:
+        return (4, 6) if any(it.address6 for it in self.endpoints) else (4,)
+
+    def vnfs_from(self, source: Side, tenant: int | None) -> tuple[RunningVnf, ...]:
+        """In the order in which that tenant's frames meet them."""
+        length, before = len(self.vnfs) // self.tenants, (tenant or 1) - 1
+        return self.vnfs[before * length : (before + 1) * length][:: 1 if source == "lan" else -1]
 
     def from_outside(self) -> "Running":
         """For guests that do not forward, and so may not answer either."""

@@ -18,6 +18,7 @@ from vcpe.spec.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
 
 DIRECTIONS: tuple[Direction, ...] = ("upstream", "downstream")
 Spacing = Literal["even", "poisson"]
+IpVersion = Literal[4, 6]
 
 
 class Load(Model):
@@ -28,6 +29,7 @@ class Load(Model):
     frame: Frame | None = None
     flows: int = 1
     spacing: Spacing = "even"
+    ip: IpVersion = 4
 
 
 class Offering(Model):

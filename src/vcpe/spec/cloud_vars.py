@@ -1,10 +1,13 @@
 """What an inventory says about a node's place in a cloud. docs/openstack.md has examples."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
 
+from vcpe.addresses import Addressing
 from vcpe.model import Model
+from vcpe.spec import values
+from vcpe.spec.functions import Function, FunctionKind
 
 NAME = r"^[A-Za-z0-9][\w.-]{0,99}$"
 Physnet = Annotated[str, Field(pattern=NAME)]
@@ -20,6 +23,7 @@ class Edge(_Strict):
 
     physnet: Physnet | None = None
     vlan: Vlan | None = None
+    last_vlan: Vlan | None = None  # further tenants take those that follow `vlan`, up to this
     tagged: bool = True  # False where a switch on the way takes the tag off
     name: str | None = None  # of a network that exists
 
@@ -50,6 +54,18 @@ class RouterVars(_Strict):
     flavor: str | None = None  # one that exists
     size: Size | None = None
     boot_s: PositiveInt = 300
+    places: tuple[int | str, ...] = ()  # in a chain, from 1, or by function; by default all
+
+    @field_validator("places", mode="before")
+    @classmethod
+    def _places(cls, given: object) -> object:
+        texts = map(str, given) if isinstance(given, list | tuple) else str(given).split(",")
+        kinds = values.one_of({kind: kind for kind in get_args(FunctionKind)})
+        return [int(text) if text.isdecimal() and int(text) else kinds(text) for text in map(str.strip, texts)]
+
+    def stands_at(self, function: Function, own: Addressing) -> bool:
+        """Whether the image and the template are for this VNF."""
+        return not self.places or not {function.kind, own.interfaces[-1].segment}.isdisjoint(self.places)
 
 
 class Controller(Model):

@@ -35,6 +35,10 @@ def _check_queue(keys: Section, topology: Topology, drain_s: float) -> None:
 def check_chains(keys: Section, campaign: Campaign) -> None:
     for topology in campaign.topologies:
         _check_queue(keys, topology, campaign.drain_s)
+        if topology.ipv6 and any(it.kind == "nat" for it in topology.functions):
+            raise keys.error(
+                "topologies", f"has {topology.name}, whose NAT carries no IPv6. Remove it, or each stream's ip."
+            )
         tables = [it for it in topology.functions if isinstance(it, Stateful)]
         for case in campaign.cases if tables else ():
             traffic = traffic_of(campaign, case)

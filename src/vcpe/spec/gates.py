@@ -18,9 +18,11 @@ class StreamChoice(NamedTuple):
 
     direction: Direction | None = None
     streams: tuple[str, ...] = ()
+    tenant: int | None = None
 
-    def covers(self, name: str | None, direction: Direction) -> bool:
-        return self.direction in (None, direction) and (not self.streams or name in self.streams)
+    def covers(self, name: str | None, direction: str, tenant: int | None = None) -> bool:
+        is_named = not self.streams or name in self.streams
+        return is_named and self.direction in (None, direction) and self.tenant in (None, tenant)
 
 
 EVERY_STREAM = StreamChoice()

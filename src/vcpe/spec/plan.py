@@ -3,17 +3,17 @@
 import hashlib
 import itertools
 import statistics
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import Field
 
 from vcpe.model import Model
-from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, Load, Spacing, case_name
+from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Direction, IpVersion, Load, Spacing, case_name
 from vcpe.spec.dimensions import DIMENSIONS, Levels
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
-from vcpe.spec.units import DSCP_EF, FRAME_BYTES, G711_BYTES, WIRE_OVERHEAD_BYTES
+from vcpe.spec.units import DSCP_EF, FRAME_BYTES, G711_BYTES, IPV6_GROWTH_BYTES, WIRE_OVERHEAD_BYTES
 from vcpe.spec.wan.graph import Scenario
 
 # Typical costs in the local lab, for estimates only.
@@ -28,7 +28,9 @@ Named = TypeVar("Named", Profile, Topology, Case)
 
 class Stream(Model):
     name: str | None = None  # of a campaign's `streams`
+    tenant: int | None = None  # from 1, where there are several
     direction: Direction
+    ip: IpVersion = 4
     pps: float
     sizes: tuple[int, ...] = Field(min_length=1)  # of a replay, its mean size
     dscp: int = 0
@@ -38,11 +40,11 @@ class Stream(Model):
 
     @property
     def way(self) -> str:
-        return f"{self.name} {self.direction}" if self.name else self.direction
+        return " ".join(filter(None, [f"tenant {self.tenant}" * bool(self.tenant), self.name, self.direction]))
 
     @property
     def is_call(self) -> bool:
-        return self.dscp == DSCP_EF or self.sizes == (G711_BYTES,)
+        return self.dscp == DSCP_EF or self.sizes == (G711_BYTES + IPV6_GROWTH_BYTES * (self.ip == 6),)
 
     @property
     def wire_bps(self) -> float:
@@ -60,9 +62,17 @@ class Traffic(Model):
     duration_s: float
     drain_s: float
     interval_s: float | None = None
+    tenants: int = 1  # each gets every stream
+
+    @property
+    def sent(self) -> Sequence[Stream]:
+        """In the tester's order."""
+        if self.tenants == 1:
+            return self.streams
+        return [it.model_copy(update={"tenant": tenant + 1}) for tenant in range(self.tenants) for it in self.streams]
 
     def by_direction(self) -> dict[Direction, list[Stream]]:
-        return {direction: [it for it in self.streams if it.direction == direction] for direction in DIRECTIONS}
+        return {direction: [it for it in self.sent if it.direction == direction] for direction in DIRECTIONS}
 
     def at(self, pps: float) -> "Traffic":
         return self.model_copy(update={"streams": tuple(it.model_copy(update={"pps": pps}) for it in self.streams)})
@@ -186,7 +196,7 @@ def _trial(campaign: Campaign, slot: Slot) -> Trial:
         topology=slot.topology.name,
         frame=case.frame.name,
         factors=case.factors,
-        traffic=traffic_of(campaign, case),
+        traffic=traffic_of(campaign, case, slot.topology.tenants),
         search=search and SearchPlan(min_pps=search.min.pps(case.frame), width=search.width, trials=search.trials),
         share=Share(search_id=slot.search_id, load=case.load) if slot.search_id and case.load else None,
         scenario=case.scenario,
@@ -215,10 +225,10 @@ def _stream(campaign: Campaign, case: Case, name: str | None, direction: Directi
     if frame.offsets_ns:
         return stream.model_copy(update={"sizes": (round(statistics.fmean(frame.sizes)),), "replay": frame.replay})
     assert rate
-    return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1), "spacing": load.spacing})
+    return stream.model_copy(update={"pps": rate.pps(frame) * (case.load or 1), "spacing": load.spacing, "ip": load.ip})
 
 
-def traffic_of(campaign: Campaign, case: Case) -> Traffic:
+def traffic_of(campaign: Campaign, case: Case, tenants: int = 1) -> Traffic:
     search = campaign.search if case.searches else None
     if case.scenario:
         sizes = (min(*case.frame.sizes, FRAME_BYTES[-1]),)
@@ -231,4 +241,5 @@ def traffic_of(campaign: Campaign, case: Case) -> Traffic:
         duration_s=search.duration_s if search else campaign.duration_s,
         drain_s=campaign.drain_s,
         interval_s=None if search else campaign.interval_s,
+        tenants=tenants,
     )

@@ -8,8 +8,8 @@ from typing import Any
 from vcpe.spec import traffic, values
 from vcpe.spec.campaign import DIRECTIONS, Load, Offering
 from vcpe.spec.document import Node
-from vcpe.spec.options import Form, Option, Section, listed, section
-from vcpe.spec.units import Frame
+from vcpe.spec.options import Form, Option, Section, any_of, listed, section
+from vcpe.spec.units import FRAME_BYTES, IPV6_GROWTH_BYTES, Frame
 
 STREAMS_MAX = 16  # the tester's, for which a stream that goes both ways is two
 MIXES_MAX = 1000
@@ -17,15 +17,29 @@ _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,23}"
 _EXAMPLE = "{voice: {frame: g711, rate: 20 calls, dscp: EF}}"
 
 
+def _for_ipv6(keys: Section) -> Frame:
+    """A call keeps its payload. The small frames of a mix grow to the least that has room for a signature."""
+    frame: Frame = keys["frame"]
+    least = FRAME_BYTES[0] + IPV6_GROWTH_BYTES
+    if frame.own_pps:
+        raise keys.error("ip", f"cannot apply to {frame.name}, which keeps its own sizes. Remove it.")
+    if max(frame.sizes) < least:
+        raise keys.error("frame", f"has no room for IPv6 and the tester's signature. Give {least} bytes or more.")
+    growth = IPV6_GROWTH_BYTES * (frame.name == "g711")
+    return frame.model_copy(update={"sizes": tuple(max(least, size + growth) for size in frame.sizes)})
+
+
 def _offering(name: str, node: Node, campaign: Section) -> Offering:
     if not re.fullmatch(_NAME, name):
         raise node.error("is no name for a stream. Use up to 24 letters, digits, dashes and underscores.")
     keys: Section = _STREAM.read(node, campaign)
-    shared = {key: it for key, it in keys.nodes.items() if key not in ("direction", "rate")}
+    shared = {key: it for key, it in keys.nodes.items() if key not in ("direction", "rate", "ip")}
     rates = [{"rate": it} for it in keys.nodes["rate"].items()] if "rate" in keys.nodes else [{}]
     if keys["frame"].own_pps and "rate" in keys.nodes:
         raise keys.error("rate", f"cannot apply to {keys['frame'].name}, which keeps its own times. Remove it.")
     loads = [traffic.load_from(dataclasses.replace(node, value=shared | rate), campaign) for rate in rates]
+    if keys["ip"] == "6":
+        loads = [it.model_copy(update={"ip": 6, "frame": _for_ipv6(keys)}) for it in loads]
     if len({str(load.rate) for load in loads}) < len(loads):
         raise keys.error("rate", "lists one twice. Keep one.")
     directions = DIRECTIONS if keys["direction"] == "both" else (keys["direction"],)
@@ -50,15 +64,20 @@ def campaign_fields(keys: Section) -> dict[str, Any]:
     offerings: tuple[Offering, ...] = keys["streams"]
     sizes = {size for it in offerings for load in it.loads if load.frame for size in load.frame.sizes}
     mix = Frame(name="+".join(it.name for it in offerings), sizes=(max(sizes),))
-    return {"frames": (mix,), **dict.fromkeys(DIRECTIONS, Load())}
+    ipv6 = any(it.loads[0].ip == 6 for it in offerings)
+    topologies = tuple(it.model_copy(update={"ipv6": ipv6}) for it in keys["topologies"])
+    return {"frames": (mix,), "topologies": topologies, **dict.fromkeys(DIRECTIONS, Load())}
 
 
+_VERSIONS = {f"{prefix}{version}": version for version in "46" for prefix in ("", "v", "ipv")}
+_VERSION = values.scalar(any_of({"enum": [4, 6]}, values.words(*_VERSIONS).schema), values.one_of(_VERSIONS))
 _STREAM = section(
     {
         "frame": Option(traffic.FRAME, "A size with the FCS, imix, g711, a genome, or a capture.", required=True),
         **traffic.LOAD,
         "rate": Option(listed(values.RATE), "For each direction. A list makes cells for each."),
         "direction": Option(values.words("both", *DIRECTIONS), "Upstream is from the LAN to the WAN.", "both"),
+        "ip": Option(_VERSION, "The IP version.", "4"),
     }
 )
 _SCHEMA = {"type": "object", "additionalProperties": _STREAM.schema, "minProperties": 1}

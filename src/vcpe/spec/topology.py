@@ -1,10 +1,12 @@
 """Topologies: chains of network functions."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import Field, computed_field, model_validator
 
+from vcpe import addresses
 from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import values
@@ -14,6 +16,7 @@ from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, secti
 from vcpe.spec.wan import graph
 
 FUNCTIONS_MAX = 16
+TENANTS_MAX = 64  # the tester's
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
 _EXAMPLE = "{name: mine, functions: [router]}"
 
@@ -21,6 +24,8 @@ _EXAMPLE = "{name: mine, functions: [router]}"
 class Topology(Model):
     name: str
     chains: tuple[tuple[Function, ...], ...] = Field(max_length=1)  # each from LAN to WAN; none in a WAN without a vCPE
+    tenants: int = Field(1, ge=1, le=TENANTS_MAX)  # each has that chain to itself
+    ipv6: bool = False  # beside IPv4; it follows from a campaign's streams
 
     @model_validator(mode="before")
     @classmethod
@@ -42,7 +47,24 @@ class Topology(Model):
     @property
     def routers(self) -> int:
         """How many VNFs run. Each routes, whatever else it does."""
-        return len(self.functions)
+        return self.tenants * len(self.functions)
+
+    @property
+    def placed(self) -> list[tuple[Function, addresses.Addressing]]:
+        """Every VNF."""
+        every = addresses.routers(len(self.functions), self.ipv6, self.tenants)
+        return list(zip(self.functions * self.tenants, every, strict=True))
+
+    def endpoints(self, vlans: Mapping[addresses.Side, int | None]) -> tuple[addresses.Endpoint, ...]:
+        ends = addresses.endpoints(len(self.functions), self.is_stateful, self.ipv6)
+        return tuple(it.model_copy(update={"vlan": vlans.get(it.side)}) for it in ends)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.tenants == 1 and all(it.kind == "router" for it in self.functions)
+
+    def __str__(self) -> str:
+        return f"{self.tenants} tenants, each with " * (self.tenants > 1) + ", ".join(map(str, self.functions))
 
 
 def _length(text: str) -> int | None:
@@ -71,10 +93,10 @@ def _topology(node: Node, outer: object) -> Topology:
     refuse_commas(keys.nodes["functions"])
     if (count := len(keys["functions"])) > FUNCTIONS_MAX:
         raise keys.error("functions", f"lists {count:,}; a chain has {FUNCTIONS_MAX} at most. Remove some.")
-    topology = Topology(name=short_name(name) or name, chains=(keys["functions"],))
+    topology = Topology(name=short_name(name) or name, chains=(keys["functions"],), tenants=keys["tenants"])
     if not re.fullmatch(_NAME, name):
         raise place.error(f'cannot be "{name}". Use up to 32 letters, digits, dashes and underscores.')
-    is_plain = _length(name) == count and all(it.kind == "router" for it in topology.functions)
+    is_plain = _length(name) == count and topology.is_plain
     if name.lower() == graph.TOPOLOGY or (short_name(name) and not is_plain):
         raise place.error(f'"{name}" is a short form of another topology. Choose another name.')
     return topology
@@ -94,6 +116,7 @@ _OWN = section(
     {
         "name": Option(values.NAME, "Its name in the report and in gates.", required=True),
         "functions": Option(listed(FUNCTION), "In series, from the LAN to the WAN.", required=True),
+        "tenants": Option(values.integer(1, TENANTS_MAX), "Each has that chain to itself, and gets every stream.", "1"),
     }
 )
 _CHAIN_N = values.pattern(values.any_case("chain(-|_| )?[0-9]+"), "chain-4")

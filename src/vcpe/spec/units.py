@@ -16,6 +16,7 @@ GENOME_LENGTH_MAX = 64
 DSCP_EF = 46
 # 20 ms of G.711 in RTP, UDP, IPv4 and Ethernet.
 G711_BYTES, CALL_PPS = 160 + 12 + 8 + 20 + 18, 50
+IPV6_GROWTH_BYTES = 20
 
 # Spread out, so that the large frames do not come as a burst.
 _IMIX = (64, 594, 64, 64, 594, 64, 1518, 64, 594, 64, 594, 64)

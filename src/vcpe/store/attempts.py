@@ -8,6 +8,7 @@ from pathlib import Path
 from vcpe.errors import LabError
 from vcpe.host.shell import Host
 from vcpe.measure import other_load
+from vcpe.measure.validity import CHECK_VLANS, crossed
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
 from vcpe.records.node_view import NodeView, OtherLoad
@@ -37,6 +38,8 @@ class Attempt:
             self._save(seen.model_copy(update={"fault": seen.fault or "the node failed as it ended"}), NodeView())
             raise
         record = self._save(seen, view)
+        if crossings := crossed(seen):
+            raise self.node.error(f"in trial {self.trial.id}, {crossings[0]}. {CHECK_VLANS}")
         if load and record.is_busy and (left_s := self._patience_s() - self._length_s(seen)) > 0:
             is_quiet = other_load.await_quiet(self.node, self.audit, self.playbook_pid, left_s)
             waited = {"waited_s": round(time.monotonic() - began + self._length_s(seen), 1)}

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from vcpe.errors import LabError
-from vcpe.measure.validity import ATTEMPTS_MAX, NO_ARP, invalid_reasons
+from vcpe.measure.validity import ATTEMPTS_MAX, NO_ARP, NO_ND, invalid_reasons
 from vcpe.model import Model
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Calibration, Measurement
@@ -129,7 +129,7 @@ def needs_retry(folder: Path, record: TrialRecord) -> bool:
 def unfinished_soak(folder: Path, trial_id: str) -> TrialRecord | None:
     """One whose gateway was mute is not gone on with, or its retries would never end."""
     last = last_attempt(folder, trial_id)
-    return last if last and last.fault and last.intervals and not last.fault.endswith(NO_ARP) else None
+    return last if last and last.fault and last.intervals and not last.fault.endswith((NO_ARP, NO_ND)) else None
 
 
 def found_rate(folder: Path, search_id: str) -> tuple[TrialRecord, float | None]:

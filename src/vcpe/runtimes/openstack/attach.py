@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Sequence
 
-from vcpe import addresses
 from vcpe.addresses import SIDES
 from vcpe.host import ledger, ovs, parts
 from vcpe.host.ledger import Entry
@@ -15,6 +14,7 @@ from vcpe.records.audit import ServerView
 from vcpe.runtimes.guests import query_script
 from vcpe.runtimes.openstack.chain_plan import ChainPlan
 from vcpe.runtimes.openstack.domains import read_domains
+from vcpe.runtimes.openstack.networks import first_vlan
 from vcpe.runtimes.openstack.node_plan import INTEGRATION_BRIDGE, RUN_DIR, SWITCH_PID, bridge_name
 from vcpe.runtimes.running import CounterSource, Running, RunningSwitch, RunningVnf
 from vcpe.spec.host_vars import HostVars
@@ -22,12 +22,12 @@ from vcpe.spec.host_vars import HostVars
 
 def describe(node: HostVars, plan: ChainPlan) -> Running:
     """As far as the API alone tells."""
-    tags = {side: edge.vlan if edge.tagged else None for side, edge in node.networks if side in SIDES}
-    ends = addresses.endpoints(len(plan.servers))
     return Running(
         profile=plan.profile.name,
         topology=plan.topology.name,
-        endpoints=tuple(end.model_copy(update={"vlan": tags[end.side]}) for end in ends),
+        endpoints=plan.topology.endpoints({side: first_vlan(node, side, plan.topology) for side in SIDES}),
+        tenants=plan.topology.tenants,
+        functions=plan.topology.functions,
         vnfs=tuple(RunningVnf(name=server.name) for server in plan.servers),
     )
 
@@ -87,13 +87,17 @@ def attach(host: Host, machine: Machine, plan: ChainPlan, servers: Sequence[Serv
     changed |= _pin_queues(host, {name: planner.queue_affinity(numa_nodes[ours]) for name, ours in names.items()})
 
     domains = read_domains(host, servers) or {}
-    agents = {name: it.console for name, it in domains.items() if it.console and not machine.vars.router.image}
+    agents = {name: it.console for name, it in domains.items() if it.console}
+    # Our image with a user's template counts as much as a router.
+    is_templated = machine.vars.router.template and not machine.vars.router.image
     sources = {
         it.name: CounterSource(
-            function=function.kind, implementation=knobs.router, script=query_script(it.name, agent, "counters")
+            function="router" if is_templated else function.kind,
+            implementation=knobs.router,
+            script=query_script(it.name, agent, "counters"),
         )
-        for it, function in zip(plan.servers, plan.topology.functions, strict=True)
-        if (agent := agents.get(it.name))
+        for it, (function, _) in zip(plan.servers, plan.topology.placed, strict=True)
+        if it.router == knobs.router and (agent := agents.get(it.name))
     }
     seen = {
         "vnfs": tuple(RunningVnf(name=server.name, counters=sources.get(server.name)) for server in servers),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path, PurePosixPath
 
 import jinja2
@@ -17,13 +18,15 @@ from vcpe.runtimes.guests import LOCAL_GUEST_MB
 from vcpe.runtimes.openstack.networks import Segment, plan_segments
 from vcpe.runtimes.openstack.node_plan import nova_cpus
 from vcpe.spec.cloud_vars import Size
-from vcpe.spec.functions import Function
+from vcpe.spec.functions import Firewall, Function
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.profiles import Knobs, Profile
 from vcpe.spec.topology import Topology
-from vcpe.vnfs.table import VNFS
+from vcpe.vnfs.base import IMPLEMENTATIONS, Implementation
+from vcpe.vnfs.stateful import denials
 
 AGGREGATE_KEY = "vcpe_profile"
+USER_DATA_BYTES = 65_535 // 4 * 3  # Nova limits its Base64
 
 
 class Image(Model):
@@ -40,6 +43,8 @@ class Flavor(Model):
 
 
 class Server(addresses.Addressing):
+    router: str  # linux, dpdk, or the name of a user's image
+    image: Image
     flavor: Flavor
     user_data: str
 
@@ -47,11 +52,16 @@ class Server(addresses.Addressing):
 class ChainPlan(Model):
     profile: Profile
     topology: Topology
-    router: str  # linux, dpdk, or the name of a user's image
-    image: Image
     aggregate: str | None  # None on a cloud that is not ours
     segments: tuple[Segment, ...]
     servers: tuple[Server, ...]
+
+    def segment_index(self, server: Server, interface: addresses.Interface) -> int:
+        return (server.tenant - 1) * (len(self.topology.functions) + 1) + interface.segment
+
+    @property
+    def images(self) -> list[Image]:
+        return list({server.image.name: server.image for server in self.servers}.values())
 
     @property
     def flavors(self) -> list[Flavor]:
@@ -65,27 +75,34 @@ def plan_chain(machine: Machine, profile: Profile, topology: Topology, built_ima
     return ChainPlan(
         profile=profile,
         topology=topology,
-        router=Path(node.router.image).name if node.router.image else knobs.router,
-        image=_image(node, knobs.router, built_images),
         aggregate=aggregate,
-        segments=tuple(plan_segments(node, topology.routers)),
+        segments=tuple(plan_segments(node, topology)),
         servers=tuple(
             Server(
                 **dict(router),
+                router=_own_name(given) if given else knobs.router,
+                image=_own_image(node, given) if given else _our_image(node, knobs.router, built_images),
                 flavor=_flavor(machine, knobs, label, aggregate, index, topology.routers),
-                user_data=user_data(node, topology.functions[index], router),
+                user_data=user_data(node, function, router, knobs.router),
             )
-            for index, router in enumerate(addresses.routers(topology.routers))
+            for index, (function, router) in enumerate(topology.placed)
+            for given in [node.router.stands_at(function, router) and node.router.image]
         ),
     )
 
 
-def _image(node: HostVars, kind: str, built_images: Mapping[str, str]) -> Image:
-    if not (given := node.router.image):
-        built = built_images.get(kind, "")
-        name = f"{kind}-{PurePosixPath(built).parent.name}"
-        copy = Path(f"~/.cache/vcpe/images/{node.cloud_tag}-{kind}.img").expanduser()
-        return Image(name=f"{node.cloud_tag}-{name}", built=built, file=str(copy))
+def _our_image(node: HostVars, kind: str, built_images: Mapping[str, str]) -> Image:
+    built = built_images.get(kind, "")
+    copy = Path(f"~/.cache/vcpe/images/{node.cloud_tag}-{kind}.img").expanduser()
+    return Image(name=f"{node.cloud_tag}-{kind}-{PurePosixPath(built).parent.name}", built=built, file=str(copy))
+
+
+def _own_name(given: str) -> str:
+    """By this the audit tells it from ours."""
+    return f"{name} image" if (name := Path(given).name) in IMPLEMENTATIONS else name
+
+
+def _own_image(node: HostVars, given: str) -> Image:
     if not (path := Path(given).expanduser()).is_file():
         return Image(name=given)
     with path.open("rb") as file:
@@ -94,20 +111,28 @@ def _image(node: HostVars, kind: str, built_images: Mapping[str, str]) -> Image:
     return Image(name=f"{node.cloud_tag}-own-{version}", file=str(path.absolute()), disk_format=disk_format)
 
 
-def user_data(node: HostVars, function: Function, router: addresses.Addressing) -> str:
+def user_data(node: HostVars, function: Function, router: addresses.Addressing, kind: Implementation) -> str:
     """Rendered here and not by Ansible, so that a mistake in it shows before anything is changed."""
-    if not node.router.template:
-        return VNFS[function.kind].config(function, router)
+    if not (node.router.template and node.router.stands_at(function, router)):
+        return guests.user_data(function, router, kind)
+    rules = denials(function.rules, router) if isinstance(function, Firewall) else []
+    given = router.plain() | {"function": function.plain(), "denials": list(map(asdict, rules))}
     path = Path(node.router.template).expanduser()
     renderer = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     try:
-        return renderer.from_string(path.read_text("utf-8-sig")).render(router=router.plain())
+        text = renderer.from_string(path.read_text("utf-8-sig")).render(router=given)
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{node.name}: lab_router.template: {error}. Give the path of a UTF-8 file.") from None
     except (jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
         place = f"{path}:{error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else path
         fix = f"What a template gets is in {manual('own-router')}."
         raise InputError(f"{place}: {str(error).rstrip('.')}. {fix}") from None
+    if (size := len(text.encode())) > USER_DATA_BYTES:
+        raise InputError(
+            f"{path}: gives {size:,} bytes for {router.name}, and Nova takes {USER_DATA_BYTES:,}. "
+            "Shorten it, or have fewer rules."
+        )
+    return text
 
 
 def vcpus_each(machine: Machine, knobs: Knobs, router_count: int) -> int:

@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import ipaddress
+import lzma
 from typing import Any
 
 from vcpe import addresses
@@ -11,8 +12,7 @@ from vcpe.errors import VcpeError
 from vcpe.model import fingerprint
 from vcpe.runtimes.openstack import lookup, owned, readiness
 from vcpe.runtimes.openstack.api import FAILURES, Cloud
-from vcpe.runtimes.openstack.chain_plan import ChainPlan, Server
-from vcpe.runtimes.openstack.networks import Segment
+from vcpe.runtimes.openstack.chain_plan import USER_DATA_BYTES, ChainPlan, Server
 from vcpe.runtimes.openstack.stock import Stock
 
 _BUILD_TIMEOUT_S = 900
@@ -28,9 +28,9 @@ def deploy(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
 def _build(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
     owned.remove_chain(cloud)
     try:
-        networks = [_network(cloud, index, segment) for index, segment in enumerate(plan.segments)]
+        networks = [_network(cloud, plan, index) for index in range(len(plan.segments))]
         for server in plan.servers:
-            ports = [_port(cloud, plan, server, each, networks[each.segment]) for each in server.interfaces]
+            ports = [_port(cloud, plan, server, each, networks) for each in server.interfaces]
             _boot(cloud, plan, stock, server, ports)
         cloud.wait(lambda: _built(cloud), _BUILD_TIMEOUT_S, "Nova to build the servers")
         # Under OVN no agent tells the datapath beforehand.
@@ -43,7 +43,8 @@ def _build(cloud: Cloud, plan: ChainPlan, stock: Stock) -> None:
         raise
 
 
-def _network(cloud: Cloud, index: int, segment: Segment) -> Any:
+def _network(cloud: Cloud, plan: ChainPlan, index: int) -> Any:
+    segment, cidr = plan.segments[index], addresses.network(index % (len(plan.topology.functions) + 1))
     if segment.existing:
         return lookup.network(cloud, segment.existing)
     neutron, marks = cloud.sdk.network, {"name": f"{cloud.tag}-{index}", "description": cloud.tag}
@@ -55,27 +56,32 @@ def _network(cloud: Cloud, index: int, segment: Segment) -> Any:
     with cloud.doing(f"create the network {marks['name']}" + f" on {segment.physnet}" * bool(segment.physnet)):
         network = neutron.create_network(**marks, **provider)
         neutron.set_tags(network, [cloud.tag])
-        subnet = {"cidr": addresses.network(index), "ip_version": 4, "gateway_ip": None, "is_dhcp_enabled": False}
+        subnet = {"cidr": cidr, "ip_version": 4, "gateway_ip": None, "is_dhcp_enabled": False}
         neutron.set_tags(neutron.create_subnet(**marks, **subnet, network_id=network.id), [cloud.tag])
     return network
 
 
-def _port(cloud: Cloud, plan: ChainPlan, server: Server, interface: addresses.Interface, network: Any) -> Any:
+def _port(cloud: Cloud, plan: ChainPlan, server: Server, interface: addresses.Interface, networks: list[Any]) -> Any:
     """Port security would drop every frame that a router forwards. A network that exists gives any address."""
-    name = f"{cloud.tag}-{port_name(server.name, interface.side)}"
+    name, index = f"{cloud.tag}-{port_name(server.name, interface.side)}", plan.segment_index(server, interface)
     address = {"fixed_ips": [{"ip_address": str(ipaddress.ip_interface(interface.address).ip)}]}
     with cloud.doing(f"create the port {name}"):
         port = cloud.sdk.network.create_port(
             name=name,
             description=cloud.tag,
-            network_id=network.id,
+            network_id=networks[index].id,
             mac_address=interface.mac,
             is_port_security_enabled=False,
             security_group_ids=[],
-            **({} if plan.segments[interface.segment].existing else address),
+            **({} if plan.segments[index].existing else address),
         )
         cloud.sdk.network.set_tags(port, [cloud.tag])
     return port
+
+
+def _packed(user_data: bytes) -> bytes:
+    """Only that of our own guests can be so long. BusyBox checks no other sum."""
+    return user_data if len(user_data) <= USER_DATA_BYTES else lzma.compress(user_data, check=lzma.CHECK_CRC32)
 
 
 def _boot(cloud: Cloud, plan: ChainPlan, stock: Stock, server: Server, ports: list[Any]) -> None:
@@ -86,15 +92,15 @@ def _boot(cloud: Cloud, plan: ChainPlan, stock: Stock, server: Server, ports: li
         zone = readiness.compute_service(cloud, cloud.node.cloud_host).availability_zone
         cloud.sdk.compute.create_server(
             name=name,
-            image_id=stock.image_id,
+            image_id=stock.image_ids[server.image.name],
             flavor_id=flavor.id,
             networks=[{"port": port.id} for port in ports],
             host=cloud.node.cloud_host,
             availability_zone=zone,
             config_drive=True,
-            user_data=base64.b64encode(server.user_data.encode()).decode(),
+            user_data=base64.b64encode(_packed(server.user_data.encode())).decode(),
             tags=[cloud.tag],
-            metadata={owned.ROUTER_KEY: server.name, owned.KIND_KEY: plan.router, owned.PLAN_KEY: fingerprint(plan)},
+            metadata={owned.ROUTER_KEY: server.name, owned.KIND_KEY: server.router, owned.PLAN_KEY: fingerprint(plan)},
         )
     # One at a time: the scheduler could promise two servers the same CPUs, and Nova retries on no named host.
     if "hw:cpu_policy" in flavor.extra_specs or "hw:mem_page_size" in flavor.extra_specs:

@@ -87,8 +87,8 @@ def network(cloud: Cloud, wanted: str) -> Any:
 def checks(cloud: Cloud, plan: ChainPlan) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each with its subject."""
     yield "host", lambda: _check_host(cloud)
-    if plan.image.file is None:
-        yield "image", lambda: image(cloud, plan.image.name)
+    for name in (it.name for it in plan.images if it.file is None):
+        yield "image", functools.partial(image, cloud, name)
     for name in dict.fromkeys(segment.existing for segment in plan.segments if segment.existing):
         yield "network", functools.partial(network, cloud, name)
     yield "flavor", lambda: _check_flavors(cloud, plan)

@@ -38,7 +38,7 @@ def check_blocks(cloud: Cloud, blocks: Sequence[Block]) -> None:
     """Before the first of them. A provider network that is still to be made is left to `of_chain`."""
     users: dict[Segment, list[Trial]] = {}
     for block in blocks:
-        for segment in plan_segments(cloud.node, block.topology.routers):
+        for segment in plan_segments(cloud.node, block.topology):
             users.setdefault(segment, []).extend(block.trials)
     for segment, trials in users.items():
         if segment.existing:

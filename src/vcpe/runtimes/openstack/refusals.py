@@ -3,7 +3,6 @@
 import ipaddress
 from collections.abc import Iterable, Sequence
 
-from vcpe import addresses
 from vcpe.errors import InputError
 from vcpe.node.machine import Machine
 from vcpe.records.facts import Facts
@@ -14,6 +13,7 @@ from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.profiles import Profile
 from vcpe.spec.topology import Topology
+from vcpe.text import listed
 
 # Each way: a tenth of a gigabit link, and little work for a kernel switch.
 HARMLESS_PPS = 10_000
@@ -23,10 +23,16 @@ NEEDS_HUGEPAGES = "a guest on a vhost-user port passes no frame without hugepage
 
 def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> None:
     _check_router(node)
-    for _, topology in steps:
-        plan_segments(node, topology.routers)
-        for function, router in zip(topology.functions, addresses.routers(topology.routers), strict=True):
-            user_data(node, function, router)
+    for profile, topology in dict.fromkeys(steps):
+        plan_segments(node, topology)
+        for function, router in topology.placed:
+            user_data(node, function, router, profile.knobs.router)
+    placed = [it for _, topology in dict.fromkeys(steps) for it in topology.placed]
+    if placed and not any(node.router.stands_at(*it) for it in placed):
+        raise InputError(
+            f"{node.name}: lab_router.places names no place of {listed(dict.fromkeys(it.name for _, it in steps))}, so "
+            "its image would not run. Change it, or the topology."
+        )
     if node.cloud:
         return
     check_controller(node)
@@ -73,6 +79,8 @@ def _check_router(node: HostVars) -> None:
     router = node.router
     if router.flavor and router.size:
         raise InputError(f"{node.name}: lab_router has both a flavor and a size. Keep one.")
+    if router.places and not router.image:
+        raise InputError(f"{node.name}: lab_router has places, but no image to stand there. Add it.")
     if router.image and not (router.template and (router.flavor or router.size)):
         raise InputError(
             f"{node.name}: lab_router.image also needs a template for the router's first configuration, and a "

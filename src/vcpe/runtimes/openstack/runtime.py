@@ -22,7 +22,7 @@ class OpenStack(Runtime):
 
     def tester_needs(self, node: HostVars) -> set[str]:
         """A cloud's images are built on the tester's host, the one that is always ours."""
-        return set() if node.router.image else {"dpdk", "router", "images"}
+        return set() if node.router.image and not node.router.places else {"dpdk", "router", "images", "netfilter"}
 
     def check_machine(self, machine: Machine) -> None:
         super().check_machine(machine)

@@ -1,4 +1,4 @@
-"""The image, flavors and aggregate that a chain's servers are made from."""
+"""The images, flavors and aggregate that a chain's servers are made from."""
 
 from vcpe.errors import InputError
 from vcpe.model import Model
@@ -10,20 +10,20 @@ from vcpe.runtimes.openstack.chain_plan import AGGREGATE_KEY, ChainPlan, Flavor,
 class Stock(Model):
     """Their ids, or None for each that the cloud lacks."""
 
-    image_id: str | None
-    flavor_ids: dict[str, str | None]  # by their names in the plan
+    image_ids: dict[str, str | None]  # these two by their names in the plan
+    flavor_ids: dict[str, str | None]
     aggregate_id: int | None = None
 
 
 def make_room(cloud: Cloud, plan: ChainPlan) -> Stock:
     """Removes all of ours that the plan has no use for. One that is not complete is what a killed run left."""
     found = Stock(
-        image_id=_find_image(cloud, plan.image),
+        image_ids={planned.name: _find_image(cloud, planned) for planned in plan.images},
         flavor_ids={planned.name: _find_flavor(cloud, planned) for planned in plan.flavors},
         aggregate_id=_find_aggregate(cloud, plan.aggregate) if plan.aggregate else None,
     )
     owned.remove_chain(cloud)
-    owned.remove_rest(cloud, {found.image_id, *found.flavor_ids.values(), found.aggregate_id})
+    owned.remove_rest(cloud, {*found.image_ids.values(), *found.flavor_ids.values(), found.aggregate_id})
     return found
 
 
@@ -31,7 +31,7 @@ def supply(cloud: Cloud, plan: ChainPlan) -> Stock:
     """Makes what the cloud lacks. It may be done again after any failure, and then makes nothing twice."""
     found = make_room(cloud, plan)
     return Stock(
-        image_id=found.image_id or _upload(cloud, plan.image),
+        image_ids={each.name: found.image_ids[each.name] or _upload(cloud, each) for each in plan.images},
         flavor_ids={each.name: found.flavor_ids[each.name] or _create_flavor(cloud, each) for each in plan.flavors},
         aggregate_id=found.aggregate_id or (_create_aggregate(cloud, plan.aggregate) if plan.aggregate else None),
     )
