@@ -7,11 +7,11 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from perf import captures, cpe, dpdk, kernel, reports
+from perf import captures, cpe, dpdk, growth, kernel, reports
 from perf.rig import Rig, output
 
 ROOT = Path(__file__).parents[2]
@@ -28,22 +28,33 @@ class Contest:
     ours: Measure
     peers: dict[str, Measure]  # the ratio is to the highest of them; with none, ours stands alone
     rounds: int = ROUNDS
+    beside: dict[str, Measure] = field(default_factory=dict)  # ours in another way, which has no target
 
 
 CONTESTS = {
-    "dpdk_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_ring_pps, {"flowgen": dpdk.flowgen_pps}),
+    "dpdk_vs_testpmd": Contest("pps", "≥ 1.2", dpdk.our_ring_pps, {"flowgen": dpdk.flowgen_pps}),
     "kernel_vs_best_peer": Contest(
         "pps",
         "≥ 3",
         kernel.our_pps,
         {"iperf3": kernel.iperf3_pps, "MGEN": kernel.mgen_pps, "sockperf": kernel.sockperf_pps},
+        beside={"ours without segmentation": partial(kernel.our_pps, segments=False)},
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
-    "router_vs_testpmd": Contest("pps", "≥ 0.8", dpdk.our_router_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
-    "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.testpmd_mac_pps}, 9),
+    "router_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_router_pps, {"mac": dpdk.mac_pps}, 9),
+    "router6_vs_testpmd": Contest(
+        "pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": partial(dpdk.mac_pps, ipv6=True)}, 9
+    ),
+    "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_nftables": Contest("pps", "≥ 5", cpe.our_pps, {"nftables": cpe.nftables_pps}),
     "memory_10x": Contest(
         "kB", "≤ 1.05", lambda rig: kernel.our_peak_kb(rig, 5), {"a tenth": lambda rig: kernel.our_peak_kb(rig, 0.5)}, 3
+    ),
+    "flows_memory_10x": Contest(
+        "MB", "≤ 10", partial(growth.flows_mb, 480_000), {"a tenth": partial(growth.flows_mb, 48_000)}, 3
+    ),
+    "tenants_memory_10x": Contest(
+        "MB", "≤ 10", partial(growth.tenants_mb, 10), {"a tenth": partial(growth.tenants_mb, 1)}, 1
     ),
     "analyze_vs_tshark": Contest("pps", "≥ 1.0", captures.our_pps, {"tshark": captures.tshark_pps}, 3),
     "analyze_memory_10x": Contest(
@@ -69,17 +80,19 @@ def _build(source: str, folder: Path, *options: str) -> Path:
 
 
 def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object]]:
-    entrants = {"ours": contest.ours, **contest.peers}
+    entrants = {"ours": contest.ours, **contest.peers, **contest.beside}
     rounds = [{name: round(measure(rig), 3) for name, measure in entrants.items()} for _ in range(contest.rounds)]
     medians = {name: statistics.median(found[name] for found in rounds) for name in entrants}
-    ratio = round(medians["ours"] / max((medians[name] for name in contest.peers), default=1), 3)
+    best = max((medians[name] for name in contest.peers), default=1)
+    ratio, beside = round(medians["ours"] / best, 3), {name: round(medians[name] / best, 3) for name in contest.beside}
     bound = float(contest.target[2:])
     met = ratio >= bound if contest.target.startswith("≥") else ratio <= bound
     figures = ", ".join(f"{name} {value:,.10g}" for name, value in medians.items())
     each = [round(it["ours"] / max((it[name] for name in contest.peers), default=1), 3) for it in rounds]
     verdict = f"{'meets' if met else 'MISSES'} {contest.target}"
+    verdict += "".join(f"; {name} {value}" for name, value in beside.items())
     print(f"{key}: {ratio}, which {verdict} (rounds {min(each)} to {max(each)}; {contest.unit}: {figures})")
-    details = {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians}
+    details = {"target": contest.target, "met": met, "unit": contest.unit, "medians": medians, "beside": beside}
     return ratio, details | {"spread": [min(each), max(each)], "rounds": rounds}
 
 

@@ -16,7 +16,8 @@ _ROUTE = f"198.19.0.0/16 via {dpdk.NEXT_HOP}"
 
 
 def our_pps(rig: Rig) -> float:
-    return dpdk.forwarded_pps(rig, f"{stateful.config(Stateful(), _DENIALS, True, _OWN)}route {_ROUTE}\n", FLOWS)
+    statements = f"{stateful.config(Stateful(), _DENIALS, True, _OWN)}route {_ROUTE}\n"
+    return dpdk.forwarded_pps(rig, statements, dpdk.stream_option(FLOWS))
 
 
 def nftables_pps(rig: Rig) -> float:

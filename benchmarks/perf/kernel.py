@@ -14,27 +14,31 @@ _FLOOR_PPS = 10_000
 _PORT = 5201
 
 
-def _ours(rig: Rig, pps: float, seconds: float, *before: object) -> Any:
+def _ours(rig: Rig, pps: float, seconds: float, *before: object, segments: bool = True, tenants: int = 1) -> Any:
     with namespace(rig) as (_, enter):
         output(*enter, "sh", "-ec", "ip link add name a up type veth peer name b; ip link set dev b up")
-        output(*enter, "ethtool", "--offload", "a", "tx", "off")  # as the lab has its veths
+        # The lab has it off. With it on, the tester hands over each frame by itself.
+        output(*enter, "ethtool", "--offload", "a", "tx", "off" if segments else "on")
         ports = [
             f"--port=device={name},address={ADDRESSES[index]},gateway={ADDRESSES[1 - index]}"
+            + ",vlan=1" * (tenants > 1)
             for index, name in enumerate("ab")
         ]
-        traffic = (f"--stream=from=0,to=1,pps={pps},sizes=64", f"--duration={seconds}", "--warmup=0.2", "--spin")
+        traffic = [f"--stream=from=0,to=1,pps={pps / tenants},sizes=64", f"--tenants={tenants}"]
+        traffic += [f"--duration={seconds}", "--warmup=0.2", "--spin"]
         return json.loads(output(*enter, *on(rig.cpus[1]), *before, rig.tester, *ports, *traffic))
 
 
 def timed_pps(result: Any) -> float:
     """A run in which a single frame went untimed counts for nothing."""
-    (stream,) = result["streams"]
-    whole = stream["latency"] and stream["latency"]["count"] == stream["sent"]
-    return float(stream["sent"] * 1e9 / result["duration_ns"]) if whole else 0.0
+    whole = all(
+        it["latency"] and it["due_latency"] and it["latency"]["count"] == it["sent"] for it in result["streams"]
+    )
+    return float(sum(it["sent"] for it in result["streams"]) * 1e9 / result["duration_ns"]) if whole else 0.0
 
 
-def our_pps(rig: Rig) -> float:
-    return timed_pps(_ours(rig, 1e9, rig.seconds))
+def our_pps(rig: Rig, segments: bool = True) -> float:
+    return timed_pps(_ours(rig, 1e9, rig.seconds, segments=segments))
 
 
 def our_median_us(rig: Rig) -> float:
@@ -46,8 +50,8 @@ def our_median_us(rig: Rig) -> float:
     raise AssertionError("the buckets add up to the count")
 
 
-def our_peak_kb(rig: Rig, seconds: float) -> float:
-    _ours(rig, 100_000, seconds, "/usr/bin/time", "--format=%M", f"--output={rig.folder}/peak")
+def our_peak_kb(rig: Rig, seconds: float, tenants: int = 1) -> float:
+    _ours(rig, 100_000, seconds, "/usr/bin/time", "--format=%M", f"--output={rig.folder}/peak", tenants=tenants)
     return float((rig.folder / "peak").read_text())
 
 
@@ -92,8 +96,8 @@ def mgen_pps(rig: Rig) -> float:
         return counts[0] / (time.monotonic() - began)
 
 
-def _sockperf(rig: Rig, mode: str, *options: object) -> str:
-    address = ("--ip", ADDRESSES[1], "--port", _PORT)
+def _sockperf(rig: Rig, mode: str, *options: object, polls: bool = False) -> str:
+    address = ("--ip", ADDRESSES[1], "--port", _PORT, *["--nonblocked"] * polls)
     with _served(rig, "sockperf", "server", *address) as (near, _):
         return output(*near, "sockperf", mode, *address, "--msg-size", _PAYLOAD_BYTES, "--time", rig.seconds, *options)
 
@@ -104,5 +108,6 @@ def sockperf_pps(rig: Rig) -> float:
 
 
 def sockperf_median_us(rig: Rig) -> float:
-    """Half a round trip, as it reports it."""
-    return float(re.findall(r"percentile 50.000 = +([\d.]+)", _sockperf(rig, "ping-pong", "--mps", _FLOOR_PPS))[0])
+    """Half a round trip, as it reports it. Both its ends poll, each on a CPU of its own."""
+    told = _sockperf(rig, "ping-pong", "--mps", _FLOOR_PPS, polls=True)
+    return float(re.findall(r"percentile 50.000 = +([\d.]+)", told)[0])

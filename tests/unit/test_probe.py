@@ -73,4 +73,5 @@ def test_swapped_cables_are_told_by_how_often_each_port_asked(came, swapped):
 
 
 def test_the_probes_largest_frame_fills_the_chains_mtu():
-    assert [traffic(mtu).streams[0].sizes for mtu in (1500, 1442)] == [(64, 1518), (64, 1460)]
+    chains = [CHAIN.model_copy(update={"mtu": mtu}) for mtu in (1500, 1442)]
+    assert [traffic(chain).streams[0].sizes for chain in chains] == [(64, 1518), (64, 1460)]

@@ -41,7 +41,7 @@ class Qemu(OnOwnSwitch):
                 cpus=at.placement.housekeeping if at.knobs.pinning else (),
                 ready=("grep", "-qF", READY_LINE, str(daemons.log_path(host.state_dir, own.name))),
                 # With a thread for each vCPU, QEMU's emulator now and then hangs a guest as it boots.
-                restart_after_s=None if machine.facts.kvm else 120,
+                restart_after_s=None if machine.facts.kvm else 60 * max(2, at.count),
             ),
             after=_pin_script(host, own.name, at.placement.vcpu_cpus(at.index)) if at.knobs.pinning else "",
             read_counters=query_script(own.name, Agent.in_folder(folder), "counters"),
