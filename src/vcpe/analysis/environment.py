@@ -43,7 +43,7 @@ def _load_text(campaign: Campaign, load: Load) -> str:
     rate = load.rate or ("a share of the NDR" if campaign.search else "as captured")
     own_frame = f", frame {_frame_text(load.frame)}" if load.frame else ""
     spacing = ", Poisson spacing" * (load.spacing == "poisson")
-    return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}{spacing}"
+    return f"{rate}, {counted(load.flows, 'flow')}, DSCP {load.dscp}{own_frame}{spacing}{', IPv6' * (load.ip == 6)}"
 
 
 def _digest(text: str) -> str:
