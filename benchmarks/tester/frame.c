@@ -271,3 +271,43 @@ frame_parse(const uint8_t *data, uint32_t length, uint32_t first_tag, struct par
 	*parsed = (struct parsed_frame){ read_signature(tail), ip[8], ip[1] >> 2 };
 	return FRAME_SIGNED;
 }
+
+typedef uint8_t bytes16 __attribute__((vector_size(16)));
+typedef uint64_t words2 __attribute__((vector_size(16)));
+
+static inline bytes16
+load_16(const uint8_t *from)
+{
+	bytes16 value;
+
+	memcpy(&value, from, sizeof(value));
+	return value;
+}
+
+enum { SOURCE_PORT = UDP_OFFSET, CHECKSUM = UDP_OFFSET + 6, NUMBER = UDP_OFFSET + UDP_HEADER_BYTES + 6 };
+
+static inline uint64_t
+sum_varying(const uint8_t *data)
+{
+	return sum_bytes(data + SOURCE_PORT, 2) + sum_bytes(data + CHECKSUM, 2) + sum_bytes(data + NUMBER, 4);
+}
+
+bool
+frame_is_smallest(const uint8_t *data, uint32_t length)
+{
+	return length == FRAME_SIZE_MIN - FCS_BYTES && load_be16(data + CHECKSUM) != 0;
+}
+
+/* All else is the same, so its checksum is right if the fields that differ add up as the first's do. */
+bool
+frame_follows(const uint8_t *data, const uint8_t *first, uint32_t distance)
+{
+	static const bytes16 of_udp = { 0xff, 0xff, 0, 0, 0xff, 0xff, 0xff, 0xff, 0, 0, 0xff, 0xff };
+	static const bytes16 of_tail = { 0xff, 0xff, 0xff, 0xff, 0, 0, 0, 0, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff };
+	const words2 changes = (words2)((load_16(data) ^ load_16(first)) | (load_16(data + 16) ^ load_16(first + 16)) |
+					((load_16(data + 32) ^ load_16(first + 32)) & of_udp) |
+					((load_16(data + 44) ^ load_16(first + 44)) & of_tail));
+
+	return (changes[0] | changes[1]) == 0 && load_be32(data + NUMBER) == (uint64_t)load_be32(first + NUMBER) + distance &&
+	       fold(sum_varying(data)) == fold(sum_varying(first));
+}

@@ -91,5 +91,8 @@ uint16_t frame_ip_checksum(const uint8_t *ip);
 uint16_t frame_ip6_checksum(const uint8_t *ip);
 enum frame_verdict frame_parse(const uint8_t *data, uint32_t length, uint32_t first_tag,
 			       struct parsed_frame *parsed);
+/* The quick way, where frames come fastest. The first is signed and frame_is_smallest(), and the other is as long. */
+bool frame_is_smallest(const uint8_t *data, uint32_t length);
+bool frame_follows(const uint8_t *data, const uint8_t *first, uint32_t distance);
 
 #endif

@@ -110,6 +110,19 @@ follows(const struct parsed_frame *frame, const struct parsed_frame *first, unsi
 		(frame->dscp ^ first->dscp)) == 0;
 }
 
+static inline unsigned int
+count_followers(const struct received_frame *first, const struct received_frame *end)
+{
+	const struct received_frame *next = first + 1;
+
+	if (!frame_is_smallest(first->data, first->length))
+		return 0;
+	while (next < end && next->length == first->length && next->vlan == first->vlan &&
+	       next->arrived_ns == first->arrived_ns && frame_follows(next->data, first->data, (uint32_t)(next - first)))
+		next++;
+	return (unsigned int)(next - first - 1);
+}
+
 /* Each frame is read and checked. Those that differ only in their number are then counted in one step. */
 static __attribute__((flatten)) void
 handle_burst(struct trial *trial, unsigned int port, const struct received_frame *frames, unsigned int count)
@@ -134,6 +147,8 @@ handle_burst(struct trial *trial, unsigned int port, const struct received_frame
 			first = parsed;
 			alike = 1;
 			arrived_ns = frame->arrived_ns;
+			alike += count_followers(frame, frames + count);
+			frame += alike - 1;
 		}
 	}
 	if (alike > 0)
@@ -147,10 +162,13 @@ receiver_poll(struct trial *trial)
 	bool more = false;
 
 	for (unsigned int port = 0; port < trial->config->port_count; port++) {
-		unsigned int count = trial->config->backend->receive(trial->devices[port].port, frames);
+		unsigned int count = RECEIVE_BURST;
 
-		trial->current->ports[port].received += count;
-		handle_burst(trial, port, frames, count);
+		for (unsigned int bursts = 0; count == RECEIVE_BURST && bursts < trial->stream_count; bursts++) {
+			count = trial->config->backend->receive(trial->devices[port].port, frames);
+			trial->current->ports[port].received += count;
+			handle_burst(trial, port, frames, count);
+		}
 		more |= count == RECEIVE_BURST;
 	}
 	return more;

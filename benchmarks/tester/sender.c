@@ -124,6 +124,52 @@ update_copies(struct trial *trial, unsigned int index)
 	}
 }
 
+static void
+fill(struct stream *stream, uint8_t **buffers, uint32_t *lengths, const struct slots *slots, struct signature *signature,
+     const struct backend *backend)
+{
+	const unsigned int count = slots->count, size_count = stream->wanted->size_count, flow_count = stream->wanted->flows;
+	const struct mapping *mappings = stream->wanted->ipv6 ? NULL : stream->mappings;
+	const struct frame *frames[SEND_BURST_MAX];
+	unsigned int flow = stream->flow;
+
+	for (unsigned int i = 0, size = slots->first % size_count; i < count; i++) {
+		frames[i] = &stream->frames[size];
+		lengths[i] = frames[i]->length;
+		frame_copy(buffers[i], frames[i]);
+		size = size + 1 < size_count ? size + 1 : 0;
+	}
+	signature->sent_ns = backend->now_ns();
+	for (unsigned int i = 0; i < count; i++, signature->sequence++) {
+		frame_sign(buffers[i], frames[i], flow, signature);
+		if (mappings != NULL && mappings[flow].address != 0)
+			frame_redirect(buffers[i], mappings[flow]);
+		flow = flow + 1 < flow_count ? flow + 1 : 0;
+	}
+	stream->flow = flow;
+}
+
+/* The same for one size and no mappings. With a copy that no store can change, most of the work leaves the loops. */
+static void
+fill_alike(struct stream *stream, uint8_t **buffers, uint32_t *lengths, unsigned int count, struct signature *signature,
+	   const struct backend *backend)
+{
+	const struct frame frame = stream->frames[0];
+	const unsigned int flow_count = stream->wanted->flows;
+	unsigned int flow = stream->flow;
+
+	for (unsigned int i = 0; i < count; i++) {
+		lengths[i] = frame.length;
+		frame_copy(buffers[i], &frame);
+	}
+	signature->sent_ns = backend->now_ns();
+	for (unsigned int i = 0; i < count; i++, signature->sequence++) {
+		frame_sign(buffers[i], &frame, flow, signature);
+		flow = flow + 1 < flow_count ? flow + 1 : 0;
+	}
+	stream->flow = flow;
+}
+
 __attribute__((flatten)) void
 sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 {
@@ -134,10 +180,8 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 	struct tally *tally = &trial->current->tallies[index];
 	struct signature signature = { frame_tag(trial, stream->from->tenant), stream->number, slots->warmup,
 				       stream->next_sequence, 0 };
-	const unsigned int count = slots->count, size_count = wanted->size_count, flow_count = wanted->flows;
-	unsigned int sent = 0, flow = stream->flow;
-	const struct mapping *mappings = wanted->ipv6 ? NULL : stream->mappings;
-	const struct frame *frames[SEND_BURST_MAX];
+	const unsigned int count = slots->count;
+	unsigned int sent = 0;
 	uint8_t *buffers[SEND_BURST_MAX];
 	uint32_t lengths[SEND_BURST_MAX];
 
@@ -145,21 +189,11 @@ sender_send(struct trial *trial, unsigned int index, const struct slots *slots)
 	if (wanted->fragments) {
 		sent = send_fragments(trial, index, slots, &signature);
 	} else if (count > 0 && backend->lend(port, buffers, count)) {
-		for (unsigned int i = 0, size = slots->first % size_count; i < count; i++) {
-			frames[i] = &stream->frames[size];
-			lengths[i] = frames[i]->length;
-			frame_copy(buffers[i], frames[i]);
-			size = size + 1 < size_count ? size + 1 : 0;
-		}
-		signature.sent_ns = backend->now_ns();
-		for (unsigned int i = 0; i < count; i++, signature.sequence++) {
-			frame_sign(buffers[i], frames[i], flow, &signature);
-			if (mappings != NULL && mappings[flow].address != 0)
-				frame_redirect(buffers[i], mappings[flow]);
-			flow = flow + 1 < flow_count ? flow + 1 : 0;
-		}
+		if (count > 1 && wanted->size_count == 1 && (stream->mappings == NULL || wanted->ipv6))
+			fill_alike(stream, buffers, lengths, count, &signature, backend);
+		else
+			fill(stream, buffers, lengths, slots, &signature, backend);
 		sent = backend->send(port, stream->from->vlan, lengths, count);
-		stream->flow = flow;
 		trial->current->ports[wanted->from].sent += sent;
 	}
 	stream->unanswered += sent;

@@ -134,7 +134,7 @@ void sender_begin(struct trial *trial, int64_t start_ns);
 void sender_send(struct trial *trial, unsigned int stream, const struct slots *slots);
 bool sender_send_one(struct trial *trial, const struct endpoint *from, const uint8_t *frame, uint32_t length);
 
-/* receiver.c: reads one burst from each port, and returns whether more may be waiting. */
+/* receiver.c: reads from each port as much as the streams can send at once, and returns whether more may be waiting. */
 bool receiver_poll(struct trial *trial);
 
 /* watch.c */
