@@ -21,7 +21,7 @@ from perf.kernel import timed_pps
 from perf.rig import Rig, output, running, wait_for
 
 ROUTES = 10_000
-_TRIES = 8
+_TRIES = 16
 _FIRST_ROUTED = ipaddress.ip_address("198.19.0.0")
 LAN, NEXT_HOP = "198.18.0.1", "198.18.1.2"
 _FIRST_ROUTED6, _NEXT_HOP6 = ipaddress.ip_address("2001:2:0:100::"), "2001:2:0:1::2"
@@ -86,18 +86,19 @@ _IPV6 = f"--stream=from=0,to=0,pps=1e9,sizes=84,flows={ROUTES},ipv6,spread={_FIR
 
 
 def offer(rig: Rig, streams: Sequence[str], gateway_mac: str = "") -> Any:
-    """Flat out. A full ring holds the tester to the device's rate."""
-    device = f"net_virtio_user0,path={rig.folder}/in.sock,queue_size=1024"
+    """Flat out. A full ring holds the tester to the device's rate. With a split ring, the tester would be the slower."""
+    device = f"net_virtio_user0,path={rig.folder}/in.sock,queue_size=1024,packed_vq=1,in_order=1,mrg_rxbuf=0"
     port = f"--port=device=net_virtio_user0,address={LAN},gateway=198.18.0.2{gateway_mac}"
     port += ",address6=2001:2::1,gateway6=2001:2::2" * (_IPV6 in streams)
     return _tester(rig, rig.cpus[0], [device], port, *streams)
 
 
 def _taken(rig: Rig, stream: str, gateway_mac: str = "") -> tuple[int, float]:
+    """A stall of the host also fills the ring, so it must have been full for much of the time."""
     for _ in range(_TRIES):
         result = offer(rig, [stream], gateway_mac)
         (seen,) = result["streams"]
-        if seen["send_failures"] > seen["sent"] / 20:
+        if seen["send_failures"] > seen["sent"] / 4:
             return seen["sent"], seen["sent"] * 1e9 / result["duration_ns"]
     raise SystemExit("The device took nearly all that the tester could send, so its own rate is unknown.")
 
