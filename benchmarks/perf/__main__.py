@@ -32,7 +32,7 @@ class Contest:
 
 
 CONTESTS = {
-    "dpdk_vs_testpmd": Contest("pps", "≥ 1.2", dpdk.our_ring_pps, {"flowgen": dpdk.flowgen_pps}),
+    "dpdk_vs_testpmd": Contest("pps", "≥ 1.2", dpdk.our_ring_pps, {"flowgen": dpdk.flowgen_pps}, 9),
     "kernel_vs_best_peer": Contest(
         "pps",
         "≥ 3",
@@ -42,9 +42,7 @@ CONTESTS = {
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
     "router_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_router_pps, {"mac": dpdk.mac_pps}, 9),
-    "router6_vs_testpmd": Contest(
-        "pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": partial(dpdk.mac_pps, ipv6=True)}, 9
-    ),
+    "router6_vs_testpmd": Contest("pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": partial(dpdk.mac_pps, ipv6=True)}, 9),
     "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_nftables": Contest("pps", "≥ 5", cpe.our_pps, {"nftables": cpe.nftables_pps}),
     "memory_10x": Contest(

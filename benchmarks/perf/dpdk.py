@@ -77,8 +77,8 @@ def _device_ports(rig: Rig) -> list[str]:
     return [f"net_vhost0,iface={rig.folder}/in.sock", f"net_pcap1,rx_pcap={rig.folder}/arp.pcap"]
 
 
-def stream_option(flows: int) -> str:
-    return f"--stream=from=0,to=0,pps=1e9,sizes=64,flows={flows},spread={_FIRST_ROUTED}"
+def stream_option(flows: int, pps: float = 1e9) -> str:
+    return f"--stream=from=0,to=0,pps={pps},sizes=64,flows={flows},spread={_FIRST_ROUTED}"
 
 
 _IPV4 = stream_option(4 * ROUTES)

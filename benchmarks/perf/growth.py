@@ -18,7 +18,7 @@ def flows_mb(flows: int, rig: Rig) -> float:
     statements = f"{stateful.config(table, [], False, own)}route 198.19.0.0/16 via {dpdk.NEXT_HOP}\n"
     peak = rig.folder / "router-peak"
     with dpdk.router(rig, statements, "/usr/bin/time", "--format=%M", f"--output={peak}") as counters:
-        dpdk.offer(rig, [dpdk.stream_option(min(48_000, 2 * flows // _STREAMS))] * (_STREAMS + 1))
+        dpdk.offer(rig, [dpdk.stream_option(flows // _STREAMS, 100_000)] * (_STREAMS + 1))
     if not json.loads(counters.read_text())["drops"]["flow_table_full"]:
         raise SystemExit("The flow table did not fill.")
     return float(peak.read_text()) / 1000

@@ -309,5 +309,5 @@ frame_follows(const uint8_t *data, const uint8_t *first, uint32_t distance)
 					((load_16(data + 44) ^ load_16(first + 44)) & of_tail));
 
 	return (changes[0] | changes[1]) == 0 && load_be32(data + NUMBER) == (uint64_t)load_be32(first + NUMBER) + distance &&
-	       fold(sum_varying(data)) == fold(sum_varying(first));
+	       (sum_varying(data) + (0xffff - sum_varying(first) % 0xffff)) % 0xffff == 0;
 }

@@ -26,6 +26,7 @@ struct port {
 	struct rte_mempool *tx_pool; /* of buffers no larger than needed, which keeps them in the caches */
 	uint64_t drops_told;
 	unsigned int incoming_count;
+	struct rte_mempool *incoming_pool; /* if they are all of one, and none is chained */
 	struct rte_mbuf *incoming[RECEIVE_BURST];
 	struct rte_mbuf *outgoing[SEND_BURST_MAX];
 };
@@ -117,16 +118,12 @@ data_of(struct rte_mbuf *buffer)
 
 /* Ours are never shared. Nor are they chained, unless a frame arrives that is longer than any of ours. */
 static void
-give_back(struct rte_mbuf **buffers, unsigned int count)
+give_back(struct port *port)
 {
-	bool plain = true;
-
-	for (unsigned int i = 0; i < count; i++)
-		plain &= (buffers[i]->nb_segs == 1) & (buffers[i]->pool == buffers[0]->pool);
-	if (!plain)
-		rte_pktmbuf_free_bulk(buffers, count);
-	else if (count > 0)
-		rte_mempool_put_bulk(buffers[0]->pool, (void **)buffers, count);
+	if (port->incoming_pool != NULL)
+		rte_mempool_put_bulk(port->incoming_pool, (void **)port->incoming, port->incoming_count);
+	else if (port->incoming_count > 0)
+		rte_pktmbuf_free_bulk(port->incoming, port->incoming_count);
 }
 
 static void
@@ -188,7 +185,8 @@ port_send(struct port *port, uint16_t vlan, const uint32_t *lengths, unsigned in
 
 	unsigned int sent = rte_eth_tx_burst(port->id, 0, port->outgoing, (uint16_t)count);
 
-	give_back(port->outgoing + sent, count - sent);
+	if (sent < count)
+		rte_mempool_put_bulk(port->tx_pool, (void **)port->outgoing + sent, count - sent);
 	return sent;
 }
 
@@ -211,10 +209,12 @@ untag(struct rte_mbuf *buffer, struct received_frame *frame)
 static unsigned int
 port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 {
-	give_back(port->incoming, port->incoming_count);
+	give_back(port);
 
 	unsigned int count = port->incoming_count = rte_eth_rx_burst(port->id, 0, port->incoming, RECEIVE_BURST);
 	int64_t arrived_ns = count > 0 ? now_ns() : 0;
+	struct rte_mempool *pool = count > 0 ? port->incoming[0]->pool : NULL;
+	uintptr_t odd = 0;
 	uint64_t flags = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
@@ -222,7 +222,9 @@ port_receive(struct port *port, struct received_frame frames[RECEIVE_BURST])
 
 		frames[i] = (struct received_frame){ rte_pktmbuf_mtod(buffer, uint8_t *), buffer->data_len, 0, arrived_ns };
 		flags |= buffer->ol_flags;
+		odd |= (buffer->nb_segs ^ 1u) | ((uintptr_t)buffer->pool ^ (uintptr_t)pool);
 	}
+	port->incoming_pool = odd ? NULL : pool;
 	for (unsigned int i = 0; (port->tagged || flags & RTE_MBUF_F_RX_VLAN_STRIPPED) && i < count; i++)
 		untag(port->incoming[i], &frames[i]);
 	return count;

@@ -32,6 +32,13 @@ def test_the_testers_parsers(compile_c):
     assert min(json.loads(succeed(program, 1, 1_000_000, env=SETTINGS))) > 10_000
 
 
+def test_the_testers_quick_check_of_a_burst(compile_c):
+    program = compile_c(
+        "fuzz_followers", HERE / "fuzz_followers.c", ROOT / "benchmarks/tester/frame.c", flags=SANITIZERS
+    )
+    assert min(json.loads(succeed(program, 1, 1_000_000, env=SETTINGS))) > 100_000
+
+
 def test_the_testers_reassembly(compile_c):
     sources = [ROOT / f"benchmarks/tester/{name}.c" for name in ("fragments", "frame")]
     program = compile_c("fuzz_fragments", HERE / "fuzz_fragments.c", *sources, flags=SANITIZERS)
