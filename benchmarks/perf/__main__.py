@@ -42,7 +42,7 @@ CONTESTS = {
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
     "router_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_router_pps, {"mac": dpdk.mac_pps}, 9),
-    "router6_vs_testpmd": Contest("pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": partial(dpdk.mac_pps, ipv6=True)}, 9),
+    "router6_vs_testpmd": Contest("pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_nftables": Contest("pps", "≥ 5", cpe.our_pps, {"nftables": cpe.nftables_pps}),
     "memory_10x": Contest(
@@ -94,12 +94,27 @@ def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object
     return ratio, details | {"spread": [min(each), max(each)], "rounds": rounds}
 
 
+def _store(key: str, ratio: float, details: dict[str, object], cpu_count: int) -> None:
+    """Each as it comes, so that one that cannot be measured does not take the others along."""
+    earlier = json.loads(REPORT.read_text()) if REPORT.exists() else {}
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    report = earlier | {
+        key: ratio,
+        "machine": f"{next(iter(processor), os.uname().machine)}, {cpu_count} CPUs",
+        "dpdk": output("pkg-config", "--modversion", "libdpdk").strip(),
+        "details": earlier.get("details", {}) | {key: details},
+    }
+    REPORT.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
+
+
 def main(keys: list[str]) -> None:
     cpus = sorted(os.sched_getaffinity(0))
     if unknown := set(keys) - set(CONTESTS):
         raise SystemExit(f"{min(unknown)}: no such benchmark. Use any of: {', '.join(CONTESTS)}.")
     if len(cpus) < 2 or os.geteuid() != 0:
         raise SystemExit("The benchmarks need root and two CPUs. Use make bench.")
+    if not keys:
+        REPORT.unlink(missing_ok=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         rig = Rig(
@@ -110,16 +125,8 @@ def main(keys: list[str]) -> None:
             cpus=(cpus[-2], cpus[-1]),
             seconds=SECONDS,
         )
-        results = {key: _hold(rig, key, CONTESTS[key]) for key in keys or CONTESTS}
-    earlier = json.loads(REPORT.read_text()) if keys and REPORT.exists() else {}
-    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    report = earlier | {
-        **{key: ratio for key, (ratio, _) in results.items()},
-        "machine": f"{next(iter(processor), os.uname().machine)}, {len(cpus)} CPUs",
-        "dpdk": output("pkg-config", "--modversion", "libdpdk").strip(),
-        "details": earlier.get("details", {}) | {key: details for key, (_, details) in results.items()},
-    }
-    REPORT.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
+        for key in keys or CONTESTS:
+            _store(key, *_hold(rig, key, CONTESTS[key]), len(cpus))
 
 
 main(sys.argv[1:])

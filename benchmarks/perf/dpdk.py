@@ -136,8 +136,9 @@ def forwarded_pps(rig: Rig, statements: str, stream: str) -> float:
     return pps if json.loads(counters.read_text())["ports"][1]["sent"] >= count else 0
 
 
-def mac_pps(rig: Rig, ipv6: bool = False) -> float:
+def mac_pps(rig: Rig) -> float:
+    """With 64 bytes, also against IPv6, whose longer frames the tester cannot send faster than it takes them."""
     log = rig.folder / "mac.log"
     with running(log, *_testpmd(rig, _device_ports(rig), "--forward-mode=mac", "--disable-link-check")):
         wait_for(lambda: "Press enter" in log.read_text(), "testpmd")
-        return _taken(rig, _IPV6 if ipv6 else _IPV4, ",gateway-mac=02:00:00:00:00:01")[1]
+        return _taken(rig, _IPV4, ",gateway-mac=02:00:00:00:00:01")[1]
