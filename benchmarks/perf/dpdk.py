@@ -86,7 +86,7 @@ _IPV6 = f"--stream=from=0,to=0,pps=1e9,sizes=84,flows={ROUTES},ipv6,spread={_FIR
 
 
 def offer(rig: Rig, streams: Sequence[str], gateway_mac: str = "") -> Any:
-    """Flat out. A full ring holds the tester to the device's rate. With a split ring, the tester would be the slower."""
+    """Flat out. A full ring holds the tester to the device's rate. With a split one it would be the slower."""
     device = f"net_virtio_user0,path={rig.folder}/in.sock,queue_size=1024,packed_vq=1,in_order=1,mrg_rxbuf=0"
     port = f"--port=device=net_virtio_user0,address={LAN},gateway=198.18.0.2{gateway_mac}"
     port += ",address6=2001:2::1,gateway6=2001:2::2" * (_IPV6 in streams)

@@ -214,3 +214,10 @@ def test_an_image_that_could_not_run_is_refused(tmp_path, template, places, told
     steps = [(shipped_profile("tuned"), inventory_topology(BRANCH))]
     with pytest.raises(InputError, match=told):
         refusals.check_node(own_router(tmp_path, template, places=places).vars, steps)
+
+
+def test_proving_the_shapers_is_a_load_on_anothers_cloud_too():
+    line = inventory_topology({"name": "line", "functions": {"shaper": {"rate": "60 Mbps"}}})
+    refusals.check_node(host_vars(**EXISTING, heavy_load_ok=True), [(shipped_profile("tuned"), line)])
+    with pytest.raises(InputError, match="proving the shapers of line sends 120 Mbps"):
+        refusals.check_node(host_vars(**EXISTING), [(shipped_profile("tuned"), line)])

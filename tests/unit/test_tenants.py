@@ -9,8 +9,8 @@ import pytest
 
 from support.cli import output
 from support.hosts import layout, local, server
-from support.samples import campaign_file, dated, measurement, port, stored_run, stream
-from vcpe.errors import InputError
+from support.samples import campaign_file, dated, measurement, port, shell_host, stored_run, stream
+from vcpe.errors import InputError, LabError
 from vcpe.history.trend import find_trend
 from vcpe.measure.hops import locate_losses
 from vcpe.measure.probe import find_faults
@@ -43,6 +43,20 @@ def test_tenants_have_the_same_addresses_and_no_vlan_in_common():
 def test_what_is_no_topology_is_refused(tmp_path, topology, told):
     with pytest.raises(InputError, match=rf"campaign.yml:\d+: .*{told}"):
         load_campaign(campaign_file(tmp_path, topologies=topology))
+
+
+def test_a_soak_of_many_tenants_needs_longer_intervals(tmp_path):
+    keys = {"topologies": branch(64), "duration": "16 h"}
+    assert load_campaign(campaign_file(tmp_path, interval="231 s", **keys)).interval_s == 231
+    with pytest.raises(InputError, match="128 streams need an interval of 231 s or more"):
+        load_campaign(campaign_file(tmp_path, **keys))
+
+
+def test_a_script_for_many_vnfs_may_be_longer_than_a_command_line(tmp_path):
+    host, scripts = shell_host(tmp_path), {f"r{number}": f"echo '{number}' # {'x' * 500}" for number in range(1024)}
+    assert host.sections(scripts, "count") == {name: name[1:] for name in scripts}
+    with pytest.raises(LabError, match="cannot count: exit code 1"):
+        host.sections({"first": "false"} | scripts, "count")
 
 
 def test_a_link_must_carry_every_tenants_rate(tmp_path):

@@ -17,6 +17,7 @@ KEPT_DIR = PurePosixPath("/var/lib/vcpe")
 
 _KILLED = (124, 137, -9)
 _RECONNECT_S = 2
+_ARGUMENT_CHARACTERS = 16_000  # Linux takes 128 kB, and each level of quoting adds to it
 
 T = TypeVar("T")
 
@@ -35,12 +36,8 @@ def words(*arguments: object) -> str:
 
 def write_script(path: PurePosixPath, text: str) -> str:
     """The file appears whole."""
-    return _write_script(path, f"printf %s {words(text)}")
-
-
-def _write_script(path: PurePosixPath, source: str) -> str:
     partial = words(f"{path}.partial")
-    return f"umask 022\nmkdir -p {words(path.parent)}\n{source} >{partial}\nmv {partial} {words(path)}"
+    return f"umask 022\nmkdir -p {words(path.parent)}\nprintf %s {words(text)} >{partial}\nmv {partial} {words(path)}"
 
 
 def in_namespace(namespace: str | None) -> list[str]:
@@ -68,6 +65,8 @@ class Host:
     def attempt(self, script: str, timeout_s: float = 60, stdin: str | None = None) -> Result:
         """Run a script that stops at its first failing command, and that cannot hang."""
         prelude = "export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin\n"
+        if stdin is None and len(script) > _ARGUMENT_CHARACTERS:
+            script, stdin = 'eval "$(cat)"', script
         return self.run(words("timeout", "-s", "KILL", f"{timeout_s:.0f}", "sh", "-ec", prelude + script), stdin)
 
     def succeeds(self, script: str) -> bool:
@@ -97,8 +96,7 @@ class Host:
         return self.output(f"[ ! -e {words(path)} ] || cat {words(path)}", f"read {path}")
 
     def write(self, path: PurePosixPath, text: str) -> None:
-        """The file appears whole. It may be too long for a command line."""
-        self.output(_write_script(path, "cat"), f"write {path}", stdin=text)
+        self.output(write_script(path, text), f"write {path}")
 
     def error(self, message: str) -> LabError:
         return LabError(f"{self.name}: {message}")

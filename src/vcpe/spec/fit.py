@@ -1,10 +1,14 @@
-"""Refusing a campaign whose own settings would lose frames in a function that works."""
+"""Refusing a campaign whose own settings would lose frames in a function that works, or outgrow the tester."""
+
+import math
 
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.functions import Shaper, Stateful
 from vcpe.spec.options import Section
 from vcpe.spec.plan import Traffic, traffic_of
+from vcpe.spec.read_streams import STREAMS_MAX
 from vcpe.spec.topology import Topology
+from vcpe.spec.traffic import INTERVALS_MAX
 from vcpe.spec.units import LONGEST_ON_WIRE_BYTES
 
 
@@ -32,9 +36,21 @@ def _check_queue(keys: Section, topology: Topology, drain_s: float) -> None:
         )
 
 
+def _check_intervals(keys: Section, topology: Topology, campaign: Campaign) -> None:
+    """A soak's results wait in the memory of the tester's host."""
+    streams = topology.tenants * len(campaign.loads(campaign.first_cases[0]))
+    shortest_s = math.ceil(campaign.duration_s * streams / (INTERVALS_MAX * STREAMS_MAX))
+    if campaign.interval_s and campaign.interval_s < shortest_s:
+        raise keys.error(
+            "topologies",
+            f"has {topology.name}, whose {streams} streams need an interval of {shortest_s} s or more. Set that.",
+        )
+
+
 def check_chains(keys: Section, campaign: Campaign) -> None:
     for topology in campaign.topologies:
         _check_queue(keys, topology, campaign.drain_s)
+        _check_intervals(keys, topology, campaign)
         if topology.ipv6 and any(it.kind == "nat" for it in topology.functions):
             raise keys.error(
                 "topologies", f"has {topology.name}, whose NAT carries no IPv6. Remove it, or each stream's ip."

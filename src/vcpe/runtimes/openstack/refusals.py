@@ -1,6 +1,7 @@
 """What cannot work on a cloud, as far as the inventory and the campaign alone tell."""
 
 import ipaddress
+import itertools
 from collections.abc import Iterable, Sequence
 
 from vcpe.errors import InputError
@@ -9,6 +10,8 @@ from vcpe.records.facts import Facts
 from vcpe.resources import manual
 from vcpe.runtimes.openstack.chain_plan import user_data
 from vcpe.runtimes.openstack.networks import own_physnets, plan_segments
+from vcpe.spec.campaign import DIRECTIONS
+from vcpe.spec.functions import slowest_bps
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.profiles import Profile
@@ -34,6 +37,7 @@ def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> Non
             "its image would not run. Change it, or the topology."
         )
     if node.cloud:
+        _check_proofs(node, [topology for _, topology in steps])
         return
     check_controller(node)
     if len(set(own_physnets(node).values())) < 3:
@@ -43,6 +47,16 @@ def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> Non
             raise InputError(f"{node.name}: is to be left as found, so it cannot join our cloud. Set lab_cloud.")
         if profile.knobs.datapath == "dpdk" and not profile.knobs.hugepages:
             raise InputError(f'{node.name}: "{profile.name}" has no hugepages, and {NEEDS_HUGEPAGES}. Turn them on.')
+
+
+def _check_proofs(node: HostVars, topologies: Iterable[Topology]) -> None:
+    for topology, direction in itertools.product(() if node.heavy_load_ok else topologies, DIRECTIONS):
+        if (bps := 2 * topology.tenants * (slowest_bps(topology.functions, direction) or 0)) > HARMLESS_BPS:
+            raise InputError(
+                f"{node.name}: proving the shapers of {topology.name} sends {bps / 1e6:,.0f} Mbps, which could hurt "
+                f"this cloud's tenants. Stay within {HARMLESS_BPS / 2e6:.0f} Mbps for all of them together, or set "
+                "lab_heavy_load_ok: true."
+            )
 
 
 def check_controller(host: HostVars) -> None:
