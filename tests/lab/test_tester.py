@@ -60,6 +60,22 @@ def test_it_answers_arp_in_the_middle_of_a_trial(bench):
     assert "REACHABLE" in router.sh("ip neighbour show 198.18.1.2")
 
 
+def test_it_answers_neighbour_solicitations_and_tells_of_a_gateway_without_ipv6(bench):
+    (*tester, lan, wan), router = bench
+    ports = (f"{lan},address6=2001:2::1,gateway6=2001:2::2", f"{wan},address6=2001:2:0:1::2,gateway6=2001:2:0:1::1")
+    argv = (*tester, *ports, "--stream=from=0,to=1,pps=200,sizes=84,ipv6", "--duration=1")
+    assert [it["lacks_ipv6"] for it in json.loads(run(*argv, "--resolve=0.3").stdout)["ports"]] == [True, True]
+
+    router.sh("cd /proc/sys/net/ipv6/conf; echo 0 | tee ?r/accept_dad all/disable_ipv6; echo 1 >all/forwarding")
+    router.sh("ip address add 2001:2::2/64 dev ar; ip address add 2001:2:0:1::1/64 dev br")
+    with background(*argv) as process:
+        time.sleep(0.5)
+        router.sh("ip -6 neighbour flush all")
+        (stream,) = json.loads(process.communicate(timeout=30)[0])["streams"]
+    assert (stream["received"] == stream["sent"] > 0, stream["hops"]) == (True, [1, 1])
+    assert "REACHABLE" in router.sh("ip neighbour show 2001:2:0:1::2")
+
+
 def test_its_own_overflow_is_counted(bench):
     tester, router = bench
     with router.packet_socket("br") as flood, background(*tester, STREAM, "--duration=1") as process:

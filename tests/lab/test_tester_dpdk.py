@@ -36,11 +36,11 @@ def tester(tmp_path_factory):
 
 def test_flat_out_on_a_ring_every_frame_is_timed(tester):
     port = "--port=device=net_ring0,address=198.18.0.1,gateway=198.18.0.1"
-    (stream,) = tester(["net_ring0"], port, "--spin", "--stream=from=0,to=0,pps=1e9,sizes=64:65:1518,flows=7")[
-        "streams"
-    ]
-    assert stream["sent"] == stream["received"] == stream["latency"]["count"] == stream["send_gap"]["count"] + 1 > 1000
-    assert (stream["duplicates"], stream["reordered"], stream["latency"]["min_ns"] > 0) == (0, 0, True)
+    streams = [f"--stream=from=0,to=0,pps=1e9,sizes={sizes},flows=7" for sizes in ("64:65:1518", 64, 65)]
+    first, second, third = tester(["net_ring0"], port, "--spin", *streams)["streams"]
+    for it in (first, second, third):
+        assert it["sent"] == it["received"] == it["latency"]["count"] == it["send_gap"]["count"] + 1 > 1000
+        assert (it["duplicates"], it["reordered"], it["latency"]["min_ns"] > 0) == (0, 0, True)
 
 
 def test_frames_cross_our_router_over_virtio_user(tester, router_program, tmp_path):
@@ -73,6 +73,23 @@ def test_a_vlan_port_hears_only_its_own_vlan(tester, far_vlan, heard):
         )
     (stream,) = result["streams"]
     assert (result["measured"], stream["received"] == stream["sent"] > 25) == (heard, heard)
+
+
+@pytest.mark.parametrize("far_vlan", [300, 301])
+def test_each_tenant_has_its_vlan_and_one_that_is_heard_on_anothers_has_crossed(tester, far_vlan):
+    """With 301, the first tenant's far end is on the second one's VLAN."""
+    with wire.namespace() as space:
+        space.sh("ip link add name a up type veth peer name b; ip link set dev b up")
+        ports = [
+            f"--port=device=net_af_packet_{name},vlan={vlan},address=198.18.0.{own},gateway=198.18.0.{3 - own},"
+            f"address6=2001:2::{own},gateway6=2001:2::{3 - own}" + ",gateway-mac=02:00:00:00:00:01" * (far_vlan == 301)
+            for name, own, vlan in (("a", 1, 300), ("b", 2, far_vlan))
+        ]
+        streams = ("--stream=from=0,to=1,pps=100,sizes=84:1518,ipv6,dscp=46", "--tenants=3")
+        result = tester([f"net_af_packet_{name},iface={name}" for name in "ab"], *ports, *streams, enter=space.enter)
+    sent, received = ([it[count] for it in result["streams"]] for count in ("sent", "received"))
+    assert (len(sent), min(sent) > 25, any(it["remarked"] for it in result["streams"])) == (3, True, False)
+    assert (received, result["ports"][1]["crossed"]) == ((sent, 0) if far_vlan == 300 else ([0] * 3, sum(sent[1:])))
 
 
 def test_a_port_that_dpdk_lacks_is_named(tester):
