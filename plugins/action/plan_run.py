@@ -47,7 +47,6 @@ class ActionModule(CheckModeAction):
         is_restless = poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
         neighbours, wan = {case.neighbour for case in loaded.cases} - {None, "none"}, loaded.wan
         needs = {"neighbours": neighbours, "tcp": wan, "simulator": wan and wan.simulate}
-        needs["netfilter"] = any(topology.is_stateful for topology in loaded.topologies)
         return {
             "needs": [packages for packages, needed in needs.items() if needed],
             "campaign": loaded.plain(),

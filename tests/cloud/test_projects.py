@@ -103,7 +103,8 @@ def test_what_is_shared_with_our_project_alone_has_its_name_but_an_image_only_on
 def plan(tmp_path):
     (tmp_path / "router.img").write_bytes(bytes(1024))
     planned = plan_chain(MACHINE, shipped_profile("baseline"), parse_topology("single"), {})
-    return planned.model_copy(update={"image": Image(name="router", file=str(tmp_path / "router.img"))})
+    image = Image(name="router", file=str(tmp_path / "router.img"))
+    return planned.model_copy(update={"servers": (planned.servers[0].model_copy(update={"image": image}),)})
 
 
 def test_two_projects_on_one_host_each_keep_and_remove_only_their_own(projects, make, admin, plan):

@@ -41,7 +41,7 @@ def test_a_host_gets_only_what_its_runtime_needs():
         node = host_vars(**variables)
         return [set(needs_of(host, [node, tester])) - {"any_host", "server"} for host in (node, tester)]
 
-    assert needs() == [{"compiler", "dpdk", "router", "switch"}, {"compiler"}]
+    assert needs() == [{"compiler", "dpdk", "netfilter", "router", "switch"}, {"compiler"}]
     assert needs(runtime="qemu") == [
         {"compiler", "dpdk", "router", "switch", "images", "netfilter", "guests"},
         {"compiler"},

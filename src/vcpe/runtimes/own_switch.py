@@ -60,7 +60,7 @@ class Layout:
 
 class OnOwnSwitch(Runtime):
     tasks = "own_switch.yml"
-    needs = frozenset({"compiler", "dpdk", "router", "switch"})
+    needs = frozenset({"compiler", "dpdk", "netfilter", "router", "switch"})
 
     @abc.abstractmethod
     def plan_vnf(self, host: Host, at: Position) -> VnfPlan: ...

@@ -18,7 +18,7 @@ _MAKE_DRIVE = "mkfifo agent.in agent.out\ngenisoimage -quiet -rock -volid config
 
 class Qemu(OnOwnSwitch):
     has_guests = True
-    needs = OnOwnSwitch.needs | {"images", "netfilter", "guests"}
+    needs = OnOwnSwitch.needs | {"images", "guests"}
 
     def local_hugepages_mb(self, function: Function, own: Addressing, knobs: Knobs) -> int:
         return LOCAL_GUEST_MB

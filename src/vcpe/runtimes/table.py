@@ -13,7 +13,6 @@ RUNTIMES: dict[RuntimeName, Runtime] = {"namespace": Namespaces(), "qemu": Qemu(
 
 def needs_of(host: HostVars, hosts: Sequence[HostVars]) -> list[str]:
     needs = {"any_host", *["server"] * (not host.local), *(RUNTIMES[host.runtime].needs if host.is_node else ())}
-    needs |= {"netfilter"} if host.is_node and host.topology.is_stateful else set()
     if host.is_tester:
         needs |= {"compiler", *["dpdk"] * (host.tester_backend == "dpdk")}
         needs |= {need for node in hosts if node.is_node for need in RUNTIMES[node.runtime].tester_needs(node)}
