@@ -182,6 +182,6 @@ def test_a_queue_that_neutron_unpinned_and_a_tap_that_the_switch_put_down_are_me
     assert tap in on("baseline-1", "ip link show up")
 
 
-def test_the_short_business_cpe_runs_on_novas_servers(site_log, tmp_path):
+def test_the_short_business_cpe_runs_on_novas_servers(first_run, tmp_path):
     succeed(VCPE, "run", "emulated-cpe", "-i", "local-openstack", "-o", tmp_path / "run", "--strict", timeout=2400)
     check_emulated_cpe(tmp_path / "run", "openstack")
