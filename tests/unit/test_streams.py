@@ -89,6 +89,7 @@ def test_functions_come_in_any_order_and_with_their_settings(tmp_path):
         (bulk(ip=5), 'ip cannot be "5"'),
         (bulk(ip=6, frame=64), "Give 84 bytes or more"),
         (bulk(ip=6) | chain("nat"), "whose NAT carries no IPv6"),
+        (bulk(ip=6) | chain({"firewall": {"rules": 1}}), "needs a rule for each IP version"),
         (chain("shaper"), "shaper needs a rate for each direction"),
         (chain({"shaper": {"rate": "100 pps"}}), "Give 1 Mbps to 10 Gbps"),
         (chain({"shaper": {"rate": "5 Mbps", "queue": 100}}), "Give 64 or 128"),

@@ -47,14 +47,22 @@ def _check_intervals(keys: Section, topology: Topology, campaign: Campaign) -> N
         )
 
 
+def _check_ipv6(keys: Section, topology: Topology) -> None:
+    for it in topology.functions if topology.ipv6 else ():
+        if it.kind == "nat":
+            fault = "whose NAT carries no IPv6. Remove it, or each stream's ip."
+        elif it.kind == "firewall" and it.rules < 2:
+            fault = "whose firewall needs a rule for each IP version. Give it 2 or more."
+        else:
+            continue
+        raise keys.error("topologies", f"has {topology.name}, {fault}")
+
+
 def check_chains(keys: Section, campaign: Campaign) -> None:
     for topology in campaign.topologies:
         _check_queue(keys, topology, campaign.drain_s)
         _check_intervals(keys, topology, campaign)
-        if topology.ipv6 and any(it.kind == "nat" for it in topology.functions):
-            raise keys.error(
-                "topologies", f"has {topology.name}, whose NAT carries no IPv6. Remove it, or each stream's ip."
-            )
+        _check_ipv6(keys, topology)
         tables = [it for it in topology.functions if isinstance(it, Stateful)]
         for case in campaign.cases if tables else ():
             traffic = traffic_of(campaign, case)

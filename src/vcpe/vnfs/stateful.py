@@ -37,7 +37,7 @@ def denied_port(own: Addressing) -> int:
 def denials(count: int, own: Addressing) -> list[Denial]:
     """The IP versions take turns. Only the last rule of each can match a frame for the tester."""
     versions = (4, 6) if own.has_ipv6 else (4,)
-    rules, count = [], count and max(count, len(versions))
+    rules = []
     for index in range(count):
         version = versions[index % len(versions)]
         if index >= count - len(versions):
