@@ -159,6 +159,15 @@ def test_one_slow_tenant_fails_the_sla_and_leads_the_report(tmp_path):
     assert [it.tenant for it in report.summary.cells[0].streams] == [1, 1, 2, 2, 3, 3]
 
 
+def test_a_limit_on_which_all_tenants_tie_does_not_hide_the_worst(tmp_path):
+    mos = {"metric": "mos", "min": 4.3, "profiles": "tuned"}
+    tied, apart = (
+        chain_report(three_tenants(tmp_path / str(len(gates)), (40, 90, 50), gates=gates)).first_screen[2].text
+        for gates in ([mos], [mos, GATE])
+    )
+    assert ("each of 3 tenants has a MOS of 4.38" in tied, "is tenant 2: the p99" in apart) == (True, True)
+
+
 def test_a_tenant_that_lost_heavily_is_worse_than_a_slow_one(tmp_path):
     told = [line.text for line in chain_report(three_tenants(tmp_path, lost=(0, 0, 500), gates=GATE)).first_screen]
     assert "is tenant 3: the loss of its downstream is 50" in told[2]

@@ -35,9 +35,13 @@ def _used(check: Check) -> float:
     return found / allowed if allowed else found and math.inf
 
 
-def deciding(checks: Sequence[Check]) -> Check:
-    """The gravest that was judged, and of those the nearest to its limit or the furthest beyond."""
-    return max(checks, key=lambda check: (check.state != "skipped", check.severity, _used(check)))
+def gravity(check: Check) -> tuple[bool, int, float]:
+    """The gravest that was judged is highest, and of those the nearest to its limit or the furthest beyond."""
+    return check.state != "skipped", check.severity, _used(check)
+
+
+def _deciding(checks: Sequence[Check]) -> Check:
+    return max(checks, key=gravity)
 
 
 def _by_profile(campaign: Campaign, checks: Sequence[Check]) -> dict[str, list[Check]]:
@@ -46,7 +50,7 @@ def _by_profile(campaign: Campaign, checks: Sequence[Check]) -> dict[str, list[C
 
 
 def _standing(profiles: dict[str, list[Check]]) -> Line:
-    states = {name: deciding(own).state for name, own in profiles.items()}
+    states = {name: _deciding(own).state for name, own in profiles.items()}
     groups = {words: [name for name in states if states[name] == state] for state, words in _WORDS.items()}
     text = ", ".join(f"{words} {listed(names)}" for words, names in groups.items() if names)
     every = {check.state for own in profiles.values() for check in own}
@@ -54,7 +58,7 @@ def _standing(profiles: dict[str, list[Check]]) -> Line:
 
 
 def _margin(profile: str, checks: Sequence[Check]) -> str:
-    check = deciding(checks)
+    check = _deciding(checks)
     figure = f"{subject_text(check)} ({place_text(check)})"
     found = f"{value_text(check)} against a limit of {limit_text(check)}"
     share = f"{sum(it.state == check.state for it in checks):,} of {counted(len(checks), 'check')}"
@@ -88,8 +92,8 @@ def sla_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
         yield Line(f"SLA {standing}, as far as it was judged: {left_out}, because {reasons}.", tone)
     else:
         yield Line(f"SLA {standing}.", tone)
-    judged = {name: own for name, own in profiles.items() if deciding(own).state != "skipped"}
-    gravest = sorted(judged, key=lambda name: -deciding(judged[name]).severity)[:_PROFILES_TOLD]
+    judged = {name: own for name, own in profiles.items() if _deciding(own).state != "skipped"}
+    gravest = sorted(judged, key=lambda name: -_deciding(judged[name]).severity)[:_PROFILES_TOLD]
     yield from (Line(_margin(name, judged[name])) for name in gravest)
 
 
@@ -102,7 +106,7 @@ def budget_words(summary: Summary, source: str) -> dict[Key, str]:
 def soak_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
     checks = [check for check in summary.budgets if BUDGETS[check.metric][1] == G114 and campaign.interval_s]
     for profile, own in list(_by_profile(campaign, checks).items())[:_PROFILES_TOLD]:
-        check = deciding(own)
+        check = _deciding(own)
         word = {"passed": "is within", "failed": "is beyond"}.get(check.state, "is undecided against")
         share = f"{significant(100 * _used(check), 2)} % of it" if check.value else ""
         found = check.reason or f"its slowest frame took {delay_text(check.value or 0)}, which is {share}"
@@ -111,7 +115,7 @@ def soak_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
 
 def next_step(campaign: Campaign, summary: Summary) -> str:
     checks = judged_checks(campaign, summary)
-    check = deciding(checks) if checks else None
+    check = _deciding(checks) if checks else None
     if check and check.state == "failed":
         if check.measure.unit == "pps":
             return f"see in the report the rates of {check.profile}, and its audit"

@@ -30,8 +30,8 @@ def _spread(ranking: Ranking) -> tuple[float, float, float]:
     return ranking[0][0], statistics.median(value for value, _ in ranking), ranking[-1][0]
 
 
-def _worst(cell: Cell, check: Check) -> Iterator[str]:
-    """A time that heavy loss has left without a value is told by that loss."""
+def _worst(cell: Cell, check: Check) -> Iterator[tuple[bool, str]]:
+    """With whether the tenants differ. A time that heavy loss has left without a value is told by that loss."""
     metric = check.measure if check.value is not None else METRICS["loss"]
     streams = [it for it in cell.streams if check.choice.covers(it.name, it.direction)]
     if not check.gate:
@@ -41,25 +41,28 @@ def _worst(cell: Cell, check: Check) -> Iterator[str]:
     worst, median, best = map(metric.text, _spread(ranking))
     count, stream = len({it.tenant for it in streams}), ranking[0][1]
     if worst == best:
-        yield f"In {cell.profile}, each of {count} tenants has a {metric.title} of {worst} ({place_text(cell)})."
+        yield False, f"In {cell.profile}, each of {count} tenants has a {metric.title} of {worst} ({place_text(cell)})."
     else:
         yield (
-            f"In {cell.profile}, the worst of {count} tenants is tenant {stream.tenant}: the {metric.title} of its "
-            f"{stream.way} is {worst}, where the median tenant has {median} and the best {best} ({place_text(cell)})."
+            True,
+            (
+                f"In {cell.profile}, the worst of {count} tenants is tenant {stream.tenant}: the {metric.title} of its "
+                f"{stream.way} is {worst}, where the median tenant has {median} and the best {best} ({place_text(cell)})."
+            ),
         )
 
 
 def worst_lines(campaign: Campaign, summary: Summary) -> Iterator[str]:
-    """By each profile's deciding limit: a gate's, or else a voice budget's."""
+    """By the gravest limit that tells a profile's tenants apart: a gate's, or else a voice budget's."""
     cells = {cell.key: cell for cell in summary.cells if any(it.tenant for it in cell.streams)}
     gates, budgets = (
         [it for it in checks if it.key in cells and it.is_absolute] for checks in (summary.gates, summary.budgets)
     )
     for profile in (it.name for it in campaign.profiles if not it.varies):
         own_gates, own_budgets = ([it for it in checks if it.profile == profile] for checks in (gates, budgets))
-        if own := own_gates or own_budgets:
-            check = sla.deciding(own)
-            yield from _worst(cells[check.key], check)
+        own = sorted(own_gates or own_budgets, key=sla.gravity, reverse=True)
+        if told := [it for check in own if check.state == own[0].state for it in _worst(cells[check.key], check)]:
+            yield max(told, key=lambda it: it[0])[1]
 
 
 def crossing_lines(run: Run) -> Iterator[str]:
