@@ -40,16 +40,13 @@ def _worst(cell: Cell, check: Check) -> Iterator[tuple[bool, str]]:
         return
     worst, median, best = map(metric.text, _spread(ranking))
     count, stream = len({it.tenant for it in streams}), ranking[0][1]
-    if worst == best:
-        yield False, f"In {cell.profile}, each of {count} tenants has a {metric.title} of {worst} ({place_text(cell)})."
-    else:
-        yield (
-            True,
-            (
-                f"In {cell.profile}, the worst of {count} tenants is tenant {stream.tenant}: the {metric.title} of its "
-                f"{stream.way} is {worst}, where the median tenant has {median} and the best {best} ({place_text(cell)})."
-            ),
+    told = f"each of {count} tenants has a {metric.title} of {worst}"
+    if worst != best:
+        told = (
+            f"the worst of {count} tenants is tenant {stream.tenant}: the {metric.title} of its {stream.way} is "
+            f"{worst}, where the median tenant has {median} and the best {best}"
         )
+    yield worst != best, f"In {cell.profile}, {told} ({place_text(cell)})."
 
 
 def worst_lines(campaign: Campaign, summary: Summary) -> Iterator[str]:
