@@ -95,7 +95,7 @@ def _hold(rig: Rig, key: str, contest: Contest) -> tuple[float, dict[str, object
 
 
 def _store(key: str, ratio: float, details: dict[str, object], cpu_count: int) -> None:
-    """Each as it comes, so that one that cannot be measured does not take the others along."""
+    """Each as it comes, so that one that cannot be measured does not take the earlier ones along."""
     earlier = json.loads(REPORT.read_text()) if REPORT.exists() else {}
     processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     report = earlier | {

@@ -12,7 +12,7 @@ from vcpe.runtimes.running import Running
 from vcpe.spec.campaign import DIRECTIONS, Direction, IpVersion
 from vcpe.spec.functions import slowest_bps
 from vcpe.spec.plan import Stream, Traffic
-from vcpe.spec.units import FRAME_BYTES, HEADER_AND_FCS_BYTES, IPV6_GROWTH_BYTES
+from vcpe.spec.units import HEADER_AND_FCS_BYTES, smallest_frame_bytes
 from vcpe.text import counted
 
 _PPS, _LEAST_PPS = 500, 100  # for all tenants, and for each
@@ -22,7 +22,7 @@ _NOISE = 0.15  # of a port's ARP requests: other frames on its cable, or request
 
 def _stream(chain: Running, direction: Direction, ip: IpVersion) -> Stream:
     """An emulated guest must keep up, and a shaper drop none."""
-    sizes = (FRAME_BYTES[0] + IPV6_GROWTH_BYTES * (ip == 6), chain.mtu + HEADER_AND_FCS_BYTES)
+    sizes = (smallest_frame_bytes(ip), chain.mtu + HEADER_AND_FCS_BYTES)
     stream = Stream(direction=direction, ip=ip, pps=max(_LEAST_PPS, _PPS / chain.tenants), sizes=sizes)
     share = min(1, (slowest_bps(chain.functions, direction) or math.inf) / 2 / stream.wire_bps)
     return stream.model_copy(update={"pps": stream.pps * share / len(chain.ip_versions)})

@@ -15,7 +15,7 @@ from vcpe.spec.functions import Stateful, slowest_bps
 from vcpe.spec.gates import Direction
 from vcpe.spec.plan import Stream, Traffic
 from vcpe.spec.read_streams import STREAMS_MAX
-from vcpe.spec.units import FRAME_BYTES, HEADER_AND_FCS_BYTES, IPV6_GROWTH_BYTES, WIRE_OVERHEAD_BYTES, Rate
+from vcpe.spec.units import HEADER_AND_FCS_BYTES, WIRE_OVERHEAD_BYTES, Rate, smallest_frame_bytes
 from vcpe.vnfs.shaper import burst_bytes
 from vcpe.vnfs.stateful import denied_port
 
@@ -33,7 +33,7 @@ class _Test:
 
 
 def _few(ip: IpVersion) -> dict[str, Any]:
-    return {"ip": ip, "pps": _FEW_PPS, "sizes": (FRAME_BYTES[0] + IPV6_GROWTH_BYTES * (ip == 6),)}
+    return {"ip": ip, "pps": _FEW_PPS, "sizes": (smallest_frame_bytes(ip),)}
 
 
 def _name(chain: Running, index: int, seen: StreamResult) -> str:

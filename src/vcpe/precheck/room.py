@@ -33,7 +33,7 @@ def check_cores(room: int, runtime: Runtime, topology: Topology) -> None:
         )
 
 
-def check_plan(plan: CpuPlan, page_mb: int, runtime: Runtime, knobs: Knobs, topology: Topology) -> None:
+def _check_plan(plan: CpuPlan, page_mb: int, runtime: Runtime, knobs: Knobs, topology: Topology) -> None:
     """No two processes share a hugepage."""
     check_cores(plan.routers, runtime, topology)
     if topology.routers <= plan.routers or not knobs.hugepages:
@@ -58,7 +58,7 @@ def seat_campaign(plan: CpuPlan, runtime: Runtime, campaign: Campaign) -> list[S
     def seat(topology: Topology) -> Seating:
         try:
             for profile in (it for it in campaign.profiles if it.knobs.need_cpu_plan):
-                check_plan(plan, SERVER_VNF_MB, runtime, profile.knobs, topology)
+                _check_plan(plan, SERVER_VNF_MB, runtime, profile.knobs, topology)
             check_cores(plan.routers, runtime, topology)
         except DoesNotFit as refusal:
             return Seating(name=topology.name, misfit=str(refusal))
@@ -88,7 +88,7 @@ def _check_memory(machine: Machine, runtime: Runtime, knobs: Knobs, topology: To
 
 def check_room(machine: Machine, runtime: Runtime, knobs: Knobs, topology: Topology) -> None:
     if machine.plan and (plan := machine.plan_for(knobs)):
-        check_plan(plan, hugepages.boot_page_mb(machine.facts), runtime, knobs, topology)
+        _check_plan(plan, hugepages.boot_page_mb(machine.facts), runtime, knobs, topology)
     _check_memory(machine, runtime, knobs, topology)
     has_veths = (knobs.datapath, knobs.router, runtime.has_guests) == ("dpdk", "linux", False)
     if has_veths and topology.routers > (most := _DPDK_PORTS // 2 - 1):

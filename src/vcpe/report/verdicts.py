@@ -1,6 +1,5 @@
 """The first screen, in the same words for the terminal, the Markdown and the page."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from vcpe.analysis.cells import Cell
@@ -29,12 +28,12 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
         *(() if overloads else hosts.cost_lines(run)),
         *tenants.seat_lines(run),
     ]
-    verdict = sla.sla_lines(campaign, summary)
+    standing, *margins = sla.sla_lines(campaign, summary)
     return [
         *(Line(text, "missed") for text in tenants.crossing_lines(run)),
-        *itertools.islice(verdict, 1),
+        standing,
         *map(Line, tenants.worst_lines(campaign, summary)),
-        *verdict,
+        *margins,
         *sla.soak_lines(campaign, summary),
         *map(Line, found),
         Line(f"Next: {sla.next_step(campaign, summary)}."),

@@ -9,7 +9,7 @@ from vcpe.spec import traffic, values
 from vcpe.spec.campaign import DIRECTIONS, Load, Offering
 from vcpe.spec.document import Node
 from vcpe.spec.options import Form, Option, Section, any_of, listed, section
-from vcpe.spec.units import FRAME_BYTES, IPV6_GROWTH_BYTES, Frame
+from vcpe.spec.units import IPV6_GROWTH_BYTES, Frame, smallest_frame_bytes
 
 STREAMS_MAX = 16  # the tester's, for which a stream that goes both ways is two
 MIXES_MAX = 1000
@@ -20,7 +20,7 @@ _EXAMPLE = "{voice: {frame: g711, rate: 20 calls, dscp: EF}}"
 def _for_ipv6(keys: Section) -> Frame:
     """A call keeps its payload. The small frames of a mix grow to the least that has room for a signature."""
     frame: Frame = keys["frame"]
-    least = FRAME_BYTES[0] + IPV6_GROWTH_BYTES
+    least = smallest_frame_bytes(6)
     if frame.own_pps:
         raise keys.error("ip", f"cannot apply to {frame.name}, which keeps its own sizes. Remove it.")
     if max(frame.sizes) < least:

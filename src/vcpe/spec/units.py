@@ -68,6 +68,11 @@ class Frame(Model):
         return f"sizes={':'.join(map(str, self.sizes))},at={':'.join(map(str, self.offsets_ns))}"
 
 
+def smallest_frame_bytes(ip: int) -> int:
+    """With room for the tester's signature."""
+    return FRAME_BYTES[0] + IPV6_GROWTH_BYTES * (ip == 6)
+
+
 def _split(text: str, example: str) -> tuple[float, str]:
     match = re.fullmatch(NUMBER + "([a-zA-Z/]*)", text.strip())
     if not match:
