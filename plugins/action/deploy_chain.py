@@ -13,6 +13,6 @@ class ActionModule(CheckModeAction):
         runtime = RUNTIMES[site.machine.vars.runtime]
         assert isinstance(runtime, OnOwnSwitch)
         running, changed = runtime.deploy(self.host, site, profile, topology, self.check_mode)
-        polls_here = self.is_local and profile.knobs.datapath == "dpdk" and profile.knobs.pinning
+        polls_here = self.is_local and profile.knobs.has_pmds and profile.knobs.pinning
         polled = site.machine.placement(profile.knobs).pmds if polls_here else ()
         return {"changed": changed, "running": running.plain(), "polled_cpus": list(polled)}

@@ -6,7 +6,7 @@ from ansible import constants
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
 from vcpe.analysis.accepted import open_accepted
-from vcpe.precheck.rack import check_rack, hosts_in_play
+from vcpe.precheck.rack import check_rack, hosts_in_play, packages_beside_tester
 from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import plan_blocks
 from vcpe.spec.variations import fit_to_nodes
@@ -45,10 +45,8 @@ class ActionModule(CheckModeAction):
         others = [block for visit, block in possible.items() if visit not in due]
         check_rack(hosts_in_play(inventory, in_play, measures=True), blocks + others)
         is_restless = poll_s < _QUIET_POLL_S and "vcpe.lab.pace" not in constants.CALLBACKS_ENABLED
-        neighbours, wan = {case.neighbour for case in loaded.cases} - {None, "none"}, loaded.wan
-        needs = {"neighbours": neighbours, "tcp": wan, "simulator": wan and wan.simulate}
         return {
-            "needs": [packages for packages, needed in needs.items() if needed],
+            "needs": packages_beside_tester(loaded),
             "campaign": loaded.plain(),
             # As text, since Ansible would crawl through so many numbers.
             "accepted": earlier and earlier.model_dump_json(),

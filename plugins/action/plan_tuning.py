@@ -3,13 +3,19 @@
 import re
 
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAction, Outcome
+from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError, refuse
 from vcpe.host import nics
 from vcpe.host.facts import read_facts
 from vcpe.node.machine import describe_server
+from vcpe.node.switch import thread_settings
+from vcpe.node.switch_knobs import settings_of
 from vcpe.node.tuning import binding, boot, needs, plan
+from vcpe.precheck.room import check_pmds
 from vcpe.precheck.server import port_obstacles
 from vcpe.spec.host_vars import HostVars, read_host_vars
+
+_NOTHING: Outcome = {"plan": None, "cpus": None, "switch": {"other_config": {}, "port_options": {}}}
 
 
 class ActionModule(CheckModeAction):
@@ -25,7 +31,7 @@ class ActionModule(CheckModeAction):
         node = {"is_node": True, "is_tester": False, "runtime": "openstack" if realtime_vcpus else "namespace"}
         try:
             host_vars = read_host_vars(given | node)
-            return {"plan": None, "cpus": None} if host_vars.profile.as_found else self._plan(host_vars, ports)
+            return _NOTHING if host_vars.profile.as_found else self._plan(host_vars, ports)
         except InputError as error:
             # The library names the lab's variables, and the role has one for each.
             raise InputError(re.sub(r"\blab_(?=(profile|ports|cpus|nic_node)\b)", "tuning_", str(error))) from None
@@ -38,5 +44,13 @@ class ActionModule(CheckModeAction):
             raise InputError(f"{self.host.name}: only x86-64 servers can be tuned. Use the profile as-found.")
         refuse(self.host.name, port_obstacles(machine))
         tuning = plan.plan_tuning(machine, boot.read_loader(self.host), host_vars.profile)
+        try:
+            check_pmds(machine, knobs := host_vars.profile.knobs)
+        except DoesNotFit as refusal:
+            raise InputError(f"{self.host.name}: {refusal}") from None
         binding.choose(self.host, found, tuning.dpdk_cards)
-        return {"plan": tuning.plain(), "cpus": machine.plan and machine.plan.plain()}
+        switch = {
+            "other_config": thread_settings(knobs, machine.placement(knobs)),
+            "port_options": settings_of(knobs, of_port=True),
+        }
+        return {"plan": tuning.plain(), "cpus": machine.plan and machine.plan.plain(), "switch": switch}

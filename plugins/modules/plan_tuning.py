@@ -21,4 +21,5 @@ EXAMPLES = """
 RETURN = """
 plan: {type: dict, returned: success, description: "C(boot), C(reboot), C(tuned), C(tuned_script) and C(dpdk_cards)."}
 cpus: {type: dict, returned: success, description: "The CPU plan, as C(vcpe cpu-plan --json) gives it, if one fits."}
+switch: {type: dict, returned: success, description: "Open vSwitch's C(other_config), and a card's C(port_options)."}
 """

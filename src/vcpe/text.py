@@ -21,6 +21,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def at_most(words: Iterable[object], most: int) -> list[str]:
+    """The first ones, and a count of the rest."""
+    every = [str(word) for word in words]
+    return [*every[:most], *[f"{len(every) - most:,} more"] * (len(every) > most)]
+
+
 def listed(words: Iterable[object]) -> str:
     *most, last = [str(word) for word in words]
     return f"{', '.join(most)} and {last}" if most else last

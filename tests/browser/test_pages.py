@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from support import ROOT
+from support import ROOT, searches
 from support.cli import call, output
 from support.samples import night, stored_run
 
@@ -32,11 +32,13 @@ def pages(tmp_path_factory):
     for day in (0, 1, 3):
         night(folder / "history", day, kernel=NAMES[day], cpu_model=NAMES[day], **keys)
     output("trend", folder / "history")
-    return {"sample": "sample/report.html", "names": "run/report.html", "trend": "history/trend.html"}, folder
+    searches.drive(searches.begin(folder, name=NAMES[0], profiles=profiles[3:]), searches.by_sleep)
+    found = {"sample": "sample/report.html", "names": "run/report.html", "trend": "history/trend.html"}
+    return found | {"search": "search/tune.html"}, folder
 
 
 @pytest.mark.parametrize("width", [1280, 375])
-@pytest.mark.parametrize("name", ["sample", "names", "trend"])
+@pytest.mark.parametrize("name", ["sample", "names", "trend", "search"])
 def test_a_page_is_quiet_whole_and_fits_its_window(browser, pages, name, width):
     address, events = (pages[1] / pages[0][name]).as_uri(), []
     with browser.new_page(viewport={"width": width, "height": 800}) as page:

@@ -102,6 +102,14 @@ def test_a_second_apply_changes_nothing(server):
     assert (play(server, "site", **TUNED)[0], server.shell(BOOT)) == (0, boot)
 
 
+def test_the_switchs_knobs_take_effect_on_cards_and_the_cpu_time_is_measured_from_afar(server, tmp_path):
+    turned = {"pmd_count": 1, "pmd_sleep": "500 us", "tx_flush": "20 us", "queue_size": 128, "emc": False, "smc": True}
+    trial, _ = measure(server, tmp_path, [{"name": "turned", "base": "tuned", **turned}], **TUNED)
+    assert [knob.name for knob in trial.audit.knobs if knob.state == "applied"][-len(turned) :] == list(turned)
+    # The router spins on a tickless CPU, and the PMD sleeps.
+    assert 0 < trial.usage.switch < trial.usage.functions == pytest.approx(1, abs=0.15)
+
+
 def test_frames_cross_the_vfio_ports(server, tmp_path):
     trial, _ = measure(server, tmp_path, "tuned", **TUNED)
     assert trial.audit.failures() == []
@@ -142,6 +150,21 @@ def test_a_campaign_turns_it_into_the_baseline_and_frames_cross_the_kernels_swit
     left = "ls /etc/driverctl.d /var/lib/vcpe | grep -v ^/; systemctl is-enabled tuned; sysctl -n vm.stat_interval"
     assert server.shell(f"{DRIVERS}; {left}").split() == ["virtio-pci", "virtio-pci", "disabled", "1"]
     assert server.shell("ls /sys/class/net; ls -d /run/vcpe; pgrep ovs; true").split() == ["eno1", "eno2", "eno3", "lo"]
+
+
+def test_the_playbook_searches_over_ssh_and_the_kernels_switch_beats_af_xdp_on_cost(server, tmp_path):
+    keys = {"profiles": "baseline", "gates": {"metric": "latency_p50", "max": "1 s"}, **SLOW}
+    campaign = campaign_file(tmp_path, **keys, tune={"datapath": ["kernel", "afxdp"]})
+    files = {"campaign_file": str(campaign), "campaign_output": str(tmp_path / "search")}
+    _, shown = play(server, "tune", "-e", json.dumps(files), **BASELINE)
+    assert command(server, "down", **BASELINE).returncode == 0
+
+    found = {
+        it["knobs"]["datapath"]: it for it in json.loads((tmp_path / "search/tune.json").read_text())["candidates"]
+    }
+    assert "The cheapest profile that meets the SLA is baseline datapath=kernel" in shown
+    assert found["afxdp"]["search"]["latency_us"] > 0
+    assert 0 < found["kernel"]["cpus"] < found["afxdp"]["cpus"]
 
 
 def test_the_local_labs_baseline_takes_the_kernel_datapath(server, tmp_path):

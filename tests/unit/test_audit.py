@@ -22,8 +22,9 @@ from vcpe.audit.judge import judge, require_passed
 from vcpe.audit.switch import Port
 from vcpe.audit.system import Irq, parse_system
 from vcpe.errors import AuditError
-from vcpe.spec.profiles import Knobs, shipped_profile
+from vcpe.spec.profiles import SWITCH_KNOBS, Knobs, shipped_profile
 
+ALWAYS_LISTED = Knobs.model_fields.keys() - SWITCH_KNOBS
 SOUND = tuned_server_evidence()
 BOOTED = SOUND.machine.facts.boot_parameters
 CLOCK = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
@@ -124,7 +125,7 @@ def states(evidence):
 
 def test_a_sound_server_passes_every_rule():
     assert set(states(SOUND).values()) == {"applied", "passed"}
-    assert set(states(SOUND)) == {*Knobs.model_fields, *(check.find.__name__ for check in CHECKS)}
+    assert set(states(SOUND)) == {*ALWAYS_LISTED, *(check.find.__name__ for check in CHECKS)}
 
 
 @pytest.mark.parametrize(
@@ -194,7 +195,7 @@ def test_a_tuned_server_fails_as_a_baseline_on_every_knob_that_tuned_sets():
     failed = {
         name for name, state in states(altered(SOUND, profile=shipped_profile("baseline"))).items() if state == "failed"
     }
-    assert failed == {name for name, value in shipped_profile("tuned").knobs if value} | {"nic_drivers"}
+    assert failed == {*shipped_profile("tuned").knobs.tuned, "nic_drivers"}
 
 
 def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit():
@@ -202,7 +203,7 @@ def test_the_testers_host_is_judged_on_its_own_knobs_and_fails_the_nodes_audit()
     evidence = altered(SOUND, switch=None, router=None, machine=tester, profile=tester.vars.profile)
     audit = altered(SOUND).audit().model_copy(update={"tester": evidence.audit()})
     of_a_node = {"datapath", "router", "pinning", "hugepages", "iommu"}
-    assert {knob.name for knob in audit.tester.knobs} == set(Knobs.model_fields) - of_a_node
+    assert {knob.name for knob in audit.tester.knobs} == ALWAYS_LISTED - of_a_node
     with pytest.raises(AuditError, match=r"pmd-c04 .* is on isolated CPU 4"):
         require_passed(audit)
 

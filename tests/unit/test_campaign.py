@@ -67,7 +67,7 @@ def test_a_single_value_stands_for_a_list(load):
         ("[single, chain]", "[]", r"c.yml:6: topologies is empty"),
         ("[single, chain]", "[single", r"c.yml:7: not valid YAML"),
         ("name: ", "name:\N{NO-BREAK SPACE}", r"not valid YAML.* non-breaking spaces"),
-        ("10 Mbps", "[1 Mbps, 2 Mbps]", r"c.yml:8: rate takes one value"),
+        ("5 min", "[1 s, 2 s]", r"c.yml:10: duration takes one value"),
         ("10 Mbps", "1 bps", r"c.yml:8: rate .* frames a second"),
         ("5 min", "0 s", r"c.yml:10: duration leaves room for fewer than 10 frames"),
         ("5 min", "9999 h", r"c.yml:10: duration .* too long"),

@@ -37,7 +37,8 @@ def test_the_count_of_trials_is_the_plans(tmp_path, keys):
 
 
 def test_a_trial_has_the_companions_of_its_levels(tmp_path):
-    found = {tuple(it.factors.values()): companions_of(it) for it in trials(load(tmp_path, **BOTH))}
+    chain = Running(profile="p", topology="t", endpoints=(), vnfs=())
+    found = {tuple(it.factors.values()): companions_of(it, chain) for it in trials(load(tmp_path, **BOTH))}
     neighbour, sampler = COMPANIONS["neighbour"], COMPANIONS["sampling_s"]
     assert found == {
         ("none", "off"): [],
@@ -57,10 +58,11 @@ def test_companions_start_at_their_levels_and_give_what_they_saw(tmp_path, is_ou
     switch = RunningSwitch(run_dir="/run/switch", bridges=(), ports={}) if is_ours else None
     scene = host, trial, Running(profile="", topology="", endpoints=(), vnfs=(), switch=switch), local_audit("tuned")
     found = {}
-    for companion in companions_of(trial):
+    for companion in companions_of(trial, scene[2]):
         companion.start(*scene, local())
         found |= companion.stop(*scene, seen, 0)
     started = [any(words in script for script in scripts) for words in ("--cache-no-affinity", "--period=2.0 ")]
+    assert any("--functions" in script for script in scripts) == is_ours
     activity = NodeView(**found).activity
     assert (*started, activity and activity.period_s) == (True, is_ours, 2 if is_ours else None)
 

@@ -24,11 +24,12 @@ OWN_TOPOLOGY = EXAMPLE.replace("chain]", "{name: branch, functions: [router, rou
 LOAD = {"rate": "1 Mbps", "dscp": 4, "flows": 2, "spacing": "even"}
 TIMES = {"duration": "4 s", "warmup": "1 s", "drain": "1 s", "quiet_wait": "1 s", "repetitions": 3, "seed": 2}
 FRAMES = {"frames": 64, "topologies": {"name": "branch", "functions": "router"}, **TIMES}
+ON_DPDK = {"datapath": "dpdk", "pmd_count": 1, "queue_size": 512}
 # Between them they set every key.
 FULL = [
     {
         **{"name": "all", **FRAMES, **LOAD, "upstream": LOAD | {"frame": 128}, "downstream": {"dscp": 1}},
-        "profiles": ["tuned", {"name": "mine", "base": "tuned", **dict(Knobs())}],
+        "profiles": ["tuned", {"name": "mine", "base": "tuned", **Knobs().plain(), **ON_DPDK}],
         **{"interval": "2 s", "order": "grouped", "control": True, "ablation": "pinning", "max_repetitions": 6},
         **{"neighbours": "cpu", "sampling": ["off", "1 s"]},
         "gates": [
@@ -62,6 +63,7 @@ FULL = [
         },
         "streams": {"voice": {"frame": "g711", "direction": "upstream", "ip": 4, **LOAD}},
         "gates": {"metric": "mos", "min": 4, "streams": "voice"},
+        "tune": {"raise": "rate", "stream": "voice", "max": "2 Mbps", "width": "9 %", **Knobs().plain(), **ON_DPDK},
     },
     yaml.safe_load("""
         network:

@@ -1,5 +1,6 @@
 """Each table that is keyed by a type of spec has an entry for every value of it."""
 
+import dataclasses
 import re
 from collections import Counter
 from typing import get_args
@@ -8,10 +9,12 @@ from support import ROOT
 from support.hosts import EXISTING, ON_CLOUD, host_vars
 from vcpe.audit import knobs
 from vcpe.audit.judge import AUDITORS
+from vcpe.audit.switch_knobs import Effects
+from vcpe.node.switch_knobs import SETTINGS
 from vcpe.runtimes.table import RUNTIMES, needs_of
 from vcpe.spec.functions import FunctionKind
 from vcpe.spec.host_vars import RuntimeName
-from vcpe.spec.profiles import Knobs
+from vcpe.spec.profiles import SWITCH_KNOBS, Knobs
 from vcpe.vnfs.base import Implementation
 from vcpe.vnfs.table import VNFS
 
@@ -23,7 +26,10 @@ def test_every_runtime_can_be_deployed_and_audited():
 
 def test_every_runtime_reads_every_knob_back():
     for auditor in AUDITORS.values():
-        assert sorted(rule.__name__ for rule in (*auditor.rules, *knobs.HOST_RULES)) == sorted(Knobs.model_fields)
+        assert sorted(rule.__name__ for rule in (*auditor.rules, *knobs.HOST_RULES)) == sorted(
+            Knobs.model_fields.keys() - SWITCH_KNOBS
+        )
+    assert set(SETTINGS) == {it.name for it in dataclasses.fields(Effects)} == set(SWITCH_KNOBS)
 
 
 def test_every_function_has_every_implementation():

@@ -135,7 +135,7 @@ def test_a_card_that_the_host_lacks_or_needs_is_not_bound(card, users, cause):
 @pytest.mark.parametrize("knob", [name for name, value in TUNED.knobs if isinstance(value, bool)])
 def test_only_a_boot_knob_costs_a_reboot_with_or_without_a_look_at_the_server(knob):
     other = TUNED.derive("other", {knob: not getattr(TUNED.knobs, knob)})
-    expected = 0 if knob in ("pinning", "fixed_frequency") else 2
+    expected = 0 if knob in ("pinning", "fixed_frequency", "emc", "smc") else 2
     assert plan.count_reboots(booted_tuned(), LOADER, [TUNED, other, other, AS_FOUND, TUNED]) == expected
     assert plan.reboots_between([TUNED, other, other, AS_FOUND, TUNED]) == expected
 

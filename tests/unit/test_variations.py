@@ -11,7 +11,7 @@ from vcpe.node.tuning.plan import reboots_between
 from vcpe.report.verdicts import first_screen
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
-from vcpe.spec.profiles import BOOT_KNOBS, KNOBS, Knobs, shipped_profile
+from vcpe.spec.profiles import BOOT_KNOBS, KNOBS, SWITCH_KNOBS, Knobs, shipped_profile
 from vcpe.spec.testbed import node_for
 from vcpe.spec.variations import fit_to_nodes
 
@@ -35,8 +35,9 @@ def test_what_a_knob_needs_follows_from_its_field():
     planned = [knob for knob, value in tuned.items() if Knobs(**{knob: value}).need_cpu_plan]
     assert planned == ["datapath", "pinning", "hugepages", "isolation", "irq_affinity"]
     assert not Knobs(datapath="userspace").need_cpu_plan
-    assert KNOBS.keys() - BOOT_KNOBS == {"datapath", "router", "pinning", "fixed_frequency"}
-    assert tuple(name for name, knob in KNOBS.items() if knob.local) == ("datapath", "router", "pinning", "hugepages")
+    assert KNOBS.keys() - BOOT_KNOBS == {"datapath", "router", "pinning", "fixed_frequency", *SWITCH_KNOBS}
+    local = [name for name, knob in KNOBS.items() if knob.local]
+    assert local == ["datapath", "router", "pinning", "hugepages", *SWITCH_KNOBS]
 
 
 def test_the_manual_has_every_knob():

@@ -9,3 +9,5 @@ campaign_resume: false
 campaign_accepted: ""
 # Your own words for the run, such as a commit or a firmware version. Reports and trends show them.
 campaign_label: ""
+# For tune.yml: the longest that the search may take, such as "2 h". Empty means until it has ended.
+campaign_budget: ""

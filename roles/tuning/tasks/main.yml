@@ -21,8 +21,9 @@
         boot_kernel_reboot_ok: "{{ tuning_reboot_ok }}"
       when: __tuning.plan is truthy
 
-    - name: Tell whether a reboot is still due
+    - name: Tell what the switch needs, and whether a reboot is still due
       ansible.builtin.set_fact:
+        tuning_switch: "{{ __tuning.switch }}"
         tuning_reboot_required: "{{ __tuning.plan is truthy and boot_kernel_reboot_required | default(__tuning.plan.reboot) }}"
 
     - name: Set what needs no reboot

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from vcpe.analysis import cards
 from vcpe.analysis.answers import Check
@@ -17,11 +17,11 @@ from vcpe.records.run import Accepted, Environment
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL
 from vcpe.store.folder import Run
-from vcpe.text import UNKNOWN, clock_time, counted, duration_text, listed
+from vcpe.text import UNKNOWN, at_most, clock_time, counted, duration_text, listed
 
 Audits = dict[str, list[Audit]]
 
-_FAULTS_TOLD = 3
+_FAULTS_TOLD, _PROFILES_TOLD, _SHARERS_TOLD = 3, 4, 8
 _ROUTERS = {"linux": "the Linux kernel", "dpdk": "vcpe's DPDK router"}
 
 
@@ -122,12 +122,23 @@ def _datapaths(audits: Audits) -> Iterator[str]:
                 )
 
 
+def _alike(audits: Audits, find: Callable[[Sequence[Audit]], Iterable[str]]) -> Iterator[tuple[str, str]]:
+    """Each finding once, after the profiles that have it. A sweep's levels mostly have the same."""
+    every = [(profile, finding) for profile, found in audits.items() for finding in find(found)]
+    for finding, own in grouped(every, lambda it: it[1]).items():
+        yield listed(at_most((profile for profile, _ in own), _PROFILES_TOLD)), finding
+
+
+def _unavailable(found: Sequence[Audit]) -> Iterator[str]:
+    missing = [it for audit in found for it in audit.knobs if it.state == "unavailable" and it.name != "datapath"]
+    for reason, knobs in grouped(missing, lambda knob: knob.reason).items():
+        names = dict.fromkeys(f"“{knob.name}: {knob.wanted}”" for knob in knobs)
+        yield f"{listed(names)}, because {reason}"
+
+
 def _knobs(audits: Audits) -> Iterator[str]:
+    yield from (f"{profiles} could not have {finding}." for profiles, finding in _alike(audits, _unavailable))
     for profile, found in audits.items():
-        missing = [it for audit in found for it in audit.knobs if it.state == "unavailable" and it.name != "datapath"]
-        for reason, knobs in grouped(missing, lambda knob: knob.reason).items():
-            names = dict.fromkeys(f"“{knob.name}: {knob.wanted}”" for knob in knobs)
-            yield f"{profile} could not have {listed(names)}, because {reason}."
         rules = [rule for audit in found for rules in (audit.knobs, audit.checks) for rule in rules]
         if unread := dict.fromkeys(rule.name for rule in rules if rule.state == "unknown"):
             yield f"For {profile}, the audit could not read {listed(unread)}."
@@ -137,11 +148,15 @@ def _knobs(audits: Audits) -> Iterator[str]:
             yield f"What {profile} could have changed during the run, so its trials are not all alike."
 
 
+def _shared_cpus(found: Sequence[Audit]) -> Iterator[str]:
+    for cpu, cores in grouped((it for audit in found for it in audit.shared_cores), lambda it: it.cpu).items():
+        names = dict.fromkeys(user for core in cores for user in core.users)
+        yield f"{listed(at_most(names, _SHARERS_TOLD))} shared CPU {cpu}"
+
+
 def _sharing(audits: Audits) -> Iterator[str]:
-    for profile, found in audits.items():
-        for cpu, cores in grouped((it for audit in found for it in audit.shared_cores), lambda it: it.cpu).items():
-            names = dict.fromkeys(user for core in cores for user in core.users)
-            yield f"In {profile}, {listed(names)} shared CPU {cpu}, and waited for each other."
+    for profiles, finding in _alike(audits, _shared_cpus):
+        yield f"In {profiles}, {finding}, and waited for each other."
     every = [audit for found in audits.values() for audit in found]
     if any(audit.runtime == "namespace" for audit in every):
         yield "The routers ran in network namespaces, not in virtual machines."

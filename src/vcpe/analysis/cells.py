@@ -11,8 +11,9 @@ from vcpe.analysis.groups import grouped
 from vcpe.analysis.outages import CellOutage, find_outages
 from vcpe.analysis.voice import Voice
 from vcpe.model import Model
+from vcpe.records.audit import Costs
 from vcpe.records.measurement import Measurement
-from vcpe.records.node_view import SHAPED, HopLoss
+from vcpe.records.node_view import SHAPED, HopLoss, Usage
 from vcpe.records.pool import Pool
 from vcpe.records.run import CellRounds, TrialRecord
 from vcpe.records.times import pool_of
@@ -119,6 +120,8 @@ class Cell(CellRounds):
     due_latency_us: Statistics | None
     other_load_percent: float | None  # in the valid trial that had most
     busy_trials: int
+    usage: Usage | None
+    reserved: Costs | None
     figures: Figures
 
 
@@ -151,6 +154,16 @@ def _statistics(pools: Sequence[Pool]) -> Statistics | None:
     figures_ns = {name: max(pool.figure_ns(name) for pool in pools) for name in FIGURES}
     thin = [name for name, percent in PERCENTILES.items() if any(pool.is_thin(percent) for pool in pools)]
     return Statistics(**{name: round(ns / 1000, 3) for name, ns in figures_ns.items()}, thin=tuple(thin))
+
+
+def mean_usage(valid: Sequence[TrialRecord]) -> Usage | None:
+    """A part is given only where every trial measured it. Other load distorts them, so quiet trials go first."""
+    if not (found := [it.usage for it in [it for it in valid if not it.is_busy] or valid if it.usage]):
+        return None
+    spans = [it.span_s for it in found]
+    parts = {name: [getattr(it, name) for it in found] for name in Usage.model_fields}
+    means = {name: None if None in own else round(statistics.fmean(own, spans), 4) for name, own in parts.items()}
+    return Usage.model_validate(means | {"span_s": round(sum(spans), 3)})
 
 
 def _losses(trials: Sequence[TrialRecord]) -> tuple[HopLoss, ...]:
@@ -248,5 +261,7 @@ def build_cell(evidence: Evidence, samples: CellRounds, floor_us: Statistics | N
         due_latency_us=worse_direction(valid, "due_latency"),
         other_load_percent=max((it.other_load.percent for it in valid or attempts if it.other_load), default=None),
         busy_trials=sum(trial.is_busy for trial in valid),
+        usage=mean_usage(valid),
+        reserved=first.audit.costs,
         figures=figures,
     )

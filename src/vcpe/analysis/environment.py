@@ -31,7 +31,8 @@ def traffic_text(campaign: Campaign, direction: Direction) -> str:
     if campaign.wan:
         return "the WAN's flows"
     if not campaign.streams:
-        return _load_text(campaign, campaign.load(direction))
+        loads = dict.fromkeys(getattr(it, direction) for it in campaign.swept or [campaign])
+        return " or ".join(_load_text(campaign, load) for load in loads)
     going = (it for it in campaign.streams if direction in it.directions)
     return (
         "; ".join(f"{it.name}: {' or '.join(_load_text(campaign, load) for load in it.loads)}" for it in going)

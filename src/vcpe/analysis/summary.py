@@ -19,6 +19,7 @@ from vcpe.analysis.gates import judge_budgets, judge_gates
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.rounds import Side
 from vcpe.analysis.searches import SearchCell, build_search_cell
+from vcpe.analysis.sweeps import Sweep, find_sweeps
 from vcpe.model import Model
 from vcpe.records.run import FORMAT, CellRounds, Environment, TrialRecord
 from vcpe.records.wan import WanSummary
@@ -63,6 +64,7 @@ class Summary(Heading):
     share_comparisons: tuple[ShareComparison, ...]  # of the other shares
     stream_comparisons: tuple[Comparison, ...]  # these two in a campaign with `streams`, and the second with tenants
     stream_rounds: tuple[StreamRounds, ...]
+    sweeps: tuple[Sweep, ...]
     control: Control | None
     knob_effects: tuple[KnobEffect, ...]
     sampling_costs: tuple[Comparison, ...]
@@ -198,6 +200,7 @@ def summarise(
             found for whole in profiles for pairing in by_stream(campaign, whole) for found in compare(*pairing, looks)
         ),
         stream_rounds=tuple(it for key in cells for it in _stream_rounds(sides[key])),
+        sweeps=tuple(find_sweeps(campaign, sides, cells, checks)),
         control=control,
         knob_effects=tuple(rank_knobs(run, comparisons)),
         sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing, looks)),

@@ -12,6 +12,7 @@ from vcpe.cpus.lscpu import cores
 from vcpe.host.hugepages import missing_reserve
 from vcpe.host.nics import BIFURCATED_DRIVERS, DPDK_DRIVER
 from vcpe.runtimes.guests import POLLING_VCPU
+from vcpe.spec.profiles import WITH_PMDS
 
 Problems = list[str] | None
 
@@ -75,7 +76,7 @@ def queues_polled(evidence: AuditEvidence) -> Problems:
     working = {cpu for cpu, polls in switch.polling.items() if polls}
     polled = {queue.port for poller in switch.pollers if poller.cpu in working for queue in poller.queues}
     # A vhost-user port has no queues until its guest comes, which the check of its socket reports.
-    ports = [name for name, port in switch.ports.items() if port.type == "dpdk" or port.connected]
+    ports = [name for name, port in switch.ports.items() if port.type in WITH_PMDS or port.connected]
     return [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
 
 
@@ -225,8 +226,8 @@ def guest_poller(evidence: AuditEvidence) -> Problems:
     return findings
 
 
-def _on_dpdk(evidence: AuditEvidence) -> object:
-    return evidence.seen.switch and evidence.seen.switch.datapath == "dpdk"
+def _has_pmds(evidence: AuditEvidence) -> object:
+    return evidence.seen.switch and evidence.seen.switch.has_pmds
 
 
 def _pinned(evidence: AuditEvidence) -> bool:
@@ -246,9 +247,9 @@ CHECKS = (
     AuditCheck(nic_drivers, lambda evidence: evidence.seen.ports),
     AuditCheck(pause_frames, lambda evidence: evidence.seen.ports),
     AuditCheck(hugepage_reserve, lambda e: e.wanted.hugepages and not (e.intent.local or e.intent.unjudged)),
-    AuditCheck(queues_polled, _on_dpdk),
-    AuditCheck(queue_numa, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
-    AuditCheck(queue_pinning, lambda evidence: _on_dpdk(evidence) and _pinned(evidence)),
+    AuditCheck(queues_polled, _has_pmds),
+    AuditCheck(queue_numa, lambda evidence: _has_pmds(evidence) and _pinned(evidence)),
+    AuditCheck(queue_pinning, lambda evidence: _has_pmds(evidence) and _pinned(evidence)),
     AuditCheck(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
     AuditCheck(
         vcpus, lambda evidence: _pinned(evidence) and any(it.vcpus and not it.domain for it in evidence.seen.routers)

@@ -12,7 +12,7 @@ def find_costs(evidence: AuditEvidence) -> Costs | None:
     routers = [router.pid for router in seen.routers if router.pid]
     pids = [seen.switch.pid, *routers]
     pollers = [
-        *(evidence.switch_workers if seen.switch.datapath == "dpdk" else ()),
+        *(evidence.switch_workers if seen.switch.has_pmds else ()),
         *(task for router in seen.routers if router.kind == "dpdk" for task in evidence.workers.get(router.name, ())),
     ]
     # This machine's pool may be someone else's. A server's is lost to all else, used or not.

@@ -25,7 +25,7 @@ class AuditEvidence:
     def switch_workers(self) -> list[Task]:
         """The threads that move frames. The kernel's datapath has none."""
         switch = self.seen.switch
-        if switch is None or switch.datapath not in ("userspace", "dpdk"):
+        if switch is None or switch.datapath in (None, "kernel"):
             return []
         threads = self.seen.system.threads(switch.pid)
         return threads[:1] if switch.datapath == "userspace" else [t for t in threads if t.name.startswith("pmd")]

@@ -1,6 +1,6 @@
 """From evidence to an audit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
@@ -17,7 +17,7 @@ from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
 from vcpe.spec.host_vars import RuntimeName
-from vcpe.spec.profiles import Profile
+from vcpe.spec.profiles import SWITCH_KNOBS, Knobs, Profile, datapaths_of
 from vcpe.text import UNKNOWN
 
 _BOOT_UNTOUCHED = "this inventory leaves the machine's kernel and boot parameters alone"
@@ -61,7 +61,7 @@ def judge(intent: Intent, seen: Observation) -> Audit:
         emulated=any(task.name.endswith("/TCG") for task in vcpus),
         local=intent.local,
         router=_shown(of_datapath["router"](evidence).value) if seen.routers or seen.servers else None,
-        knobs=tuple(_judge_knob(evidence, rule) for rule in rules),
+        knobs=(*(_judge_knob(evidence, rule) for rule in rules), *_judge_switch(evidence)),
         checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
         shared_cores=_shared_cores(evidence),
         workers=tuple(
@@ -79,8 +79,8 @@ def judge(intent: Intent, seen: Observation) -> Audit:
     )
 
 
-def _shown(value: str | bool | None) -> str:
-    return UNKNOWN if value is None else value if isinstance(value, str) else "on" if value else "off"
+def _shown(value: object) -> str:
+    return UNKNOWN if value is None else ("on" if value else "off") if isinstance(value, bool) else str(value)
 
 
 def _judge_knob(evidence: AuditEvidence, rule: knobs.Rule) -> KnobState:
@@ -101,6 +101,19 @@ def _judge_knob(evidence: AuditEvidence, rule: knobs.Rule) -> KnobState:
     if reading.value == wanted:
         return knob
     return knob.model_copy(update={"state": "unavailable" if reason else "failed", "reason": reason})
+
+
+def _judge_switch(evidence: AuditEvidence) -> Iterator[KnobState]:
+    """A knob is listed where the profile turns it, or where the switch has it turned."""
+    switch, turned, defaults = evidence.seen.switch, evidence.wanted.tuned, Knobs().plain()
+    for name in SWITCH_KNOBS if evidence.intent.is_node else ():
+        found = getattr(switch.effects, name) if switch and switch.datapath in datapaths_of(name) else None
+        if name in turned or (defaults[name] is not None and found not in (None, defaults[name])):
+            wanted = turned.get(name, defaults[name])
+            # A knob that cannot be read back would be measured under a name that it may not have.
+            state = "recorded" if evidence.intent.unjudged else "applied" if found == wanted else "failed"
+            shown = "as found" if evidence.intent.unjudged else _shown(wanted)
+            yield KnobState.model_validate({"name": name, "wanted": shown, "found": _shown(found), "state": state})
 
 
 def _judge_check(evidence: AuditEvidence, check: AuditCheck) -> CheckState:

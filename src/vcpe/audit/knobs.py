@@ -65,7 +65,7 @@ def _as_planned(evidence: AuditEvidence, cpus: dict[str, set[int]]) -> bool:
     placement, switch = evidence.intent.placement, evidence.seen.switch
     if placement is None:
         return True
-    pmds = set(placement.pmds if switch and switch.datapath == "dpdk" else placement.pmds[:1])
+    pmds = set(placement.pmds if switch and switch.has_pmds else placement.pmds[:1])
     return cpus.get("switch", pmds) == pmds and all(
         cpus[each.name] <= {*placement.routers, *placement.companions}
         if each.index is None

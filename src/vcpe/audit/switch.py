@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from vcpe.audit import pmd
+from vcpe.audit.switch_knobs import LOG_LINES, Effects, read_effects
+from vcpe.host import daemons, ovs
 from vcpe.host.shell import Host, words
-from vcpe.records.audit import Datapath
+from vcpe.spec.profiles import WITH_PMDS, Datapath
 
 T = TypeVar("T")
 
@@ -32,6 +34,11 @@ class Switch:
     pollers: list[pmd.Poller] | None = None
     polling: dict[int, bool] | None = None  # by CPU
     versions: dict[str, str] = field(default_factory=dict)
+    effects: Effects = field(default_factory=Effects)
+
+    @property
+    def has_pmds(self) -> bool:
+        return self.datapath in WITH_PMDS
 
 
 def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
@@ -42,11 +49,14 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
         f'ask() {{ ovs-appctl --timeout=20 --target="${{ctl:-$run/ovs-vswitchd.{pid}.ctl}}" "$@" 2>&1; }}\n'
     )
     listing = "--format=json --columns=name,status,other_config list Interface"
+    own_log = words(daemons.log_path(host.state_dir, ovs.SWITCH_DAEMON))
+    log = f"{own_log}.1 {own_log}" if ours else '"$(told --log-file=)"'
     scripts = {
         "version": f"{locate}/proc/{pid}/exe --version 2>/dev/null || true",
         "datapath": "ask dpif/show || true",
         "pollers": "ask dpif-netdev/pmd-rxq-show || true",
         "polling": "ask dpif-netdev/pmd-perf-show || true",
+        "log": f"grep -ashE {words(LOG_LINES)} {log} || true",
         "ports": f'ovs-vsctl --timeout=20 --db="unix:${{db:-$run/db.sock}}" {listing} 2>/dev/null || true',
     }
     found = host.sections(scripts, "read the state of the switch")
@@ -55,14 +65,16 @@ def observe_switch(host: Host, pid: int, ours: bool) -> Switch:
     statuses = {name: dict(status[1]) for name, status, _ in rows}
     pins = {name: dict(settings[1]).get("pmd-rxq-affinity", "") for name, _, settings in rows}
     modes = _modes(host, [status["socket"] for status in statuses.values() if "socket" in status])
+    pollers = _unless_refused(pmd.parse_pollers, found["pollers"])
     return Switch(
         pid=pid,
         ours=ours,
         datapath=datapath,
         ports={name: _port(kind, statuses.get(name, {}), pins.get(name, ""), modes) for name, kind in types.items()},
-        pollers=_unless_refused(pmd.parse_pollers, found["pollers"]),
+        pollers=pollers,
         polling=_unless_refused(pmd.parse_polling, found["polling"]),
         versions=dict(re.findall(r"(Open vSwitch|DPDK)\)? (\d\S*)", found["version"])),
+        effects=read_effects(found["log"], found["datapath"], pollers, found["polling"]),
     )
 
 
@@ -92,6 +104,10 @@ def _port(kind: str, status: dict[str, str], pins: str, modes: dict[str, int]) -
     )
 
 
+def _datapath_of(port_type: str) -> Datapath:
+    return "dpdk" if "dpdk" in port_type else "afxdp" if port_type == "afxdp" else "userspace"
+
+
 def parse_datapath(dpif_show: str) -> tuple[Datapath | None, dict[str, str]]:
     """The slowest kind of port decides: the datapath is DPDK only if every port that carries frames is."""
     kinds: set[Datapath] = set()
@@ -100,7 +116,7 @@ def parse_datapath(dpif_show: str) -> tuple[Datapath | None, dict[str, str]]:
         ports = re.findall(r"^\s+(\S+) \d+/\d+: \(([\w-]+)", section, re.MULTILINE)
         carriers = {name: kind for name, kind in ports if kind.startswith(("system", "dpdk", "afxdp"))}
         in_kernel = section.startswith("system@")
-        kinds |= {"kernel" if in_kernel else "dpdk" if "dpdk" in kind else "userspace" for kind in carriers.values()}
+        kinds |= {"kernel" if in_kernel else _datapath_of(kind) for kind in carriers.values()}
         types |= carriers
-    order: tuple[Datapath, ...] = ("userspace", "kernel", "dpdk")
+    order: tuple[Datapath, ...] = ("userspace", "kernel", "afxdp", "dpdk")
     return next((kind for kind in order if kind in kinds), None), types

@@ -67,6 +67,10 @@ def plan(
     reboots = _on_rack(hosts, blocks) if hosts else {}
     if not as_json:
         views.print_plan(out, campaign, blocks, reboots)
+        if campaign.tune:
+            from vcpe.tune.lineup import Lineup
+
+            out.print(f"vcpe tune runs other trials: {Lineup(campaign).outlook}")
         return
     trials = [trial.plain() for block in blocks for trial in block.trials]
     planned = {"campaign": campaign.plain(), "trials": trials, "estimated_seconds": estimate_seconds(blocks)}

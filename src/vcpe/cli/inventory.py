@@ -40,7 +40,7 @@ def read(access: Access) -> Inventory:
 
 
 def fitted(campaign: Campaign, access: Access) -> Campaign:
-    depends = campaign.grouped or any(profile.without for profile in campaign.profiles)
+    depends = campaign.grouped or any(profile.without or profile.swept for profile in campaign.profiles)
     return fit_to_nodes(campaign, read(access).nodes) if depends else campaign
 
 

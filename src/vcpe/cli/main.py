@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from vcpe.cli import hosts, inputs, results, runs
+from vcpe.cli import hosts, inputs, results, runs, tuning
 from vcpe.cli.playbook import Interrupted
 from vcpe.cli.views import err, out
 from vcpe.errors import LabError, VcpeError
@@ -42,7 +42,7 @@ def options(
 
 
 for command in (
-    *(runs.run, runs.nightly, hosts.up, hosts.down, hosts.audit, hosts.doctor),
+    *(runs.run, runs.nightly, tuning.tune, hosts.up, hosts.down, hosts.audit, hosts.doctor),
     *(inputs.init, inputs.plan, inputs.schema, inputs.cpu_plan, inputs.analyze),
     *(results.report, results.compare, results.trend, results.export, results.accept),
 ):

@@ -25,7 +25,14 @@ _SLOW_STEP_S = 10
 class Display(contextlib.AbstractContextManager["Display"]):
     """A bar on a terminal; elsewhere a line for each play and each finished trial."""
 
-    def __init__(self, console: Console, verbose: bool, folder: Path = Path(), blocks: Sequence[Block] = ()) -> None:
+    def __init__(
+        self,
+        console: Console,
+        verbose: bool,
+        folder: Path = Path(),
+        blocks: Sequence[Block] = (),
+        is_timed: bool = False,
+    ) -> None:
         self._console, self._verbose, self._folder = console, verbose, folder
         self._pending = list(blocks)
         # Of a run that is resumed, the attempts that it had are not news.
@@ -46,7 +53,7 @@ class Display(contextlib.AbstractContextManager["Display"]):
             *bar,
             doing,
             console=console,
-            auto_refresh=not blocks,
+            auto_refresh=not (blocks or is_timed),
             refresh_per_second=1,
             transient=True,
             expand=True,

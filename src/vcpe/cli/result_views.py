@@ -1,12 +1,17 @@
-"""What the commands print of a run, of two runs, and of a trend."""
+"""What the commands print of a run, of a search, of two runs, and of a trend."""
+
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from vcpe.analysis.two_runs import RunComparison
 from vcpe.cli.views import print_table
 from vcpe.history.findings import Findings
-from vcpe.report import checks, details, explanations, tables, trend_tables, verdicts
+from vcpe.report import checks, details, explanations, sweeps, tables, trend_tables, verdicts
 from vcpe.report.contents import Report
+
+if TYPE_CHECKING:
+    from vcpe.tune.outputs import Told
 
 _ROWS_SHOWN = 20
 _STYLES = {"met": "bold green", "missed": "bold red", "open": "bold yellow", "plain": "bold"}
@@ -26,6 +31,7 @@ def print_report(console: Console, report: Report) -> None:
     run, summary = report.run, report.summary
     for table, note in report.overview:
         _print(console, table, note)
+    _print(console, sweeps.table(summary.sweeps), most=_ROWS_SHOWN)
     _print(console, details.searches(summary), "Frames a second each way.")
     _print(console, explanations.knob_effects(summary))
     _print(console, report.losses)
@@ -42,6 +48,17 @@ def print_report(console: Console, report: Report) -> None:
         console.print(text, style=_STYLES[tone])
     if summary.gates:
         console.print(f"Gate checks: {checks.counts_text(summary.gates)}.")
+
+
+def print_search(console: Console, told: "Told") -> None:
+    _print(console, told.table, most=_ROWS_SHOWN)
+    console.print()
+    for caveat in told.caveats:
+        console.print(f"- {caveat}")
+    console.print()
+    for text, tone in told.lines:
+        console.print(text, style=_STYLES[tone])
+    console.print("\n".join(["", *told.files]))
 
 
 def print_comparison(console: Console, found: RunComparison) -> None:

@@ -19,6 +19,8 @@ from vcpe.spec.plan import Block, estimate_seconds
 from vcpe.text import counted, duration_text
 from vcpe.wan.reporting import plan_notes
 
+_ROWS_IN_VIEW = 15
+
 
 def plain_console(stderr: bool = False) -> Console:
     """Users' text is never read as markup, and a path is never broken across lines."""
@@ -54,11 +56,14 @@ def print_plan(console: Console, campaign: Campaign, blocks: Sequence[Block], re
         for block in blocks
         for trial in block.trials
     ]
+    took = duration_text(estimate_seconds(blocks))
+    whole = f"{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, about {took}."
+    sizes = {"profile": campaign.profiles, "chain": campaign.topologies, "case": campaign.cases}
+    cells = " × ".join(counted(len(them), noun) for noun, them in sizes.items())
+    console.print(f"{whole}\n{cells} × {counted(campaign.repetitions, 'round')}.\n")
     print_table(console, ("Trial", "Round", "Profile", "Topology", "Frame", "pps up", "pps down"), rows, range(5, 7))
-    console.print(
-        f"\n{campaign.name}: {counted(len(rows), 'trial')} in {counted(len(blocks), 'block')}, "
-        f"about {duration_text(estimate_seconds(blocks))}."
-    )
+    # Again, where the first has scrolled away.
+    console.print(f"\n{whole}" if len(rows) > _ROWS_IN_VIEW else "")
     if campaign.max_repetitions:
         console.print(f"Cells whose gates are undecided go on, to {campaign.max_repetitions:,} rounds at most.")
     for note in plan_notes(campaign):

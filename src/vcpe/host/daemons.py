@@ -152,6 +152,13 @@ def await_event(host: Host, name: str, timeout_s: float, fifo: object, wanted: s
     return host.output(script, f"wait for {name}", timeout_s + 10).strip()
 
 
+def last_words_script(host: Host, name: str) -> str:
+    """Asks a daemon that has no children to end, and prints its whole log. Its ledger entry stays."""
+    wait = words("flock", "--shared", "--wait", _STOP_TIMEOUT_S, _folder(host, name) / "lock", "true")
+    end = f"if {alive_test(host, name)}; then kill {pid_text(host, name)}; {wait}; fi"
+    return f"{end}\ncat {words(log_path(host.state_dir, name))}"
+
+
 def require_alive(host: Host, names: list[str]) -> None:
     script = "\n".join(f"{alive_test(host, name)} || echo {words(name)}" for name in names)
     if dead := host.output(script, "look at the lab's processes").split():

@@ -1,15 +1,18 @@
 """Making a server's kernel interfaces fit to carry a trial, in a way that teardown undoes."""
 
+import re
+from collections.abc import Sequence
+
 from vcpe.host import ethtool, ledger
-from vcpe.host.ledger import Entry
+from vcpe.host.ledger import Entry, Part
 from vcpe.host.shell import Host, words
 
 _CARRIER_TIMEOUT_S = 30
 
 
-def _change(host: Host, port: str, what: str, command: str, undo: str) -> None:
+def _change(host: Host, port: str, what: str, command: str, undo: str, part: Part = "wiring") -> None:
     exists = words("ip", "link", "show", "dev", port)
-    ledger.record(host, Entry(part="wiring", kind="change", name=what, undo=undo, exists=exists))
+    ledger.record(host, Entry(part=part, kind="change", name=what, undo=undo, exists=exists))
     host.output(command, f"set {what}")
 
 
@@ -39,6 +42,15 @@ def _take(host: Host, name: str, for_timing: bool) -> None:
         if change := setting.plan(host.output(setting.show_script(name), f"read {what}")):
             # What a driver refuses is in the audit.
             _change(host, name, what, setting.set_script(name, change.calls), setting.undo_script(name, change))
+
+
+def use_one_queue(host: Host, names: Sequence[str]) -> None:
+    """An AF_XDP socket reads one queue, and a card spreads its flows over all. It lasts only as long as the chain."""
+    for name in names:
+        shown = host.attempt(words("ethtool", "--show-channels", name)).stdout.partition("Current")[2]
+        for kind, count in re.findall(r"(RX|Combined):\s*([2-9]|\d\d+)\b", shown):
+            change = words("ethtool", "--set-channels", name, kind.lower())
+            _change(host, name, f"the {kind} queues of {name}", f"{change} 1", f"{change} {count}", "chain")
 
 
 def await_carrier(host: Host, names: list[str]) -> None:

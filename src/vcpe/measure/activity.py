@@ -18,6 +18,7 @@ from vcpe.records.node_view import Activity, Rates, Spike
 from vcpe.resources import resource
 from vcpe.runtimes.running import Running
 from vcpe.spec.plan import Trial
+from vcpe.spec.profiles import WITH_PMDS
 
 DAEMON = "sampler"
 _SPIKES_KEPT = 3
@@ -36,6 +37,12 @@ def datapath_cpus(audit: Audit) -> list[int]:
     return sorted(pinned if pinned and not in_kernel else {*pinned, *audit.host.allowed_cpus})
 
 
+def spare_cpus(audit: Audit, machine: Machine) -> tuple[int, ...]:
+    """Those on which a reader is least in the way."""
+    pinned = {worker.cpus[0] for worker in audit.workers if len(worker.cpus) == 1}
+    return tuple(cpu for cpu in machine.facts.allowed_cpus if cpu not in pinned) or machine.facts.allowed_cpus[:1]
+
+
 def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machine) -> None:
     if not (switch := chain.switch):
         return
@@ -44,15 +51,14 @@ def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machi
     host.write(program, resource("roles/tester/files/sample.py").read_text())
     timeout_s = 2 * longest_s(trial.traffic) + 600
     options = [f"--period={trial.sampling_s}", f"--longest={timeout_s}", f"--switch={switch.run_dir}"]
-    options += ["--pmds"] * (audit.datapath == "dpdk") + ["--cpus", *map(str, datapath_cpus(audit))]
+    options += ["--pmds"] * (audit.datapath in WITH_PMDS) + ["--cpus", *map(str, datapath_cpus(audit))]
     options += ["--threads", *(f"{worker.pid}/task/{worker.tid}" for worker in audit.workers)]
-    pinned = {worker.cpus[0] for worker in audit.workers if len(worker.cpus) == 1}
     daemon = Daemon(
         name=DAEMON,
         argv=("python3", "-I", str(program), *options),
         service=machine.uses_services,
         whole_log=True,
-        cpus=tuple(cpu for cpu in machine.facts.allowed_cpus if cpu not in pinned) or machine.facts.allowed_cpus[:1],
+        cpus=spare_cpus(audit, machine),
         ready=("grep", "-qs", "unix_ns", str(daemons.log_path(host.state_dir, DAEMON))),
     )
     daemons.start(host, "sampler", daemon)
@@ -105,8 +111,7 @@ def find_activity(
     def around(began_ns: int, lasted_ns: int) -> range:
         return range(bisect.bisect_right(times, began_ns) - 1, bisect.bisect_left(times, began_ns + lasted_ns) + 1)
 
-    lasted_ns = seen.intervals[-1].ended_unix_ns - seen.started_unix_ns if seen.intervals else seen.duration_ns
-    span = around(seen.started_unix_ns, lasted_ns)
+    span = around(seen.started_unix_ns, seen.ended_unix_ns - seen.started_unix_ns)
     during = samples[max(0, span.start) : span.stop]
     if len(during) < 2:
         return None

@@ -1,10 +1,10 @@
-"""What runs on a node beside a trial, for each of the campaign's dimensions."""
+"""What runs on a node beside a trial: one for each of the campaign's dimensions, and the meter of CPU time."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from vcpe.host.shell import Host
-from vcpe.measure import activity, neighbours
+from vcpe.measure import activity, neighbours, usage
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
@@ -25,5 +25,6 @@ COMPANIONS = {
 }
 
 
-def companions_of(trial: Trial) -> list[Companion]:
-    return [companion for field, companion in COMPANIONS.items() if getattr(trial, field) is not None]
+def companions_of(trial: Trial, chain: Running) -> list[Companion]:
+    found = [companion for field, companion in COMPANIONS.items() if getattr(trial, field) is not None]
+    return found + [Companion(usage.start, usage.stop)] * usage.is_metered(trial, chain)

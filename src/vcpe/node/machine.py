@@ -1,7 +1,9 @@
 """A host as it stands: its host vars, its facts, its cabled ports and its CPU plan. It only reads."""
 
+import itertools
 from collections.abc import Sequence
 
+from vcpe.cpus.lscpu import cores
 from vcpe.cpus.plan import CpuPlan, DoesNotFit, Overrides, plan_cpus
 from vcpe.errors import InputError
 from vcpe.host import nics
@@ -46,7 +48,12 @@ class Machine(Model):
 
     def placement(self, knobs: Knobs) -> Placement:
         plan = self.plan_for(knobs)
-        return place_by_plan(plan) if plan else place(self.facts.usable_cpus)
+        if not plan:
+            return place(self.facts.usable_cpus, knobs.pmd_count or 1)
+        # A core's second thread adds less than another core does.
+        turns = itertools.zip_longest(*cores(cpu for cpu in self.facts.cpus if cpu.id in plan.pmd))
+        pmds = [cpu for turn in turns for cpu in turn if cpu is not None][: knobs.pmd_count]
+        return place_by_plan(plan).model_copy(update={"pmds": tuple(it for it in plan.pmd if it in pmds)})
 
 
 def read_machine(host: Host, hosts: Sequence[HostVars]) -> Machine:

@@ -50,24 +50,26 @@ def place_by_plan(plan: CpuPlan) -> Placement:
     )
 
 
-def place(cpus: Sequence[Cpu]) -> Placement:
+def place(cpus: Sequence[Cpu], pmd_count: int = 1) -> Placement:
     """Where all share one machine: one thread of each core, all on one NUMA node.
 
-    The switch's poller never sleeps, so it is the first to get a core of its own. The tester's core depends
+    The switch's pollers are the first to get cores of their own, as far as there are any. The tester's core depends
     on nothing but the machine: it is the same instrument for every profile and topology.
     """
     node = cpus[0].node
     *rest, pmd = (core[0] for core in cores(cpu for cpu in cpus if cpu.node == node))
     first, *spare = rest or [pmd]
     tester_spins = len(spare) >= 3
-    routers = tuple(spare[1:] if tester_spins else spare or [first])
+    free = spare[tester_spins:]
+    kept = max(0, len(free) - pmd_count + 1)
+    routers, pmds = tuple(free[:kept] or [first]), (*free[kept:], pmd)
     return Placement(
         numa_node=node,
         testers=(spare[0] if tester_spins else first,),
         tester_spins=tester_spins,
-        pmds=(pmd,),
+        pmds=pmds,
         routers=routers,
         companions=(first,),
         housekeeping=(first,),
-        to_isolate=tuple(sorted({pmd, *routers[:2]})),
+        to_isolate=tuple(sorted({*pmds, *routers[:2]})),
     )

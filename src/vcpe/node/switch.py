@@ -1,7 +1,6 @@
 """The switch and its ports, for one profile on one node."""
 
 import itertools
-from typing import Literal
 
 from vcpe.addresses import SIDES, Side
 from vcpe.cpus import plan as cpu_plan
@@ -14,7 +13,8 @@ from vcpe.host.shell import Host, words
 from vcpe.model import Model
 from vcpe.node.placement import Placement
 from vcpe.node.site import EAL_HUGEPAGES, EAL_NO_HUGEPAGES, EAL_OPTIONS, LOCAL_SWITCH_MB, Site
-from vcpe.spec.profiles import Knobs
+from vcpe.node.switch_knobs import PROGRAMS, settings_of
+from vcpe.spec.profiles import Datapath, Knobs
 
 # The switch asks for 262,144 buffers, which then take a 4 KB page each. Given less, it may fail outright.
 _MB_WITHOUT_HUGEPAGES = 1152
@@ -23,7 +23,7 @@ _FOLDER_VARIABLES = ("OVS_RUNDIR", "OVS_DBDIR", "OVS_LOGDIR", "OVS_SYSCONFDIR", 
 
 
 class SwitchPlan(Model):
-    datapath: Literal["kernel", "userspace", "dpdk"]
+    datapath: Datapath
     namespace: str | None
     service: bool
     cpus: tuple[int, ...] = ()  # for all threads but the pollers; empty for no pinning
@@ -31,11 +31,22 @@ class SwitchPlan(Model):
 
 
 def plan_switch(site: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
-    switch = SwitchPlan(datapath=knobs.datapath, namespace=site.namespace, service=site.machine.uses_services)
-    if knobs.datapath != "dpdk":
-        forwards = knobs.datapath == "userspace"
-        cpus = placement.pmds[:1] if forwards else placement.housekeeping
-        return switch.model_copy(update={"cpus": cpus if knobs.pinning else ()})
+    cpus = placement.pmds[:1] if knobs.datapath == "userspace" else placement.housekeeping
+    dpdk = _dpdk_settings(site, knobs) if knobs.datapath == "dpdk" else {}
+    return SwitchPlan(
+        datapath=knobs.datapath,
+        namespace=site.namespace,
+        service=site.machine.uses_services,
+        cpus=cpus if knobs.pinning else (),
+        other_config=dpdk | thread_settings(knobs, placement),
+    )
+
+
+def thread_settings(knobs: Knobs, placement: Placement) -> dict[str, str]:
+    return ({"pmd-cpu-mask": cpu_mask(placement.pmds)} if knobs.has_pmds else {}) | settings_of(knobs, of_port=False)
+
+
+def _dpdk_settings(site: Site, knobs: Knobs) -> dict[str, str]:
     if knobs.hugepages:
         # Without a limit the switch would also take the routers' pages, and other people's. DPDK stays below it.
         limit_mb = LOCAL_SWITCH_MB if site.machine.local else cpu_plan.SERVER_SWITCH_MB + 1
@@ -45,12 +56,7 @@ def plan_switch(site: Site, knobs: Knobs, placement: Placement) -> SwitchPlan:
         memory = [*EAL_NO_HUGEPAGES, "-m", str(_MB_WITHOUT_HUGEPAGES)]
     # Only the cabled cards, so that no other is touched.
     cards = [word for side in SIDES if (card := site.nic(side).devargs) for word in ("-a", card)] or ["--no-pci"]
-    settings = {
-        "dpdk-init": "true",
-        "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory]),
-        "pmd-cpu-mask": cpu_mask(placement.pmds),
-    }
-    return switch.model_copy(update={"cpus": placement.housekeeping if knobs.pinning else (), "other_config": settings})
+    return {"dpdk-init": "true", "dpdk-extra": " ".join([*cards, *EAL_OPTIONS, *memory])}
 
 
 def start_switch(host: Host, part: Part, plan: SwitchPlan, prefix: str = "") -> None:
@@ -65,9 +71,8 @@ def start_switch(host: Host, part: Part, plan: SwitchPlan, prefix: str = "") -> 
         environment=dict.fromkeys(_FOLDER_VARIABLES, str(folder)),
         ready=("ovs-vsctl", "--timeout=20", "--no-wait", "init"),
     )
-    program = "switch-dpdk/ovs-vswitchd-dpdk" if plan.datapath == "dpdk" else "switch/ovs-vswitchd"
     # At the priority that Debian's own service gives it.
-    argv = ("nice", "--adjustment=-10", f"/usr/lib/openvswitch-{program}", socket, f"--unixctl={folder}/vswitchd.ctl")
+    argv = ("nice", "--adjustment=-10", PROGRAMS[plan.datapath == "dpdk"], socket, f"--unixctl={folder}/vswitchd.ctl")
     # It fills this column once it has read its configuration, DPDK's start included.
     ready = ("ovs-vsctl", "--timeout=1", "wait-until", "Open_vSwitch", ".", "datapath_types!=[]")
     own = {
@@ -94,10 +99,11 @@ class PortPlanner:
         self._node_of = {cpu.id: cpu.node for cpu in site.machine.facts.cpus}
         self._turns = itertools.count()
 
-    def queue_affinity(self, numa_node: int | None) -> dict[str, str]:
+    def queue_affinity(self, numa_node: int | None, queues: int = 1) -> dict[str, str]:
         near = [cpu for cpu in self._pmds if self._node_of[cpu] == numa_node] or self._pmds
-        pinned = self._dpdk and self._knobs.pinning
-        return {"pmd-rxq-affinity": f"0:{near[next(self._turns) % len(near)]}"} if pinned else {}
+        if not (self._knobs.has_pmds and self._knobs.pinning):
+            return {}
+        return {"pmd-rxq-affinity": ",".join(f"{it}:{near[next(self._turns) % len(near)]}" for it in range(queues))}
 
     def edge(self, side: Side, vlan: int | None = None) -> SwitchPort:
         nic = self._site.nic(side)
@@ -111,13 +117,18 @@ class PortPlanner:
     def _port(
         self, name: str, vlan: int | None, numa_node: int | None, card: str | None, socket: str | None
     ) -> SwitchPort:
-        if not self._dpdk:
+        knobs, queues = self._knobs, 1
+        if not knobs.has_pmds:
             return SwitchPort(name=name, vlan=vlan)
-        devargs = card or f"net_af_packet_{name},iface={name}"
-        return SwitchPort(
-            name=name,
-            vlan=vlan,
-            type="dpdkvhostuserclient" if socket else "dpdk",
-            options={"vhost-server-path": socket} if socket else {"dpdk-devargs": devargs},
-            other_config=self.queue_affinity(numa_node),
-        )
+        if not self._dpdk:
+            kind, options = "afxdp", {}
+        elif socket:
+            kind, options = "dpdkvhostuserclient", {"vhost-server-path": socket}
+        else:
+            # This driver sizes its rings as it starts, and ignores what the switch then asks for.
+            rings = f",qpairs={knobs.queue_count}" * (knobs.queue_count > 1)
+            rings += f",framecnt={knobs.queue_size}" * bool(knobs.queue_size)
+            devargs = {"dpdk-devargs": card or f"net_af_packet_{name},iface={name}{rings}"}
+            kind, options, queues = "dpdk", devargs | settings_of(knobs, of_port=True), knobs.queue_count
+        affinity = self.queue_affinity(numa_node, queues)
+        return SwitchPort(name=name, vlan=vlan, type=kind, options=options, other_config=affinity)

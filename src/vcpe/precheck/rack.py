@@ -6,6 +6,7 @@ from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError
 from vcpe.precheck.room import check_cores
 from vcpe.runtimes.table import RUNTIMES
+from vcpe.spec.campaign import Campaign
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.inventory import Inventory
 from vcpe.spec.plan import Block
@@ -20,6 +21,13 @@ def hosts_in_play(inventory: Inventory, names: Sequence[str], measures: bool) ->
         if measures or any(host.on_cloud for host in hosts):
             raise InputError(f"--limit leaves out {tester.name}, the tester's host, which this needs. Add it there.")
     return hosts
+
+
+def packages_beside_tester(campaign: Campaign) -> list[str]:
+    """As sets of lab_packages."""
+    neighbours, wan = {case.neighbour for case in campaign.cases} - {None, "none"}, campaign.wan
+    needs = {"neighbours": neighbours, "tcp": wan, "simulator": wan and wan.simulate}
+    return [packages for packages, needed in needs.items() if needed]
 
 
 def check_rack(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> None:

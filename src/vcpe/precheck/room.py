@@ -86,10 +86,18 @@ def _check_memory(machine: Machine, runtime: Runtime, knobs: Knobs, topology: To
         )
 
 
+def check_pmds(machine: Machine, knobs: Knobs) -> None:
+    room = len(machine.placement(knobs).pmds) if knobs.pmd_count and not machine.no_plan_because else math.inf
+    if room < (knobs.pmd_count or 0):
+        fix = "Lower it." if machine.local else "Lower it, or name more CPUs in lab_cpus.pmd."
+        raise DoesNotFit(f"pmd_count is {knobs.pmd_count}, and it has CPUs for {room}. {fix}")
+
+
 def check_room(machine: Machine, runtime: Runtime, knobs: Knobs, topology: Topology) -> None:
     if machine.plan and (plan := machine.plan_for(knobs)):
         _check_plan(plan, hugepages.boot_page_mb(machine.facts), runtime, knobs, topology)
     _check_memory(machine, runtime, knobs, topology)
+    check_pmds(machine, knobs)
     has_veths = (knobs.datapath, knobs.router, runtime.has_guests) == ("dpdk", "linux", False)
     if has_veths and topology.routers > (most := _DPDK_PORTS // 2 - 1):
         raise DoesNotFit(

@@ -7,6 +7,7 @@ from vcpe.cpus.plan import DoesNotFit
 from vcpe.errors import InputError, Obstacle, refusal_of
 from vcpe.host.shell import Host
 from vcpe.node.machine import Machine
+from vcpe.node.switch_knobs import lacking
 from vcpe.node.tuning import boot, plan
 from vcpe.precheck.rack import check_rate
 from vcpe.precheck.room import check_room
@@ -33,6 +34,7 @@ def look_ahead(host: Host, machine: Machine, steps: Sequence[Step]) -> Outlook:
         found += port_obstacles(machine)
     if host_vars.is_node:
         found += refusal_of("CPUs and NUMA", host.name, lambda: check_chains(machine, steps))
+        found += lacking(host, {profile.knobs for profile, _ in steps})
     if machine.local or not steps:
         return Outlook(found)
     if host_vars.is_node and (others := runtime.foreign_switches(host)):

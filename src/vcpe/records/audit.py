@@ -7,8 +7,8 @@ from vcpe.model import Model
 from vcpe.records.boot_parameters import boot_parameters_text
 from vcpe.records.facts import Facts
 from vcpe.spec.host_vars import RuntimeName
+from vcpe.spec.profiles import Datapath as Datapath
 
-Datapath = Literal["kernel", "userspace", "dpdk"]
 BOOT_PARAMETERS = "boot parameters"  # their name in an audit's platform
 _SPEC = re.compile(
     r"(hw:(cpu_(policy|thread_policy|realtime|realtime_mask|dedicated_mask|(max_)?(sockets|cores|threads))"
@@ -51,10 +51,14 @@ class Worker(Model):
 
 
 class Costs(Model):
-    polled_cpus: int  # fully busy at any load
+    polled_cpus: int  # fully busy at any load, unless their PMD sleeps
     isolated_cpus: int
     hugepages_mb: int
     resident_mb: int
+
+    @property
+    def reserved_cpus(self) -> int:
+        return max(self.polled_cpus, self.isolated_cpus)
 
 
 class PortView(Model):

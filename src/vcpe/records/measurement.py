@@ -150,6 +150,10 @@ class Measurement(Model):
     simulated: tuple[Simulated, ...] = ()
 
     @property
+    def ended_unix_ns(self) -> int:
+        return self.intervals[-1].ended_unix_ns if self.intervals else self.started_unix_ns + self.duration_ns
+
+    @property
     def every_stream(self) -> tuple[StreamResult, ...]:
         return (*self.streams, *self.other_streams)
 

@@ -1,4 +1,6 @@
-"""What a node showed during a trial: counters, losses by hop, activity and other load."""
+"""What a node showed during a trial: counters, losses by hop, activity, other load and cost."""
+
+from pydantic import computed_field
 
 from vcpe.model import Model
 from vcpe.records.measurement import TimedFrame
@@ -47,6 +49,21 @@ class OtherLoad(Model):
         return self.percent > BUSY_PERCENT
 
 
+class Usage(Model):
+    """CPU time in a second of the window, so 1 is one CPU kept busy."""
+
+    span_s: float  # of the window, between the two readings
+    switch: float
+    functions: float  # their processes or guests; one that is the node's own kernel counts in the other two
+    kernel: float | None  # what no process had: interrupts and kernel threads. None in a container.
+    watts: float | None = None  # of the CPU packages, from just before the warm-up until after the drain
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def cpus(self) -> float:
+        return round(self.switch + self.functions + (self.kernel or 0), 4)
+
+
 class NodeView(Model):
     """What the node showed of a trial."""
 
@@ -54,3 +71,4 @@ class NodeView(Model):
     losses: tuple[HopLoss, ...] = ()
     activity: Activity | None = None
     other_load: OtherLoad | None = None
+    usage: Usage | None = None

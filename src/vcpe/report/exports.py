@@ -38,7 +38,7 @@ _METRIC_COLUMNS = {
 _BEFORE_FACTORS = (*_PLAIN_COLUMNS, *_FIGURE_COLUMNS.values())
 _AFTER_FACTORS = (
     *(*_LAST_COLUMNS, *(f"discarded_{name}" for name in Discarded.model_fields), *_METRIC_COLUMNS.values()),
-    *("run", "started", "label", "rate_pps", "downstream_rate_pps"),
+    *("run", "started", "label", "rate_pps", "downstream_rate_pps", "cpus", "watts"),
 )
 _TAKEN = (*_BEFORE_FACTORS, *_AFTER_FACTORS)
 
@@ -63,6 +63,7 @@ def _row(run: Run, summary: Summary, cell: Cell, factors: Iterable[str]) -> dict
         **{header: figures.get(name) for name, header in _METRIC_COLUMNS.items()},
         **{"run": run.name, "started": summary.started.isoformat(), "label": summary.label},
         **{"rate_pps": rates.get("upstream"), "downstream_rate_pps": rates.get("downstream")},
+        **{name: getattr(cell.usage, name, None) for name in ("cpus", "watts")},
     }
 
 

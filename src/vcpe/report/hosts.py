@@ -1,7 +1,7 @@
-"""What really ran: the knobs and checks, how the profiles' nodes differ, what they cost, and their layout."""
+"""What really ran: the knobs and checks, how the profiles' nodes differ, and their layout."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vcpe.analysis.caveats import audits_by_profile
@@ -13,10 +13,9 @@ from vcpe.report.wording import MISSING, topology_text
 from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.topology import Topology
 from vcpe.store.folder import Run
-from vcpe.text import UNKNOWN, counted
+from vcpe.text import UNKNOWN
 
-_COSTS_TOLD = 3
-_SPELLINGS = {"linux": "Linux", "dpdk": "DPDK"}  # of a knob's values; any other is shown as it is
+_SPELLINGS = {"linux": "Linux", "dpdk": "DPDK", "afxdp": "AF_XDP"}  # of a knob's values; any other is shown as it is
 # Where a VNF runs, and its link to the switch if that is not vhost-user.
 RUNTIME_WORDS = {
     "namespace": ("in a namespace", "veth"),
@@ -110,7 +109,7 @@ def environment(run: Run) -> Table:
     return Table(("Item", "Value"), list(dict.fromkeys(rows)))
 
 
-def _visited(run: Run) -> dict[str, dict[Topology, Audit]]:
+def visited(run: Run) -> dict[str, dict[Topology, Audit]]:
     """For each profile but a control, its newest audit in each topology, the shortest chain first."""
     campaign, newest = run.record.campaign, {(trial.profile, trial.topology): trial.audit for trial in run.trials}
     chains = sorted(campaign.topologies, key=lambda topology: topology.routers)
@@ -119,10 +118,10 @@ def _visited(run: Run) -> dict[str, dict[Topology, Audit]]:
     return {profile: audits for profile, audits in found.items() if audits}
 
 
-def _listed(run: Run) -> dict[str, tuple[Topology, Audit]]:
+def listed_audits(run: Run) -> dict[str, tuple[Topology, Audit]]:
     """Those that the campaign lists, each with its longest chain."""
     names = {profile.name for profile in run.record.campaign.profiles if not profile.varies}
-    return {profile: list(audits.items())[-1] for profile, audits in _visited(run).items() if profile in names}
+    return {profile: list(audits.items())[-1] for profile, audits in visited(run).items() if profile in names}
 
 
 def audit_differences(run: Run) -> Table:
@@ -134,34 +133,11 @@ def audit_differences(run: Run) -> Table:
             **audit.versions,
             **audit.shown_platform,
         }
-        for profile, (_, audit) in _listed(run).items()
+        for profile, (_, audit) in listed_audits(run).items()
     }
     names = dict.fromkeys(name for found in readings.values() for name in found)
     rows = [(name, *(found.get(name, MISSING) for found in readings.values())) for name in names]
     return Table(("Read back", *readings), [row for row in rows if len(set(row[1:])) > 1])
-
-
-def costs(run: Run) -> Table:
-    rows = [
-        (profile, topology.name, *(f"{value:,}" for _, value in audit.costs), str(len(audit.host.cpus)))
-        for profile, audits in _visited(run).items()
-        for topology, audit in audits.items()
-        if audit.costs
-    ]
-    headers = ("CPUs that poll", "Isolated CPUs", "Hugepages, MB", "Other memory, MB", "The node's CPUs")
-    return Table(("Profile", "Topology", *headers), rows, range(2, 7))
-
-
-def cost_lines(run: Run) -> Iterator[str]:
-    """Of each profile's longest chain."""
-    told = []
-    for profile, (_, audit) in list(_listed(run).items())[:_COSTS_TOLD]:
-        if it := audit.costs:
-            cpus = f"{max(it.polled_cpus, it.isolated_cpus) or 'none'} of {counted(len(audit.host.cpus), 'CPU')}"
-            hugepages = f"{it.hugepages_mb:,} MB of hugepages" if it.hugepages_mb else "no hugepages"
-            told.append(f"{profile} reserves {cpus} and {hugepages}, and uses {it.resident_mb:,} MB of other memory")
-    if told:
-        yield f"{'; '.join(told)}."
 
 
 def _diagram(profile: str, topology: Topology, audit: Audit, backend: str) -> Diagram:
@@ -194,7 +170,7 @@ def _diagram(profile: str, topology: Topology, audit: Audit, backend: str) -> Di
 
 
 def diagrams(run: Run) -> list[Diagram]:
-    return [_diagram(profile, *visit, run.trials[0].backend) for profile, visit in _listed(run).items()]
+    return [_diagram(profile, *visit, run.trials[0].backend) for profile, visit in listed_audits(run).items()]
 
 
 def repeat_command(run: Run) -> str:

@@ -1,7 +1,22 @@
 """report.html and report.md."""
 
 from vcpe.analysis.findings import study
-from vcpe.report import charts, checks, curves, details, drawing, explanations, hosts, ratios, sla, tables, verdicts
+from vcpe.report import (
+    charts,
+    checks,
+    costs,
+    curves,
+    details,
+    drawing,
+    explanations,
+    hosts,
+    ratios,
+    sla,
+    sweep_charts,
+    sweeps,
+    tables,
+    verdicts,
+)
 from vcpe.report.contents import Report
 from vcpe.report.rendering import render
 from vcpe.report.wording import floor_text
@@ -23,6 +38,8 @@ def page(kind: str, report: Report, **more: object) -> str:
         details=details,
         explanations=explanations,
         hosts=hosts,
+        costs=costs,
+        sweeps=sweeps,
         verdicts=verdicts,
         **report.names,
         **more,
@@ -37,6 +54,9 @@ def html_page(report: Report) -> str:
             "percentiles": curves.draw_percentiles(run, summary, colours),
             "timeline": curves.draw_timeline(run, colours),
             "soaks": curves.draw_soaks(run, colours),
+            "sweeps": sweep_charts.draw_latencies(summary.sweeps),
+            "swept_cpus": sweep_charts.draw_cpus(summary.sweeps),
         }
+    tints = sweep_charts.curve_colours(summary.sweeps)
     plots = {"plot": ratios.headline_ratios(campaign, summary), "rankings": ratios.knob_rankings(summary)}
-    return page("html", report, charts=drawn, colours=colours, **plots)
+    return page("html", report, charts=drawn, colours=colours, sweep_colours=tints, **plots)

@@ -25,7 +25,7 @@ class Line(NamedTuple):
     tone: Tone = "plain"
 
 
-def _used(check: Check) -> float:
+def share_of_limit(check: Check) -> float:
     """The share of its limit that the figure takes."""
     if check.value is None:
         return math.inf if check.state == "failed" else 0
@@ -37,7 +37,7 @@ def _used(check: Check) -> float:
 
 def gravity(check: Check) -> tuple[bool, int, float]:
     """The gravest that was judged is highest, and of those the nearest to its limit or the furthest beyond."""
-    return check.state != "skipped", check.severity, _used(check)
+    return check.state != "skipped", check.severity, share_of_limit(check)
 
 
 def _deciding(checks: Sequence[Check]) -> Check:
@@ -63,7 +63,9 @@ def _margin(profile: str, checks: Sequence[Check]) -> str:
     found = f"{value_text(check)} against a limit of {limit_text(check)}"
     share = f"{sum(it.state == check.state for it in checks):,} of {counted(len(checks), 'check')}"
     if check.state == "passed":
-        spare = f", with {math.floor(100 - 100 * _used(check))} % to spare" * (check.limit != check.measure.ideal)
+        spare = f", with {math.floor(100 - 100 * share_of_limit(check))} % to spare" * (
+            check.limit != check.measure.ideal
+        )
         return f"{profile} comes closest to a limit in {figure}: {found}{spare}."
     if check.state == "failed":
         return f"{profile} fails {share}, worst in {figure}: {check.reason or found}."
@@ -108,7 +110,7 @@ def soak_lines(campaign: Campaign, summary: Summary) -> Iterator[Line]:
     for profile, own in list(_by_profile(campaign, checks).items())[:_PROFILES_TOLD]:
         check = _deciding(own)
         word = {"passed": "is within", "failed": "is beyond"}.get(check.state, "is undecided against")
-        share = f"{significant(100 * _used(check), 2)} % of it" if check.value else ""
+        share = f"{significant(100 * share_of_limit(check), 2)} % of it" if check.value else ""
         found = check.reason or f"its slowest frame took {delay_text(check.value or 0)}, which is {share}"
         yield Line(f"The soak of {profile} {word} {G114}'s {G114_MS} ms: {found}.")
 

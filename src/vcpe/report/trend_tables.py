@@ -12,7 +12,7 @@ from vcpe.report.sla import Line
 from vcpe.report.tables import CELL, Table, where
 from vcpe.report.wording import MISSING, by_prominence
 from vcpe.spec.metrics import METRICS
-from vcpe.text import counted, listed
+from vcpe.text import at_most, counted, listed
 
 _DIFFERENCES_SHOWN, _OTHERS_NAMED = 6, 4
 _STEP = (*CELL, "Metric", "Before", "After", "Change", "Verdict", "With it")
@@ -20,13 +20,9 @@ _STEP = (*CELL, "Metric", "Before", "After", "Change", "Verdict", "With it")
 AnyStep = TypeVar("AnyStep", bound=Step)
 
 
-def _some(words: Sequence[str], most: int, joint: str) -> str:
-    return joint.join([*words[:most], *[f"{len(words) - most} more"] * (len(words) > most)])
-
-
 def _differences_text(found: Sequence[Difference]) -> str:
     lines = [f"{it.name}: {it.before or MISSING} → {it.after or MISSING}" for it in found]
-    return _some(lines, _DIFFERENCES_SHOWN, "; ") or "nothing"
+    return "; ".join(at_most(lines, _DIFFERENCES_SHOWN)) or "nothing"
 
 
 def _together(steps: Iterable[AnyStep], key: Callable[[AnyStep], Hashable]) -> Iterator[tuple[AnyStep, list[str]]]:
@@ -69,7 +65,7 @@ def _step_row(step: Step, others: Sequence[str], note: str = "") -> tuple[str, .
     change = "" if metric.is_share or not step.before else f"{step.after / step.before - 1:+.0%}"
     return (
         *(*where(step), metric.title, metric.text(step.before), metric.text(step.after)),
-        *(change, step.verdict + note, _some([METRICS[name].title for name in others], _OTHERS_NAMED, ", ")),
+        *(change, step.verdict + note, ", ".join(at_most((METRICS[name].title for name in others), _OTHERS_NAMED))),
     )
 
 

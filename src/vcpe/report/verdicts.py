@@ -7,7 +7,7 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.report import hosts, sla, streams, tenants
+from vcpe.report import costs, sla, streams, sweeps, tenants
 from vcpe.report.sla import Line
 from vcpe.report.wording import by_prominence, compared_text, delay_text, place_text, ratio, span
 from vcpe.spec.metrics import HEADLINES
@@ -21,11 +21,13 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
     """A lab that `overloads` loses frames by design, and its costs are not those of a device."""
     campaign = run.record.campaign
     names = [profile.name for profile in campaign.profiles if not profile.varies]
+    unswept = [profile.name for profile in campaign.profiles if not (profile.varies or profile.swept)]
     found = [
         *(line for name in names for line in _losses(run, summary, name, overloads)),
-        *(line for name in names for line in (streams.bought if campaign.streams else _bought)(summary, name)),
+        *sweeps.lines(summary),
+        *(line for name in unswept for line in (streams.bought if campaign.streams else _bought)(summary, name)),
         *_ablation(summary),
-        *(() if overloads else hosts.cost_lines(run)),
+        *(() if overloads else costs.lines(run, summary)),
         *tenants.seat_lines(run),
     ]
     standing, *margins = sla.sla_lines(campaign, summary)

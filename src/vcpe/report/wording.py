@@ -81,3 +81,7 @@ def by_prominence(metrics: Iterable[str]) -> list[str]:
 
 def delay_text(us: float) -> str:
     return f"{significant(us)} µs"
+
+
+def cpus_text(cpus: float | None) -> str:
+    return MISSING if cpus is None else f"{cpus:.{2 if cpus >= 0.1 else 3}f}"

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from vcpe import addresses
 from vcpe.addresses import SIDES, Addressing, port_name
-from vcpe.host import cpu_idle, daemons, hugepages, namespaces, ovs, parts
+from vcpe.host import cpu_idle, daemons, hugepages, namespaces, ovs, parts, ports
 from vcpe.host.daemons import Daemon
 from vcpe.host.namespaces import LinkEnd
 from vcpe.host.ovs import Bridge
@@ -56,6 +56,7 @@ class Layout:
     vnfs: Sequence[VnfPlan]
     running: Running  # once it is built
     receive_cpu: int | None = None  # for the frames on a local lab's cables, where the kernel forwards them
+    single_queued: Sequence[str] = ()  # the cards that AF_XDP reads
 
 
 class OnOwnSwitch(Runtime):
@@ -99,9 +100,9 @@ class OnOwnSwitch(Runtime):
             daemons=(ovs.DATABASE_DAEMON, ovs.SWITCH_DAEMON, *(vnf.name for vnf in vnfs if vnf.daemon)),
         )
         steered = site.namespace and knobs.datapath == "kernel"
-        return Layout(
-            plan_switch(site, knobs, placement), bridge, vnfs, running, placement.pmds[0] if steered else None
-        )
+        cards = [it.name for it in site.machine.cabled if it.name and knobs.datapath == "afxdp"]
+        switch = plan_switch(site, knobs, placement)
+        return Layout(switch, bridge, vnfs, running, placement.pmds[0] if steered else None, cards)
 
     def deploy(
         self, host: Host, site: Site, profile: Profile, topology: Topology, dry_run: bool
@@ -138,16 +139,17 @@ def _start_chain(host: Host, layout: Layout) -> None:
         host.output(vnf.before, f"configure {vnf.name}")
     if awake := [vnf.awake_cpu for vnf in vnfs if vnf.awake_cpu is not None]:
         cpu_idle.keep_awake(host, "chain", awake)
-    started, ports = [vnf.daemon for vnf in vnfs if vnf.daemon], {port.name: port for port in layout.bridge.ports}
+    started, by_name = [vnf.daemon for vnf in vnfs if vnf.daemon], {port.name: port for port in layout.bridge.ports}
     for daemon in started:
         daemons.start(host, "chain", daemon)
+    ports.use_one_queue(host, layout.single_queued)
     ovs.create_bridge(host, layout.bridge)
     if layout.receive_cpu is not None:
         for side in SIDES:
             namespaces.steer(host, "chain", LinkEnd(namespace=layout.bridge.namespace, name=side), layout.receive_cpu)
     # A VNF makes its second socket once the switch is on its first.
     for side, vnf in itertools.product(SIDES, (vnf for vnf in vnfs if vnf.vhost_user)):
-        ovs.connect(host, ports[port_name(vnf.name, side)], vnf.name)
+        ovs.connect(host, by_name[port_name(vnf.name, side)], vnf.name)
     daemons.await_all(host, "chain", started)
     for vnf in (vnf for vnf in vnfs if vnf.after):
         host.output(vnf.after, f"finish setting up {vnf.name}")
@@ -176,5 +178,5 @@ def _plan_bridge(site: Site, knobs: Knobs, placement: Placement, topology: Topol
         datapath_type="system" if knobs.datapath == "kernel" else "netdev",
         namespace=site.namespace,
         ports=(lan, *inner, wan),
-        free_pmds_to=site.machine.facts.allowed_cpus if knobs.datapath == "dpdk" and not knobs.pinning else (),
+        free_pmds_to=site.machine.facts.allowed_cpus if knobs.has_pmds and not knobs.pinning else (),
     )

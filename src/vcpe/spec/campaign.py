@@ -11,7 +11,9 @@ from vcpe.model import Model
 from vcpe.spec.dimensions import DIMENSIONS, Levels
 from vcpe.spec.gates import ROUNDS_FOR_INTERVAL, Gate
 from vcpe.spec.gates import Direction as Direction
+from vcpe.spec.levels import Level
 from vcpe.spec.profiles import Profile
+from vcpe.spec.space import Space
 from vcpe.spec.topology import Topology
 from vcpe.spec.units import Frame, Rate
 from vcpe.spec.wan.graph import UDP_HEADERS_BYTES, Scenario, Wan
@@ -38,10 +40,19 @@ class Offering(Model):
     name: str
     directions: tuple[Direction, ...]
     loads: tuple[Load, ...]
+    sweeps_flows: bool = False  # a list of calls changes them too, and that is no sweep of them
 
-    @property
-    def factor(self) -> str:
-        return f"{self.name} rate"
+    def levels_of(self, load: Load) -> list[Level]:
+        swept = {"rate": len({it.rate for it in self.loads}) > 1, "flows": self.sweeps_flows}
+        return [Level.of(f"{self.name} {key}", getattr(load, key)) for key in swept if swept[key]]
+
+
+class Loads(Model):
+    """One choice from the lists of a campaign's rate and flows."""
+
+    upstream: Load
+    downstream: Load
+    levels: tuple[Level, ...]
 
 
 class Search(Model):
@@ -69,7 +80,8 @@ class Case(Levels):
     load: float | None = None
     scenario: Scenario | None = None  # of a WAN
     offerings: tuple[Offering, ...] = ()  # each with one load
-    varied: tuple[str, ...] = ()  # the names of those that have others
+    own_loads: Loads | None = None  # in place of the campaign's two
+    swept: tuple[Level, ...] = ()
 
     @classmethod
     def of(cls, scenario: Scenario) -> "Case":
@@ -82,7 +94,7 @@ class Case(Levels):
             return self.scenario.factors
         levels = ((dimension, getattr(self, field)) for field, dimension in DIMENSIONS.items())
         factors = {dimension.factor: dimension.name(level) for dimension, level in levels if level is not None}
-        factors |= {it.factor: str(it.loads[0].rate) for it in self.offerings if it.name in self.varied}
+        factors |= {it.axis: it.text for it in self.swept}
         return factors | ({"load": load_name(self.load)} if self.load else {})
 
     @property
@@ -109,6 +121,7 @@ class Campaign(_Listed):
     search: Search | None = None
     upstream: Load  # from the LAN to the WAN
     downstream: Load
+    swept: tuple[Loads, ...] = ()  # where a rate or the flows are a list; those two are then its first
     streams: tuple[Offering, ...] = ()  # in place of those two; the one frame profile then only names the cells
     warmup_s: float
     duration_s: float
@@ -122,16 +135,19 @@ class Campaign(_Listed):
     gates: tuple[Gate, ...] = ()
     knobs_left_out: dict[str, str] = {}  # of an ablation, each with the reason
     wan: Wan | None = None
+    tune: Space | None = None
 
     @property
     def levels(self) -> dict[str, tuple[Any, ...]]:
         return {field: getattr(self, dimension.stored) for field, dimension in DIMENSIONS.items()}
 
     def _mixes(self) -> Iterator[Case]:
-        choices = [[it.model_copy(update={"loads": (load,)}) for load in it.loads] for it in self.streams]
-        varied = tuple(it.name for it in self.streams if len(it.loads) > 1)
-        for frame, *offerings in itertools.product(self.frames, *choices):
-            yield Case.model_validate({"frame": frame, "offerings": offerings, "varied": varied})
+        choices = [
+            [(it.model_copy(update={"loads": (load,)}), it.levels_of(load)) for load in it.loads] for it in self.streams
+        ]
+        for frame, own, chosen in itertools.product(self.frames, self.swept or [None], itertools.product(*choices)):
+            swept = own.levels if own else tuple(level for _, levels in chosen for level in levels)
+            yield Case(frame=frame, offerings=tuple(it for it, _ in chosen), own_loads=own, swept=swept)
 
     def _axes(self) -> tuple[list[Case], dict[str, tuple[Any, ...]]]:
         """What is sent, and the dimensions that name cells. Each combination is a case."""
@@ -191,11 +207,8 @@ class Campaign(_Listed):
     def replays(self, case: Case) -> bool:
         return any((load.frame or case.frame).offsets_ns for _, _, load in self.loads(case))
 
-    def load(self, direction: Direction) -> Load:
-        return self.upstream if direction == "upstream" else self.downstream
-
     def loads(self, case: Case) -> list[tuple[str | None, Direction, Load]]:
         """What its trials send, each with its stream's name."""
         if case.offerings:
             return [(it.name, direction, it.loads[0]) for it in case.offerings for direction in it.directions]
-        return [(None, direction, self.load(direction)) for direction in DIRECTIONS]
+        return [(None, direction, getattr(case.own_loads or self, direction)) for direction in DIRECTIONS]

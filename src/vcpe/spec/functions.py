@@ -9,7 +9,7 @@ from pydantic import Field
 from vcpe.model import Model
 from vcpe.spec import values
 from vcpe.spec.document import Node
-from vcpe.spec.options import Form, Option, Section, any_of, section
+from vcpe.spec.options import Form, Option, Section, any_of, section, sweepable
 from vcpe.spec.units import Rate
 from vcpe.text import counted
 
@@ -85,14 +85,6 @@ def _idle_s(node: Node, keys: Section) -> int:
     return int(seconds)
 
 
-def _queue_frames(node: Node, keys: Section) -> int:
-    frames: int = values.integer(16, 4096).read(node, keys)
-    if frames.bit_count() != 1:
-        below = 1 << frames.bit_length() - 1
-        raise node.error(f"must be a power of two, as DPDK takes no other. Give {below} or {2 * below}.")
-    return frames
-
-
 def _shaper(keys: Section) -> Shaper:
     rates = {f"{direction}_bps": keys[direction] or keys["rate"] for direction in ("upstream", "downstream")}
     if not all(rates.values()):
@@ -101,19 +93,21 @@ def _shaper(keys: Section) -> Shaper:
 
 
 _LINE_RATE = Form(values.RATE.schema, _line_rate)
+_FLOWS, _RULES = values.integer(1, 1_048_576), values.integer(1, 10_000)
+SWEPT = {"flows": _FLOWS, "rules": _RULES, "rate": values.RATE}
 _TABLE = {
-    "flows": Option(values.integer(1, 1_048_576), "The most that it tracks.", "65536"),
+    "flows": Option(sweepable(_FLOWS), "The most that it tracks.", "65536"),
     "expiry": Option(Form(values.TIME.schema, _idle_s), "How long a flow may be idle.", "2 min", "idle_s"),
 }
-_RULES = Option(values.integer(1, 10_000), "Those ahead of the one that matches.", "100")
+_RULE_COUNT = Option(sweepable(_RULES), "Those ahead of the one that matches.", "100")
 _SHAPING = {
-    "rate": Option(_LINE_RATE, "For each direction, in bits at layer 1."),
+    "rate": Option(sweepable(_LINE_RATE), "For each direction, in bits at layer 1."),
     "upstream": Option(_LINE_RATE, "That direction's own rate."),
     "downstream": Option(_LINE_RATE, "That direction's own rate."),
-    "queue": Option(Form(values.RATIO.schema, _queue_frames), "Frames, for EF and for the rest.", "64", "queue_frames"),
+    "queue": Option(values.power_of_two(16, 4096), "Frames, for EF and for the rest.", "64", "queue_frames"),
 }
 _SETTINGS = {
-    "firewall": Option(section({"rules": _RULES, **_TABLE}).then(lambda keys: keys.build(Firewall)), "Stateful."),
+    "firewall": Option(section({"rules": _RULE_COUNT, **_TABLE}).then(lambda keys: keys.build(Firewall)), "Stateful."),
     "nat": Option(section(_TABLE).then(lambda keys: keys.build(Nat)), "It translates addresses and ports."),
     "shaper": Option(section(_SHAPING).then(_shaper), "A rate in each direction, with EF first."),
 }

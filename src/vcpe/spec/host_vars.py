@@ -12,7 +12,8 @@ from vcpe.cpus.plan import Overrides
 from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import cloud_vars, values
-from vcpe.spec.profiles import Profile, inventory_profile
+from vcpe.spec.profiles import SWITCH_KNOBS, Knobs, Profile
+from vcpe.spec.read_profiles import inventory_profile
 from vcpe.spec.topology import Topology, inventory_topology, parse_topology
 from vcpe.text import suggest
 
@@ -122,7 +123,8 @@ SETTINGS = (*_FIELDS[_FIELDS.index("local") :], "address", "public_address")
 def for_tester(profile: Profile, dpdk: bool) -> Profile:
     """Its back end decides who drives the ports. The tester is pinned whatever its host's profile."""
     ports = {"datapath": "dpdk" if dpdk else "kernel", "hugepages": dpdk, "iommu": dpdk}
-    knobs = profile.knobs.model_copy(update={"router": "linux", "pinning": False} | ({} if profile.as_found else ports))
+    unused = {name: getattr(Knobs(), name) for name in ("router", "pinning", *SWITCH_KNOBS)}
+    knobs = profile.knobs.but(unused | ({} if profile.as_found else ports))
     return profile.model_copy(update={"knobs": knobs})
 
 

@@ -2,16 +2,17 @@
 
 import dataclasses
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from vcpe.spec import read_streams, traffic, values, variations
+from vcpe.spec import read_space, read_streams, traffic, values, variations
 from vcpe.spec.campaign import DIRECTIONS, Campaign, Case, Load
 from vcpe.spec.dimensions import DIMENSIONS
-from vcpe.spec.document import Node, read_document
+from vcpe.spec.document import read_document
 from vcpe.spec.fit import check_chains
-from vcpe.spec.options import Form, Option, Section, any_of, named, section, several
-from vcpe.spec.profiles import KNOBS, Knobs, Profile, shipped_profile, shipped_profiles
+from vcpe.spec.options import Option, Section, named, section, several
+from vcpe.spec.profiles import shipped_profile
 from vcpe.spec.read_gates import GATES, read_gates
+from vcpe.spec.read_profiles import PROFILES
 from vcpe.spec.topology import TOPOLOGY, Topology, parse_topology
 from vcpe.spec.wan import graph, reading
 from vcpe.spec.wan.read_factors import count_cases
@@ -27,7 +28,7 @@ def load_campaign(path: Path) -> Campaign:
 
 
 def _campaign(keys: Section, **fields: Any) -> Campaign:
-    campaign = keys.build(Campaign, name=keys["name"] or Path(keys.node.file).stem, gates=(), **fields)
+    campaign = keys.build(Campaign, name=keys["name"] or Path(keys.node.file).stem, gates=(), tune=None, **fields)
     _limit_trials(keys, campaign.trial_count)
     if most := campaign.max_repetitions:
         node = keys.nodes["max_repetitions"]
@@ -51,7 +52,7 @@ def _through_chains(keys: Section) -> Campaign:
     if "streams" in keys.nodes:
         sent = read_streams.campaign_fields(keys)
     elif "frames" in keys.nodes:
-        sent = {direction: traffic.read_load(keys, direction) for direction in DIRECTIONS}
+        sent = traffic.campaign_fields(keys)
     else:
         raise keys.node.error('has no "frames". Add it, or "streams".')
     campaign = _campaign(
@@ -62,7 +63,11 @@ def _through_chains(keys: Section) -> Campaign:
         grouped=keys["order"] == "grouped" if keys["order"] else any(profile.without for profile in profiles),
     )
     check_chains(keys, campaign)
-    return campaign
+    return (
+        campaign.model_copy(update={"tune": read_space.read_space(it, campaign)})
+        if (it := keys.nodes.get("tune"))
+        else campaign
+    )
 
 
 def _through_wan(keys: Section) -> Campaign:
@@ -88,39 +93,6 @@ def _through_wan(keys: Section) -> Campaign:
     )
 
 
-def _base(node: Node, keys: Section) -> Profile:
-    return node.parsed(lambda text: keys["own profiles"].get(text.lower()) or shipped_profile(text))
-
-
-def _profile(node: Node, outer: Section) -> Profile:
-    """The file's own are collected, so that a later one can build on an earlier one."""
-    if isinstance(node.value, str):
-        return node.parsed(shipped_profile)
-    keys = _OWN_PROFILE.read(node, outer)
-    if "base" not in keys.nodes and keys["name"].lower() not in shipped_profiles():
-        raise node.error(f'"{keys["name"]}" has no base. Add "base:" with one of: {", ".join(shipped_profiles())}.')
-    base = keys["base"] or _base(keys.nodes["name"], keys)
-    changes = {knob: keys[knob] for knob in KNOBS if knob in keys.nodes}
-    profile: Profile = keys.nodes["name"].parsed(lambda name: base.derive(name, changes))
-    keys["own profiles"][profile.name.lower()] = profile
-    return profile
-
-
-def _knob(name: str) -> Option:
-    words = get_args(Knobs.model_fields[name].annotation)
-    return Option(values.words(*words) if words else values.BOOLEAN, KNOBS[name].description)
-
-
-_SHIPPED = values.words(*shipped_profiles()).schema
-_BASE = Form(any_of(_SHIPPED, values.ANY_TEXT), _base)
-_OWN_PROFILE = section(
-    {
-        "name": Option(values.NAME, "Its name in the report.", required=True),
-        "base": Option(_BASE, "A shipped profile, or an earlier one of this file."),
-        **{name: _knob(name) for name in KNOBS},
-    }
-)
-_PROFILES = named(Form(any_of(_SHIPPED, _OWN_PROFILE.schema), _profile))
 _COMMON = {
     "name": Option(values.NAME, "Default: the file's name."),
     "duration": Option(values.TIME, "The measured window of a trial.", field="duration_s", required=True),
@@ -137,7 +109,7 @@ _COMMON = {
 _COMPARED = "What is compared. The first is the reference."
 THROUGH_CHAINS = section(
     {
-        "profiles": Option(_PROFILES, _COMPARED, required=True),
+        "profiles": Option(PROFILES, _COMPARED, required=True),
         "topologies": Option(named(TOPOLOGY), "single, chain, chain-N, or a name with its functions.", required=True),
         **traffic.OPTIONS,
         "streams": read_streams.OPTION,
@@ -145,6 +117,7 @@ THROUGH_CHAINS = section(
         **{it.key: Option(several(it.form), it.description, field=it.stored) for it in DIMENSIONS.values()},
         "order": Option(values.words("interleaved", "grouped"), "Grouping saves reboots."),
         **variations.OPTIONS,
+        "tune": read_space.OPTION,
     }
 ).then(_through_chains)
-THROUGH_WAN = section({**reading.OPTIONS, **_COMMON, "profiles": Option(_PROFILES, _COMPARED)}).then(_through_wan)
+THROUGH_WAN = section({**reading.OPTIONS, **_COMMON, "profiles": Option(PROFILES, _COMPARED)}).then(_through_wan)

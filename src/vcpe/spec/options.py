@@ -91,6 +91,11 @@ def listed(item: Form) -> Form:
     return Form(schema, lambda node, keys: tuple(item.read(each, keys) for each in node.items()))
 
 
+def sweepable(item: Form) -> Form:
+    """For a key whose list `levels.combinations` has taken apart before it is read."""
+    return Form(listed(item).schema, item.read)
+
+
 def several(item: Form) -> Form:
     """What is listed twice counts once."""
     return listed(item).then(lambda found: tuple(dict.fromkeys(found)))
@@ -104,14 +109,15 @@ def refuse_commas(node: Node) -> Node:
 
 
 def named(item: Form) -> Form:
-    """Things that a report tells apart by their names."""
+    """Things that a report tells apart by their names. An item that is a sweep gives a list of them."""
 
     def read(node: Node, keys: Section) -> tuple[Any, ...]:
         found: dict[str, Any] = {}
         for each in refuse_commas(node).items():
-            if (value := item.read(each, keys)).name.lower() in found:
-                raise each.error(f'lists "{value.name}" twice. Keep one.')
-            found[value.name.lower()] = value
+            for value in made if isinstance(made := item.read(each, keys), list) else [made]:
+                if value.name.lower() in found:
+                    raise each.error(f'lists "{value.name}" twice. Keep one.')
+                found[value.name.lower()] = value
         return tuple(found.values())
 
     return Form(listed(item).schema, read)

@@ -1,7 +1,7 @@
 """Reading gates, from a campaign file or from a file of their own. docs/gates.md describes the keys."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -12,7 +12,8 @@ from vcpe.spec.document import Node, read_document
 from vcpe.spec.gates import ABSOLUTE, ROUNDS_FOR_INTERVAL, TO_REFERENCE, Gate, Kind
 from vcpe.spec.metrics import METRICS, Metric
 from vcpe.spec.options import Form, Option, Section, any_of, listed, section
-from vcpe.spec.topology import short_name
+from vcpe.spec.profiles import Profile
+from vcpe.spec.topology import Topology, short_name
 from vcpe.spec.units import NUMBER, Rate, parse_frame, parse_microseconds
 from vcpe.spec.values import any_case, pattern, scalar
 
@@ -56,7 +57,7 @@ def _gate(keys: Section) -> Gate:
         kind=kind,
         **{"limit": limit.value, "rate_unit": limit.unit} if isinstance(limit, Rate) else {"limit": limit},
         profiles=_profiles(keys, kind, campaign),
-        topologies=_choose(keys, "topologies", [each.name for each in campaign.topologies]),
+        topologies=_members(keys, "topologies", campaign.topologies),
         frames=_choose(keys, "frames", [each.name for each in campaign.frames]),
         factors=_factors(keys, campaign),
         streams=_streams(keys, campaign),
@@ -74,12 +75,22 @@ def _require_ratio(limit: Node, kind: Kind, metric: Metric, campaign: Campaign) 
 
 
 def _profiles(keys: Section, kind: Kind, campaign: Campaign) -> tuple[str, ...]:
-    every = [*(each.name for each in campaign.profiles), *(f"without {knob}" for knob in campaign.knobs_left_out)]
+    reference, left_out = campaign.profiles[0].name, [f"without {knob}" for knob in campaign.knobs_left_out]
     usual = tuple(each.name for each in campaign.profiles[kind in TO_REFERENCE :] if not each.varies)
-    chosen = _choose(keys, "profiles", every) if "profiles" in keys.nodes else usual
-    if kind in TO_REFERENCE and (not chosen or every[0] in chosen):
-        raise keys.error(kind, f"compares with the reference, {every[0]}. Name another under the gate's profiles.")
+    chosen = _members(keys, "profiles", campaign.profiles, left_out) if "profiles" in keys.nodes else usual
+    if kind in TO_REFERENCE and (not chosen or reference in chosen):
+        raise keys.error(kind, f"compares with the reference, {reference}. Name another under the gate's profiles.")
     return chosen
+
+
+def _members(
+    keys: Section, key: str, things: Sequence[Profile | Topology], others: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """A sweep's name stands for all of its levels."""
+    meant = {name: [name] for name in (*(it.name for it in things), *others)}
+    for it in things:
+        meant.setdefault(it.family or it.name, []).append(it.name)
+    return tuple(dict.fromkeys(name for chosen in _choose(keys, key, meant) for name in meant[chosen]))
 
 
 def _streams(keys: Section, campaign: Campaign) -> tuple[str, ...]:

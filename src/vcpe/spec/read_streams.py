@@ -1,18 +1,17 @@
 """Reading a campaign's `streams`: traffic of several kinds at once, each with figures of its own."""
 
 import dataclasses
-import math
 import re
 from typing import Any
 
 from vcpe.spec import traffic, values
 from vcpe.spec.campaign import DIRECTIONS, Load, Offering
 from vcpe.spec.document import Node
-from vcpe.spec.options import Form, Option, Section, any_of, listed, section
+from vcpe.spec.levels import combinations, limit_combinations
+from vcpe.spec.options import Form, Option, Section, any_of, section
 from vcpe.spec.units import IPV6_GROWTH_BYTES, Frame, smallest_frame_bytes
 
 STREAMS_MAX = 16  # the tester's, for which a stream that goes both ways is two
-MIXES_MAX = 1000
 _NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,23}"
 _EXAMPLE = "{voice: {frame: g711, rate: 20 calls, dscp: EF}}"
 
@@ -33,17 +32,16 @@ def _offering(name: str, node: Node, campaign: Section) -> Offering:
     if not re.fullmatch(_NAME, name):
         raise node.error("is no name for a stream. Use up to 24 letters, digits, dashes and underscores.")
     keys: Section = _STREAM.read(node, campaign)
-    shared = {key: it for key, it in keys.nodes.items() if key not in ("direction", "rate", "ip")}
-    rates = [{"rate": it} for it in keys.nodes["rate"].items()] if "rate" in keys.nodes else [{}]
+    own = {key: it for key, it in keys.nodes.items() if key not in ("direction", "ip")}
+    each = combinations(dataclasses.replace(node, value=own), traffic.SWEPT)
     if keys["frame"].own_pps and "rate" in keys.nodes:
         raise keys.error("rate", f"cannot apply to {keys['frame'].name}, which keeps its own times. Remove it.")
-    loads = [traffic.load_from(dataclasses.replace(node, value=shared | rate), campaign) for rate in rates]
+    loads = [traffic.load_from(it, campaign) for it, _ in each]
     if keys["ip"] == "6":
         loads = [it.model_copy(update={"ip": 6, "frame": _for_ipv6(keys)}) for it in loads]
-    if len({str(load.rate) for load in loads}) < len(loads):
-        raise keys.error("rate", "lists one twice. Keep one.")
     directions = DIRECTIONS if keys["direction"] == "both" else (keys["direction"],)
-    return Offering(name=name, directions=directions, loads=tuple(loads))
+    sweeps_flows = any(it.axis == "flows" for it in each[0][1])
+    return Offering(name=name, directions=directions, loads=tuple(loads), sweeps_flows=sweeps_flows)
 
 
 def _offerings(node: Node, campaign: Section) -> tuple[Offering, ...]:
@@ -52,8 +50,7 @@ def _offerings(node: Node, campaign: Section) -> tuple[Offering, ...]:
     offerings = tuple(_offering(it.key, it, campaign) for it in node.value.values())
     if (count := sum(len(it.directions) for it in offerings)) > STREAMS_MAX:
         raise node.error(f"has {count}, counting each direction; the limit is {STREAMS_MAX}. Remove some.")
-    if (mixes := math.prod(len(it.loads) for it in offerings)) > MIXES_MAX:
-        raise node.error(f"has {mixes:,} combinations of rates; the limit is {MIXES_MAX:,}. List fewer.")
+    limit_combinations(node, [len(it.loads) for it in offerings])
     return offerings
 
 
@@ -75,7 +72,6 @@ _STREAM = section(
     {
         "frame": Option(traffic.FRAME, "A size with the FCS, imix, g711, a genome, or a capture.", required=True),
         **traffic.LOAD,
-        "rate": Option(listed(values.RATE), "For each direction. A list makes cells for each."),
         "direction": Option(values.words("both", *DIRECTIONS), "Upstream is from the LAN to the WAN.", "both"),
         "ip": Option(_VERSION, "The IP version.", "4"),
     }

@@ -107,12 +107,13 @@ def node_for(profile: Profile, hosts: Sequence[HostVars]) -> HostVars:
     nodes = [host for host in hosts if host.is_node]
     if not nodes or not any(host.is_tester for host in hosts):
         raise InputError("A campaign needs a host in each of the groups compute and tester.")
-    named = [node for node in nodes if node.profile.name.lower() == (profile.varies or profile.name).lower()]
+    name = profile.varies or profile.family or profile.name
+    named = [node for node in nodes if node.profile.name.lower() == name.lower()]
     found = named or [node for node in nodes if node.profile.base == profile.base] or nodes
     if len(found) > 1:
         raise InputError(
             f'"{profile.name}" could run on {listed(node.name for node in found)}. '
-            f"Give exactly one of them lab_profile: {{name: {profile.name}, base: {profile.base}}}."
+            f"Give exactly one of them lab_profile: {{name: {profile.family or profile.name}, base: {profile.base}}}."
         )
     if found[0].profile.as_found and not profile.as_found:
         raise InputError(

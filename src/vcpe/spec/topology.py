@@ -11,8 +11,9 @@ from vcpe.errors import InputError
 from vcpe.model import Model
 from vcpe.spec import values
 from vcpe.spec.document import Node, plain_node
-from vcpe.spec.functions import FUNCTION, Function, PlainRouter, Stateful
-from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, section
+from vcpe.spec.functions import FUNCTION, SWEPT, Function, PlainRouter, Stateful
+from vcpe.spec.levels import Level, combinations, levels_text
+from vcpe.spec.options import Form, Option, any_of, listed, refuse_commas, section, sweepable
 from vcpe.spec.wan import graph
 
 FUNCTIONS_MAX = 16
@@ -26,6 +27,8 @@ class Topology(Model):
     chains: tuple[tuple[Function, ...], ...] = Field(max_length=1)  # each from LAN to WAN; none in a WAN without a vCPE
     tenants: int = Field(1, ge=1, le=TENANTS_MAX)  # each has that chain to itself
     ipv6: bool = False  # beside IPv4; it follows from a campaign's streams
+    family: str | None = None  # the name that the file gives to a sweep's topologies
+    swept: tuple[Level, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -62,6 +65,11 @@ class Topology(Model):
     @property
     def is_plain(self) -> bool:
         return self.tenants == 1 and all(it.kind == "router" for it in self.functions)
+
+    def at(self, levels: tuple[Level, ...]) -> "Topology":
+        """As one of a sweep."""
+        changes = {"name": f"{self.name} {levels_text(levels)}", "family": self.name, "swept": levels}
+        return self.model_copy(update=changes) if levels else self
 
     def __str__(self) -> str:
         return f"{self.tenants} tenants, each with " * (self.tenants > 1) + ", ".join(map(str, self.functions))
@@ -102,6 +110,10 @@ def _topology(node: Node, outer: object) -> Topology:
     return topology
 
 
+def _topologies(node: Node, outer: object) -> list[Topology]:
+    return [_topology(it, outer).at(levels) for it, levels in combinations(node, {"tenants": _TENANTS, **SWEPT})]
+
+
 def inventory_topology(given: object) -> Topology:
     """As a campaign writes one, or as a task hands one back. A ValueError's text follows the variable's name."""
     if isinstance(given, dict) and "chains" in given:
@@ -112,12 +124,13 @@ def inventory_topology(given: object) -> Topology:
         raise ValueError(str(error).removeprefix("topology ")) from None
 
 
+_TENANTS = values.integer(1, TENANTS_MAX)
 _OWN = section(
     {
         "name": Option(values.NAME, "Its name in the report and in gates.", required=True),
         "functions": Option(listed(FUNCTION), "In series, from the LAN to the WAN.", required=True),
-        "tenants": Option(values.integer(1, TENANTS_MAX), "Each has that chain to itself, and gets every stream.", "1"),
+        "tenants": Option(sweepable(_TENANTS), "Each has that chain to itself, and gets every stream.", "1"),
     }
 )
 _CHAIN_N = values.pattern(values.any_case("chain(-|_| )?[0-9]+"), "chain-4")
-TOPOLOGY = Form(any_of(values.words("single", "chain").schema, _CHAIN_N, _OWN.schema), _topology)
+TOPOLOGY = Form(any_of(values.words("single", "chain").schema, _CHAIN_N, _OWN.schema), _topologies)

@@ -4,12 +4,13 @@ import dataclasses
 import math
 import re
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from vcpe.spec import replay, values
-from vcpe.spec.campaign import Load, Search, Spacing
+from vcpe.spec.campaign import DIRECTIONS, Load, Loads, Search, Spacing
 from vcpe.spec.document import Node
-from vcpe.spec.options import Form, Option, Section, any_of, named, section, several
+from vcpe.spec.levels import combinations
+from vcpe.spec.options import Form, Option, Section, any_of, named, section, several, sweepable
 from vcpe.spec.units import FRAME_BYTES, Frame, Rate, parse_frame
 from vcpe.spec.values import any_case, pattern
 
@@ -36,13 +37,29 @@ def _check_pps(pps: float, rate: Node, duration: Node, duration_s: float) -> Non
         raise duration.error(f"leaves room for {few}. Lengthen it, or raise the rate.")
 
 
-def read_load(keys: Section, direction: str) -> Load:
+def campaign_fields(keys: Section) -> dict[str, Any]:
+    own = {key: it for key, it in keys.nodes.items() if key in (*LOAD, *DIRECTIONS)}
+    found = [
+        Loads(levels=levels, **{direction: _read_load(node, keys, direction) for direction in DIRECTIONS})
+        for node, levels in combinations(dataclasses.replace(keys.node, value=own), SWEPT)
+    ]
+    if len({(it.upstream, it.downstream) for it in found}) < len(found):
+        axis = next(it.axis for it in found[0].levels if "." not in it.axis)
+        raise keys.error(axis, "lists levels that neither direction uses. Remove it, or the directions' own.")
+    return {"upstream": found[0].upstream, "downstream": found[0].downstream, "swept": found * (len(found) > 1)}
+
+
+def _read_load(node: Node, keys: Section, direction: str) -> Load:
     """A direction's own keys go before those for both."""
-    nodes = {key: keys.nodes[key] for key in LOAD if keys[key] is not None}
-    nodes |= keys[direction].nodes if keys[direction] else {}
+    given = node.value
+    assert isinstance(given, dict)
+    nodes = {key: given[key] for key in LOAD if key in given}
+    for key, it in nodes.items():
+        LOAD[key].form.read(it, keys)
+    nodes |= DIRECTION.read(given[direction], keys).nodes if direction in given else {}
     if "search" in keys.nodes and (clash := nodes.get("rate") or nodes.get("frame")):
         raise clash.error("cannot be set with a search, which finds one rate for both directions. Remove it.")
-    return load_from(dataclasses.replace(keys.node, value=nodes), keys)
+    return load_from(dataclasses.replace(node, value=nodes), keys)
 
 
 def load_from(node: Node, keys: Section) -> Load:
@@ -99,10 +116,11 @@ _FRAME_SCHEMA = any_of(
     pattern(f".*({any_case('|'.join(map(re.escape, replay.SUFFIXES)))})", "call.pcap"),
 )
 FRAME = Form(_FRAME_SCHEMA, _frame)
+SWEPT = {"rate": values.RATE, "flows": values.integer(1, FLOWS_MAX)}
 LOAD = {
-    "rate": Option(values.RATE, "For each direction: frames a second, bits at layer 1, or voice calls."),
+    "rate": Option(sweepable(values.RATE), "For each direction: frames a second, bits at layer 1, or voice calls."),
     "dscp": Option(values.DSCP, "The frames' DSCP."),
-    "flows": Option(values.integer(1, FLOWS_MAX), "UDP source ports, used in turn."),
+    "flows": Option(sweepable(SWEPT["flows"]), "UDP source ports, used in turn."),
     "spacing": Option(
         values.words(*get_args(Spacing)), "Poisson's random gaps let no periodic stall fall between the frames."
     ),

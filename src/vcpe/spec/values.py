@@ -63,6 +63,18 @@ def integer(low: int, high: int) -> Form:
     return _bounded(schema, "[0-9]{1,18}", int, low, high, f"a whole number from {low} to {high}")
 
 
+def power_of_two(low: int, high: int) -> Form:
+    def parse(text: str) -> int:
+        if not (re.fullmatch("[0-9]{1,9}", text) and low <= (count := int(text)) <= high):
+            raise ValueError(f'cannot be "{text}". Give a power of two from {low} to {high}.')
+        if count.bit_count() != 1:
+            below = 1 << count.bit_length() - 1
+            raise ValueError(f"must be a power of two, as DPDK takes no other. Give {below} or {2 * below}.")
+        return count
+
+    return scalar(integer(low, high).schema, parse)
+
+
 def percent(low: float, high: float) -> Form:
     fix = f"{low:g} % to {high:g} %, with the % sign"
     return _bounded(_amount(["%"], "1 %"), r"[0-9]{1,3}(\.[0-9]{1,9})?\s*%|0", float, low, high, fix)

@@ -1,6 +1,7 @@
 """Profiles that a campaign derives from its reference: the A/A control, and one for each knob of an ablation."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 
 from vcpe.errors import InputError
 from vcpe.spec import values
@@ -15,7 +16,7 @@ def read_variations(keys: Section) -> list[Profile]:
     listed, found = keys["profiles"], []
     reference = listed[0]
     if keys["control"]:
-        found.append((keys.nodes["control"], reference.model_copy(update={"name": f"{reference.name} again"})))
+        found.append((keys.nodes["control"], reference.derive(f"{reference.name} again", {})))
     for knob in keys["ablation"] or ():
         lacking = reference.derive(f"without {knob}", {knob: getattr(Knobs(), knob)})
         found.append((keys.nodes["ablation"], lacking.model_copy(update={"without": knob})))
@@ -45,6 +46,8 @@ OPTIONS = {
 
 def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:
     """Leaves out the knobs that these cannot take away, and grouping where none reboots."""
+    for profile, node in itertools.product(campaign.profiles, nodes):
+        refuse_fixed(campaign.name, [it.axis for it in profile.swept], node)
     left_out = {
         profile.without: reason
         for profile in campaign.profiles
@@ -60,11 +63,22 @@ def fit_to_nodes(campaign: Campaign, nodes: Sequence[HostVars]) -> Campaign:
     return campaign.model_copy(update={"profiles": kept, **changes})
 
 
-def _why_not(knob: str, profile: Profile, node: HostVars) -> str | None:
+def refuse_fixed(campaign: str, knobs: Iterable[str], node: HostVars) -> None:
+    """Its levels would all be the same, under different names."""
+    for knob in (it for it in knobs if why_fixed(it, node)):
+        raise InputError(f"{campaign}: {knob} cannot be varied, because {why_fixed(knob, node)}. Give it one value.")
+
+
+def why_fixed(knob: str, node: HostVars) -> str | None:
+    """Why a campaign cannot turn that knob on this node."""
     if node.cloud and not KNOBS[knob].cloud:
         return "the nodes of an existing cloud are not changed"
     if node.local and not KNOBS[knob].local:
         return "a local lab leaves the machine's kernel and boot parameters alone"
-    if node.runtime == "openstack" and (knob, profile.knobs.datapath) == ("hugepages", "dpdk"):
-        return "Nova's guests pass no frame over vhost-user without hugepages"
     return None
+
+
+def _why_not(knob: str, profile: Profile, node: HostVars) -> str | None:
+    if node.on_cloud and not node.cloud and (knob, profile.knobs.datapath) == ("hugepages", "dpdk"):
+        return "Nova's guests pass no frame over vhost-user without hugepages"
+    return why_fixed(knob, node)

@@ -1,6 +1,6 @@
 """Whether a folder may take a run, and what is left of it. Nothing here writes, so it can refuse before any change."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from vcpe.errors import InputError
@@ -19,24 +19,29 @@ def begun_run(folder: Path, campaign: Campaign, resume: bool) -> Run | None:
     if not resume:
         raise InputError(f"{folder}: not empty, and a run is never overwritten. Choose a new folder, or resume.")
     run = load_run(folder)
-    if changed := [key for key, value in run.record.campaign if getattr(campaign, key) != value]:
+    require_same_campaign(folder, run.record.campaign, campaign)
+    return run
+
+
+def require_same_campaign(folder: Path, begun: Campaign, campaign: Campaign) -> None:
+    if changed := [key for key, value in begun if getattr(campaign, key) != value]:
         raise InputError(
             f"{folder}: began with another campaign (it differs in {', '.join(changed)}). "
             "Resume with the campaign as it was, or choose a new folder."
         )
-    return run
 
 
 def due_blocks(folder: Path, campaign: Campaign, resume: bool, nodes: Sequence[HostVars] = ()) -> list[Block]:
     if (run := begun_run(folder, campaign, resume)) is None:
         return plan_blocks(campaign)
     if nodes:
-        _require_same_nodes(run, {node.name: node.runtime for node in nodes})
+        require_same_nodes(run, nodes)
     return plan_blocks(campaign, run.finished_ids(), run.further_rounds())
 
 
-def _require_same_nodes(run: Run, runtimes: Mapping[str, str]) -> None:
+def require_same_nodes(run: Run, nodes: Sequence[HostVars]) -> None:
     """A forgotten -i would pool the frames of two labs in one cell."""
+    runtimes = {node.name: node.runtime for node in nodes}
     # A WAN without a vCPE has no routers of the runtime's.
     has_routers = any(topology.routers for topology in run.record.campaign.topologies)
     for trial in run.trials:

@@ -35,7 +35,7 @@ def make_folder(path: Path) -> None:
 
 def is_partial(path: Path) -> bool:
     """What a writer that was killed leaves."""
-    return bool(re.fullmatch(r"\..+\.(json|csv|xml|md|html)(\.[0-9a-f]{12})?\.partial", path.name))
+    return bool(re.fullmatch(r"\..+\.(json|csv|xml|md|html|yml)(\.[0-9a-f]{12})?\.partial", path.name))
 
 
 def write_atomically(path: Path, text: str | Iterable[str]) -> None:

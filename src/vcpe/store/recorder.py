@@ -20,6 +20,7 @@ from vcpe.spec.campaign import Campaign
 from vcpe.spec.plan import Trial
 from vcpe.store.admission import begun_run
 from vcpe.store.files import write_atomically
+from vcpe.store.folder import read_run_record
 
 RUNS_FOLDER = Path("reports/runs")
 
@@ -59,6 +60,13 @@ def begin_run(
         versions=versions | {"Python": platform.python_version()},
     )
     _save(folder / "run.json", record)
+
+
+def extend_run(folder: Path, campaign: Campaign) -> None:
+    """With its own campaign, but for more rounds. A trial's id does not depend on how many follow it."""
+    record = read_run_record(folder)
+    rounds = {"repetitions": max(record.campaign.repetitions, campaign.repetitions)}
+    _save(folder / "run.json", record.model_copy(update={"campaign": campaign.model_copy(update=rounds)}))
 
 
 def _unused_number(folder: Path, stem: str) -> int:

@@ -54,13 +54,13 @@ class Turns:
             ending = Attempt(self.folder, self.trial, at.progress.attempt, self.audit, host, playbook_pid, at.load)
             if not ending.end(seen, lambda: self._look(at, seen)):
                 return None
-        for companion in companions_of(self.trial):
+        for companion in companions_of(self.trial, chain):
             companion.start(host, self.trial, chain, self.audit, machine)
         return Handover(counters=read_counters(host, chain), load=other_load.read(host) if chain.switch else None)
 
     def _look(self, at: Handover, seen: Measurement) -> NodeView:
         found: dict[str, Any] = {}
-        for companion in reversed(companions_of(self.trial)):
+        for companion in reversed(companions_of(self.trial, self.chain)):
             found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, at.tester_lead_ns)
         moved = increase(at.counters, read_counters(self.host, self.chain))
         return NodeView(counters=moved, losses=tuple(locate_losses(self.chain, seen, moved)), **found)
@@ -70,7 +70,7 @@ class Turns:
         progress, found = self._send(tester, at)
         if isinstance(found, Progress):
             return at.model_copy(update={"progress": found})
-        lead_ns = clock_lead_ns(self.host) if self.trial.sampling_s else 0
+        lead_ns = clock_lead_ns(self.host) if self.chain.switch and not self.audit.local else 0
         return at.model_copy(update={"progress": progress, "seen": found, "tester_lead_ns": lead_ns})
 
     def _send(self, tester: Tester, at: Handover) -> tuple[Progress, Measurement | Progress]:

@@ -14,7 +14,7 @@ from vcpe.spec.campaign import DIRECTIONS
 from vcpe.spec.functions import slowest_bps
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
-from vcpe.spec.profiles import Profile
+from vcpe.spec.profiles import SWITCH_KNOBS, Profile
 from vcpe.spec.topology import Topology
 from vcpe.text import listed
 
@@ -27,6 +27,7 @@ NEEDS_HUGEPAGES = "a guest on a vhost-user port passes no frame without hugepage
 def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> None:
     _check_router(node)
     for profile, topology in dict.fromkeys(steps):
+        _check_switch(node, profile)
         plan_segments(node, topology)
         for function, router in topology.placed:
             user_data(node, function, router, profile.knobs.router)
@@ -47,6 +48,15 @@ def check_node(node: HostVars, steps: Sequence[tuple[Profile, Topology]]) -> Non
             raise InputError(f"{node.name}: is to be left as found, so it cannot join our cloud. Set lab_cloud.")
         if profile.knobs.datapath == "dpdk" and not profile.knobs.hugepages:
             raise InputError(f'{node.name}: "{profile.name}" has no hugepages, and {NEEDS_HUGEPAGES}. Turn them on.')
+
+
+def _check_switch(node: HostVars, profile: Profile) -> None:
+    if profile.knobs.datapath == "afxdp":
+        raise InputError(
+            f'{node.name}: "{profile.name}" has datapath: afxdp, which Neutron cannot plug. Choose another.'
+        )
+    for knob in (it for it in SWITCH_KNOBS if node.cloud and it in profile.knobs.tuned):
+        raise InputError(f'{node.name}: "{profile.name}" sets {knob}, and an existing cloud is not changed. Remove it.')
 
 
 def _check_proofs(node: HostVars, topologies: Iterable[Topology]) -> None:

@@ -1,0 +1,1 @@
+"""Repeating a campaign to choose a tuning, or to find a capacity."""
