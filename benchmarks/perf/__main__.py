@@ -41,7 +41,7 @@ CONTESTS = {
         beside={"ours without segmentation": partial(kernel.our_pps, segments=False)},
     ),
     "floor_vs_sockperf": Contest("µs", "≤ 0.1", kernel.our_median_us, {"sockperf": kernel.sockperf_median_us}),
-    "router_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_router_pps, {"mac": dpdk.mac_pps}, 9),
+    "router_vs_testpmd": Contest("pps", "≥ 1.0", dpdk.our_router_pps, {"mac": dpdk.mac_pps}, 25),
     "router6_vs_testpmd": Contest("pps", "≥ 0.7", dpdk.our_router6_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_testpmd": Contest("pps", "≥ 0.5", cpe.our_pps, {"mac": dpdk.mac_pps}, 9),
     "cpe_vs_nftables": Contest("pps", "≥ 5", cpe.our_pps, {"nftables": cpe.nftables_pps}),

@@ -59,16 +59,23 @@ ipv4_forward(struct router *router, uint16_t port, struct next_hop to, struct rt
 	neighbour_output(router, ipv4_station(to.port, to.gateway), frames, count);
 }
 
+/* Times 0xffff's inverse modulo 2^64, a multiple gives its quotient, and any other number something larger. */
+static bool
+is_multiple_of_ffff(uint64_t number)
+{
+	return number * 0xfffefffefffeffff <= UINT64_MAX / 0xffff;
+}
+
 static bool
 has_sound_checksum(const struct rte_ipv4_hdr *ip, uint32_t header_bytes)
 {
-	uint32_t words[sizeof(*ip) / sizeof(uint32_t)];
+	typedef uint32_t __attribute__((may_alias, aligned(1))) word;
+	const word *words = (const word *)ip;
 
 	if (unlikely(header_bytes != sizeof(*ip)))
 		return rte_raw_cksum(ip, header_bytes) == 0xffff;
-	memcpy(words, ip, sizeof(words));
 	/* Words of any width give the same sum modulo 0xffff (RFC 1071). The version keeps it from being 0. */
-	return ((uint64_t)words[0] + words[1] + words[2] + words[3] + words[4]) % 0xffff == 0;
+	return is_multiple_of_ffff((uint64_t)words[0] + words[1] + words[2] + words[3] + words[4]);
 }
 
 /* Returns why the frame must be dropped, or DROP_REASON_COUNT. */

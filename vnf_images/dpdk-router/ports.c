@@ -7,6 +7,7 @@
 #define QUEUE_DESCRIPTORS 1024
 #define POOL_CACHE 256
 #define SPARE_BUFFERS 2047
+#define BURSTS_IN_A_ROW 4 /* of one port, while the others wait */
 
 static int
 port_start(struct router *router, uint16_t id)
@@ -137,7 +138,7 @@ ports_flush(struct router *router)
 	}
 }
 
-/* Frames leave as soon as their burst is done: nothing waits for a fuller batch. */
+/* Frames leave as soon as their burst is done: nothing waits for a fuller batch. A port that is behind is read again. */
 unsigned int
 ports_poll(struct router *router)
 {
@@ -145,12 +146,13 @@ ports_poll(struct router *router)
 	unsigned int total = 0;
 
 	for (uint16_t port = 0; port < router->port_count; port++) {
-		uint16_t count = rte_eth_rx_burst(port, 0, frames, BURST);
-
-		ether_input(router, port, frames, count);
-		ports_flush(router);
-		router->ports[port].received += count;
-		total += count;
+		for (uint16_t bursts = 0, count = BURST; count == BURST && bursts < BURSTS_IN_A_ROW; bursts++) {
+			count = rte_eth_rx_burst(port, 0, frames, BURST);
+			ether_input(router, port, frames, count);
+			ports_flush(router);
+			router->ports[port].received += count;
+			total += count;
+		}
 	}
 	return total;
 }
