@@ -16,12 +16,13 @@ class ActionModule(CheckModeAction):
         folder: Path | None = None,
         block_id: str = "",
         ignore_failure: bool = False,
+        is_shown: bool = False,
     ) -> Outcome:
         audit = own.model_copy(update={"tester": tester})
         if folder:
             recorder.save_audit(folder, block_id, audit)
         if not ignore_failure:
-            require_passed(audit)
+            require_passed(audit, is_shown)
         failures = audit.failures()
         notice = self.announce("\n".join(["Going on, although the audit failed:", *failures])) if failures else {}
         return {"accepted": audit.plain(), **notice}

@@ -15,7 +15,7 @@ description:
 """
 
 # Keys of a task's outcome that the CLI shows.
-_PASSED_ON = frozenset({"findings", "notice", "audit", "inventory"})
+_PASSED_ON = frozenset({"findings", "notice", "audit", "inventory", "saved"})
 _VALIDATION = "ansible.builtin.validate_argument_spec"
 
 

@@ -50,3 +50,8 @@ def clock_time(unix_ns: int) -> str:
 
 def markdown_text(value: object) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$#!])", r"\\\1", str(value))
+
+
+def printable(text: str) -> str:
+    """A stranger's text, without what would steer a terminal."""
+    return "".join(it if it.isprintable() else "?" for it in text)

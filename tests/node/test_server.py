@@ -1,5 +1,6 @@
 """One server's life over SSH, under the production roles. The tests are its steps, in order."""
 
+import base64
 import json
 import re
 
@@ -97,6 +98,43 @@ def test_tuned_is_applied_with_one_reboot_and_passes_its_audit(server):
     assert found["platform"][f"NIC {WAN_PCI} NUMA node"] == "1"
 
 
+def three_audits(server, folder):
+    """As found: of the live host, of our snapshot and of its sosreport."""
+    before = server.shell(FILES)
+    assert command(server, "snapshot", "-o", folder / "ours").returncode == 0
+    assert server.shell(FILES) == before
+    plugins = "host,release,kernel,hardware,processor,numa,memory,process,tuned,openvswitch"
+    server.shell(
+        f"rm -f /var/tmp/sosreport-*; OVS_RUNDIR=/run/vcpe/switch sos report --batch --tmp-dir=/var/tmp -z gzip "
+        f"--only-plugins={plugins} -k process.lsof=off --skip-commands='modinfo*,*ofctl*,journalctl*' >/dev/null",
+        timeout=900,
+    )
+    (folder / "sos.tgz").write_bytes(base64.b64decode(server.shell("base64 /var/tmp/sosreport-*.tar.gz")))
+    saved = (audited(run(VCPE, "audit", "--json", folder / name), "server") for name in ("ours", "sos.tgz"))
+    codes, rules, found = zip(audit(server, lab_profile="as-found"), *saved, strict=True)
+    assert codes == (0, 0, 0)
+    assert found[0]["intent"] == found[1]["intent"] == found[2]["intent"]
+    known = [{name for name, rule in each.items() if rule["state"] != "unknown"} for each in rules]
+    in_all = set.intersection(*known)
+    assert in_all >= {
+        "datapath",
+        "realtime_kernel",
+        "isolation",
+        "queues_polled",
+        "queue_numa",
+        "stray_irqs",
+        "siblings",
+    }
+    # Only the live audit knows our router by its name.
+    for name in in_all - {"router", "pinning", "hugepages"}:
+        assert rules[0][name] == rules[1][name] == rules[2][name]
+    return [{piece["rule"]: piece["severity"] for piece in each["advice"]} for each in found]
+
+
+def test_as_found_it_gets_no_severe_advice_live_nor_from_a_snapshot_or_a_sosreport(server, tmp_path):
+    assert [advice for advice in three_audits(server, tmp_path) if "severe" in advice.values()] == []
+
+
 def test_a_second_apply_changes_nothing(server):
     boot = server.shell(BOOT)
     assert (play(server, "site", **TUNED)[0], server.shell(BOOT)) == (0, boot)
@@ -117,7 +155,7 @@ def test_frames_cross_the_vfio_ports(server, tmp_path):
     assert trial.counters["switch.wan.sent"] >= trial.streams[0].received
 
 
-def test_the_audit_finds_what_was_changed_by_hand(server):
+def test_the_audit_finds_what_was_changed_by_hand(server, tmp_path):
     irq = server.shell("basename $(dirname $(grep -l 'virtio.-input' /sys/kernel/irq/*/actions))")
     server.shell(
         "systemd-run --quiet --unit=stray taskset -c 5 sleep 600; chmod o+w /run/vcpe/chain/r1-lan.sock; "
@@ -135,6 +173,8 @@ def test_the_audit_finds_what_was_changed_by_hand(server):
         "stray_tasks",
         "vhost_sockets",
     }
+    for advice in three_audits(server, tmp_path):
+        assert (advice["siblings"], advice.keys() >= {"queue_numa", "stray_irqs", "stray_tasks"}) == ("severe", True)
 
 
 def test_a_campaign_turns_it_into_the_baseline_and_frames_cross_the_kernels_switch(server, tmp_path):

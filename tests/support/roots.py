@@ -48,7 +48,7 @@ def _bootable_root(name, release, more_packages=(), finish=None):
 
 def server_root():
     release = os.environ.get("VCPE_TEST_RELEASE", "13")
-    return _bootable_root(release, release)
+    return _bootable_root(release, release, ["sosreport" if release == "12" else "sos", "xz-utils"])
 
 
 def rack_root():

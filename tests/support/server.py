@@ -138,11 +138,13 @@ class Server:
         settings = {"StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null", "LogLevel": "ERROR"}
         self.ssh_options = [f"-o{name}={value}" for name, value in settings.items()] + [f"-i{folder}/key"]
 
-    def attempt(self, script):
-        return run(*IN_RACK, "ssh", *self.ssh_options, "-oConnectTimeout=30", f"root@{self.address}", script)
+    def attempt(self, script, timeout=240):
+        return run(
+            *IN_RACK, "ssh", *self.ssh_options, "-oConnectTimeout=30", f"root@{self.address}", script, timeout=timeout
+        )
 
-    def shell(self, script):
-        done = self.attempt(script)
+    def shell(self, script, timeout=240):
+        done = self.attempt(script, timeout)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

@@ -22,3 +22,4 @@
 - name: Check that the audit passed
   vcpe.lab.accept_audit:
     own: "{{ audit_result.audit }}"
+    is_shown: true

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from vcpe.audit.evidence import AuditEvidence
-from vcpe.audit.observe import SeenVnf
-from vcpe.audit.system import System, Task
+from vcpe.audit.observe import Lack, SeenVnf
+from vcpe.audit.system import Irq, System, Task
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.lscpu import cores
 from vcpe.host.hugepages import missing_reserve
@@ -21,6 +21,7 @@ _DISK_QUEUE = re.compile(
     r"nvme\d+q[1-9]|virtio\d+-req|megasas\d*-msix|mp[ti][23]\w+-msix|smartpqi|hpsa\d+-msix|qla2xxx|lpfc"
 )
 _SHOWN_MAX = 8
+_QUEUES_MAX = 1024
 _CPUS_OWN_THREAD = re.compile(r"(?:ksoftirqd|ktimers|irq_work|rcuc)/(\d+)")
 _STALLS = {
     ("*/ignore_ce", "0"): "The kernel polls each CPU for corrected errors every five minutes. Boot with mce=ignore_ce.",
@@ -35,9 +36,10 @@ _STALLS = {
 class AuditCheck:
     find: Callable[[AuditEvidence], Problems]
     applies: Callable[[AuditEvidence], object]
+    needs: tuple[Lack, ...] = ()  # without one of these it may still find something, but never nothing
 
 
-def _shortened(findings: list[str]) -> list[str]:
+def shortened(findings: list[str]) -> list[str]:
     more = len(findings) - _SHOWN_MAX
     return findings[:_SHOWN_MAX] + [f"There are {more} more of the same kind."] * (more > 0)
 
@@ -61,12 +63,13 @@ def queue_pinning(evidence: AuditEvidence) -> Problems:
         return None
     # A PMD need not be isolated to have queues pinned to it.
     pinned = {(name, *pin) for name, port in switch.ports.items() for pin in port.pinned_queues}
-    return [
+    findings = [
         f"Queue {queue.number} of {queue.port} is not pinned, so the switch may move it. Set its pmd-rxq-affinity."
         for poller in switch.pollers
         for queue in poller.queues
         if not (poller.isolated or (queue.port, queue.number, poller.cpu) in pinned)
     ]
+    return shortened(findings)
 
 
 def queues_polled(evidence: AuditEvidence) -> Problems:
@@ -74,10 +77,19 @@ def queues_polled(evidence: AuditEvidence) -> Problems:
     if switch is None or switch.pollers is None or switch.polling is None:
         return None
     working = {cpu for cpu, polls in switch.polling.items() if polls}
-    polled = {queue.port for poller in switch.pollers if poller.cpu in working for queue in poller.queues}
+    polled: dict[str, set[int]] = {}
+    for queue in (queue for poller in switch.pollers if poller.cpu in working for queue in poller.queues):
+        polled.setdefault(queue.port, set()).add(queue.number)
     # A vhost-user port has no queues until its guest comes, which the check of its socket reports.
     ports = [name for name, port in switch.ports.items() if port.type in WITH_PMDS or port.connected]
-    return [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
+    findings = [f"No PMD polls {name}. See the switch's log." for name in ports if name not in polled]
+    for name, port in switch.ports.items():
+        if name in polled and (idle := set(range(min(port.queue_count or 0, _QUEUES_MAX))) - polled[name]):
+            findings.append(
+                f"No PMD polls queue {cpu_list(idle)} of {name}, so its frames are lost. Name each queue in "
+                "pmd-rxq-affinity, or leave one PMD without pinned queues."
+            )
+    return shortened(findings)
 
 
 def vhost_sockets(evidence: AuditEvidence) -> Problems:
@@ -87,11 +99,13 @@ def vhost_sockets(evidence: AuditEvidence) -> Problems:
             continue
         if not port.connected:
             findings.append(f"{name} has no guest. Check that it runs, and that both ends may open its socket.")
+        elif "sockets" in evidence.seen.lacks:
+            continue
         elif port.socket_mode is None:
             findings.append(f"The socket of {name} is gone, so the switch cannot reconnect. Restart its guest.")
         elif port.socket_mode & 0o002:
             findings.append(f"Any user may open {port.socket}, and reach the guest's memory. Run chmod o-w on it.")
-    return findings
+    return shortened(findings)
 
 
 def nic_drivers(evidence: AuditEvidence) -> Problems:
@@ -119,71 +133,80 @@ def vcpus(evidence: AuditEvidence) -> Problems:
         for number, task in enumerate(router.vcpus):
             if task.cpus != (planned[number],) if planned else len(task.cpus) > 1:
                 wanted = f"CPU {planned[number]}" if planned else "one CPU"
-                findings.append(f"vCPU {number} of {router.name} runs on {cpu_list(task.cpus)}, and not on {wanted}.")
-    return findings
-
-
-def _jobs(evidence: AuditEvidence) -> dict[Task, str]:
-    jobs = {task: name for name, tasks in evidence.workers.items() for task in tasks}
-    jobs |= {task: router.name for router in evidence.seen.routers for task in router.vcpus}
-    return jobs | dict.fromkeys(evidence.switch_workers, "a PMD")
-
-
-def _busy_cpus(evidence: AuditEvidence) -> dict[int, str]:
-    if not evidence.intent.is_node and evidence.intent.placement:
-        return dict.fromkeys(evidence.intent.placement.testers, "the tester")
-    return {task.cpus[0]: job for task, job in _jobs(evidence).items() if len(task.cpus) == 1}
+                fix = " For steady latency, pin it: in Nova, with hw:cpu_policy=dedicated." * evidence.intent.unjudged
+                findings.append(
+                    f"vCPU {number} of {router.name} runs on {cpu_list(task.cpus)}, and not on {wanted}.{fix}"
+                )
+    return shortened(findings)
 
 
 def siblings(evidence: AuditEvidence) -> Problems:
-    jobs, findings = _busy_cpus(evidence), []
+    jobs, quiet, findings = evidence.busy, evidence.quiet, []
     for core in cores(evidence.seen.facts.cpus):
         busy = next((cpu for cpu in core if cpu in jobs), None)
-        for cpu in sorted(set(core) - evidence.isolated) if busy is not None else ():
+        for cpu in sorted(set(core) - quiet) if busy is not None else ():
             whose = f"it runs {jobs[cpu]}" if cpu in jobs else f"its sibling {busy} runs {jobs[busy or 0]}"
-            fix = "Add" if evidence.isolated.intersection(core) else "Move that to an isolated core, or add"
+            fix = "Add" if quiet.intersection(core) else "Move that to an isolated core, or add"
             findings.append(f"CPU {cpu} is not isolated, but {whose}. {fix} {cpu} to the isolated set.")
-    return findings
+    return shortened(findings)
 
 
-def _stray_tasks(system: System, cpus: Collection[int], expected: Collection[int]) -> list[str]:
+def _strays(system: System, cpus: Collection[int], expected: Collection[int]) -> list[Task]:
     """The scheduler moves nothing to an isolated CPU, so a wide affinity alone does no harm."""
-    strays = [
+    return [
         task
         for task in system.tasks
-        if task.tid not in expected
+        if task.cpus
+        and task.tid not in expected
         and (not task.in_kernel or (task.movable and len(task.cpus) > 1))
         and ((task.last_cpu in cpus and task.last_cpu in task.cpus) or set(task.cpus) <= set(cpus))
     ]
-    return [
-        f"{task.name} (task {task.tid}) is on isolated CPU "
-        f"{task.last_cpu if task.last_cpu in task.cpus else cpu_list(task.cpus)}. Stop it, or move it with taskset."
-        for task in strays
-    ]
+
+
+def strays(evidence: AuditEvidence, cpus: Collection[int]) -> list[Task]:
+    return _strays(evidence.seen.system, cpus, {task.tid for task in evidence.jobs})
+
+
+def _stray_text(task: Task) -> str:
+    where = task.last_cpu if task.last_cpu in task.cpus else cpu_list(task.cpus)
+    return f"{task.name} (task {task.tid}) is on isolated CPU {where}. Stop it, or move it with taskset."
 
 
 def _stray_irqs(system: System, cpus: Collection[int]) -> list[str]:
-    return [
-        f"IRQ {irq.number} ({irq.name}) goes to CPU {cpu_list(hit)}. Move it in /proc/irq/{irq.number}."
-        for irq in system.irqs
-        if (hit := set(irq.cpus) & set(cpus)) and not _DISK_QUEUE.match(irq.name)
-    ]
+    """A device's queues are told together. IRQ 0 is the timer that only the boot uses."""
+    devices: dict[str, list[Irq]] = {}
+    for irq in system.irqs:
+        if not (
+            set(irq.cpus).isdisjoint(cpus) or _DISK_QUEUE.match(irq.name) or (irq.number, irq.name) == (0, "timer")
+        ):
+            devices.setdefault(re.sub(r"[-_.:]?\d+(?=$|@)", "", irq.name), []).append(irq)
+    findings = []
+    for name, irqs in sorted(devices.items(), key=lambda it: -len(it[1])):
+        hit, first = cpu_list(cpu for irq in irqs for cpu in irq.cpus if cpu in cpus), irqs[0]
+        findings.append(
+            f"{len(irqs)} IRQs of {name}, such as {first.number}, go to CPU {hit}. Move each in /proc/irq."
+            if len(irqs) > 1
+            else f"IRQ {first.number} ({first.name}) goes to CPU {hit}. Move it in /proc/irq/{first.number}."
+        )
+    return findings
 
 
 def stray_tasks(evidence: AuditEvidence) -> Problems:
-    expected = {task.tid for task in _jobs(evidence)}
-    return _shortened(_stray_tasks(evidence.seen.system, evidence.isolated, expected))
+    """Those on a job's CPU come first."""
+    found = sorted(strays(evidence, evidence.quiet), key=lambda task: task.last_cpu not in evidence.busy)
+    return shortened([_stray_text(task) for task in found])
 
 
 def stray_irqs(evidence: AuditEvidence) -> Problems:
     system = evidence.seen.system
-    return _shortened(_stray_irqs(system, evidence.intent.to_isolate | evidence.isolated)) if system.irqs else None
+    is_told = any(irq.cpus for irq in system.irqs)
+    return shortened(_stray_irqs(system, evidence.intent.to_isolate | evidence.quiet)) if is_told else None
 
 
 def priorities(evidence: AuditEvidence) -> Problems:
     """A real-time thread that polls never gives way to another of its own priority."""
-    pollers = {task.cpus[0]: (task, job) for task, job in _jobs(evidence).items() if task.priority and task.cpus}
-    return _shortened(
+    pollers = {task.cpus[0]: (task, job) for task, job in evidence.jobs.items() if task.priority and task.cpus}
+    return shortened(
         [
             f"{task.name} has the real-time priority {task.priority}, so {job}, with {poller.priority}, can starve "
             f"it. Raise it with: chrt --fifo --pid {poller.priority + 1} {task.tid}"
@@ -221,43 +244,42 @@ def guest_poller(evidence: AuditEvidence) -> Problems:
         found = [f"the router runs on vCPU {cpu_list(poller.cpus)}."] * (poller.cpus != (POLLING_VCPU,))
         lacks = [name for name in ("isolated", "nohz_full") if POLLING_VCPU not in guest.cpu_set(name)]
         found += [f"vCPU {POLLING_VCPU} is not in the kernel's {name} set." for name in lacks]
-        found += _stray_tasks(guest, [POLLING_VCPU], [poller.tid]) + _stray_irqs(guest, [POLLING_VCPU])
+        found += [*map(_stray_text, _strays(guest, [POLLING_VCPU], [poller.tid])), *_stray_irqs(guest, [POLLING_VCPU])]
         findings += [f"Inside {router.name}: {finding}" for finding in found]
     return findings
 
 
-def _has_pmds(evidence: AuditEvidence) -> object:
+def has_pmds(evidence: AuditEvidence) -> object:
     return evidence.seen.switch and evidence.seen.switch.has_pmds
+
+
+def _has_vhost_ports(evidence: AuditEvidence) -> object:
+    return evidence.seen.switch and any("vhost" in port.type for port in evidence.seen.switch.ports.values())
 
 
 def _pinned(evidence: AuditEvidence) -> bool:
     return evidence.intent.unjudged or evidence.wanted.pinning
 
 
-def _on_server(knob: str) -> Callable[[AuditEvidence], object]:
-    def applies(evidence: AuditEvidence) -> object:
-        if evidence.intent.unjudged:
-            return evidence.isolated
-        return getattr(evidence.wanted, knob) and not evidence.intent.local
-
-    return applies
+def _on_server(evidence: AuditEvidence, knob: str) -> object:
+    if evidence.intent.unjudged:
+        return evidence.is_dedicated
+    return getattr(evidence.wanted, knob) and not evidence.intent.local
 
 
 CHECKS = (
-    AuditCheck(nic_drivers, lambda evidence: evidence.seen.ports),
-    AuditCheck(pause_frames, lambda evidence: evidence.seen.ports),
-    AuditCheck(hugepage_reserve, lambda e: e.wanted.hugepages and not (e.intent.local or e.intent.unjudged)),
-    AuditCheck(queues_polled, _has_pmds),
-    AuditCheck(queue_numa, lambda evidence: _has_pmds(evidence) and _pinned(evidence)),
-    AuditCheck(queue_pinning, lambda evidence: _has_pmds(evidence) and _pinned(evidence)),
-    AuditCheck(vhost_sockets, lambda e: e.seen.switch and any("vhost" in p.type for p in e.seen.switch.ports.values())),
-    AuditCheck(
-        vcpus, lambda evidence: _pinned(evidence) and any(it.vcpus and not it.domain for it in evidence.seen.routers)
-    ),
-    AuditCheck(guest_poller, lambda evidence: any(map(_has_own_poller, evidence.seen.routers))),
-    AuditCheck(priorities, lambda evidence: any(task.priority for task in _jobs(evidence))),
-    AuditCheck(periodic_stalls, _on_server("isolation")),
-    AuditCheck(siblings, lambda evidence: _on_server("isolation")(evidence) and _busy_cpus(evidence)),
-    AuditCheck(stray_tasks, lambda evidence: _on_server("isolation")(evidence) and evidence.isolated),
-    AuditCheck(stray_irqs, _on_server("irq_affinity")),
+    AuditCheck(nic_drivers, lambda it: it.seen.ports),
+    AuditCheck(pause_frames, lambda it: it.seen.ports),
+    AuditCheck(hugepage_reserve, lambda it: it.wanted.hugepages and not (it.intent.local or it.intent.unjudged)),
+    AuditCheck(queues_polled, has_pmds, ("switch",)),
+    AuditCheck(queue_numa, lambda it: has_pmds(it) and _pinned(it), ("switch",)),
+    AuditCheck(queue_pinning, lambda it: has_pmds(it) and _pinned(it), ("switch",)),
+    AuditCheck(vhost_sockets, _has_vhost_ports, ("switch", "sockets")),
+    AuditCheck(vcpus, lambda it: _pinned(it) and any(r.vcpus and not r.domain for r in it.seen.routers), ("vcpus",)),
+    AuditCheck(guest_poller, lambda it: any(map(_has_own_poller, it.seen.routers))),
+    AuditCheck(priorities, lambda it: any(task.priority for task in it.jobs), ("pmds", "vcpus")),
+    AuditCheck(periodic_stalls, lambda it: _on_server(it, "isolation"), ("periodic_work",)),
+    AuditCheck(siblings, lambda it: _on_server(it, "isolation") and it.busy, ("pmds", "vcpus")),
+    AuditCheck(stray_tasks, lambda it: _on_server(it, "isolation") and it.quiet, ("threads",)),
+    AuditCheck(stray_irqs, lambda it: _on_server(it, "irq_affinity") and (it.quiet or not it.intent.unjudged)),
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from vcpe.audit import cloud, knobs
+from vcpe.audit import advice, cloud, knobs
 from vcpe.audit.checks import CHECKS, AuditCheck
 from vcpe.audit.costs import find_costs
 from vcpe.audit.evidence import AuditEvidence
@@ -18,9 +18,10 @@ from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit, CheckState, Datapath, KnobState, ServerView, SharedCore, Worker
 from vcpe.spec.host_vars import RuntimeName
 from vcpe.spec.profiles import SWITCH_KNOBS, Knobs, Profile, datapaths_of
-from vcpe.text import UNKNOWN
+from vcpe.text import UNKNOWN, counted
 
 _BOOT_UNTOUCHED = "this inventory leaves the machine's kernel and boot parameters alone"
+_SUBJECTS = {"tasks", "switch", "pmds", "vcpus"}
 
 
 class _Auditor(NamedTuple):
@@ -41,7 +42,8 @@ def take_audit(host: Host, machine: Machine, profile: Profile, servers: Sequence
     seen = Observation(machine.facts, ports=machine.ports, servers=tuple(servers))
     if machine.vars.reachable:
         seen = AUDITORS[intent.runtime].observe(host, seen, intent) if intent.is_node else observe_host(host, seen)
-        seen = replace(seen, no_hugepages_because=hugepages.last_refusal(host), platform=read_platform(host, machine))
+        platform = read_platform(host, machine.facts, machine.cabled or machine.nics)
+        seen = replace(seen, no_hugepages_because=hugepages.last_refusal(host), platform=platform)
     return judge(intent, seen)
 
 
@@ -53,6 +55,7 @@ def judge(intent: Intent, seen: Observation) -> Audit:
         rules = tuple(rule for rule in knobs.HOST_RULES if rule is not knobs.iommu)
     vcpus = [task for router in seen.routers for task in router.vcpus]
     datapath = of_datapath["datapath"](evidence).value
+    checks = tuple(filter(None, (_judge_check(evidence, it) for it in (*CHECKS, *advice.CHECKS, *cloud.CHECKS))))
     return Audit(
         node=intent.host,
         profile=intent.profile.name,
@@ -60,16 +63,19 @@ def judge(intent: Intent, seen: Observation) -> Audit:
         runtime="openstack" if seen.servers else "qemu" if vcpus else "namespace" if seen.routers else None,
         emulated=any(task.name.endswith("/TCG") for task in vcpus),
         local=intent.local,
+        is_lab=bool(seen.servers or (seen.switch and seen.switch.ours)),
         router=_shown(of_datapath["router"](evidence).value) if seen.routers or seen.servers else None,
         knobs=(*(_judge_knob(evidence, rule) for rule in rules), *_judge_switch(evidence)),
-        checks=tuple(_judge_check(evidence, check) for check in (*CHECKS, *cloud.CHECKS) if check.applies(evidence)),
+        checks=checks,
+        intent=evidence.roles,
+        advice=advice.advise(evidence, checks),
         shared_cores=_shared_cores(evidence),
         workers=tuple(
             Worker(of=name, pid=task.pid, tid=task.tid, cpus=task.cpus)
             for name, tasks in evidence.workers.items()
             for task in tasks
         ),
-        costs=find_costs(evidence),
+        costs=None if seen.lacks else find_costs(evidence),
         port_types={name: port.type for name, port in seen.switch.ports.items()} if seen.switch else {},
         servers=tuple(server.redacted() for server in seen.servers),
         host=seen.facts,
@@ -85,7 +91,10 @@ def _shown(value: object) -> str:
 
 def _judge_knob(evidence: AuditEvidence, rule: knobs.Rule) -> KnobState:
     of_host, wanted = rule in knobs.HOST_RULES, getattr(evidence.wanted, rule.__name__)
-    reading = knobs.Reading(None) if of_host and not evidence.seen.facts.known else rule(evidence)
+    is_unread = (of_host and not evidence.seen.facts.known) or evidence.seen.lacks.intersection(
+        knobs.NEEDS.get(rule, ())
+    )
+    reading = knobs.Reading(None) if is_unread else rule(evidence)
     reason = _BOOT_UNTOUCHED if evidence.intent.local and of_host else reading.reason
     unjudged = evidence.intent.unjudged if of_host else evidence.intent.profile.as_found
     knob = KnobState(
@@ -116,9 +125,13 @@ def _judge_switch(evidence: AuditEvidence) -> Iterator[KnobState]:
             yield KnobState.model_validate({"name": name, "wanted": shown, "found": _shown(found), "state": state})
 
 
-def _judge_check(evidence: AuditEvidence, check: AuditCheck) -> CheckState:
-    name, findings = check.find.__name__, check.find(evidence)
-    if findings is None:
+def _judge_check(evidence: AuditEvidence, check: AuditCheck) -> CheckState | None:
+    """None, where it is known to have no subject."""
+    name, lacks = check.find.__name__, evidence.seen.lacks.intersection(check.needs)
+    if not check.applies(evidence):
+        return CheckState(name=name, state="unknown") if lacks & _SUBJECTS else None
+    findings = check.find(evidence)
+    if findings is None or (lacks and not findings):
         return CheckState(name=name, state="unknown")
     if evidence.intent.profile.as_found if check in cloud.CHECKS else evidence.intent.unjudged:
         return CheckState(name=name, state="recorded", findings=tuple(findings))
@@ -133,24 +146,20 @@ def _shared_cores(evidence: AuditEvidence) -> tuple[SharedCore, ...]:
     return tuple(SharedCore(cpu=cpu, users=tuple(names)) for cpu, names in sorted(users.items()) if len(names) > 1)
 
 
-def require_passed(audit: Audit) -> None:
-    if not (lines := audit.failures()):
-        return
-    if audit.datapath is None and not audit.servers and any(knob.name == "datapath" for knob in audit.knobs):
-        fix = 'No lab runs there. "vcpe up" applies the profile and starts one.'
-    else:
-        fix = 'If the lab was changed by hand, run "vcpe down" and start again. "--ignore-audit" measures it as it is.'
-    raise AuditError("\n".join([*lines, fix]))
+def _fix_for(audit: Audit) -> str:
+    """Of one that failed. A server that carries no lab of ours may be in production, where none must be built."""
+    if audit.is_lab:
+        return 'If the lab was changed by hand, run "vcpe down" and start again. "--ignore-audit" measures it as it is.'
+    if audit.local or audit.host.boot_value("vcpe.tuning"):
+        return 'No lab runs there. "vcpe up" applies the profile and starts one.'
+    return (
+        f"{audit.node} is not as the profile {audit.profile} says, and carries no lab of vcpe's. For advice on a host "
+        "that others built, give it lab_profile: as-found."
+    )
 
 
-def describe(audit: Audit) -> list[tuple[str, str]]:
-    """A state and a sentence for each knob and check."""
-    lines: list[tuple[str, str]] = []
-    for knob in audit.knobs:
-        wanted = f"; wanted {knob.wanted}" * (knob.state in ("failed", "unavailable"))
-        lines.append((knob.state, f"{knob.name}: {knob.found}{wanted}{f', but {knob.reason}' * bool(knob.reason)}"))
-    for check in audit.checks:
-        lines += [(check.state, f"{check.name}: {finding}") for finding in check.findings] or [
-            (check.state, check.name)
-        ]
-    return lines
+def require_passed(audit: Audit, is_shown: bool = False) -> None:
+    """The findings of an audit that was shown are not told again."""
+    if lines := audit.failures():
+        lines = [f"{audit.node}: the audit failed, with {counted(len(lines), 'finding')}."] if is_shown else lines
+        raise AuditError("\n".join([*lines, _fix_for(audit)]))

@@ -1,13 +1,17 @@
 """Reading each knob from the evidence. A knob that is off is the distribution's default, whatever that does."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from vcpe.audit import owner
 from vcpe.audit.evidence import AuditEvidence
+from vcpe.audit.observe import Lack
 from vcpe.cpus.lists import cpu_list, parse_cpu_mask
 from vcpe.host import cpu_idle
-from vcpe.text import UNKNOWN, listed
+from vcpe.host.hugepages import pooled_kb
+from vcpe.text import UNKNOWN, at_most, listed
 
 NOT_RUNNING = "not running"
 
@@ -37,7 +41,9 @@ def datapath(evidence: AuditEvidence) -> Reading:
         return Reading("without ports" if switch.ours else None)
     stands_in = evidence.wanted.datapath == "kernel" and switch.datapath == "userspace"
     lacks_module = stands_in and not evidence.seen.facts.kernel_datapath
-    return Reading(switch.datapath, reason="the kernel has no Open vSwitch module" if lacks_module else None)
+    slow = sorted(name for name, port in switch.ports.items() if port.type == "system" and switch.has_pmds)
+    detail = f"for {listed(at_most(slow, 4))}; the other ports have PMDs" if slow else ""
+    return Reading(switch.datapath, detail, "the kernel has no Open vSwitch module" if lacks_module else None)
 
 
 def router(evidence: AuditEvidence) -> Reading:
@@ -53,6 +59,8 @@ def pinning(evidence: AuditEvidence) -> Reading:
         return Reading(False, reason=reason if evidence.seen.routers else None)
     cpus = {name: {cpu for task in tasks for cpu in task.cpus} for name, tasks in workers.items()}
     detail = "; ".join(f"{name} on CPU {cpu_list(found) or 'none'}" for name, found in cpus.items())
+    if not all(task.cpus for tasks in workers.values() for task in tasks):
+        return Reading(None)
     if len(evidence.seen.facts.allowed_cpus) == 1 and evidence.intent.local:
         return Reading(False, detail, "the machine has one CPU")
     held = [len(task.cpus) == 1 for tasks in workers.values() for task in tasks]
@@ -77,12 +85,14 @@ def _as_planned(evidence: AuditEvidence, cpus: dict[str, set[int]]) -> bool:
 
 def hugepages(evidence: AuditEvidence) -> Reading:
     seen = evidence.seen
+    booted = any(re.match(r"hugepages=(.*[,:])?0*[1-9]\d*(,|$)", word) for word in seen.facts.boot_parameters)
+    if "mappings" in seen.lacks and (pooled_mb := pooled_kb(seen.system.files) // 1024):
+        return Reading(None, f"{pooled_mb:,} MB in the pools" + ", and none from the boot" * (not booted))
     users = {"the switch": seen.switch.pid} if seen.switch and seen.switch.datapath == "dpdk" else {}
     users |= {each.name: each.pid for each in seen.routers if each.pid}
     # No total is told, since the switch maps a guest's pages once more for each of its ports.
     if mapping := [name for name, pid in users.items() if seen.system.hugepage_kb(pid)]:
         return Reading(len(mapping) == len(users) or "partly", f"mapped by {listed(mapping)}")
-    booted = any(word.startswith("hugepages=") for word in evidence.seen.facts.boot_parameters)
     value = "reserved, but unused" if booted and not evidence.intent.local else False
     unused = seen.routers and not users and evidence.wanted.hugepages
     return Reading(
@@ -91,16 +101,20 @@ def hugepages(evidence: AuditEvidence) -> Reading:
 
 
 def realtime_kernel(evidence: AuditEvidence) -> Reading:
-    return Reading(evidence.seen.facts.realtime, evidence.seen.facts.kernel)
+    facts = evidence.seen.facts
+    return Reading(None) if facts.kernel == UNKNOWN else Reading(facts.realtime, facts.kernel)
 
 
 def isolation(evidence: AuditEvidence) -> Reading:
     """The kernel offloads RCU for each nohz_full CPU. Its threads for that tell nothing, as every CPU has one."""
     found = {"isolcpus": evidence.isolated, "nohz_full": evidence.seen.system.cpu_set("nohz_full")}
-    if not any(found.values()):
+    undomained = owner.booted_cpus(evidence.seen.facts, "isolcpus") - evidence.isolated
+    if not (any(found.values()) or undomained):
         return Reading(False)
-    detail = ", ".join(f"{name} {cpu_list(cpus) or 'none'}" for name, cpus in found.items())
-    wanted = evidence.intent.to_isolate or set().union(*found.values())
+    shown = {name: cpu_list(cpus) or "none" for name, cpus in found.items()}
+    shown |= {"isolcpus": f"{cpu_list(undomained)} without domain"} if undomained and not evidence.isolated else {}
+    detail = ", ".join(f"{name} {cpus}" for name, cpus in shown.items())
+    wanted = evidence.intent.to_isolate or undomained.union(*found.values())
     return Reading(all(wanted <= cpus for cpus in found.values()) or "partly", detail)
 
 
@@ -108,7 +122,7 @@ def irq_affinity(evidence: AuditEvidence) -> Reading:
     masks = [evidence.seen.system.value(path) for path in ("/proc/irq/default_smp_affinity", "*/workqueue/cpumask")]
     if not (masks[0] and masks[1]):
         return Reading(None)
-    online = {cpu.id for cpu in evidence.seen.facts.cpus}
+    online = evidence.seen.facts.cpu_ids
     irqs, queues = (set(parse_cpu_mask(mask or "")) & online for mask in masks)
     detail = f"IRQs on CPU {cpu_list(irqs)}, workqueues on {cpu_list(queues)}"
     # Isolation alone already keeps workqueues off its CPUs.
@@ -123,6 +137,8 @@ def iommu(evidence: AuditEvidence) -> Reading:
 
 
 def polling_idle(evidence: AuditEvidence) -> Reading:
+    if "cpu_settings" in evidence.seen.lacks:
+        return Reading(_booted_with(evidence, "idle=poll"), "by the boot parameters")
     driver = evidence.seen.system.value("*/cpuidle/current_driver") or "none"
     value = _booted_with(evidence, "idle=poll") and (driver == "none" or "overridden")
     files, cpus = evidence.seen.system.files, evidence.seen.facts.cpus
@@ -166,6 +182,14 @@ def security_modules_off(evidence: AuditEvidence) -> Reading:
 
 Rule = Callable[[AuditEvidence], Reading]
 DATAPATH_RULES: tuple[Rule, ...] = (datapath, router, pinning, hugepages)
+# A snapshot that lacks one of these leaves the knob unknown.
+NEEDS: dict[Rule, tuple[Lack, ...]] = {
+    datapath: ("switch",),
+    router: ("tasks",),
+    pinning: ("pmds", "vcpus"),
+    iommu: ("iommu",),
+    fixed_frequency: ("cpu_settings",),
+}
 HOST_RULES: tuple[Rule, ...] = (
     realtime_kernel,
     isolation,

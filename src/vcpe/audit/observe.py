@@ -1,8 +1,9 @@
 """Finding a host's switch and routers, and reading them. The ledger only tells which processes are ours."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from vcpe.audit import system
 from vcpe.audit.intent import Intent
@@ -19,6 +20,11 @@ from vcpe.runtimes.openstack.domains import Domain, read_domains
 from vcpe.vnfs.base import IMPLEMENTATIONS
 
 _UNREAD = System({}, (), ())
+
+# What a snapshot that others took may not have. Without "threads" it has only each process's main one.
+Lack = Literal[
+    "tasks", "threads", "vcpus", "mappings", "switch", "pmds", "sockets", "cpu_settings", "iommu", "periodic_work"
+]
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Observation:
     sees_libvirt: bool = True
     no_hugepages_because: str | None = None
     platform: dict[str, str] = field(default_factory=dict)
+    lacks: frozenset[Lack] = frozenset()
 
 
 def observe_host(host: Host, known: Observation) -> Observation:
@@ -60,18 +67,36 @@ def observe_node(host: Host, known: Observation, intent: Intent) -> Observation:
     found = host.sections({**scripts, "switches": ovs.LIST_SWITCHES, "system": system.SCRIPT + maps}, "read the node")
     seen, pids = parse_system(found["system"]), {name: int(found[name]) for name in names}
 
-    switch: Switch | None
     if ovs.SWITCH_DAEMON in pids:
         numbers = {int(match[1]) for entry in made if (match := re.fullmatch(r"(?:vcpe-)?r(\d+)", entry.name))}
         routers = [_our_router(host, seen, number, pids.get(f"r{number}")) for number in sorted(numbers)]
         switch = observe_switch(host, pids[ovs.SWITCH_DAEMON], ours=True)
     elif intent.profile.as_found or not intent.local:
-        qemus = [task.pid for task in seen.tasks if task.tid == task.pid and task.name.startswith("qemu-system")]
-        routers = [SeenVnf(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in qemus]
-        switch = _any_switch(host, found["switches"])
+        return _as_found(host, replace(known, system=seen), found["switches"])
     else:
         return replace(known, system=seen)
     return replace(known, system=seen, switch=switch, routers=tuple(routers), qemu_version=_qemu_version(host, routers))
+
+
+def observe_as_found(host: Host, known: Observation) -> Observation:
+    """Any switch and any guests, and nothing inside those."""
+    found = host.sections({"switches": ovs.LIST_SWITCHES, "system": system.SCRIPT}, "read the node")
+    return _as_found(host, replace(known, system=parse_system(found["system"])), found["switches"])
+
+
+def _as_found(host: Host, known: Observation, switch_pids: str) -> Observation:
+    found = any_guests(known.system)
+    return replace(known, switch=_any_switch(host, switch_pids), routers=found, qemu_version=_qemu_version(host, found))
+
+
+def is_qemu(task: Task) -> bool:
+    """As Debian, RHEL and Proxmox name it."""
+    return not task.in_kernel and (task.name.startswith("qemu-system") or task.name in ("qemu-kvm", "kvm"))
+
+
+def any_guests(seen: System) -> tuple[SeenVnf, ...]:
+    pids = (task.pid for task in seen.tasks if task.tid == task.pid and is_qemu(task))
+    return tuple(SeenVnf(f"guest {pid}", None, pid=pid, vcpus=_vcpus(seen, pid)) for pid in pids)
 
 
 def observe_cloud_node(host: Host, known: Observation, intent: Intent) -> Observation:
@@ -117,7 +142,7 @@ def _our_router(host: Host, seen: System, number: int, pid: int | None) -> SeenV
     return SeenVnf(name, _kind(inside), number - 1, pid, vcpus, inside)
 
 
-def _qemu_version(host: Host, routers: list[SeenVnf]) -> str | None:
+def _qemu_version(host: Host, routers: Sequence[SeenVnf]) -> str | None:
     pid = next((router.pid for router in routers if router.vcpus), None)
     version = re.search(r"version (\S+)", host.attempt(f"/proc/{pid}/exe --version").stdout) if pid else None
     return version[1] if version else None

@@ -1,13 +1,14 @@
 """The host facts that RFC 8204, section 3.3, asks a report to give. Firmware settings are read, never changed."""
 
 import re
+from collections.abc import Iterable
 
 from vcpe.cpus.lscpu import cores
 from vcpe.host.nics import Nic
 from vcpe.host.shell import Host, words
-from vcpe.node.machine import Machine
 from vcpe.records.audit import BOOT_PARAMETERS
 from vcpe.records.boot_parameters import boot_parameters_text
+from vcpe.records.facts import Facts
 from vcpe.text import UNKNOWN, counted
 
 _DMI = "/sys/class/dmi/id"
@@ -27,23 +28,25 @@ _SCRIPTS = {
 }
 
 
-def read_platform(host: Host, machine: Machine) -> dict[str, str]:
-    cards = [nic for nic in machine.cabled or machine.nics if nic.pci]
+def summary_of(facts: Facts) -> dict[str, str]:
+    sockets = len({cpu.socket for cpu in facts.cpus})
+    sizes = [counted(sockets, "socket"), counted(len(cores(facts.cpus)), "core"), counted(len(facts.cpus), "CPU")]
+    return {
+        "processor": ", ".join([facts.cpu_model, *sizes]),
+        "memory": ", ".join(f"{mb:,} MB on node {node}" for node, mb in facts.memory_mb.items()),
+        "system": f"{facts.distribution}, kernel {facts.kernel}",
+        BOOT_PARAMETERS: boot_parameters_text(" ".join(facts.boot_parameters)),
+    }
+
+
+def read_platform(host: Host, facts: Facts, nics: Iterable[Nic]) -> dict[str, str]:
+    cards = [nic for nic in nics if nic.pci]
     scripts = _SCRIPTS | {f"NIC {nic.pci}": _nic_script(nic) for nic in cards}
     found = host.sections(
         {name: f"{{ {script}\n}} 2>/dev/null || true" for name, script in scripts.items()}, "read the platform"
     )
-    facts = machine.facts
-    sockets = len({cpu.socket for cpu in facts.cpus})
-    sizes = [counted(sockets, "socket"), counted(len(cores(facts.cpus)), "core"), counted(len(facts.cpus), "CPU")]
-    platform = {
-        "processor": ", ".join([facts.cpu_model, *sizes]),
-        "memory": ", ".join(f"{mb:,} MB on node {node}" for node, mb in facts.memory_mb.items()),
-        **{name: " ".join(found[name].split()) for name in _SCRIPTS},
-        "memory modules": parse_modules(found["memory modules"]),
-        "system": f"{facts.distribution}, kernel {facts.kernel}",
-        BOOT_PARAMETERS: boot_parameters_text(" ".join(facts.boot_parameters)),
-    }
+    platform = summary_of(facts) | {name: " ".join(found[name].split()) for name in _SCRIPTS}
+    platform["memory modules"] = parse_modules(found["memory modules"])
     for nic in cards:
         platform |= {f"NIC {nic.pci} {name}": value for name, value in parse_nic(nic, found[f"NIC {nic.pci}"]).items()}
     return {name: value or UNKNOWN for name, value in platform.items()}

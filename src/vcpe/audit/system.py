@@ -9,7 +9,12 @@ from vcpe.host import cpu_idle
 from vcpe.host.hugepages import POOLS
 
 _CPU = "/sys/devices/system/cpu"
-_FILES = (
+RT_RUNTIME = "/proc/sys/kernel/sched_rt_runtime_us"
+TUNED_PROFILE, TUNED_VARIABLES = "/etc/tuned/active_profile", "/etc/tuned/*-variables.conf"
+# The CPUs of isolated partitions; and those of systemd's services, in either version of cgroups.
+CPUSET_ISOLATED = "/sys/fs/cgroup/cpuset.cpus.isolated"
+SERVICE_CPUSETS = tuple(f"/sys/fs/cgroup{it}/system.slice/cpuset.cpus" for it in ("", "/cpuset"))
+SETTINGS = (
     *(f"{_CPU}/{name}" for name in ("isolated", "nohz_full", "cpuidle/current_driver", "vulnerabilities/*")),
     *(f"{_CPU}/cpufreq/{name}" for name in ("policy*/scaling_governor", "policy*/boost", "boost")),
     f"{_CPU}/intel_pstate/no_turbo",
@@ -21,19 +26,22 @@ _FILES = (
     "/sys/devices/virtual/workqueue/cpumask",
     "/sys/kernel/iommu_groups/*/type",
     "/sys/kernel/security/lsm",
-    "/sys/kernel/irq/*/actions",
-    "/proc/irq/*/effective_affinity_list",
     "/proc/irq/default_smp_affinity",
-    "/proc/[0-9]*/task/*/stat",
+    *(RT_RUNTIME, TUNED_PROFILE, CPUSET_ISOLATED, *SERVICE_CPUSETS),
 )
+_FILES = (*SETTINGS, "/sys/kernel/irq/*/actions", "/proc/irq/*/effective_affinity_list", "/proc/[0-9]*/task/*/stat")
 # Tasks end while they are read, and not every kernel has every file.
 SCRIPT = (
     f"grep -asH '' {' '.join(_FILES)} || true\n"
+    f"grep -asH ^isolated_cores {TUNED_VARIABLES} || true\n"
     "grep -asH ^Cpus_allowed_list: /proc/[0-9]*/task/*/status || true\n"
     "grep -asH '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status || true\n"
     "grep -asl '^HugetlbPages:.*[1-9]' /proc/[0-9]*/status | sed s/status/smaps_rollup/"
     " | xargs -r grep -asH ^Private_Hugetlb: || true"
 )
+
+# For what a sosreport does not tell of a task. Its affinity is then empty.
+NO_TID, NO_CPU = 0, -1
 
 _PAGE_KB = 4
 _PF_KTHREAD = 0x00200000

@@ -1,17 +1,23 @@
 """The commands that act on an inventory's hosts, and measure nothing."""
 
 import json
+from pathlib import Path
+from typing import Annotated
 
+import typer
+
+from vcpe.audit.snapshots.reading import audit_snapshot
 from vcpe.cli import sudo, views
 from vcpe.cli.inventory import open_inventory
 from vcpe.cli.lab import Lab
-from vcpe.cli.options import AsJson, AskBecome, AskVault, InventoryName, Verbose
+from vcpe.cli.options import INVENTORY, AsJson, AskBecome, AskVault, InventoryName, Verbose
 from vcpe.cli.playbook import Event, Playbooks
 from vcpe.cli.progress import Display
 from vcpe.cli.views import err, out
-from vcpe.errors import LabError
+from vcpe.errors import InputError, LabError
 from vcpe.precheck.capabilities import Diagnosis
 from vcpe.records.audit import Audit
+from vcpe.store.files import require_writable
 
 
 def up(
@@ -38,13 +44,30 @@ def down(
     out.print("The lab is down.")
 
 
+def _show(audits: list[Audit], as_json: bool) -> None:
+    audits.sort(key=lambda found: found.node)
+    if as_json and audits:
+        print(json.dumps([found.plain() for found in audits], indent=1))
+    for found in [] if as_json else audits:
+        views.print_audit(out, found)
+
+
 def audit(
-    inventory: InventoryName = "local",
+    snapshot: Annotated[
+        Path | None,
+        typer.Argument(help='A sosreport, a sysinfo.tgz, or what "vcpe snapshot" saved: an archive or a folder.'),
+    ] = None,
+    inventory: Annotated[str | None, INVENTORY] = None,
     as_json: AsJson = False,
     ask_vault: AskVault = False,
     ask_become: AskBecome = False,
 ) -> None:
-    """Read each host's tuning back from the running system, and judge it by its profile. Changes nothing."""
+    """Judge each host's tuning by its profile, or advise on a node that others built. Changes nothing."""
+    if snapshot and inventory:
+        raise InputError(f"{snapshot}: a snapshot needs no inventory. Give it or -i, and not both.")
+    if snapshot:
+        _show(audit_snapshot(snapshot.expanduser()), as_json)
+        return
     audits: list[Audit] = []
 
     def collect(event: Event) -> None:
@@ -54,13 +77,26 @@ def audit(
             err.print(event["notice"])
 
     try:
-        Lab(open_inventory(inventory, ask_vault, ask_become), collect).play(["audit"])
+        Lab(open_inventory(inventory or "local", ask_vault, ask_become), collect).play(["audit"])
     finally:
-        audits.sort(key=lambda found: found.node)
-        if as_json and audits:
-            print(json.dumps([found.plain() for found in audits], indent=1))
-        for found in [] if as_json else audits:
-            views.print_audit(out, found)
+        _show(audits, as_json)
+
+
+def snapshot(
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder for each host's file.")],
+    inventory: InventoryName = "local",
+    ask_vault: AskVault = False,
+    ask_become: AskBecome = False,
+) -> None:
+    """Save what an audit reads of each host, to audit it elsewhere. Changes nothing, and saves no secret."""
+    folder = output.expanduser().absolute()
+    require_writable(folder)
+
+    def show(event: Event) -> None:
+        if event["event"] == "saved":
+            out.print(event["saved"])
+
+    Lab(open_inventory(inventory, ask_vault, ask_become), show).play(["snapshot"], {"snapshot_output": str(folder)})
 
 
 def doctor(inventory: InventoryName = "local", ask_vault: AskVault = False, ask_become: AskBecome = False) -> None:

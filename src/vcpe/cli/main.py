@@ -42,7 +42,7 @@ def options(
 
 
 for command in (
-    *(runs.run, runs.nightly, tuning.tune, hosts.up, hosts.down, hosts.audit, hosts.doctor),
+    *(runs.run, runs.nightly, tuning.tune, hosts.up, hosts.down, hosts.audit, hosts.snapshot, hosts.doctor),
     *(inputs.init, inputs.plan, inputs.schema, inputs.cpu_plan, inputs.analyze),
     *(results.report, results.compare, results.trend, results.export, results.accept),
 ):

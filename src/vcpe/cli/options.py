@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-InventoryName = Annotated[
-    str, typer.Option("-i", "--inventory", help="local, local-vms, local-openstack, or an Ansible inventory.")
-]
+INVENTORY = typer.Option("-i", "--inventory", help="local, local-vms, local-openstack, or an Ansible inventory.")
+InventoryName = Annotated[str, INVENTORY]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="List each Ansible task.")]

@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from vcpe.audit.judge import describe
+from vcpe.audit.lines import describe
 from vcpe.capture.analysis import CaptureAnalysis
 from vcpe.cpus.lists import cpu_list
 from vcpe.cpus.plan import CpuPlan
@@ -16,7 +16,7 @@ from vcpe.precheck.room import Seating
 from vcpe.records.audit import Audit
 from vcpe.spec.campaign import Campaign, case_name
 from vcpe.spec.plan import Block, estimate_seconds
-from vcpe.text import counted, duration_text
+from vcpe.text import counted, duration_text, printable
 from vcpe.wan.reporting import plan_notes
 
 _ROWS_IN_VIEW = 15
@@ -110,12 +110,11 @@ def print_cpu_plan(console: Console, plan: CpuPlan, seatings: Sequence[Seating])
 
 def print_audit(console: Console, audit: Audit) -> None:
     styles = {"applied": "green", "passed": "green", "unavailable": "yellow", "unknown": "yellow", "failed": "red"}
-    console.print(f"{audit.node}, as {audit.profile}", style="bold")
+    styles |= {"severe": "red", "moderate": "yellow"}
+    console.print(printable(f"{audit.node}, as {audit.profile}"), style="bold")
     for state, sentence in describe(audit):
         console.print(f"  {state:12}", style=styles.get(state), end="")
-        console.print(sentence)
-    for name, value in (audit.shown_platform | audit.versions).items():
-        console.print(f"  {'':12}{name}: {value}", style="dim")
+        console.print(sentence, style=None if state else "dim")
 
 
 def print_findings(console: Console, host: str, findings: Sequence[Diagnosis]) -> None:

@@ -40,3 +40,19 @@ def parse_cpu_mask(text: str) -> tuple[int, ...]:
 def kernel_mask(cpus: Iterable[int]) -> str:
     digits = cpu_mask(cpus).removeprefix("0x")
     return ",".join(re.findall(".{8}", digits.zfill(-(-len(digits) // 8) * 8)))
+
+
+def parse_kernel_cpus(text: str, last: int) -> tuple[int, ...]:
+    """As a boot parameter may have them: also "all", N for the last CPU, and "0-15:2/4" for two of every four."""
+    cpus: set[int] = set()
+    for item in text.replace("all", "0-N").replace("N", str(last)).split(","):
+        span, _, share = item.partition(":")
+        used, group = map(int, (share or "1/1").split("/"))
+        cpus.update(cpu for at, cpu in enumerate(parse_cpu_list(span)) if at % max(group, 1) < used)
+    return tuple(sorted(cpus))
+
+
+def parse_cpuset(text: str) -> tuple[int, ...]:
+    """libvirt's, in which "^3" leaves a CPU out."""
+    left_out = parse_cpu_list(",".join(re.findall(r"\^([^,]*)", text)))
+    return tuple(cpu for cpu in parse_cpu_list(re.sub(r"\^[^,]*", "", text)) if cpu not in left_out)

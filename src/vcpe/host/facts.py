@@ -7,7 +7,7 @@ from vcpe.cpus.lists import parse_cpu_list
 from vcpe.cpus.lscpu import parse_lscpu
 from vcpe.host.shell import Host
 from vcpe.records.boot_parameters import parse_boot_parameters
-from vcpe.records.facts import Facts
+from vcpe.records.facts import Facts, is_realtime
 
 
 def _module_test(name: str) -> str:
@@ -17,7 +17,6 @@ def _module_test(name: str) -> str:
 _TESTS = {
     "virtual": "grep -qw hypervisor /proc/cpuinfo",
     "gigantic_pages": "[ -d /sys/kernel/mm/hugepages/hugepages-1048576kB ]",
-    "realtime": "uname -v | grep -q PREEMPT_RT",
     "systemd": "[ -d /run/systemd/system ]",
     # Some virtual machines have the device without the CPU feature.
     "kvm": "[ -c /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo",
@@ -27,6 +26,7 @@ _TESTS = {
 _SCRIPTS = {
     "os": "cat /etc/os-release 2>/dev/null || true",
     "kernel": "uname -rm",
+    "build": "uname -v",
     "model": "sed -n '/^model name/{s/[^:]*: //p;q}' /proc/cpuinfo",
     "lscpu": "lscpu --parse=CPU,CORE,SOCKET,NODE,CACHE,MAXMHZ",
     "allowed": "sed -n 's/^Cpus_allowed_list:.//p' /proc/self/status",
@@ -57,5 +57,6 @@ def read_facts(host: Host) -> Facts:
         allowed_cpus=parse_cpu_list(found["allowed"]),
         isolated_cpus=parse_cpu_list(found["isolated"]),
         memory_mb=memory_mb,
+        realtime=is_realtime(found["build"]),
         **{name: name in found["true"].split() for name in _TESTS},
     )

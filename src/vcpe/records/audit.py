@@ -36,6 +36,24 @@ class CheckState(Model):
     findings: tuple[str, ...] = ()
 
 
+Severity = Literal["severe", "moderate", "minor"]
+
+
+class Advice(Model):
+    rule: str
+    severity: Severity
+    text: str  # a line for each finding, with its evidence and its fix
+
+
+class CpuRoles(Model):
+    """By the plan, or on a node that others built by what its settings show."""
+
+    isolated_cpus: tuple[int, ...]
+    pmd_cpus: tuple[int, ...]
+    vnf_cpus: tuple[int, ...]
+    isolated_by: tuple[str, ...] = ()  # the settings that show it
+
+
 class SharedCore(Model):
     cpu: int
     users: tuple[str, ...]
@@ -46,7 +64,7 @@ class Worker(Model):
 
     of: str  # "switch", or a router's name
     pid: int
-    tid: int
+    tid: int  # 0 where a sosreport does not tell
     cpus: tuple[int, ...]
 
 
@@ -99,9 +117,12 @@ class Audit(Model):
     runtime: RuntimeName | None = None
     emulated: bool = False
     local: bool  # the tester is on the same host, and no frame crosses a NIC
+    is_lab: bool = True  # a switch or servers of ours run there
     router: str | None = None
     knobs: tuple[KnobState, ...]
     checks: tuple[CheckState, ...]
+    intent: CpuRoles | None = None
+    advice: tuple[Advice, ...] = ()
     shared_cores: tuple[SharedCore, ...] = ()
     workers: tuple[Worker, ...] = ()
     costs: Costs | None = None

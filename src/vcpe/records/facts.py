@@ -1,8 +1,15 @@
 """A host's facts."""
 
+import re
+
 from vcpe.cpus.lscpu import Cpu
 from vcpe.model import Model
 from vcpe.text import UNKNOWN
+
+
+def is_realtime(uname: str) -> bool:
+    """RHEL 7 and 8 write it with a space."""
+    return bool(re.search(r"\bPREEMPT[ _]RT\b", uname))
 
 
 class Facts(Model):
@@ -34,6 +41,14 @@ class Facts(Model):
     @property
     def known(self) -> bool:
         return bool(self.cpus)
+
+    @property
+    def cpu_ids(self) -> set[int]:
+        return {cpu.id for cpu in self.cpus}
+
+    def boot_value(self, name: str) -> str:
+        """The last one that the parameter was given, if any."""
+        return dict(word.partition("=")[::2] for word in self.boot_parameters).get(name, "")
 
     @property
     def usable_cpus(self) -> list[Cpu]:

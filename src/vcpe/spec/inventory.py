@@ -15,7 +15,11 @@ from vcpe.spec.inventory_files import Setting, refuse_doubles, setting_of
 
 _GROUPS = ("compute", "tester", "controller", "containers")
 _SWITCHES = ("campaign_resume", "report_strict", "audit_ignore_failure", "preflight_any_distribution")
-_TEXTS = (*(f"campaign_{name}" for name in ("file", "output", "accepted", "label", "budget")), "report_folder")
+_TEXTS = (
+    *(f"campaign_{name}" for name in ("file", "output", "accepted", "label", "budget")),
+    "report_folder",
+    "snapshot_output",
+)
 NAMES = (*(f"lab_{name}" for name in SETTINGS), *_SWITCHES, *_TEXTS)
 
 

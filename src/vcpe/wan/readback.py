@@ -110,7 +110,7 @@ def take_audit(
         knobs=(),
         checks=(),
         host=machine.facts,
-        platform=read_platform(host, machine),
+        platform=read_platform(host, machine.facts, machine.nics),
         versions={"Open vSwitch": found["version"].split()[-1]},
     )
     return audit.model_copy(update={"checks": (*audit.checks, *checks)})

@@ -1,0 +1,1 @@
+"""A host as it once was: in our own snapshot, a sosreport or a must-gather."""
