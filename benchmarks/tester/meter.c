@@ -73,7 +73,7 @@ add_one(struct meter *meter, struct tally *tally, const struct arrivals *arrival
 	histogram_add(&tally->latency, (uint64_t)frame.delay_ns, 1);
 	add_jitter(meter, tally, (uint64_t)frame.delay_ns);
 	pair_with_neighbours(meter, tally, frame.sequence, frame.delay_ns);
-	tally_rank(tally, &frame);
+	tally_rank(&tally->worst, &frame);
 	return arrival == ARRIVAL_IN_ORDER;
 }
 

@@ -18,24 +18,24 @@ close_span(struct timed_frame worst[WORST_FRAMES + 1])
 }
 
 void
-tally_rank(struct tally *tally, const struct timed_frame *frame)
+tally_rank(struct ranking *ranking, const struct timed_frame *frame)
 {
-	if (frame->sent_ns >= tally->span_ends_ns) {
-		close_span(tally->worst);
-		tally->span_ends_ns = (int64_t)((uint64_t)frame->sent_ns + WORST_SPAN_NS);
+	if (frame->sent_ns >= ranking->span_ends_ns) {
+		close_span(ranking->worst);
+		ranking->span_ends_ns = (int64_t)((uint64_t)frame->sent_ns + WORST_SPAN_NS);
 	}
-	if (frame->delay_ns > tally->worst[WORST_FRAMES].delay_ns)
-		tally->worst[WORST_FRAMES] = *frame;
+	if (frame->delay_ns > ranking->worst[WORST_FRAMES].delay_ns)
+		ranking->worst[WORST_FRAMES] = *frame;
 }
 
 static void
-write_worst(const struct tally *tally, int64_t unix_offset_ns, FILE *out)
+write_ranking(const char *name, const struct ranking *ranking, int64_t unix_offset_ns, FILE *out)
 {
 	struct timed_frame worst[WORST_FRAMES + 1];
 
-	memcpy(worst, tally->worst, sizeof(worst));
+	memcpy(worst, ranking->worst, sizeof(worst));
 	close_span(worst);
-	fputs(",\"worst\":[", out);
+	fprintf(out, ",\"%s\":[", name);
 	for (unsigned int i = 0; i < WORST_FRAMES && worst[i].delay_ns > 0; i++)
 		fprintf(out, "%s{\"sequence\":%" PRIu64 ",\"sent_unix_ns\":%" PRIu64 ",\"delay_ns\":%" PRId64 "}",
 			i ? "," : "", worst[i].sequence, (uint64_t)worst[i].sent_ns + (uint64_t)unix_offset_ns,
@@ -68,7 +68,8 @@ tally_write(const struct tally *tally, int64_t unix_offset_ns, FILE *out)
 		fprintf(out, ",\"rtp_jitter\":{\"mean_ns\":%.3f,\"max_ns\":%.3f}",
 			ldexp((double)tally->rtp_jitter_sum / (double)tally->jitter.count, -RTP_FRACTION_BITS),
 			ldexp((double)tally->rtp_jitter_max, -RTP_FRACTION_BITS));
-	write_worst(tally, unix_offset_ns, out);
+	write_ranking("worst", &tally->worst, unix_offset_ns, out);
+	write_ranking("held", &tally->held, unix_offset_ns, out);
 	fputs(",\"outages\":", out);
 	outages_write(&tally->outages, unix_offset_ns, out);
 	write_histogram("send_gap", &tally->send_gap, out);

@@ -17,6 +17,11 @@ struct timed_frame {
 	int64_t delay_ns;
 };
 
+struct ranking {
+	int64_t span_ends_ns;
+	struct timed_frame worst[WORST_FRAMES + 1]; /* the last is the open span's */
+};
+
 struct tally {
 	uint64_t first_sequence;
 	uint64_t skipped;
@@ -36,8 +41,8 @@ struct tally {
 
 	uint64_t rtp_jitter_max; /* nanoseconds, with RTP_FRACTION_BITS */
 	unsigned __int128 rtp_jitter_sum;
-	int64_t span_ends_ns;
-	struct timed_frame worst[WORST_FRAMES + 1]; /* the last is the open span's */
+	struct ranking worst;
+	struct ranking held; /* slots: when each was due, and how much later the tester came to it */
 	struct outages outages; /* those that ended in it */
 
 	struct histogram send_gap;
@@ -48,7 +53,7 @@ struct tally {
 	struct histogram ipdv_falls;
 };
 
-void tally_rank(struct tally *tally, const struct timed_frame *frame);
+void tally_rank(struct ranking *ranking, const struct timed_frame *frame);
 
 /* Writes a JSON object. The offset turns a send time into Unix time. */
 void tally_write(const struct tally *tally, int64_t unix_offset_ns, FILE *out);

@@ -4,12 +4,26 @@
 #include <sys/random.h>
 
 #define LINGER_NS (50 * MILLISECOND) /* for duplicates of the last frames */
+#define HELD_FROM_NS 200000
 
 void
 trial_idle_until(struct trial *trial, int64_t deadline_ns)
 {
 	waiter_arm(&trial->waiter, monotonic_ns(), deadline_ns);
 	waiter_wait(&trial->waiter);
+}
+
+/* The warm-up's share of the wait does not count. */
+static __attribute__((noinline)) void
+note_held(struct trial *trial, unsigned int index, int64_t due_ns, int64_t now_ns)
+{
+	const struct stream *stream = &trial->streams[index];
+	const int64_t first_ns = pacer_slot_ns(&stream->pacer, stream->pacer.first_measured);
+	const int64_t from_ns = due_ns > first_ns ? due_ns : first_ns;
+	const struct timed_frame slot = { stream->next_sequence, from_ns + trial->clock_offset_ns, now_ns - from_ns };
+
+	if (slot.delay_ns >= HELD_FROM_NS)
+		tally_rank(&trial->current->tallies[index].held, &slot);
 }
 
 /*
@@ -48,6 +62,8 @@ send_streams(struct trial *trial)
 
 				taken[taken_count].stream = i;
 				taken[taken_count++].slots = pacer_take(&stream->pacer, now_ns, stream->burst);
+				if (now_ns - dues_ns[i] >= HELD_FROM_NS)
+					note_held(trial, i, dues_ns[i], now_ns);
 				dues_ns[i] = pacer_due_ns(&stream->pacer);
 			}
 			due_ns = dues_ns[i] < due_ns ? dues_ns[i] : due_ns;

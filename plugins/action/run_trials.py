@@ -29,7 +29,7 @@ class ActionModule(LabAction):
             turns = Turns(self.host, folder, trial, chain, audit)
             while at := turns.of_node(node, self.playbook_pid, at) if node else at:
                 at = turns.of_tester(tester, at) if tester else at
-                if tester and not at.seen:
+                if tester and at.is_silent:
                     Display().display("Nothing comes back, so the node looks at its switch and its routers.")
                 if not (node and tester):
                     return {"changed": True, "at": at.plain()}

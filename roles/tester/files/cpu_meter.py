@@ -72,6 +72,7 @@ def main() -> None:
         group: [int(it if it.isdecimal() else Path(it).read_text()) for it in getattr(given, group)]
         for group in ("switch", "functions")
     }
+    Path("/proc/self/comm").write_text("vcpe-meter")
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     processes, began = Processes(), time.monotonic()
     processes.look()

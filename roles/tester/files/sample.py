@@ -75,6 +75,7 @@ def main() -> None:
     parser.add_argument("--cpus", type=int, nargs="+", required=True)
     parser.add_argument("--threads", nargs="*", default=[])
     given = parser.parse_args()
+    Path("/proc/self/comm").write_text("vcpe-sampler")
     began = time.monotonic()
     while time.monotonic() - began < given.longest:
         times = {"unix_ns": time.time_ns(), "own_cpu_ns": time.process_time_ns()}

@@ -62,7 +62,8 @@ def _knobs_text(profile: Profile) -> str:
 
 def _dimensions(campaign: Campaign) -> Iterator[tuple[str, str]]:
     for field, dimension in DIMENSIONS.items():
-        if names := list(map(dimension.name, campaign.levels[field])):
+        names = list(map(dimension.name, campaign.levels[field]))
+        if names and (dimension.is_told_when_off or campaign.levels[field] != (dimension.off,)):
             yield dimension.key, ", ".join(names if dimension.is_setting else sorted(names))
 
 

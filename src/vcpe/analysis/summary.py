@@ -8,6 +8,7 @@ from datetime import datetime
 from vcpe.analysis.ablation import KnobEffect, rank_knobs
 from vcpe.analysis.answers import Check
 from vcpe.analysis.blocks import block_count
+from vcpe.analysis.causes import Cause, rank_causes
 from vcpe.analysis.caveats import about_figures, about_lab, about_method
 from vcpe.analysis.cells import Cell, Statistics, build_cell, worse_direction
 from vcpe.analysis.comparisons import Comparison, ShareComparison, Subject, compare, compare_shares
@@ -24,6 +25,7 @@ from vcpe.model import Model
 from vcpe.records.run import FORMAT, CellRounds, Environment, TrialRecord
 from vcpe.records.wan import WanSummary
 from vcpe.spec.campaign import Campaign, Case
+from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.gates import StreamChoice
 from vcpe.spec.metrics import TIMES
 from vcpe.spec.plan import Key, planned_slots
@@ -68,6 +70,8 @@ class Summary(Heading):
     control: Control | None
     knob_effects: tuple[KnobEffect, ...]
     sampling_costs: tuple[Comparison, ...]
+    tracing_costs: tuple[Comparison, ...]
+    causes: tuple[Cause, ...]
     gates: tuple[Check, ...]
     budgets: tuple[Check, ...]
     environment: Environment
@@ -96,6 +100,17 @@ def _pairing(sides: Mapping[Key, Side], case: Case, reference: Key, candidate: K
         cell = {"topology": candidate[0], "frame": case.frame.name, "factors": case.factors}
         subject = Subject.model_validate(cell | {"reference": reference[2], "candidate": candidate[2]})
         yield subject, sides[reference], sides[candidate]
+
+
+def _costs_of(
+    field: str, sides: Mapping[Key, Side], tried: Sequence[tuple[Key, Case]], looks: int
+) -> Iterator[Comparison]:
+    """Each cell that has a way of watching the node on, against the same cell without it."""
+    for key, case in tried:
+        if getattr(case, field) and not case.searches:
+            without = case.model_copy(update={field: DIMENSIONS[field].off})
+            for pairing in _pairing(sides, case, (key[0], without.name, key[2]), key):
+                yield from compare(*pairing, looks)
 
 
 def find_sides(run: Run) -> dict[Key, Side]:
@@ -163,12 +178,7 @@ def summarise(
         cells[key] = build_cell(sides[key].evidence, cell_rounds(sides[key]), floor_us)
         budgets += judge_budgets(cells[key], sides[key].evidence)
 
-    profiles: list[Pairing] = []
-    samplings: list[Pairing] = []
-    for key, case in tried:
-        profiles += _pairing(sides, case, (*key[:2], campaign.profiles[0].name), key)
-        if case.sampling_s and not case.searches:
-            samplings += _pairing(sides, case, (key[0], case.model_copy(update={"sampling_s": 0}).name, key[2]), key)
+    profiles = [it for key, case in tried for it in _pairing(sides, case, (*key[:2], campaign.profiles[0].name), key)]
     shares = [found for pairing in profiles for found in compare_shares(*pairing, looks)]
     comparisons = [found for pairing in profiles for found in compare(*pairing, looks)]
     control, environment = judge_control(campaign, comparisons), describe_environment(run)
@@ -203,7 +213,9 @@ def summarise(
         sweeps=tuple(find_sweeps(campaign, sides, cells, checks)),
         control=control,
         knob_effects=tuple(rank_knobs(run, comparisons)),
-        sampling_costs=tuple(found for pairing in samplings for found in compare(*pairing, looks)),
+        sampling_costs=tuple(_costs_of("sampling_s", sides, tried, looks)),
+        tracing_costs=tuple(_costs_of("trace", sides, tried, looks)),
+        causes=rank_causes(run),
         gates=tuple(checks),
         budgets=tuple(budgets),
         environment=environment,

@@ -152,11 +152,16 @@ def await_event(host: Host, name: str, timeout_s: float, fifo: object, wanted: s
     return host.output(script, f"wait for {name}", timeout_s + 10).strip()
 
 
+def ended_log_script(host: Host, name: str, timeout_s: int) -> str:
+    """Waits for a daemon to end, and prints its whole log. Its ledger entry stays."""
+    wait = words("flock", "--shared", "--wait", timeout_s, _folder(host, name) / "lock", "true")
+    return f"{wait}\ncat {words(log_path(host.state_dir, name))}"
+
+
 def last_words_script(host: Host, name: str) -> str:
-    """Asks a daemon that has no children to end, and prints its whole log. Its ledger entry stays."""
-    wait = words("flock", "--shared", "--wait", _STOP_TIMEOUT_S, _folder(host, name) / "lock", "true")
-    end = f"if {alive_test(host, name)}; then kill {pid_text(host, name)}; {wait}; fi"
-    return f"{end}\ncat {words(log_path(host.state_dir, name))}"
+    """The same, after asking one that has no children to end."""
+    end = f"if {alive_test(host, name)}; then kill {pid_text(host, name)}; fi"
+    return f"{end}\n{ended_log_script(host, name, _STOP_TIMEOUT_S)}"
 
 
 def require_alive(host: Host, names: list[str]) -> None:

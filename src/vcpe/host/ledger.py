@@ -8,7 +8,7 @@ from vcpe.host.shell import Host, words, write_script
 from vcpe.model import Model
 
 # Each part stands on those before it.
-Part = Literal["wiring", "memory", "switch", "chain", "wan", "neighbour", "sampler", "meter", "trial"]
+Part = Literal["wiring", "memory", "switch", "chain", "wan", "neighbour", "sampler", "meter", "tracer", "trial"]
 PARTS: tuple[Part, ...] = get_args(Part)
 
 

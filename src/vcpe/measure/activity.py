@@ -30,11 +30,14 @@ class Sample(Model):
     counts: dict[str, int]
 
 
+def forwards_in_kernel(audit: Audit) -> bool:
+    return audit.datapath == "kernel" or (audit.router, audit.runtime) == ("linux", "namespace")
+
+
 def datapath_cpus(audit: Audit) -> list[int]:
     """Where the kernel switches or routes, any CPU may be the one."""
     pinned = {cpu for worker in audit.workers for cpu in worker.cpus}
-    in_kernel = audit.datapath == "kernel" or (audit.router, audit.runtime) == ("linux", "namespace")
-    return sorted(pinned if pinned and not in_kernel else {*pinned, *audit.host.allowed_cpus})
+    return sorted(pinned if pinned and not forwards_in_kernel(audit) else {*pinned, *audit.host.allowed_cpus})
 
 
 def spare_cpus(audit: Audit, machine: Machine) -> tuple[int, ...]:

@@ -23,9 +23,9 @@ class Progress(Model):
 
 
 def follow(
-    host: Host, at: Progress, died: bool, soak: Soak, keep: Callable[[Measurement], object]
+    host: Host, at: Progress, died: bool, soak: Soak, keep: Callable[[Measurement], bool]
 ) -> Measurement | Progress:
-    """`keep` is given a soak as it grows."""
+    """`keep` is given a soak as it grows, and says whether the node needs a turn."""
     if died:
         tester.end_window(host)
     traffic, taken, deaf_s = at.traffic, at.taken, math.inf if died else tester.deaf_s(at.pauses)
@@ -38,8 +38,9 @@ def follow(
                 soak.add(part)
             if not parts[-1].fault:
                 return _ended(soak.so_far(), died)
-            keep(soak.so_far())
             taken += len(parts)
+            if keep(soak.so_far()):
+                return at.model_copy(update={"taken": taken})
     except tester.SilenceError:
         return at.model_copy(update={"pauses": at.pauses + 1, "taken": taken})
     raise tester.failure(host, "ended too early" if taken else "ended without a result")

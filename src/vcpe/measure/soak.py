@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from vcpe.addresses import SIDES
 from vcpe.measure.validity import RESOLVE_S, port_reasons, tester_reasons, unanswered
 from vcpe.records.distribution import add_distributions
-from vcpe.records.measurement import DISTRIBUTIONS, PATHS, Interval, IntervalStream, Measurement, StreamResult
+from vcpe.records.measurement import (
+    DISTRIBUTIONS,
+    PATHS,
+    Interval,
+    IntervalStream,
+    Measurement,
+    StreamResult,
+    TimedFrame,
+)
 from vcpe.records.times import add_rtp_jitter, times_ns
 from vcpe.spec.plan import Traffic
 from vcpe.text import counted
@@ -109,6 +117,10 @@ def _add_all(earlier: Sequence[StreamResult], later: Sequence[StreamResult]) -> 
     return tuple(_add_streams(*pair) for pair in zip(earlier, later, strict=True)) if earlier else tuple(later)
 
 
+def _worst_of(*frames: TimedFrame) -> tuple[TimedFrame, ...]:
+    return tuple(sorted(frames, key=lambda frame: -frame.delay_ns)[:WORST_FRAMES])
+
+
 def _add_streams(a: StreamResult, b: StreamResult) -> StreamResult:
     hops = [*(a.hops or ()), *(b.hops or ())]
     return a.model_copy(
@@ -118,6 +130,6 @@ def _add_streams(a: StreamResult, b: StreamResult) -> StreamResult:
             "hops": (min(hops), max(hops)) if hops else None,
             "arrival_span_ns": a.arrival_span_ns + b.arrival_span_ns,
             "rtp_jitter": add_rtp_jitter([a, b]),
-            "worst": tuple(sorted([*a.worst, *b.worst], key=lambda frame: -frame.delay_ns)[:WORST_FRAMES]),
+            **{name: _worst_of(*getattr(a, name), *getattr(b, name)) for name in ("worst", "held")},
         }
     )

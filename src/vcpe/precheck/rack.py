@@ -50,7 +50,13 @@ def check_plan(hosts: Sequence[HostVars], blocks: Sequence[Block] | None) -> Non
         steps = own_steps(node, hosts, blocks)
         if not (node.local or node.is_foreign):
             _check_cpus(node, steps)
-        RUNTIMES[node.runtime].check_load(node, [it for it in blocks or () if node_for(it.profile, hosts) == node])
+        own = [it for it in blocks or () if node_for(it.profile, hosts) == node]
+        RUNTIMES[node.runtime].check_load(node, own)
+        if (node.is_foreign or node.is_container) and any(trial.trace for block in own for trial in block.trials):
+            whose = "in a cloud that is not ours" if node.is_foreign else "a container"
+            raise InputError(
+                f"{node.name}: is {whose}, so its kernel cannot be traced. Take trace out of the campaign."
+            )
 
 
 def _check_cpus(node: HostVars, steps: Sequence[Step]) -> None:

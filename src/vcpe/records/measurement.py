@@ -68,6 +68,7 @@ class StreamResult(Stream):
     send_gap: Distribution | None = None
     rtp_jitter: RtpJitter | None = None
     worst: tuple[TimedFrame, ...] = ()
+    held: tuple[TimedFrame, ...] = ()  # the slots that the tester came to latest: when each was due, and how late
     outages: tuple[Outage, ...] = ()  # a soak's are in its intervals
     arrival_span_ns: int = 0
     flows_opened: int | None = None  # these two downstream, through a firewall or a NAT

@@ -4,11 +4,13 @@ from pydantic import computed_field
 
 from vcpe.model import Model
 from vcpe.records.measurement import TimedFrame
+from vcpe.records.trace import Trace
 from vcpe.spec.campaign import Direction
 
 # Keyed "switch.PORT.COUNTER", "ROUTER.SIDE.COUNTER" or "ROUTER.drops.REASON".
 Counters = dict[str, int]
 SHAPED = "shaped"  # the reason for a drop that a shaper is there for
+SHAPED_EF = "shaped_ef"
 SMIS = "node.firmware.smis"  # the counter of system management interrupts
 
 Rates = dict[str, float]  # each counter's rise in a second
@@ -72,3 +74,4 @@ class NodeView(Model):
     activity: Activity | None = None
     other_load: OtherLoad | None = None
     usage: Usage | None = None
+    trace: Trace | None = None

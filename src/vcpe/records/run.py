@@ -66,7 +66,7 @@ class RunRecord(Model):
     @model_validator(mode="after")
     def _has_a_plan(self) -> Self:
         campaign = self.campaign
-        for name in ("profiles", "topologies", "frames", "sampling_s"):
+        for name in ("profiles", "topologies", "frames", "sampling_s", "trace"):
             if not getattr(campaign, name):
                 raise ValueError(f"its campaign has no {name}")
         for name in ("repetitions", "duration_s"):

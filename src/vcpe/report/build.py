@@ -8,7 +8,7 @@ from pathlib import Path
 from vcpe.analysis.answers import Check
 from vcpe.analysis.summary import Summary
 from vcpe.errors import GateError, InputError, LabError, UndecidedError
-from vcpe.report import exports, pages
+from vcpe.report import exports, pages, timelines
 from vcpe.report.checks import check_text
 from vcpe.report.contents import Report
 from vcpe.store.files import require_writable, write_atomically
@@ -38,6 +38,8 @@ def write_files(report: Report, folder: Path) -> None:
     write_atomically(folder / "summary.json", summary.model_dump_json(indent=1) + "\n")
     write_atomically(folder / "results.csv", exports.results_csv(run, summary))
     write_atomically(folder / "junit.xml", exports.junit_xml(run.record.campaign, summary))
+    if report.explained:
+        write_atomically(folder / "trace.json", timelines.perfetto_json(report.explained))
     write_atomically(folder / "report.md", pages.page("md", report))
     write_atomically(page_path(folder), pages.html_page(report))
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from vcpe.analysis.causes import Explained, explained_frames
 from vcpe.analysis.summary import Summary, summarise
 from vcpe.report import explanations, hosts, streams, tables, tenants, verdicts, wording
 from vcpe.report.sla import Line
@@ -16,6 +17,7 @@ class Report:
     summary: Summary
     first_screen: Sequence[Line]
     overview: Sequence[tuple[Table, str]]  # what the terminal begins with, each with its note
+    explained: Sequence[Explained] = ()
     tenants: Table = NO_TABLE
     streams: Table = NO_TABLE
     losses: Table = NO_TABLE
@@ -40,6 +42,7 @@ def chain_report(run: Run) -> Report:
         summary,
         verdicts.first_screen(run, summary),
         overview=[(spread if spread.rows else each, f"Microseconds.\n{floor}") if each.rows else whole],
+        explained=explained_frames(run),
         tenants=spread,
         streams=each,
         losses=explanations.losses(summary),

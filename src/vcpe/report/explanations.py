@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from vcpe.analysis.answers import Check
+from vcpe.analysis.comparisons import Comparison
 from vcpe.analysis.findings import judge_findings, study
 from vcpe.analysis.summary import Summary
 from vcpe.records.node_view import Activity, Spike
@@ -108,7 +109,7 @@ def sampler_text(run: Run) -> str:
     return f"The node was sampled every {period} s, which took {cost} % of a CPU, and the switch's time to answer."
 
 
-def sampling_costs(summary: Summary) -> Table:
-    shown = [it for it in summary.sampling_costs if it.metric in ("latency_mean", "latency_p99", "latency_max")]
+def watching_costs(costs: Sequence[Comparison], how: str) -> Table:
+    shown = [it for it in costs if it.metric in ("latency_mean", "latency_p99", "latency_max")]
     rows = [(*where(it), compared_text(it.metric), *ratio_columns(it)) for it in shown]
-    return Table((*CELL, "Metric", "Sampled ÷ not", "95 %", "Verdict"), rows, range(4, 6))
+    return Table((*CELL, "Metric", f"{how} ÷ not", "95 %", "Verdict"), rows, range(4, 6))

@@ -2,6 +2,7 @@
 
 from vcpe.analysis.findings import study
 from vcpe.report import (
+    causes,
     charts,
     checks,
     costs,
@@ -15,6 +16,7 @@ from vcpe.report import (
     sweep_charts,
     sweeps,
     tables,
+    timelines,
     verdicts,
 )
 from vcpe.report.contents import Report
@@ -32,6 +34,7 @@ def page(kind: str, report: Report, **more: object) -> str:
         reference=campaign.profiles[0].name,
         study=study(),
         floor=floor_text(report.summary),
+        causes=causes,
         checks=checks,
         judged=sla.judged_checks(campaign, report.summary),
         tables=tables,
@@ -54,9 +57,12 @@ def html_page(report: Report) -> str:
             "percentiles": curves.draw_percentiles(run, summary, colours),
             "timeline": curves.draw_timeline(run, colours),
             "soaks": curves.draw_soaks(run, colours),
+            "late": timelines.draw_worst(report.explained),
             "sweeps": sweep_charts.draw_latencies(summary.sweeps),
             "swept_cpus": sweep_charts.draw_cpus(summary.sweeps),
         }
     tints = sweep_charts.curve_colours(summary.sweeps)
     plots = {"plot": ratios.headline_ratios(campaign, summary), "rankings": ratios.knob_rankings(summary)}
-    return page("html", report, charts=drawn, colours=colours, sweep_colours=tints, **plots)
+    return page(
+        "html", report, charts=drawn, colours=colours, sweep_colours=tints, cause_colours=timelines.COLOURS, **plots
+    )

@@ -7,7 +7,7 @@ from vcpe.analysis.comparisons import Comparison, ShareComparison
 from vcpe.analysis.evidence import HEAVY_LOSS_PERCENT
 from vcpe.analysis.outages import lossy_stretches
 from vcpe.analysis.summary import Summary
-from vcpe.report import costs, sla, streams, sweeps, tenants
+from vcpe.report import causes, costs, sla, streams, sweeps, tenants
 from vcpe.report.sla import Line
 from vcpe.report.wording import by_prominence, compared_text, delay_text, place_text, ratio, span
 from vcpe.spec.metrics import HEADLINES
@@ -26,6 +26,7 @@ def first_screen(run: Run, summary: Summary, overloads: bool = False) -> list[Li
         *(line for name in names for line in _losses(run, summary, name, overloads)),
         *sweeps.lines(summary),
         *(line for name in unswept for line in (streams.bought if campaign.streams else _bought)(summary, name)),
+        *causes.lines(summary),
         *_ablation(summary),
         *(() if overloads else costs.lines(run, summary)),
         *tenants.seat_lines(run),

@@ -24,6 +24,7 @@ class Dimension:
     off: object = None  # the level at which a trial has none
     is_setting: bool = False  # it is off unless set, and names cells only where it has several levels
     in_search: bool = True
+    is_told_when_off: bool = True  # in a run's environment, which a later run's is compared with
 
 
 def _period_s(node: Node, keys: Section) -> float:
@@ -62,6 +63,21 @@ class Levels(Model):
             off=0,
             is_setting=True,
             in_search=False,
+        ),
+    ] = None
+    trace: Annotated[
+        bool | None,
+        Dimension(
+            "trace",
+            values.BOOLEAN,
+            "Whether to trace the node, and find why each of the worst frames was late.",
+            factor="trace",
+            stored="trace",
+            name=lambda is_on: "on" if is_on else "off",
+            off=False,
+            is_setting=True,
+            in_search=False,
+            is_told_when_off=False,
         ),
     ] = None
 

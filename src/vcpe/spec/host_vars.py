@@ -43,6 +43,7 @@ class HostVars(Model):
     is_node: bool
     is_tester: bool
     is_container: bool = False
+    address: str = ""  # at which the other hosts reach it
     controller: cloud_vars.Controller | None = None
     local: bool = False
     tester_backend: Backend = "af_packet"

@@ -83,9 +83,13 @@ def _check_nesting(settings: Sequence[Setting]) -> None:
         raise InputError(f'{it.place}: {it.name} stands directly in a group. Indent it below "vars:", or below a host.')
 
 
+def _address(name: str, variables: Variables) -> str:
+    given = _read(name, variables, ("lab_address", "ansible_host"))
+    return str(given.get("lab_address") or given.get("ansible_host") or name)
+
+
 def _controller(name: str, variables: Variables) -> dict[str, str]:
-    given = _read(name, variables, ("lab_address", "lab_public_address", "ansible_host"))
-    address = str(given.get("lab_address") or given.get("ansible_host") or name)
+    given, address = _read(name, variables, ("lab_public_address",)), _address(name, variables)
     return {"name": name, "address": address, "public_address": str(given.get("lab_public_address") or address)}
 
 
@@ -99,6 +103,7 @@ def _host_vars(host: str, variables: Variables, groups: Mapping[str, Sequence[st
     is_node, is_tester, _, is_container = (host in groups.get(group, ()) for group in _GROUPS)
     own = {"name": host, "is_node": is_node, "is_tester": is_tester, "is_container": is_container}
     usual = {"profile": "baseline" if is_node else "tuned", "cloud_host": host, "controller": controller}
+    given["lab_address"] = _address(host, variables)
     return read_host_vars(own | usual | {name.removeprefix("lab_"): value for name, value in given.items()})
 
 

@@ -15,7 +15,7 @@ from vcpe.records.run import FORMAT, RunRecord, TrialRecord
 from vcpe.spec.plan import Key, Slot, slots
 from vcpe.spec.read_gates import load_gates
 
-DERIVED = ("summary.json", "results.csv", "junit.xml", "report.md", "report.html")
+DERIVED = ("summary.json", "results.csv", "junit.xml", "report.md", "report.html", "trace.json")
 _IDS_MAX = 99_999
 
 Record = TypeVar("Record", TrialRecord, Calibration)

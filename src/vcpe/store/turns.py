@@ -1,6 +1,7 @@
 """A trial as turns, which the node and the tester's host take in alternation. They may be one host."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from vcpe.measure.following import Progress, follow
 from vcpe.measure.hops import locate_losses
 from vcpe.measure.soak import Soak, left_of
 from vcpe.measure.tester import Tester, measure, start
+from vcpe.measure.tracing import tracer
+from vcpe.measure.tracing.windows import Watch
 from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
@@ -34,6 +37,11 @@ class Handover(Model):
     died: bool = False
     seen: Measurement | None = None
     tester_lead_ns: int = 0
+    watch: Watch | None = None  # of a trial that is traced
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.seen or (self.watch and self.watch.is_news))
 
 
 @dataclass(frozen=True)
@@ -45,10 +53,13 @@ class Turns:
     audit: Audit
 
     def of_node(self, machine: Machine, playbook_pid: int, at: Handover | None) -> Handover | None:
-        """Begins an attempt, looks into its silence, or ends it. Gives None once no further one is due."""
+        """Begins an attempt, looks into a pause, or ends it. Gives None once no further one is due."""
         host, chain = self.host, self.chain
         if at and at.progress:
             if not (seen := at.seen):
+                if at.watch and at.watch.is_news:
+                    tracer.keep(host, at.watch)
+                    return at.model_copy(update={"watch": at.watch.model_copy(update={"is_news": False})})
                 died = bool(chain.switch) and has_died(lambda: require_alive(host, chain))
                 return at.model_copy(update={"died": died})
             ending = Attempt(self.folder, self.trial, at.progress.attempt, self.audit, host, playbook_pid, at.load)
@@ -56,24 +67,36 @@ class Turns:
                 return None
         for companion in companions_of(self.trial, chain):
             companion.start(host, self.trial, chain, self.audit, machine)
-        return Handover(counters=read_counters(host, chain), load=other_load.read(host) if chain.switch else None)
+        watch = tracer.start(host, self.trial, self.audit, machine) if self.trial.trace else None
+        counters, load = read_counters(host, chain), other_load.read(host) if chain.switch else None
+        return Handover(counters=counters, load=load, watch=watch)
 
     def _look(self, at: Handover, seen: Measurement) -> NodeView:
-        found: dict[str, Any] = {}
+        found: dict[str, Any] = {"trace": tracer.stop(self.host, self.audit, at.watch)} if at.watch else {}
         for companion in reversed(companions_of(self.trial, self.chain)):
             found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, at.tester_lead_ns)
         moved = increase(at.counters, read_counters(self.host, self.chain))
         return NodeView(counters=moved, losses=tuple(locate_losses(self.chain, seen, moved)), **found)
 
     def of_tester(self, tester: Tester, at: Handover) -> Handover:
-        """Sends the traffic, until it ends or nothing comes back."""
-        progress, found = self._send(tester, at)
-        if isinstance(found, Progress):
-            return at.model_copy(update={"progress": found})
-        lead_ns = clock_lead_ns(self.host) if self.chain.switch and not self.audit.local else 0
-        return at.model_copy(update={"progress": progress, "seen": found, "tester_lead_ns": lead_ns})
+        """Sends the traffic, until it ends, nothing comes back, or the tracer has a new frame to keep."""
+        watch = at.watch.with_clock_read(self.host) if at.watch and not at.progress else at.watch
 
-    def _send(self, tester: Tester, at: Handover) -> tuple[Progress, Measurement | Progress]:
+        def has_news(seen: Measurement) -> bool:
+            nonlocal watch
+            watch = watch and watch.after(self.host, seen)
+            return bool(watch and watch.is_news)
+
+        progress, found = self._send(tester, at, has_news)
+        if isinstance(found, Progress):
+            return at.model_copy(update={"progress": found, "watch": watch})
+        has_news(found)
+        lead_ns = clock_lead_ns(self.host) if self.chain.switch and not self.audit.local else 0
+        return at.model_copy(update={"progress": progress, "seen": found, "tester_lead_ns": lead_ns, "watch": watch})
+
+    def _send(
+        self, tester: Tester, at: Handover, has_news: Callable[[Measurement], bool]
+    ) -> tuple[Progress, Measurement | Progress]:
         host, folder, trial, endpoints = self.host, self.folder, self.trial, list(self.chain.endpoints)
         now = at.progress or Progress(attempt=recorder.next_attempt(folder, trial.id), traffic=trial.traffic)
         if trial.search:
@@ -93,5 +116,9 @@ class Turns:
         if not at.progress:
             now = Progress(attempt=earlier.attempt, traffic=left_of(now.traffic, earlier)) if earlier else now
             start(host, tester, endpoints, now.traffic)
-        keep = functools.partial(recorder.save_attempt, folder, trial, audit=self.audit, attempt=now.attempt)
+
+        def keep(seen: Measurement) -> bool:
+            recorder.save_attempt(folder, trial, seen, self.audit, now.attempt)
+            return has_news(seen)
+
         return now, follow(host, now, at.died, Soak(earlier, resumes=not now.taken), keep)

@@ -3,7 +3,7 @@
 import json
 
 from vcpe.addresses import Addressing, Side
-from vcpe.records.node_view import SHAPED, Counters
+from vcpe.records.node_view import SHAPED, SHAPED_EF, Counters
 from vcpe.spec.functions import Shaper
 from vcpe.spec.units import LONGEST_ON_WIRE_BYTES
 from vcpe.vnfs import router
@@ -11,7 +11,7 @@ from vcpe.vnfs.base import Vnf
 
 _BURST_S = 0.01  # as in the DPDK program
 _UNSEEN_BYTES = 24  # the FCS, the preamble and the gap
-_QUEUES = {"10:": "shaped_ef", "20:": SHAPED}
+_QUEUES = {"10:": SHAPED_EF, "20:": SHAPED}
 
 
 def _rates_bps(shaper: Shaper) -> dict[Side, int]:

@@ -1,0 +1,133 @@
+"""What held each CPU at each moment, from its events."""
+
+import bisect
+import itertools
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from vcpe.measure.tracing.pages import Event
+from vcpe.records.trace import CauseKind
+
+IDLE, RECEIVING = "idle", "the kernel's receive queue"
+_SOFTIRQS = ("HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU")
+_SHORTEST_STEAL_NS = 50_000  # less may be the time that an interrupt takes to arrive
+
+
+class Span(NamedTuple):
+    began_ns: int
+    ended_ns: int
+    cpu: int
+    kind: CauseKind
+    name: str
+    tid: int  # of the task that ran, or that was interrupted
+    play_ns: int = 0  # by how much earlier it may have been
+
+
+def task_names(events: Sequence[Event]) -> dict[int, str]:
+    names: dict[int, str] = {}
+    for fields in (event.fields for event in events if event.name.startswith("sched_")):
+        names |= {fields[f"{it}pid"]: fields[f"{it}comm"] for it in ("", "prev_", "next_") if f"{it}pid" in fields}
+    return names | {0: IDLE}
+
+
+class _Cpu:
+    """Follows one CPU's task, and the interrupts above it."""
+
+    def __init__(self, names: Mapping[int, str]) -> None:
+        self._names = names
+        self.hard: list[str] = []
+        self._soft: dict[int, tuple[CauseKind, str]] = {}  # by task, since a real-time kernel preempts a softirq
+        self._device: str | None = None  # whose interrupt came last, with no task run since
+        self._receiving: tuple[CauseKind, str] = ("queue", RECEIVING)
+
+    def holder(self, tid: int) -> tuple[CauseKind, str]:
+        name = self._names.get(tid, f"task {tid}")
+        if self.hard:
+            return "interrupt", self.hard[-1]
+        if threaded := re.fullmatch(r"irq/\d+-(.*)", name):
+            return "interrupt", threaded[1]
+        return self._soft.get(tid, ("task", name))
+
+    def follow(self, event: Event) -> None:
+        what, _, end = event.name.rpartition("_")
+        tid = event.fields["common_pid"]
+        if what == "softirq" and end == "entry":
+            self._soft[tid] = self._softirq(event.fields["vec"], self._names.get(tid, ""))
+        elif what == "softirq":
+            self._soft.pop(tid, None)
+            self._device = None
+        elif end == "entry" and what != "hrtimer_expire":
+            self._device = event.fields.get("name")
+            self.hard.append(self._device or what)
+        elif end == "exit":
+            del self.hard[-1:]
+        elif event.name == "sched_switch":
+            self._device = None
+
+    def _softirq(self, vector: int, task: str) -> tuple[CauseKind, str]:
+        name = _SOFTIRQS[vector] if vector < len(_SOFTIRQS) else str(vector)
+        if name != "NET_RX":
+            return "interrupt", f"softirq {name}"
+        # ksoftirqd goes on with what an interrupt began. With no device, the frames are the datapath's own.
+        if not task.startswith("ksoftirqd"):
+            self._receiving = ("interrupt", self._device) if self._device else ("queue", RECEIVING)
+        return self._receiving
+
+
+def _gaps(events: Sequence[Event], names: Mapping[int, str], ended_ns: int) -> Iterator[Span]:
+    """One from each event to the next."""
+    cpu = _Cpu(names)
+    for event, next_ns in zip(events, (*(it.ns for it in events[1:]), max(ended_ns, events[-1].ns)), strict=True):
+        cpu.follow(event)
+        tid = event.fields["next_pid" if event.name == "sched_switch" else "common_pid"]
+        yield Span(event.ns, next_ns, event.cpu, *cpu.holder(tid), tid)
+
+
+def _length(span: Span) -> int:
+    return span.ended_ns - span.began_ns
+
+
+def _overdue(events: Sequence[Event], gaps: Sequence[Span]) -> dict[int, int]:
+    """By gap: for how long a timer was due and the CPU took no interrupt. One in a handler cannot."""
+    due_ns: dict[int, int] = {}
+    found: dict[int, int] = {}
+    for at, event in enumerate(events):
+        if event.name == "hrtimer_start":
+            due_ns[event.fields["hrtimer"]] = event.fields["expires"]
+        elif event.name == "hrtimer_expire_entry" and gaps[at].name == "local_timer":
+            due = due_ns.pop(event.fields["hrtimer"], event.ns)
+            for before in range(bisect.bisect_right(gaps, due, hi=at, key=lambda it: it.ended_ns), at):
+                if (gap := gaps[before]).kind != "interrupt":
+                    found[before] = max(found.get(before, 0), gap.ended_ns - max(due, gap.began_ns))
+    return found
+
+
+def _uncharged(events: Sequence[Event], gaps: Sequence[Span]) -> dict[int, int]:
+    """By gap: the time that the scheduler did not charge to the task that ran. It leaves steal out of that."""
+    found, since = {}, None
+    for at, event in enumerate(events):
+        is_charge = event.name == "sched_stat_runtime" and event.fields["pid"] == event.fields["common_pid"]
+        if is_charge and since is not None:
+            longest = max(range(since, at), key=lambda it: _length(gaps[it]))
+            # Some kernels leave interrupts out too.
+            interrupts = sum(_length(gaps[it]) for it in range(since, at) if gaps[it].kind != "task" and it != longest)
+            missing_ns = event.ns - events[since].ns - event.fields["runtime"] - interrupts
+            found[longest] = min(missing_ns, _length(gaps[longest]))
+        since = at if is_charge or event.name == "sched_switch" else since
+    return found
+
+
+def cpu_spans(events: Sequence[Event], names: Mapping[int, str], ended_ns: int) -> list[Span]:
+    """Of one CPU's events, in their order."""
+    gaps = list(_gaps(events, names, ended_ns))
+    overdue, uncharged, spans = _overdue(events, gaps), _uncharged(events, gaps), []
+    for at, gap in enumerate(gaps):
+        if (stolen_ns := max(overdue.get(at, 0), uncharged.get(at, 0))) < _SHORTEST_STEAL_NS:
+            spans.append(gap)
+            continue
+        cut_ns, is_fixed = gap.ended_ns - stolen_ns, overdue.get(at, 0) >= _SHORTEST_STEAL_NS
+        stolen = gap._replace(began_ns=cut_ns, kind="hypervisor", name="the hypervisor")
+        spans += [gap._replace(ended_ns=cut_ns), stolen._replace(play_ns=0 if is_fixed else cut_ns - gap.began_ns)]
+    runs = (list(run) for _, run in itertools.groupby(filter(_length, spans), lambda it: it[3:]))
+    return [run[0]._replace(ended_ns=run[-1].ended_ns) for run in runs]
