@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from support import ROOT
+from vcpe.measure.tracing.tracer import WITH_TRACEFS
 
 BIN = Path(sys.executable).parent
 VCPE = str(BIN / "vcpe")
@@ -107,6 +108,10 @@ def _of_a_unit_test(pid):
         return b"PYTEST_CURRENT_TEST=tests/unit/" in Path(f"/proc/{pid}/environ").read_bytes()
     except (FileNotFoundError, ProcessLookupError):
         return True
+
+
+def trace_instances():
+    return [name for name in succeed(*WITH_TRACEFS, "ls", "/sys/kernel/tracing/instances").split() if name == "vcpe"]
 
 
 def footprint():

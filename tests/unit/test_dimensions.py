@@ -26,7 +26,8 @@ def trials(campaign):
 
 
 def test_each_dimension_has_its_companion():
-    assert COMPANIONS.keys() == DIMENSIONS.keys()
+    """But for the tracer, which both hosts have a part in."""
+    assert {*COMPANIONS, "trace"} == DIMENSIONS.keys()
 
 
 @pytest.mark.parametrize("keys", [{}, BOTH, BOTH | SEARCH, {"sampling": "1 s", "neighbours": "cpu"}])

@@ -45,14 +45,20 @@ def waited_for(stalls: Sequence[Stall], sent_ns: int, delay_ns: int, usual_ns: i
     def free_ns(stall: Stall) -> int:
         return max(0, point_ns - stall.ended_ns)
 
+    def is_near(stall: Stall) -> bool:
+        return stall.began_ns < point_ns and free_ns(stall) <= slack_ns
+
     def gain_ns(stall: Stall) -> int:
         return min(stall.ended_ns, point_ns) - max(stall.began_ns, first_ns) - free_ns(stall)
 
     while point_ns > first_ns:
-        moved = (_placed(it, point_ns) for it in stalls)
-        near = [it for it in moved if it.began_ns < point_ns and it.ended_ns <= released_ns and free_ns(it) <= slack_ns]
-        if not (stall := max(near, key=gain_ns, default=None)):
+        moved = ((_placed(it, point_ns), it) for it in stalls)
+        near = [pair for pair in moved if pair[0].ended_ns <= released_ns and is_near(pair[0])]
+        if not near:
             return
+        stall, taken = max(near, key=lambda pair: gain_ns(pair[0]))
+        # Stolen time whose place is open must not be counted in a second place.
+        stalls = [it for it in stalls if not (it.pieces[0].play_ns and it.pieces[0] in taken.pieces)]
         yield from clipped(stall.pieces, first_ns, min(point_ns, last_ns))
         slack_ns -= free_ns(stall)
         point_ns, released_ns = stall.began_ns, stall.ended_ns
