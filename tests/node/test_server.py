@@ -3,16 +3,20 @@
 import base64
 import json
 import re
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import vcpe
-from support.lab import BIN, VCPE, run, summary
+from support.lab import BIN, VCPE, run, running_tester, summary, wait_for
 from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
 from support.server import BOOT, DRIVERS, IN_RACK, SLOW, WAN_PCI, audited, having, running_server
-from support.server_disk import OWN_PARAMETERS
+from support.server_disk import ADDRESS, OWN_PARAMETERS
+from vcpe.host.shell import words
+from vcpe.measure.tracing.tracer import WITH_TRACEFS
 
 pytestmark = pytest.mark.lab
 
@@ -20,6 +24,16 @@ CABLED = {"lab_ports": {"lan": "eno2", "wan": WAN_PCI}, "lab_tester_ports": {"la
 TUNED = CABLED | {"lab_profile": "tuned", "lab_reboot_ok": True}
 BASELINE = CABLED | {"lab_profile": "baseline", "lab_reboot_ok": True}
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -type f -printf '%p %T@\\n' || true"
+MANAGEMENT_IRQ = "basename $(dirname $(grep -l 'virtio.-input' /sys/kernel/irq/*/actions))"
+FLOOD = f"""
+import socket, time
+link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+for _ in range(4):
+    time.sleep(1.2)
+    until = time.monotonic() + 0.7
+    while time.monotonic() < until:
+        [link.sendto(b"x", ("{ADDRESS}", 9)) for _ in range(200)], time.sleep(0.002)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -155,8 +169,25 @@ def test_frames_cross_the_vfio_ports(server, tmp_path):
     assert trial.counters["switch.wan.sent"] >= trial.streams[0].received
 
 
+def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_is_on_another_host(server, tmp_path):
+    irq = server.shell(MANAGEMENT_IRQ)
+    name, before = server.shell(f"cat /sys/kernel/irq/{irq}/actions /proc/irq/{irq}/smp_affinity_list").split()
+    campaign = campaign_file(tmp_path, profiles="tuned", trace=True, **SLOW | {"duration": "9 s"})
+    files = {"campaign_file": str(campaign), "campaign_output": str(tmp_path / "run"), "audit_ignore_failure": True}
+    server.shell(f"echo 2 >/proc/irq/{irq}/smp_affinity_list")
+    with ThreadPoolExecutor(1) as planter:
+        planter.submit(lambda: wait_for(lambda: running_tester(9), 600) and run(*IN_RACK, sys.executable, "-c", FLOOD))
+        play(server, "campaign", "-e", json.dumps(files), **TUNED)
+    server.shell(f"echo {before} >/proc/irq/{irq}/smp_affinity_list")
+
+    first, *_ = summary(tmp_path / "run")["causes"]
+    assert (first["kind"], first["name"], first["cpu"]) == ("interrupt", name, 2)
+    assert all(frame.clock_error_ns for frame in vcpe.load_run(tmp_path / "run").trials[0].trace.frames)
+    assert server.shell(words(*WITH_TRACEFS, "ls", "/sys/kernel/tracing/instances")) == ""
+
+
 def test_the_audit_finds_what_was_changed_by_hand(server, tmp_path):
-    irq = server.shell("basename $(dirname $(grep -l 'virtio.-input' /sys/kernel/irq/*/actions))")
+    irq = server.shell(MANAGEMENT_IRQ)
     server.shell(
         "systemd-run --quiet --unit=stray taskset -c 5 sleep 600; chmod o+w /run/vcpe/chain/r1-lan.sock; "
         f"echo 5 >/proc/irq/{irq}/smp_affinity_list; export OVS_RUNDIR=/run/vcpe/switch; "

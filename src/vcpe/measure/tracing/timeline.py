@@ -25,10 +25,12 @@ class Span(NamedTuple):
 
 
 def task_names(events: Sequence[Event]) -> dict[int, str]:
+    """And each IRQ's, by its number negated, since the name of its thread is cut short."""
     names: dict[int, str] = {}
     for fields in (event.fields for event in events if event.name.startswith("sched_")):
         names |= {fields[f"{it}pid"]: fields[f"{it}comm"] for it in ("", "prev_", "next_") if f"{it}pid" in fields}
-    return names | {0: IDLE}
+    irqs = {-it.fields["irq"]: it.fields["name"] for it in events if "irq" in it.fields and "name" in it.fields}
+    return names | irqs | {0: IDLE}
 
 
 class _Cpu:
@@ -45,9 +47,14 @@ class _Cpu:
         name = self._names.get(tid, f"task {tid}")
         if self.hard:
             return "interrupt", self.hard[-1]
-        if threaded := re.fullmatch(r"irq/\d+-(.*)", name):
-            return "interrupt", threaded[1]
+        if threaded := self._threaded(name):
+            return "interrupt", threaded
         return self._soft.get(tid, ("task", name))
+
+    def _threaded(self, task: str) -> str | None:
+        """The interrupt that this task handles."""
+        match = re.fullmatch(r"irq/(\d+)-(.*)", task)
+        return self._names.get(-int(match[1]), match[2]) if match else None
 
     def follow(self, event: Event) -> None:
         what, _, end = event.name.rpartition("_")
@@ -70,8 +77,9 @@ class _Cpu:
         if name != "NET_RX":
             return "interrupt", f"softirq {name}"
         # ksoftirqd goes on with what an interrupt began. With no device, the frames are the datapath's own.
-        if not task.startswith("ksoftirqd"):
-            self._receiving = ("interrupt", self._device) if self._device else ("queue", RECEIVING)
+        if (threaded := self._threaded(task)) or not task.startswith("ksoftirqd"):
+            device = threaded or self._device
+            self._receiving = ("interrupt", device) if device else ("queue", RECEIVING)
         return self._receiving
 
 
