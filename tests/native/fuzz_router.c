@@ -13,17 +13,41 @@
 
 #define SEEDS_MAX 32
 
-/* DPDK's buffers are not the sanitizer's, so what lies beyond a frame is marked by hand. */
-static void
-feed(struct router *router, uint16_t port, const uint8_t *data, uint32_t length)
+static struct rte_mbuf *
+frame_of(struct router *router, const uint8_t *data, uint32_t length)
 {
 	struct rte_mbuf *frame = rte_pktmbuf_alloc(router->pool);
-	uint8_t *end = (uint8_t *)memcpy(rte_pktmbuf_append(frame, (uint16_t)length), data, length) + length;
+
+	memcpy(rte_pktmbuf_append(frame, (uint16_t)length), data, length);
+	return frame;
+}
+
+/* A frame that joins another's run must be one that would go the same way alone. */
+static void
+check_follower(struct router *router, uint16_t port, struct rte_mbuf *leader, struct rte_mbuf *follower)
+{
+	struct rte_mbuf *frames[] = { leader, follower };
+	const struct port *own = &router->ports[port];
+	struct next_hop together, alone;
+
+	if (ether_is_for(own, leader, RTE_BE16(RTE_ETHER_TYPE_IPV4)) && ipv4_route(router, frames, 2, &together) == 2 &&
+	    !(ether_is_for(own, follower, RTE_BE16(RTE_ETHER_TYPE_IPV4)) && ipv4_route(router, &follower, 1, &alone) &&
+	      alone.gateway == together.gateway && alone.port == together.port))
+		abort();
+	rte_pktmbuf_free(leader);
+}
+
+/* DPDK's buffers are not the sanitizer's, so what lies beyond a frame is marked by hand. */
+static void
+feed(struct router *router, uint16_t port, struct rte_mbuf *leader, struct rte_mbuf *frame)
+{
+	uint8_t *end = rte_pktmbuf_mtod_offset(frame, uint8_t *, frame->data_len);
 	uint16_t room = rte_pktmbuf_tailroom(frame);
 
 	/* Held here, so that a reply cannot be built in the marked buffer. */
 	rte_pktmbuf_refcnt_update(frame, 1);
 	ASAN_POISON_MEMORY_REGION(end, room);
+	check_follower(router, port, leader, frame);
 	ether_input(router, port, &frame, 1);
 	ASAN_UNPOISON_MEMORY_REGION(end, room);
 	ports_flush(router);
@@ -49,10 +73,13 @@ main(int argc, char **argv)
 			sscanf(argv[5 + i] + 2 * at, "%2hhx", &seeds[i][at]);
 		ports[i] = seeds[i][0];
 		memcpy(seeds[i], &router.ports[ports[i]].mac, RTE_ETHER_ADDR_LEN);
-		feed(&router, ports[i], seeds[i], lengths[i]);
+		feed(&router, ports[i], frame_of(&router, seeds[i], lengths[i]), frame_of(&router, seeds[i], lengths[i]));
 	}
 	for (long rounds = atol(argv[4]), round = rounds; round > 0; round--) {
-		feed(&router, ports[round % count], mutant, mutate(mutant, seeds[round % count], lengths[round % count]));
+		const int own = round % count, other = round / count % count;
+
+		feed(&router, ports[own], frame_of(&router, seeds[other], lengths[other]),
+		     frame_of(&router, mutant, mutate(mutant, seeds[own], lengths[own])));
 		if (round % 100 == 0) {
 			neighbours_tick(&router, rte_get_timer_cycles());
 			icmp_tick(&router);

@@ -28,31 +28,29 @@ handle_other(struct router *router, uint16_t port, struct rte_mbuf *frame)
 		drop(router, frame, DROP_not_ipv4);
 }
 
-/* The whole burst is read before any of it is written, so that its lookups overlap. It then leaves in runs. */
+/* A burst leaves in runs of frames that go the same way. */
 void
 ether_input(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count)
 {
 	const struct port *own = &router->ports[port];
-	struct next_hop hops[BURST];
 
 	if (router->flows != NULL && port == WAN)
 		count = filter_frames(router, WAN, IPV4, frames, count);
-	for (uint16_t i = 0; i < count; i++) {
-		bool ipv4_for_us = ether_is_for(own, frames[i], RTE_BE16(RTE_ETHER_TYPE_IPV4));
+	for (uint16_t run; count > 0; frames += run, count -= run) {
+		struct next_hop to;
 
-		hops[i] = likely(ipv4_for_us) ? ipv4_route(router, frames[i]) : (struct next_hop){ 0 };
-	}
-	for (uint16_t first = 0, end = 1; first < count; first = end++) {
-		if (likely(hops[first].gateway != 0)) {
-			while (end < count && hops[end].gateway == hops[first].gateway)
-				end++;
-			ipv4_forward(router, port, hops[first], frames + first, end - first);
-		} else if (is_ipv6_for(own, frames[first])) {
-			while (end < count && is_ipv6_for(own, frames[end]))
-				end++;
-			ipv6_input(router, port, frames + first, end - first);
-		} else {
-			handle_other(router, port, frames[first]);
+		if (likely(ether_is_for(own, frames[0], RTE_BE16(RTE_ETHER_TYPE_IPV4)) &&
+			   (run = ipv4_route(router, frames, count, &to)) > 0)) {
+			ipv4_forward(router, port, to, frames, run);
+			continue;
 		}
+		run = 1;
+		if (!is_ipv6_for(own, frames[0])) {
+			handle_other(router, port, frames[0]);
+			continue;
+		}
+		while (run < count && is_ipv6_for(own, frames[run]))
+			run++;
+		ipv6_input(router, port, frames, run);
 	}
 }

@@ -32,9 +32,9 @@ static void
 decrement_ttl(struct rte_ipv4_hdr *ip)
 {
 	/* RFC 1624: the TTL's word falls by 0x0100, so the checksum rises by as much. */
-	uint32_t checksum = (uint32_t)ip->hdr_checksum + RTE_BE16(0x0100);
+	const uint16_t checksum = ip->hdr_checksum;
 
-	ip->hdr_checksum = (uint16_t)(checksum + (checksum >= 0xffff));
+	ip->hdr_checksum = checksum + RTE_BE16(0x0100) + (checksum >= 0xffff - RTE_BE16(0x0100));
 	ip->time_to_live--;
 }
 
@@ -106,18 +106,21 @@ find_fault(const struct router *router, struct rte_mbuf *frame)
 
 /* True for nearly every frame, and only for one that is_to_forward() would pass. */
 static __rte_always_inline bool
-is_ordinary(const struct router *router, const struct rte_ipv4_hdr *ip, uint32_t available)
+is_ordinary(const struct router *router, struct rte_mbuf *frame)
 {
-	if (available < sizeof(*ip))
+	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
+	const int32_t payload_room = frame->data_len - (int32_t)(sizeof(struct rte_ether_hdr) + sizeof(*ip));
+
+	if (unlikely(payload_room < 0))
 		return false;
 
 	const uint32_t source = rte_be_to_cpu_32(ip->src_addr), destination = rte_be_to_cpu_32(ip->dst_addr);
 
-	return ip->version_ihl == RTE_IPV4_VHL_DEF && ip->time_to_live > 1 &&
-	       rte_be_to_cpu_16(ip->total_length) - sizeof(*ip) <= available - sizeof(*ip) &&
-	       !(reserved_starts[source >> 24] | reserved_starts[destination >> 24] |
-		 router->special_endings[source % ENDINGS] | router->special_endings[destination % ENDINGS]) &&
-	       has_sound_checksum(ip, sizeof(*ip));
+	return likely(ip->version_ihl == RTE_IPV4_VHL_DEF) && likely(ip->time_to_live > 1) &&
+	       likely(rte_be_to_cpu_16(ip->total_length) - (uint32_t)sizeof(*ip) <= (uint32_t)payload_room) &&
+	       likely(!(reserved_starts[source >> 24] | reserved_starts[destination >> 24] |
+			router->special_endings[source % ENDINGS] | router->special_endings[destination % ENDINGS])) &&
+	       likely(has_sound_checksum(ip, sizeof(*ip)));
 }
 
 static __rte_noinline bool
@@ -129,15 +132,46 @@ is_to_forward(const struct router *router, struct rte_mbuf *frame)
 	       !is_ours(router, rte_be_to_cpu_32(ip->dst_addr));
 }
 
-struct next_hop
-ipv4_route(const struct router *router, struct rte_mbuf *frame)
+/* The same destination MAC and type. */
+static __rte_always_inline bool
+is_addressed_alike(const struct rte_ether_hdr *ether, uint64_t first_bytes)
 {
-	const struct rte_ipv4_hdr *ip = ipv4_of(frame);
+	uint64_t bytes;
 
-	if (unlikely(!is_ordinary(router, ip, frame->data_len - sizeof(struct rte_ether_hdr))) &&
-	    !is_to_forward(router, frame))
-		return (struct next_hop){ 0 };
-	return neighbour_for(router, rte_be_to_cpu_32(ip->dst_addr));
+	memcpy(&bytes, ether, sizeof(bytes));
+	return ((bytes ^ first_bytes) & RTE_BE64(0xffffffffffff0000)) == 0 &&
+	       ether->ether_type == RTE_BE16(RTE_ETHER_TYPE_IPV4);
+}
+
+/* Nothing is written meanwhile, so the lookups overlap, and what all frames share stays in registers. */
+__rte_noinline uint16_t
+ipv4_route(const struct router *router, struct rte_mbuf **frames, uint16_t count, struct next_hop *to)
+{
+	if (unlikely(!is_ordinary(router, frames[0])) && !is_to_forward(router, frames[0]))
+		return 0;
+
+	const uint32_t first = rte_be_to_cpu_32(ipv4_of(frames[0])->dst_addr);
+	const struct next_hop *hop = route_find(router, first);
+	unsigned int run = 1;
+	uint64_t first_bytes;
+
+	if (unlikely(hop == NULL))
+		return 0;
+	memcpy(&first_bytes, ether_of(frames[0]), sizeof(first_bytes));
+	for (const bool is_connected = hop->gateway == 0; run < count; run++) {
+		struct rte_mbuf *frame = frames[run];
+
+		if (unlikely(frame->nb_segs != 1 || !is_ordinary(router, frame) ||
+			     !is_addressed_alike(ether_of(frame), first_bytes)))
+			break;
+
+		const uint32_t destination = rte_be_to_cpu_32(ipv4_of(frame)->dst_addr);
+
+		if (unlikely(is_connected ? destination != first : route_find(router, destination) != hop))
+			break;
+	}
+	*to = (struct next_hop){ hop->gateway ? hop->gateway : first, hop->port };
+	return run;
 }
 
 bool

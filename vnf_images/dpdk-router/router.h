@@ -240,8 +240,8 @@ void ndp_ask(struct router *router, const struct station *station);
 void ndp_input(struct router *router, uint16_t port, struct rte_mbuf *frame);
 
 /* ipv4.c */
-/* Only reads, and gives the neighbour to send to. That is 0 for a frame that is for ipv4_input() instead. */
-struct next_hop ipv4_route(const struct router *router, struct rte_mbuf *frame);
+/* Only reads. How many frames in a row go to the neighbour that the first does; 0 if that is for ipv4_input(). */
+uint16_t ipv4_route(const struct router *router, struct rte_mbuf **frames, uint16_t count, struct next_hop *to);
 /* Sound, and no ping of the router itself. */
 bool ipv4_needs_flow(const struct router *router, struct rte_mbuf *frame);
 void ipv4_forward(struct router *router, uint16_t port, struct next_hop to, struct rte_mbuf **frames, uint16_t count);
