@@ -151,7 +151,7 @@ def timed(*frames_ms):
 
 
 def seen_with(upstream, downstream=(), held=()):
-    own = stream("upstream", [upstream[0][1] * 10**6], worst=timed(*upstream), held=timed(*held))
+    own = stream("upstream", [upstream[0][1] * 10**6], worst=timed(*upstream), held=timed(*held), skipped=len(held))
     return measurement(own, stream("downstream", worst=timed(*downstream)))
 
 

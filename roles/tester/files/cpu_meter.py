@@ -10,6 +10,13 @@ from pathlib import Path
 
 _NS_PER_TICK = 10_000_000  # USER_HZ
 _KERNEL_THREAD = 0x200000
+_LOAD = Path("/proc/loadavg")
+_PIDS_AT_ONCE = 8
+
+
+def give_way() -> None:
+    """A whole reading takes a millisecond, which on a shared CPU would make the trial's worst frame."""
+    time.sleep(0.0002)
 
 
 def process_ns(pid: int) -> int:
@@ -24,17 +31,29 @@ class Processes:
         self.spent_ns: dict[int, int] = {}
         self._ended_ns = 0
         self._kernel_threads: set[int] = set()
+        self._newest_pid = b""
 
     def look(self) -> int:
-        pids, found = {int(name) for name in os.listdir("/proc") if name.isdecimal()}, {}  # noqa: PTH208
-        self._kernel_threads &= pids
-        for pid in pids - self._kernel_threads:
+        found = {}
+        for count, pid in enumerate(self._pids()):
+            if count % _PIDS_AT_ONCE == 0:
+                give_way()
             with contextlib.suppress(OSError):
                 if pid in self.spent_ns or not self._is_kernel_thread(pid):
                     found[pid] = process_ns(pid)
         self._ended_ns += sum(ns for pid, ns in self.spent_ns.items() if found.get(pid, -1) < ns)
         self.spent_ns = found
         return self._ended_ns + sum(found.values())
+
+    def _pids(self) -> list[int]:
+        """Listing them is the longest step, so it is left out while none is born."""
+        before, self._newest_pid = self._newest_pid, _LOAD.read_bytes().split()[-1]
+        if before == self._newest_pid:
+            return list(self.spent_ns)
+        give_way()
+        pids = {int(name) for name in os.listdir("/proc") if name.isdecimal()}  # noqa: PTH208
+        self._kernel_threads &= pids
+        return sorted(pids - self._kernel_threads)
 
     def _is_kernel_thread(self, pid: int) -> bool:
         if int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b") ")[2].split()[6]) & _KERNEL_THREAD:
@@ -83,9 +102,13 @@ def main() -> None:
         for thread in given.threads:
             with contextlib.suppress(OSError):
                 Path(f"/proc/{thread}/stat").read_bytes()
+            give_way()
         times = {"unix_ns": time.time_ns(), "monotonic_ns": time.monotonic_ns(), "processes_ns": processes.look()}
         own = {f"{name}_ns": sum(processes.spent_ns.get(pid, 0) for pid in pids) for name, pids in groups.items()}
-        print(json.dumps(times | own | read_cpus()), flush=True)
+        give_way()
+        cpus = read_cpus()
+        give_way()
+        print(json.dumps(times | own | cpus), flush=True)
     print(json.dumps(read_energy(given.powercap)), flush=True)
 
 

@@ -11,6 +11,13 @@ from pathlib import Path
 Counts = dict[str, int]
 
 
+def read(path: str) -> str:
+    """Then gives way: a whole sample takes a millisecond, which on a shared CPU would make the trial's worst frame."""
+    text = Path(path).read_text()
+    time.sleep(0.0002)
+    return text
+
+
 def interrupts(text: str, cpus: set[int]) -> int:
     """The two error rows have one column, which belongs to no CPU."""
     header, *lines = text.splitlines()
@@ -21,15 +28,15 @@ def interrupts(text: str, cpus: set[int]) -> int:
 
 
 def read_kernel(cpus: set[int], threads: list[str]) -> Counts:
-    rows = {name: rest for name, *rest in map(str.split, Path("/proc/stat").read_text().splitlines())}
+    rows = {name: rest for name, *rest in map(str.split, read("/proc/stat").splitlines())}
     counts = {
-        "interrupts": interrupts(Path("/proc/interrupts").read_text(), cpus),
+        "interrupts": interrupts(read("/proc/interrupts"), cpus),
         "steal_ms": 10 * sum(int(rows[f"cpu{cpu}"][7]) for cpu in cpus),
     }
     if not threads:
         return counts | {"context_switches": int(rows["ctxt"][0])}
     with contextlib.suppress(OSError):
-        stats = [Path(f"/proc/{thread}/schedstat").read_text().split() for thread in threads]
+        stats = [read(f"/proc/{thread}/schedstat").split() for thread in threads]
         counts["waited_us"] = sum(int(waited_ns) for _, waited_ns, _ in stats) // 1000
         counts["context_switches"] = sum(int(turns) for _, _, turns in stats)
     return counts

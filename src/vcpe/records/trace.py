@@ -7,6 +7,7 @@ from vcpe.records.measurement import TimedFrame
 from vcpe.spec.campaign import Direction
 
 CauseKind = Literal["task", "interrupt", "stopped", "queue", "tester", "hypervisor", "unknown"]
+SENT_LATE = "the tester sent late"
 
 
 class Share(Model):

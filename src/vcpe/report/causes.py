@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vcpe.analysis.causes import SHAPERS_QUEUE, Cause, Explained
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.summary import Summary
-from vcpe.records.trace import CauseKind, Share
+from vcpe.records.trace import SENT_LATE, CauseKind, Share
 from vcpe.report.tables import CELL, Table, where
 from vcpe.report.wording import MISSING, delay_text
 from vcpe.text import printable, significant
@@ -50,7 +50,10 @@ def _percent(part: Sequence[Cause], whole: Sequence[Cause]) -> str:
 
 
 def lines(summary: Summary) -> Iterator[str]:
-    for profile, own in list(grouped(summary.causes, lambda it: it.profile).items())[:_PROFILES_TOLD]:
+    if held := [it.worst_us for it in summary.causes if it.name == SENT_LATE]:
+        yield f"The tester sent up to {delay_text(max(held))} late, which is no part of the latency."
+    timed = (it for it in summary.causes if it.name != SENT_LATE)
+    for profile, own in list(grouped(timed, lambda it: it.profile).items())[:_PROFILES_TOLD]:
         if not (known := [it for it in own if it.kind != "unknown"]):
             yield f"The trace shows no cause for the worst frames of {profile}."
             continue

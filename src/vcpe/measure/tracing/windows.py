@@ -12,6 +12,7 @@ from vcpe.resources import resource
 
 FRAMES_EXPLAINED = 8
 CLOCK_PORT = 8622
+_MADE_UP_PERIODS = 8  # as in the tester's pacer.h
 _LEAD_IN_NS = (20_000_000, 500_000_000)
 
 Bounds = tuple[int, int]  # the least and the most by which the node's clock is ahead of the tester's
@@ -87,9 +88,13 @@ def _window(frame: LateFrame, stream: StreamResult, bounds: Bounds) -> Window:
 
 
 def _candidates(seen: Measurement) -> Iterator[tuple[LateFrame, StreamResult]]:
-    """The tester's own delay counts where it is longer than any frame's way through the device."""
+    """The tester's own delay counts where it cost slots, and is longer than any frame's way through the device."""
     for stream in (*seen.streams, *seen.discarded_streams):
-        held = [it for it in stream.held if it.delay_ns > (seen.max_ns or 0)]
+        held = [
+            it
+            for it in stream.held
+            if stream.skipped and it.delay_ns > max(seen.max_ns or 0, _MADE_UP_PERIODS * 1e9 / stream.pps)
+        ]
         for frame in (*stream.worst, *held):
             own = stream.model_dump(include={"name", "tenant", "direction", "dscp"})
             yield LateFrame(**dict(frame), **own, is_held=frame in held), stream
