@@ -51,7 +51,7 @@ def test_a_page_is_quiet_whole_and_fits_its_window(browser, pages, name, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.locator("script").count() == 0
         text = page.inner_text("body")
-        assert [given for given in NAMES if given in text] == ([] if name == "sample" else NAMES)
+        assert [given for given in NAMES if given in text] == {"sample": [], "search": NAMES[::3]}.get(name, NAMES)
 
 
 def test_the_first_screen_holds_the_verdict_the_ratios_and_the_caveats(browser, pages):

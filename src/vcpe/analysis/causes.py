@@ -7,7 +7,7 @@ from vcpe.analysis.groups import grouped
 from vcpe.records.node_view import SHAPED, SHAPED_EF
 from vcpe.records.run import TrialRecord
 from vcpe.records.times import times_ns
-from vcpe.records.trace import CauseKind, LateFrame, Share
+from vcpe.records.trace import CauseKind, DelayShare, LateFrame
 from vcpe.spec.functions import Shaper
 from vcpe.spec.plan import Place
 from vcpe.spec.units import DSCP_EF, WIRE_OVERHEAD_BYTES
@@ -49,7 +49,7 @@ def _with_queue(frame: LateFrame, queued_ns: int) -> LateFrame:
     for share in frame.shares:
         taken_ns = min(share.ns, queued_ns) if share.kind == "unknown" else 0
         shares += [share.model_copy(update={"ns": share.ns - taken_ns})]
-        shares += [Share(kind="queue", name=SHAPERS_QUEUE, ns=taken_ns)]
+        shares += [DelayShare(kind="queue", name=SHAPERS_QUEUE, ns=taken_ns)]
     return frame.model_copy(update={"shares": tuple(sorted((it for it in shares if it.ns), key=lambda it: -it.ns))})
 
 

@@ -10,14 +10,14 @@ CauseKind = Literal["task", "interrupt", "stopped", "queue", "tester", "hypervis
 SENT_LATE = "the tester sent late"
 
 
-class Share(Model):
+class DelayShare(Model):
     kind: CauseKind
     name: str
     cpu: int | None = None
     ns: int
 
 
-class Slice(Share):
+class Slice(DelayShare):
     at_ns: int  # after the frame was sent
 
 
@@ -28,7 +28,7 @@ class LateFrame(TimedFrame):
     dscp: int
     is_held: bool  # its time is when it was due, and its delay how much later the tester sent it
     clock_error_ns: int = 0
-    shares: tuple[Share, ...] = ()
+    shares: tuple[DelayShare, ...] = ()
     waits: tuple[Slice, ...] = ()  # the stalls that make up those shares
     timeline: tuple[Slice, ...] = ()  # what held each CPU around it
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vcpe.analysis.causes import SHAPERS_QUEUE, Cause, Explained
 from vcpe.analysis.groups import grouped
 from vcpe.analysis.summary import Summary
-from vcpe.records.trace import SENT_LATE, CauseKind, Share
+from vcpe.records.trace import SENT_LATE, CauseKind, DelayShare
 from vcpe.report.tables import CELL, Table, where
 from vcpe.report.wording import MISSING, delay_text
 from vcpe.text import printable, significant
@@ -35,11 +35,11 @@ _FIXES: dict[CauseKind, dict[str, str]] = {
 }
 
 
-def fix_for(cause: Cause | Share) -> str:
+def fix_for(cause: Cause | DelayShare) -> str:
     return next(fix for pattern, fix in _FIXES[cause.kind].items() if re.match(pattern, cause.name))
 
 
-def cause_text(cause: Cause | Share) -> str:
+def cause_text(cause: Cause | DelayShare) -> str:
     before = {"task": "the task " * (not cause.name.startswith("the ")), "interrupt": "the interrupt "}
     after = {"stopped": ", which was stopped"}.get(cause.kind, "" if cause.cpu is None else f" on CPU {cause.cpu}")
     return printable(f"{before.get(cause.kind, '')}{cause.name}{after}")

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from vcpe.measure.tracing.stalls import Stall, clipped
 from vcpe.measure.tracing.timeline import Span
-from vcpe.records.trace import CauseKind, Share
+from vcpe.records.trace import CauseKind, DelayShare
 
 NO_EVIDENCE, OVERWRITTEN, CLOCKS = "no evidence", "its events were overwritten", "the error between the clocks"
 _LEAST_SLACK_NS = 50_000
@@ -64,11 +64,11 @@ def waited_for(stalls: Sequence[Stall], sent_ns: int, delay_ns: int, usual_ns: i
         point_ns, released_ns = stall.began_ns, stall.ended_ns
 
 
-def shares_of(spans: Sequence[Span], delay_ns: int, rest: str = NO_EVIDENCE) -> tuple[Share, ...]:
+def shares_of(spans: Sequence[Span], delay_ns: int, rest: str = NO_EVIDENCE) -> tuple[DelayShare, ...]:
     """They add up to the delay, and the largest comes first."""
     sums: Counter[tuple[CauseKind, str, int | None]] = Counter()
     for span in spans:
         sums[span.kind, span.name, span.cpu] += span.ended_ns - span.began_ns
     sums = Counter({cause: ns for cause, ns in sums.items() if ns >= _LEAST_SHARE * delay_ns})
     sums["unknown", rest, None] = delay_ns - sums.total()
-    return tuple(Share(kind=kind, name=name, cpu=cpu, ns=ns) for (kind, name, cpu), ns in sums.most_common() if ns)
+    return tuple(DelayShare(kind=kind, name=name, cpu=cpu, ns=ns) for (kind, name, cpu), ns in sums.most_common() if ns)

@@ -18,7 +18,7 @@ from vcpe.measure.tracing.windows import CLOCK_PORT, Watch, Window
 from vcpe.model import Model
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
-from vcpe.records.trace import SENT_LATE, LateFrame, Share, Slice, Trace
+from vcpe.records.trace import SENT_LATE, DelayShare, LateFrame, Slice, Trace
 from vcpe.resources import resource
 from vcpe.spec.plan import Trial
 
@@ -112,7 +112,7 @@ def explain(window: Window, events: Sequence[Event] | None, unix_lead_ns: int, p
     frame = window.frame
     delay_ns, error_ns = frame.delay_ns, frame.clock_error_ns
     if frame.is_held:
-        return frame.model_copy(update={"shares": (Share(kind="tester", name=SENT_LATE, ns=delay_ns),)})
+        return frame.model_copy(update={"shares": (DelayShare(kind="tester", name=SENT_LATE, ns=delay_ns),)})
     if events is None:
         return frame.model_copy(update={"shares": blame.shares_of([], delay_ns, blame.OVERWRITTEN)})
     began_ns, ended_ns, sent_ns = (ns - unix_lead_ns for ns in (*window.span_ns, window.sent_ns))
