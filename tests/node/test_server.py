@@ -7,9 +7,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import yaml
 
 import vcpe
-from support.lab import BIN, VCPE, run, running_tester, summary, wait_for
+from support.lab import BIN, VCPE, run, running_tester, succeed, summary, wait_for
 from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
@@ -115,17 +116,22 @@ def test_tuned_is_applied_with_one_reboot_and_passes_its_audit(server):
 def three_audits(server, folder):
     """As found: of the live host, of our snapshot and of its sosreport."""
     before = server.shell(FILES)
-    assert command(server, "snapshot", "-o", folder / "ours").returncode == 0
+    # Without the tester, which is this machine.
+    hosts = yaml.safe_load(server.inventory().read_text())
+    del hosts["all"]["children"]["tester"]
+    (folder / "alone.yml").write_text(yaml.safe_dump(hosts))
+    saved = succeed(*IN_RACK, VCPE, "snapshot", "-i", folder / "alone.yml", "-o", folder / "ours", timeout=600)
+    assert saved.split() == [str(folder / "ours/server.snapshot.json")]
     assert server.shell(FILES) == before
-    plugins = "host,release,kernel,hardware,processor,numa,memory,process,tuned,openvswitch"
+    plugins = "host,release,kernel,hardware,processor,numa,memory,process,openvswitch"
     server.shell(
         f"rm -f /var/tmp/sosreport-*; OVS_RUNDIR=/run/vcpe/switch sos report --batch --tmp-dir=/var/tmp -z gzip "
-        f"--only-plugins={plugins} -k process.lsof=off --skip-commands='modinfo*,*ofctl*,journalctl*' >/dev/null",
+        f"--only-plugins={plugins} -k process.lsof=off --skip-commands='modinfo*,*ofctl*,journalctl*' >&2",
         timeout=900,
     )
     (folder / "sos.tgz").write_bytes(base64.b64decode(server.shell("base64 /var/tmp/sosreport-*.tar.gz")))
-    saved = (audited(run(VCPE, "audit", "--json", folder / name), "server") for name in ("ours", "sos.tgz"))
-    codes, rules, found = zip(audit(server, lab_profile="as-found"), *saved, strict=True)
+    stored = (audited(run(VCPE, "audit", "--json", folder / name), "server") for name in ("ours", "sos.tgz"))
+    codes, rules, found = zip(audit(server, lab_profile="as-found"), *stored, strict=True)
     assert codes == (0, 0, 0)
     assert found[0]["intent"] == found[1]["intent"] == found[2]["intent"]
     known = [{name for name, rule in each.items() if rule["state"] != "unknown"} for each in rules]
@@ -172,12 +178,19 @@ def test_frames_cross_the_vfio_ports(server, tmp_path):
 def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_is_on_another_host(server, tmp_path):
     irq = server.shell(MANAGEMENT_IRQ)
     name, before = server.shell(f"cat /sys/kernel/irq/{irq}/actions /proc/irq/{irq}/smp_affinity_list").split()
-    campaign = campaign_file(tmp_path, profiles="tuned", trace=True, **SLOW | {"duration": "9 s"})
-    files = {"campaign_file": str(campaign), "campaign_output": str(tmp_path / "run"), "audit_ignore_failure": True}
-    server.shell(f"echo 2 >/proc/irq/{irq}/smp_affinity_list")
+    campaign = campaign_file(tmp_path, profiles="tuned", trace=True, **SLOW | {"duration": "15 s"})
+    files = {"campaign_file": str(campaign), "campaign_output": str(tmp_path / "run")}
+
+    def plant():
+        """Only now, since tuning moves the interrupt away."""
+        wait_for(lambda: running_tester(15), 600)
+        server.shell(f"echo 2 >/proc/irq/{irq}/smp_affinity_list")
+        succeed(*IN_RACK, sys.executable, "-c", FLOOD)
+
     with ThreadPoolExecutor(1) as planter:
-        planter.submit(lambda: wait_for(lambda: running_tester(9), 600) and run(*IN_RACK, sys.executable, "-c", FLOOD))
+        planted = planter.submit(plant)
         play(server, "campaign", "-e", json.dumps(files), **TUNED)
+        planted.result()
     server.shell(f"echo {before} >/proc/irq/{irq}/smp_affinity_list")
 
     first, *_ = summary(tmp_path / "run")["causes"]

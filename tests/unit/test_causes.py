@@ -57,8 +57,8 @@ def tick(us, due, cpu=1, task=SWITCH):
     ]
 
 
-def charged(us, ran_us):
-    return event(us, 1, "sched_stat_runtime", SWITCH, pid=SWITCH, comm="pmd-c01", runtime=1000 * ran_us)
+def charged(us, ran_us, cpu=1, by=SWITCH):
+    return event(us, cpu, "sched_stat_runtime", by, pid=SWITCH, comm="pmd-c01", runtime=1000 * ran_us)
 
 
 def late(events, error_us=0, **path):
@@ -126,6 +126,8 @@ def test_a_stall_that_the_frame_waited_for_gets_its_time(events, expected):
         interrupt(0, 3980, cpu=0, task=BACKUP),
         [switch(-500, 2, ROUTER, BACKUP, ASLEEP), wake(3979, ROUTER, 2), switch(3980, 2, BACKUP, ROUTER)],
         [*tick(3980, due=3979), charged(-100, 4000), charged(3981, 4081)],
+        [charged(-100, 4000), charged(3800, 3900, 7, BACKUP), charged(3990, 190)],  # another CPU charged it
+        [charged(-900_000, 4000), charged(3990, 190)],  # as one may have before the window
     ],
 )
 def test_a_bystander_gets_none(events):

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 INSTANCE = Path("/sys/kernel/tracing/instances/vcpe")
-_KERNEL_KB, _KERNEL_KB_A_CPU, _OTHER_CPUS_KB = 128 << 10, 64 << 10, 256
+_KERNEL_KB, _KERNEL_KB_A_CPU, _OTHER_CPUS_KB = 128 << 10, 64 << 10, 1024
 _KEPT_BYTES, _WINDOW_BYTES = 256 << 20, 8 << 20
 _PAGES_AT_ONCE, _PAUSE_S = 8, 0.0001  # so that it holds no CPU for long
 _FOLLOWS_LOSS, _LENGTH = 1 << 31, (1 << 30) - 1
@@ -68,7 +68,8 @@ def begin(cpus: list[int], virtual: bool) -> tuple[list[int], dict[str, str]]:
     vectors = [f"irq_vectors/{it.name}" for it in INSTANCE.glob("events/irq_vectors/*_e[nx][ti][rt]*")]
     formats = {}
     for event in (*_SCHEDULER, *_INTERRUPTS, *vectors, *_OF_STEAL * virtual):
-        if cpus != every:
+        # One CPU may charge the task of another.
+        if cpus != every and not event.endswith("runtime"):
             _write(f"events/{event}/filter", _among("target_cpu" if event.endswith("wakeup") else "CPU", cpus))
         _write(f"events/{event}/enable", 1)
         formats[event] = (INSTANCE / f"events/{event}/format").read_text().partition("print fmt")[0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from vcpe.measure.tracing.pages import Event
-from vcpe.measure.tracing.timeline import IDLE, RECEIVING, Span, cpu_spans, task_names
+from vcpe.measure.tracing.timeline import IDLE, RECEIVING, Charges, Span, cpu_spans, task_names
 
 TESTER = "vcpe-tester"
 _OF_GUESTS = re.compile(r"CPU \d+/(KVM|TCG)|vhost-\d+|qemu-system.*")
@@ -62,7 +62,8 @@ class Scene:
             if (path.has_guests and _OF_GUESTS.fullmatch(name)) or (path.in_kernel and name.startswith("ksoftirqd/"))
         }
         by_cpu = {cpu: [it for it in self._events if it.cpu == cpu] for cpu in sorted(path.cpus)}
-        self.spans = {cpu: cpu_spans(own, self._names, ended_ns) for cpu, own in by_cpu.items() if own}
+        charges = Charges(self._events, began_ns, ended_ns)
+        self.spans = {cpu: cpu_spans(own, self._names, charges, ended_ns) for cpu, own in by_cpu.items() if own}
 
     def stalls(self) -> list[Stall]:
         return [stall for stall in (*self._off_cpu(), *self._on_cpu()) if stall.pieces]

@@ -111,25 +111,44 @@ def _overdue(events: Sequence[Event], gaps: Sequence[Span]) -> dict[int, int]:
     return found
 
 
-def _uncharged(events: Sequence[Event], gaps: Sequence[Span]) -> dict[int, int]:
-    """By gap: the time that the scheduler did not charge to the task that ran. It leaves steal out of that."""
+class Charges:
+    """The run time that the scheduler gave each task, on whichever CPU it worked that out. It leaves steal out."""
+
+    def __init__(self, events: Sequence[Event], began_ns: int, ended_ns: int) -> None:
+        """The events are in their order, and none between those two times is missing."""
+        self._whole = range(began_ns, ended_ns + 1)
+        self._sums: dict[int, list[tuple[int, int]]] = {}
+        for event in (it for it in events if it.name == "sched_stat_runtime"):
+            sums = self._sums.setdefault(event.fields["pid"], [(began_ns - 1, 0)])
+            sums += [(event.ns, sums[-1][1] + event.fields["runtime"])] * (event.ns in self._whole)
+
+    def between(self, tid: int, began_ns: int, ended_ns: int) -> int | None:
+        if began_ns not in self._whole or ended_ns not in self._whole:
+            return None
+        sums = self._sums[tid]
+        before, after = (sums[bisect.bisect(sums, ns, key=lambda it: it[0]) - 1][1] for ns in (began_ns, ended_ns))
+        return after - before
+
+
+def _uncharged(events: Sequence[Event], gaps: Sequence[Span], charges: Charges) -> dict[int, int]:
+    """By gap: the time for which a task held the CPU and was not charged."""
     found, since = {}, None
     for at, event in enumerate(events):
-        is_charge = event.name == "sched_stat_runtime" and event.fields["pid"] == event.fields["common_pid"]
-        if is_charge and since is not None:
+        tid = event.fields["common_pid"]
+        is_charge = event.name == "sched_stat_runtime" and event.fields["pid"] == tid
+        if is_charge and since is not None and (ran_ns := charges.between(tid, events[since].ns, event.ns)) is not None:
             longest = max(range(since, at), key=lambda it: _length(gaps[it]))
             # Some kernels leave interrupts out too.
             interrupts = sum(_length(gaps[it]) for it in range(since, at) if gaps[it].kind != "task" and it != longest)
-            missing_ns = event.ns - events[since].ns - event.fields["runtime"] - interrupts
-            found[longest] = min(missing_ns, _length(gaps[longest]))
+            found[longest] = min(event.ns - events[since].ns - ran_ns - interrupts, _length(gaps[longest]))
         since = at if is_charge or event.name == "sched_switch" else since
     return found
 
 
-def cpu_spans(events: Sequence[Event], names: Mapping[int, str], ended_ns: int) -> list[Span]:
+def cpu_spans(events: Sequence[Event], names: Mapping[int, str], charges: Charges, ended_ns: int) -> list[Span]:
     """Of one CPU's events, in their order."""
     gaps = list(_gaps(events, names, ended_ns))
-    overdue, uncharged, spans = _overdue(events, gaps), _uncharged(events, gaps), []
+    overdue, uncharged, spans = _overdue(events, gaps), _uncharged(events, gaps, charges), []
     for at, gap in enumerate(gaps):
         if (stolen_ns := max(overdue.get(at, 0), uncharged.get(at, 0))) < _SHORTEST_STEAL_NS:
             spans.append(gap)
