@@ -3,16 +3,19 @@
 import gzip
 import json
 import random
+import shutil
 import tarfile
 
 import pytest
 
+from support import ROOT
 from support import sosreports as sos
 from support.cli import call, output
 from vcpe.audit.snapshots import archive
 from vcpe.audit.snapshots.reading import audit_snapshot
 from vcpe.errors import InputError
 
+OURS = ROOT / "tests/fixtures/snapshots"
 FAULTY = sos.edited((sos.QUEUES, "40 %", "70 %"))
 
 
@@ -122,3 +125,10 @@ def test_a_damaged_file_gives_an_audit_or_a_refusal(tmp_path):
             except InputError:
                 outcomes.add("refused")
     assert outcomes == {1, "refused"}
+
+
+def test_a_stored_snapshot_of_ours_opens_as_a_file_a_folder_and_an_archive(tmp_path):
+    packed = shutil.make_archive(tmp_path / "ours", "gztar", OURS.parent, OURS.name)
+    (first,), *others = (audit_snapshot(it) for it in (OURS / "server.snapshot.json", OURS, tmp_path / packed))
+    assert (first.node, first.datapath, first.intent.isolated_cpus) == ("server", "dpdk", (2, 3, 4, 5))
+    assert others == [[first]] * 2
