@@ -7,7 +7,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile -
 # Faster than pip's. Where Python may not write bytecode later, each of Ansible's workers would compile it again.
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/(tests?|ansible_test)/' .venv/lib src/vcpe || true
 
-.PHONY: run test test-all test-checks test-core test-lab test-slow test-node test-openstack test-rack bench lint unit venv lock clean
+.PHONY: run test test-all test-checks test-core test-lab test-slow test-node test-openstack test-rack bench lint unit docs venv lock clean
 
 run: venv ## Run a campaign; ARGS are passed to `vcpe run`
 	@$(BIN)/vcpe run $(ARGS)
@@ -56,6 +56,9 @@ bench: venv ## The tester and the router against their peers, or those that ARGS
 unit: .venv/dev.stamp ## The tests that need neither root nor Debian's packages
 	$(BIN)/pytest tests/unit $(ARGS)
 
+docs: venv ## Rewrite the manual's reference tables from the code
+	$(BIN)/python scripts/reference.py
+
 lint: .venv/dev.stamp
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -70,6 +73,7 @@ $(BIN)/pip:
 	scripts/create-venv "$(PYTHON)" .venv
 
 .venv/run.stamp: requirements/run.lock pyproject.toml | $(BIN)/pip
+	@echo "Installing vcpe, Ansible and their Python packages into .venv. This takes about a minute."
 	$(INSTALL) --require-hashes -r $<
 	$(INSTALL) --no-build-isolation --editable .
 	@$(COMPILE)

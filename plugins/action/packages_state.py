@@ -4,6 +4,7 @@ from ansible_collections.vcpe.lab.plugins.plugin_utils.action import CheckModeAc
 from vcpe.errors import InputError
 from vcpe.host import boot_links
 from vcpe.host.shell import words
+from vcpe.text import listed
 
 
 class ActionModule(CheckModeAction):
@@ -16,9 +17,12 @@ class ActionModule(CheckModeAction):
             raise InputError(f"{self.host.name}: has no dpkg, and these are Debian's packages. Use a host with Debian.")
         lines = found.stdout.splitlines()
         missing = [choice[0] for choice in choices if not any(f"installed {name}" in lines for name in choice)]
-        return {
+        outcome: Outcome = {
             "changed": self.check_mode and bool(missing),
             "diff": {"prepared": f"install {', '.join(missing)}"} if missing else {},
             "missing": missing,
             "boot_links": boot_links.list_links(self.host) if missing else [],
         }
+        if missing and not self.check_mode:
+            outcome["notice"] = f"{self.host.name}: installing {listed(missing)}. This takes a few minutes, once."
+        return outcome

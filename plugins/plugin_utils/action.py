@@ -15,7 +15,8 @@ from vcpe.errors import InputError, VcpeError
 from vcpe.host.shell import Host, Result
 from vcpe.lifetime import end_with_parent, require_linux
 from vcpe.precheck.capabilities import NEEDS_ROOT
-from vcpe.spec.inventory import NAMES, Variables
+from vcpe.spec.inventory import Variables
+from vcpe.spec.variables import NAMES
 
 Outcome = dict[str, Any]
 require_linux()

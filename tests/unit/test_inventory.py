@@ -16,7 +16,7 @@ from vcpe.node.machine import describe_server
 from vcpe.precheck.rack import check_plan
 from vcpe.precheck.server import check_speeds
 from vcpe.resources import resource
-from vcpe.spec.inventory import NAMES, Variables, meant_name, read_inventory
+from vcpe.spec.inventory import Variables, meant_name, read_inventory
 from vcpe.spec.inventory_files import read_settings
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
@@ -83,12 +83,11 @@ def test_a_near_miss_is_known(name, meant):
     assert meant_name(name) == meant
 
 
-def test_neither_the_roles_names_nor_unrelated_ones_are_near_misses_and_each_of_ours_is_documented():
+def test_neither_the_roles_names_nor_unrelated_ones_are_near_misses():
     roles = " ".join(path.read_text() for path in resource("roles").rglob("*.yml"))
     ours = set(re.findall(r"\b_*(?:lab|campaign|report|audit|preflight)_\w+", roles))
     others = ["lab_name", "lab_owner", "lab_location", "lab_rack", "lab_router_ip", "lab_cloud_user", "profle"]
     assert ({"campaign_file", "lab_host"} <= ours, set(map(meant_name, [*ours, *others]))) == (True, {None})
-    assert set(re.findall(r"(?m)^\| `(\w+)`", resource("docs/variables.md").read_text())) == set(NAMES)
 
 
 @pytest.mark.parametrize(

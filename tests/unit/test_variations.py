@@ -2,7 +2,6 @@ import itertools
 
 import pytest
 
-from support import ROOT
 from support.hosts import host_vars
 from support.samples import campaign_file, steady, stored_run
 from vcpe.analysis.summary import summarise
@@ -38,11 +37,6 @@ def test_what_a_knob_needs_follows_from_its_field():
     assert KNOBS.keys() - BOOT_KNOBS == {"datapath", "router", "pinning", "fixed_frequency", *SWITCH_KNOBS}
     local = [name for name, knob in KNOBS.items() if knob.local]
     assert local == ["datapath", "router", "pinning", "hugepages", *SWITCH_KNOBS]
-
-
-def test_the_manual_has_every_knob():
-    page = (ROOT / "docs/campaigns.md").read_text()
-    assert [knob for knob in KNOBS if f"| `{knob}` |" not in page] == []
 
 
 def test_grouping_reboots_once_for_each_knob_that_needs_it(tmp_path):

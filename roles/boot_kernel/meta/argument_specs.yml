@@ -7,11 +7,16 @@ argument_specs:
         type: list
         elements: str
         default: []
-        description: Boot parameters to add to the host's own, one word each.
+        description: >-
+          Parameters that follow those of /etc/default/grub. Each is one word of ASCII, with no quote or backslash,
+          and reaches the kernel as written.
       boot_kernel_realtime:
         type: bool
-        description: Whether to boot the real-time kernel or the stock one. Unset, the entry keeps the kind that runs.
+        description: >-
+          With true, install Debian's real-time kernel and boot the newest one. With false, boot the newest stock
+          kernel. Default: the kind that runs.
       boot_kernel_reboot_ok:
         type: bool
         default: false
-        description: Reboot if the running kernel differs. Otherwise the role sets boot_kernel_reboot_required.
+        description: >-
+          Reboot if the running kernel or its parameters differ, and check how the host came back.

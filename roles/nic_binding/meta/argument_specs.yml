@@ -7,4 +7,6 @@ argument_specs:
         type: list
         elements: str
         default: []
-        description: Network cards, by interface name or PCI address. One that the host needs is refused.
+        description: >-
+          All the cards that DPDK is to have, by interface name or by PCI address in quotes. A name still works once
+          its card is bound.

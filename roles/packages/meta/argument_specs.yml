@@ -7,4 +7,5 @@ argument_specs:
         type: list
         elements: str
         default: []
-        description: The packages to install.
+        description: >-
+          The packages to install. With "this | that", either will do, and the first is the one to install.

@@ -55,7 +55,10 @@ def _show(audits: list[Audit], as_json: bool) -> None:
 def audit(
     snapshot: Annotated[
         Path | None,
-        typer.Argument(help='A sosreport, a sysinfo.tgz, or what "vcpe snapshot" saved: an archive or a folder.'),
+        typer.Argument(
+            metavar="[SNAPSHOT]",
+            help='A sosreport, a sysinfo.tgz, or what "vcpe snapshot" saved: an archive or a folder.',
+        ),
     ] = None,
     inventory: Annotated[str | None, INVENTORY] = None,
     as_json: AsJson = False,

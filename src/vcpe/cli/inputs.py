@@ -27,16 +27,22 @@ from vcpe.store.inputs import open_campaign
 from vcpe.text import listed
 
 CampaignName = Annotated[str, typer.Argument(metavar="CAMPAIGN", help="A shipped name, a file, or a run folder.")]
-CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Set these yourself, as in 2-5,18.")]
+CpuList = Annotated[str | None, typer.Option(metavar="CPUS", help="Choose these CPUs yourself, as in 2-5,18.")]
 
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if it does not exist.")],
     inventory: Annotated[
-        str, typer.Option("-i", "--inventory", help="To start from: local, local-vms, local-openstack or example-lab.")
+        str,
+        typer.Option(
+            "-i",
+            "--inventory",
+            metavar="INVENTORY",
+            help="The one to start from: local, local-vms, local-openstack or example-lab.",
+        ),
     ] = "local",
     campaign: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The shipped one to start from. Default: the inventory's.")
+        str | None, typer.Option(metavar="NAME", help="The shipped campaign to start from. Default: the inventory's.")
     ] = None,
 ) -> None:
     """Write an inventory and a campaign to edit, and an ansible.cfg for them."""
@@ -54,7 +60,13 @@ def schema() -> None:
 def plan(
     campaign_name: CampaignName,
     inventory: Annotated[
-        str | None, typer.Option("-i", "--inventory", help="Check it, fit an ablation to it, and count its reboots.")
+        str | None,
+        typer.Option(
+            "-i",
+            "--inventory",
+            metavar="INVENTORY",
+            help="Check this inventory, fit an ablation to it, and count its reboots.",
+        ),
     ] = None,
     as_json: AsJson = False,
     ask_vault: AskVault = False,
@@ -91,13 +103,15 @@ def _on_rack(inventory: Inventory, blocks: list[Block]) -> dict[str, int]:
 def cpu_plan(
     file: Annotated[str, typer.Argument(metavar="LSCPU_FILE", help="From lscpu -p, -e or -e -J; - for stdin.")],
     nic_node: Annotated[int | None, typer.Option(min=0, metavar="N", help="The NICs' NUMA node.")] = None,
-    routers: Annotated[int | None, typer.Option(min=0, metavar="N", help="Default: 2, or 1 if 2 do not fit.")] = None,
+    routers: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="The VNFs to plan for. Default: 2, or 1 if 2 do not fit.")
+    ] = None,
     housekeeping: CpuList = None,
     pmd: CpuList = None,
     vnf: CpuList = None,
     isolated: CpuList = None,
     campaign: Annotated[str | None, typer.Option(metavar="NAME", help="Also seat this campaign's VNFs.")] = None,
-    guests: Annotated[bool, typer.Option("--guests", help="They are guests, and not processes.")] = False,
+    guests: Annotated[bool, typer.Option("--guests", help="The VNFs are guests, and not processes.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Choose a server's housekeeping, PMD and router CPUs and its hugepages, as the roles do."""
@@ -121,7 +135,8 @@ def cpu_plan(
 def analyze(
     file: Annotated[Path, typer.Argument(metavar="CAPTURE", help="A pcap or pcapng file, which may be gzipped.")],
     clock_rate: Annotated[
-        int | None, typer.Option(min=1, metavar="HZ", help="Of dynamic payload types. Default: estimated.")
+        int | None,
+        typer.Option(min=1, metavar="HZ", help="The clock of dynamic payload types. Default: the SDP's, or estimated."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -38,7 +38,7 @@ def _print_version(wanted: bool) -> None:
 def options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    """Measure what tuning a compute node buys a virtual CPE in latency and jitter."""
+    """Measure whether a virtual CPE meets its SLA on a node, at what cost, and why a frame was late."""
 
 
 for command in (

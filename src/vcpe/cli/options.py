@@ -5,7 +5,12 @@ from typing import Annotated
 
 import typer
 
-INVENTORY = typer.Option("-i", "--inventory", help="local, local-vms, local-openstack, or an Ansible inventory.")
+INVENTORY = typer.Option(
+    "-i",
+    "--inventory",
+    metavar="INVENTORY",
+    help="The hosts: local, local-vms, local-openstack, or an Ansible inventory.",
+)
 InventoryName = Annotated[str, INVENTORY]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN_DIR", help="A run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -102,7 +102,9 @@ def _data_output() -> TextIO:
 
 def export(
     folder: RunsFolder,
-    kind: Annotated[ExportFormat, typer.Option("--format", case_sensitive=False)] = ExportFormat.CSV,
+    kind: Annotated[
+        ExportFormat, typer.Option("--format", metavar="FORMAT", case_sensitive=False, help="Print csv or openmetrics.")
+    ] = ExportFormat.CSV,
 ) -> None:
     """Print every figure of every run in a folder, one to a row."""
     from vcpe.report import tidy

@@ -88,7 +88,7 @@ def run(
     inventory: InventoryName = "local",
     output: Annotated[
         Path | None,
-        typer.Option("-o", "--output", metavar="RUN_DIR", help="Default: a new one in reports/runs."),
+        typer.Option("-o", "--output", metavar="RUN_DIR", help="The run folder. Default: a new one in reports/runs."),
     ] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Run the trials that RUN_DIR lacks, of its own campaign.")
@@ -128,10 +128,11 @@ def nightly(
     name: Annotated[str, typer.Argument(metavar="[CAMPAIGN]", help=f"{_CAMPAIGN} Default: nightly.")] = "nightly",
     inventory: InventoryName = "local",
     folder: Annotated[
-        Path | None, typer.Option("--history", metavar="DIR", help="Default: ~/.local/state/vcpe/history.")
+        Path | None,
+        typer.Option("--history", metavar="DIR", help="The history's folder. Default: ~/.local/state/vcpe/history."),
     ] = None,
-    keep_days: Annotated[int, typer.Option(min=1, max=36500, metavar="N", help="Older nights are removed.")] = 400,
-    min_free_mb: Annotated[int, typer.Option(min=0, metavar="N", help="With less space, nothing runs.")] = 1000,
+    keep_days: Annotated[int, typer.Option(min=1, max=36500, metavar="N", help="Remove nights that are older.")] = 400,
+    min_free_mb: Annotated[int, typer.Option(min=0, metavar="N", help="Run nothing with less disk space.")] = 1000,
     label: Label = None,
     strict: Strict = False,
     verbose: Verbose = False,

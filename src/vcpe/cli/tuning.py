@@ -29,7 +29,10 @@ def tune(
     ] = None,
     inventory: InventoryName = "local",
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Default: a new one in reports/searches.")
+        Path | None,
+        typer.Option(
+            "-o", "--output", metavar="DIR", help="The search's folder. Default: a new one in reports/searches."
+        ),
     ] = None,
     budget: Annotated[str, typer.Option(metavar="TIME", help="The longest that it may take, such as 2h.")] = "",
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the search in DIR.")] = False,

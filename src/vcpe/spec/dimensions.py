@@ -45,7 +45,7 @@ class Levels(Model):
         Dimension(
             "neighbours",
             values.words(*get_args(Neighbour)),
-            "Load on the node; a cell for each.",
+            "Other load on the node. Each makes a cell.",
             factor="neighbour",
             stored="neighbours",
             off="none",
@@ -56,7 +56,7 @@ class Levels(Model):
         Dimension(
             "sampling",
             Form(any_of(values.TIME.schema, values.BOOLEAN.schema), _period_s),
-            "The period at which the node's activity is read.",
+            "The period at which the node's counters are read. A list makes a cell of each. Default: off.",
             factor="sampling",
             stored="sampling_s",
             name=lambda period_s: f"{period_s:g} s" if period_s else "off",
@@ -70,7 +70,7 @@ class Levels(Model):
         Dimension(
             "trace",
             values.BOOLEAN,
-            "Whether to trace the node, and find why each of the worst frames was late.",
+            "Trace the node, and find why the worst frames were late. A list makes a cell of each. Default: false.",
             factor="trace",
             stored="trace",
             name=lambda is_on: "on" if is_on else "off",

@@ -96,15 +96,34 @@ _LINE_RATE = Form(values.RATE.schema, _line_rate)
 _FLOWS, _RULES = values.integer(1, 1_048_576), values.integer(1, 10_000)
 SWEPT = {"flows": _FLOWS, "rules": _RULES, "rate": values.RATE}
 _TABLE = {
-    "flows": Option(sweepable(_FLOWS), "The most that it tracks.", "65536"),
-    "expiry": Option(Form(values.TIME.schema, _idle_s), "How long a flow may be idle.", "2 min", "idle_s"),
+    "flows": Option(
+        sweepable(_FLOWS),
+        "The size of the flow table. When it is full, a new flow's frames are dropped and counted.",
+        "65536",
+    ),
+    "expiry": Option(
+        Form(values.TIME.schema, _idle_s),
+        "How long a flow may be idle, from 10 s to 24 h. An established TCP connection has 7,440 s.",
+        "2 min",
+        "idle_s",
+    ),
 }
-_RULE_COUNT = Option(sweepable(_RULES), "Those ahead of the one that matches.", "100")
+_RULE_COUNT = Option(
+    sweepable(_RULES), "The rules that deny a destination, ahead of the one that lets a flow open.", "100"
+)
 _SHAPING = {
-    "rate": Option(sweepable(_LINE_RATE), "For each direction, in bits at layer 1."),
-    "upstream": Option(_LINE_RATE, "That direction's own rate."),
-    "downstream": Option(_LINE_RATE, "That direction's own rate."),
-    "queue": Option(values.power_of_two(16, 4096), "Frames, for EF and for the rest.", "64", "queue_frames"),
+    "rate": Option(
+        sweepable(_LINE_RATE),
+        "The rate of each direction in bits at layer 1, from 1 Mbps to 10 Gbps. Each direction needs this or its own.",
+    ),
+    "upstream": Option(_LINE_RATE, "The rate from the LAN to the WAN. Default: rate."),
+    "downstream": Option(_LINE_RATE, "The rate from the WAN to the LAN. Default: rate."),
+    "queue": Option(
+        values.power_of_two(16, 4096),
+        "The frames in EF's queue, and in the other one: a power of two.",
+        "64",
+        "queue_frames",
+    ),
 }
 _SETTINGS = {
     "firewall": Option(section({"rules": _RULE_COUNT, **_TABLE}).then(lambda keys: keys.build(Firewall)), "Stateful."),

@@ -116,11 +116,6 @@ class HostVars(Model):
         return inventory_topology(given)
 
 
-_FIELDS = list(HostVars.model_fields)
-# What follows "lab_" in each variable that a user may set. The last two are the controller's.
-SETTINGS = (*_FIELDS[_FIELDS.index("local") :], "address", "public_address")
-
-
 def for_tester(profile: Profile, dpdk: bool) -> Profile:
     """Its back end decides who drives the ports. The tester is pinned whatever its host's profile."""
     ports = {"datapath": "dpdk" if dpdk else "kernel", "hugepages": dpdk, "iommu": dpdk}

@@ -10,17 +10,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from vcpe.errors import InputError
 from vcpe.model import Model
-from vcpe.spec.host_vars import SETTINGS, BadVariable, HostVars, read_host_vars
+from vcpe.spec.host_vars import BadVariable, HostVars, read_host_vars
 from vcpe.spec.inventory_files import Setting, refuse_doubles, setting_of
+from vcpe.spec.variables import NAMES, SWITCHES, TEXTS
 
 _GROUPS = ("compute", "tester", "controller", "containers")
-_SWITCHES = ("campaign_resume", "report_strict", "audit_ignore_failure", "preflight_any_distribution")
-_TEXTS = (
-    *(f"campaign_{name}" for name in ("file", "output", "accepted", "label", "budget")),
-    "report_folder",
-    "snapshot_output",
-)
-NAMES = (*(f"lab_{name}" for name in SETTINGS), *_SWITCHES, *_TEXTS)
 
 
 class Inventory(Model):
@@ -94,8 +88,8 @@ def _controller(name: str, variables: Variables) -> dict[str, str]:
 
 
 def _host_vars(host: str, variables: Variables, groups: Mapping[str, Sequence[str]], controller: object) -> HostVars:
-    given = _read(host, variables, (name for name in NAMES if name not in _TEXTS))
-    for name in (name for name in _SWITCHES if name in given):
+    given = _read(host, variables, (name for name in NAMES if name not in TEXTS))
+    for name in (name for name in SWITCHES if name in given):
         try:
             TypeAdapter(bool).validate_python(given[name])
         except ValidationError:

@@ -94,28 +94,40 @@ def _through_wan(keys: Section) -> Campaign:
 
 
 _COMMON = {
-    "name": Option(values.NAME, "Default: the file's name."),
+    "name": Option(values.NAME, "The run's name, of up to 80 characters. Default: the file's name."),
     "duration": Option(values.TIME, "The measured window of a trial.", field="duration_s", required=True),
-    "warmup": Option(values.TIME, "Traffic before the window.", "1 s", "warmup_s"),
-    "drain": Option(values.DRAIN, "The longest wait for missing frames.", "2 s", "drain_s"),
-    "repetitions": Option(values.integer(1, TRIALS_MAX), "Rounds. An interval needs three.", "3"),
-    "max_repetitions": Option(values.integer(1, TRIALS_MAX), "Rounds at most, for cells whose gates are undecided."),
+    "warmup": Option(values.TIME, "How long traffic flows before the window, while caches fill.", "1 s", "warmup_s"),
+    "drain": Option(values.DRAIN, "The longest wait for missing frames after the window.", "2 s", "drain_s"),
+    "repetitions": Option(
+        values.integer(1, TRIALS_MAX), "The number of rounds. A confidence interval needs three.", "3"
+    ),
+    "max_repetitions": Option(
+        values.integer(1, TRIALS_MAX),
+        "The most rounds that a cell gets while its gates are undecided. Default: repetitions.",
+    ),
     "quiet_wait": Option(
         values.TIME, "How long a local run may wait, and repeat, while the machine is busy.", "2 min", "quiet_wait_s"
     ),
     "seed": Option(values.integer(0, 2**53), "Sets the order of trials.", "1"),
-    "gates": Option(GATES, "Limits that fail a run."),
+    "gates": Option(GATES, "Your SLA, as limits that fail a run."),
 }
-_COMPARED = "What is compared. The first is the reference."
+_COMPARED = "What is compared: baseline, tuned, as-found, or your own. The first is the reference."
 THROUGH_CHAINS = section(
     {
         "profiles": Option(PROFILES, _COMPARED, required=True),
-        "topologies": Option(named(TOPOLOGY), "single, chain, chain-N, or a name with its functions.", required=True),
+        "topologies": Option(
+            named(TOPOLOGY),
+            "The chains: single (one router), chain (two), chain-N (up to 16), or a name with its functions.",
+            required=True,
+        ),
         **traffic.OPTIONS,
         "streams": read_streams.OPTION,
         **_COMMON,
         **{it.key: Option(several(it.form), it.description, field=it.stored) for it in DIMENSIONS.values()},
-        "order": Option(values.words("interleaved", "grouped"), "Grouping saves reboots."),
+        "order": Option(
+            values.words("interleaved", "grouped"),
+            "Grouping profiles saves reboots. Default: interleaved, but grouped in an ablation.",
+        ),
         **variations.OPTIONS,
         "tune": read_space.OPTION,
     }

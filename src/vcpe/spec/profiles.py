@@ -56,9 +56,27 @@ _TIME = values.scalar(values.DELAY.schema, _whole_us)
 class Knobs(Model):
     """Every default means "not tuned", so a stored run that predates a knob still reads true."""
 
-    datapath: Annotated[Datapath, Knob("Open vSwitch's datapath.", cpu_plan=WITH_PMDS, local=True)] = "kernel"
-    router: Annotated[Literal["linux", "dpdk"], Knob("What each VNF is built on.", local=True, cloud=True)] = "linux"
-    pinning: Annotated[bool, Knob("Threads stay on planned CPUs.", cpu_plan=(True,), local=True, cloud=True)] = False
+    datapath: Annotated[
+        Datapath,
+        Knob(
+            "Open vSwitch's datapath: kernel, userspace, dpdk, or afxdp, which is the userspace one with PMDs on "
+            "AF_XDP sockets. Without the kernel's module, userspace stands in for kernel.",
+            cpu_plan=WITH_PMDS,
+            local=True,
+        ),
+    ] = "kernel"
+    router: Annotated[
+        Literal["linux", "dpdk"], Knob("What each VNF is built on: linux or dpdk.", local=True, cloud=True)
+    ] = "linux"
+    pinning: Annotated[
+        bool,
+        Knob(
+            "The switch's forwarding threads, each DPDK VNF and each vCPU stay on a planned CPU.",
+            cpu_plan=(True,),
+            local=True,
+            cloud=True,
+        ),
+    ] = False
     hugepages: Annotated[bool, Knob("DPDK and guests use hugepages.", boot=True, cpu_plan=(True,), local=True)] = False
     realtime_kernel: Annotated[bool, Knob("The node runs PREEMPT_RT.", boot=True)] = False
     isolation: Annotated[bool, Knob("Forwarding CPUs are isolated and tickless.", boot=True, cpu_plan=(True,))] = False
@@ -70,13 +88,35 @@ class Knobs(Model):
     mitigations_off: Annotated[bool, Knob("The kernel's defences against CPU flaws are off.", boot=True)] = False
     security_modules_off: Annotated[bool, Knob("AppArmor and SELinux are off.", boot=True)] = False
     pmd_count: Annotated[
-        int | None, _of_switch("PMD threads. Default: one on each planned CPU.", WITH_PMDS, values.integer(1, 64))
+        int | None,
+        _of_switch(
+            "The number of PMD threads. Default: one on each planned CPU, or 1 in a local lab.",
+            WITH_PMDS,
+            values.integer(1, 64),
+        ),
     ] = None
-    pmd_sleep: Annotated[Microseconds, _of_switch("The longest sleep of an idle PMD.", WITH_PMDS, _TIME, "µs")] = 0
-    tx_flush: Annotated[Microseconds, _of_switch("How long a frame may wait for a batch.", WITH_PMDS, _TIME, "µs")] = 0
-    queue_count: Annotated[int, _of_switch("Receive queues of each card.", ("dpdk",), values.integer(1, 16))] = 1
+    pmd_sleep: Annotated[
+        Microseconds, _of_switch("The longest sleep of an idle PMD, up to 10 ms.", WITH_PMDS, _TIME, "µs")
+    ] = 0
+    tx_flush: Annotated[
+        Microseconds,
+        _of_switch(
+            "How long a frame may wait for a batch to send. A PMD that goes to sleep sends at once.",
+            WITH_PMDS,
+            _TIME,
+            "µs",
+        ),
+    ] = 0
+    queue_count: Annotated[
+        int, _of_switch("The receive queues of each port, but for a vhost-user one.", ("dpdk",), values.integer(1, 16))
+    ] = 1
     queue_size: Annotated[
-        int | None, _of_switch("Frames in each queue of a card.", ("dpdk",), values.power_of_two(64, 4096))
+        int | None,
+        _of_switch(
+            "The frames in each of those queues: a power of two. Default: 2,048 on a card, 512 on a veth.",
+            ("dpdk",),
+            values.power_of_two(64, 4096),
+        ),
     ] = None
     emc: Annotated[bool, _of_switch("The exact-match flow cache is on.", _IN_USERSPACE)] = True
     smc: Annotated[bool, _of_switch("The signature-match flow cache is on.", _IN_USERSPACE)] = False

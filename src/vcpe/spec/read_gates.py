@@ -134,7 +134,7 @@ def _choose(keys: Section, key: str, names: Iterable[str]) -> tuple[str, ...]:
 def _levels(factor: str, spelling: Form) -> Option:
     """A WAN's factor of this name has levels of any text."""
     level = Form(values.ANY_TEXT, lambda node, keys: (_TEXT if keys["campaign"].wan else spelling).read(node, keys))
-    return Option(listed(level), f"The {factor}s that it covers.")
+    return Option(listed(level), f"The levels of {factor} that it covers. Default: all.")
 
 
 def _absolute(node: Node, keys: Section) -> object:
@@ -167,17 +167,30 @@ _METRIC = scalar(
 _PERCENT = values.percent(0, 100).schema
 _AMOUNT = any_of(values.DELAY.schema, _PERCENT, values.RATE.schema, values.RATIO.schema, pattern(f"-{NUMBER}\\S+"))
 _OPTIONS = {
-    "metric": Option(_METRIC, "The figure.", required=True),
-    "max": Option(Form(_AMOUNT, _absolute), "The most that the figure may be, with its unit."),
-    "min": Option(Form(_AMOUNT, _absolute), "The least that the figure may be, with its unit."),
-    "max_ratio": Option(values.RATIO, "A limit on a time's ratio to the reference."),
-    "min_ratio": Option(values.RATIO, "A limit on a rate's or a score's ratio to the reference."),
-    "max_slowdown": Option(Form(_PERCENT, _slowdown), "A limit on how much worse it is than in the accepted run."),
-    "direction": Option(values.words(*DIRECTIONS), "Default: both."),
-    "streams": Option(listed(_TEXT.then(lambda name: name.replace("-", "_"))), "The streams that it covers."),
-    "profiles": Option(listed(_TEXT), "The profiles that it covers."),
-    "topologies": Option(listed(_TOPOLOGY), "The topologies that it covers."),
-    "frames": Option(listed(_FRAME), "The frame profiles that it covers."),
+    "metric": Option(_METRIC, "The name of the metric.", required=True),
+    "max": Option(
+        Form(_AMOUNT, _absolute),
+        "The most that each stream's pooled figure may be: a time in ns, us, ms or s, a share in %, a plain "
+        "score, or a rate.",
+    ),
+    "min": Option(Form(_AMOUNT, _absolute), "The least that it may be, in the same units."),
+    "max_ratio": Option(values.RATIO, "A limit on a time's ratio to the reference profile."),
+    "min_ratio": Option(values.RATIO, "A limit on a rate's or a score's ratio to the reference profile."),
+    "max_slowdown": Option(
+        Form(_PERCENT, _slowdown),
+        "A limit on a time's rise, or a rate's or a score's fall, since the accepted run. Only this catches "
+        "both profiles slowing together.",
+    ),
+    "direction": Option(values.words(*DIRECTIONS), "The direction that it covers. Default: the worse of the two."),
+    "streams": Option(
+        listed(_TEXT.then(lambda name: name.replace("-", "_"))),
+        "The streams that it covers. Default: the worst of all.",
+    ),
+    "profiles": Option(
+        listed(_TEXT), "The profiles that it covers. Default: all, but for an A/A control and an ablation's."
+    ),
+    "topologies": Option(listed(_TOPOLOGY), "The topologies that it covers. Default: all."),
+    "frames": Option(listed(_FRAME), "The frame profiles that it covers. Default: all."),
     # A campaign lists them in the plural, and a report names one in the singular.
     **{key: _levels(factor, form) for factor, (plural, _, form) in _FACTORS.items() for key in (plural, factor)},
 }

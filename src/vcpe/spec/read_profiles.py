@@ -101,7 +101,9 @@ KNOB_OPTIONS = {name: Option(listed(form_of(name)), knob.description) for name, 
 _OWN = section(
     {
         "name": Option(values.NAME, "Its name in the report.", required=True),
-        "base": Option(Form(any_of(_SHIPPED, values.ANY_TEXT), _base), "A shipped profile, or an earlier one here."),
+        "base": Option(
+            Form(any_of(_SHIPPED, values.ANY_TEXT), _base), "A shipped profile, or an earlier one of the file."
+        ),
         **KNOB_OPTIONS,
     }
 )

@@ -77,10 +77,14 @@ _MOST = any_of(values.integer(1, TENANTS_MAX).schema, values.RATE.schema)
 _SPACE = section(
     {
         **KNOB_OPTIONS,
-        "raise": Option(values.words("tenants", "rate"), "Find the most of this that meets the SLA."),
-        "max": Option(Form(_MOST, lambda node, _: node), "The most to try."),
-        "stream": Option(values.NAME, "The one whose rate is raised."),
+        "raise": Option(
+            values.words("tenants", "rate"),
+            "Find the most of this that meets the SLA. Tenants rise from 1, in every topology. A rate rises from "
+            "the campaign's own, with both directions in proportion.",
+        ),
+        "max": Option(Form(_MOST, lambda node, _: node), "The most to try. A rate needs one. Default: 64 tenants."),
+        "stream": Option(values.NAME, "The stream whose rate is raised. Default: the only one."),
         "width": Option(values.share(1, 100), "The step between two rates.", "5 %"),
     }
 )
-OPTION = Option(_SPACE, "What vcpe tune tries, on the first profile.")
+OPTION = Option(_SPACE, "What vcpe tune tries on the first profile. vcpe run ignores it.")

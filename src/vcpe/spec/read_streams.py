@@ -70,7 +70,11 @@ _VERSIONS = {f"{prefix}{version}": version for version in "46" for prefix in (""
 _VERSION = values.scalar(any_of({"enum": [4, 6]}, values.words(*_VERSIONS).schema), values.one_of(_VERSIONS))
 _STREAM = section(
     {
-        "frame": Option(traffic.FRAME, "A size with the FCS, imix, g711, a genome, or a capture.", required=True),
+        "frame": Option(
+            traffic.FRAME,
+            "A frame profile: a size with the FCS, imix, g711, a genome, or a capture's path.",
+            required=True,
+        ),
         **traffic.LOAD,
         "direction": Option(values.words("both", *DIRECTIONS), "Upstream is from the LAN to the WAN.", "both"),
         "ip": Option(_VERSION, "The IP version.", "4"),

@@ -127,9 +127,20 @@ def inventory_topology(given: object) -> Topology:
 _TENANTS = values.integer(1, TENANTS_MAX)
 _OWN = section(
     {
-        "name": Option(values.NAME, "Its name in the report and in gates.", required=True),
-        "functions": Option(listed(FUNCTION), "In series, from the LAN to the WAN.", required=True),
-        "tenants": Option(sweepable(_TENANTS), "Each has that chain to itself, and gets every stream.", "1"),
+        "name": Option(
+            values.NAME,
+            "Its name in the report and in gates: up to 32 letters, digits, dashes and underscores. It cannot be "
+            "wan, or the short form of another chain.",
+            required=True,
+        ),
+        "functions": Option(
+            listed(FUNCTION),
+            "1 to 16 of router, firewall, nat and shaper, in order from the LAN to the WAN.",
+            required=True,
+        ),
+        "tenants": Option(
+            sweepable(_TENANTS), "Each tenant has that chain to itself, and gets every stream. A list is a sweep.", "1"
+        ),
     }
 )
 _CHAIN_N = values.pattern(values.any_case("chain(-|_| )?[0-9]+"), "chain-4")

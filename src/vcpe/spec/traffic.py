@@ -118,29 +118,49 @@ _FRAME_SCHEMA = any_of(
 FRAME = Form(_FRAME_SCHEMA, _frame)
 SWEPT = {"rate": values.RATE, "flows": values.integer(1, FLOWS_MAX)}
 LOAD = {
-    "rate": Option(sweepable(values.RATE), "For each direction: frames a second, bits at layer 1, or voice calls."),
-    "dscp": Option(values.DSCP, "The frames' DSCP."),
-    "flows": Option(sweepable(SWEPT["flows"]), "UDP source ports, used in turn."),
+    "rate": Option(
+        sweepable(values.RATE),
+        "The rate of each direction: frames a second, bits at layer 1, or calls of 50 frames a second. A list"
+        " is a sweep. Only a search or a capture needs none.",
+    ),
+    "dscp": Option(values.DSCP, "The frames' DSCP. Default: 0."),
+    "flows": Option(
+        sweepable(SWEPT["flows"]),
+        "The number of UDP source ports, which are used in turn. A list is a sweep. Default: 1, or one for each call.",
+    ),
     "spacing": Option(
-        values.words(*get_args(Spacing)), "Poisson's random gaps let no periodic stall fall between the frames."
+        values.words(*get_args(Spacing)),
+        "The gaps between frames. With random ones, no periodic stall can fall between the frames. Default: even.",
     ),
 }
-DIRECTION = section({**LOAD, "frame": Option(FRAME, "In place of each trial's frame profile.")})
+DIRECTION = section({**LOAD, "frame": Option(FRAME, "This direction's frame profile, in place of each trial's.")})
 _SEARCH = section(
     {
-        "max": Option(values.RATE, "The highest rate to try.", required=True),
-        "min": Option(values.RATE, "Default: a thousandth of max."),
-        "duration": Option(values.TIME, "Of a step."),
-        "width": Option(values.share(0.1, 50), "The precision.", "1 %"),
+        "max": Option(values.RATE, "The highest rate to try, in each direction.", required=True),
+        "min": Option(values.RATE, "The lowest rate to try. Default: a thousandth of max."),
+        "duration": Option(
+            values.TIME, "The length of a step. Default: 10 s, or the campaign's duration if that is shorter."
+        ),
+        "width": Option(values.share(0.1, 50), "The precision of the result.", "1 %"),
         "trials": Option(values.integer(1, 9), "A rate must pass in most of this many steps.", "3"),
         "loads": Option(several(values.share(1, 100)), "Shares of the NDR at which latency is then measured."),
     }
 )
 OPTIONS = {
-    "frames": Option(named(FRAME), "Sizes with the FCS, imix, g711, RFC 6985 genomes, or captures."),
+    "frames": Option(
+        named(FRAME),
+        "The frame profiles: a size from 64 to 1518 bytes with the FCS, imix, an RFC 6985 genome such as "
+        "aaafg, g711 (218 bytes, for 20 ms of speech), or a capture's path. A campaign needs this or streams.",
+    ),
     **LOAD,
-    "upstream": Option(DIRECTION, "From the LAN to the WAN."),
-    "downstream": Option(DIRECTION, "From the WAN to the LAN."),
+    "upstream": Option(
+        DIRECTION, "Its own rate, frame, flows, dscp or spacing for the direction from the LAN to the WAN."
+    ),
+    "downstream": Option(
+        DIRECTION, "Its own rate, frame, flows, dscp or spacing for the direction from the WAN to the LAN."
+    ),
     "search": Option(Form(_SEARCH.schema, _search), "Find NDR and PDR, in place of a rate."),
-    "interval": Option(values.TIME, "A soak is judged in parts of this length."),
+    "interval": Option(
+        values.TIME, "A soak is judged in parts of this length. Default: 1 min, in a trial of over 10 min."
+    ),
 }

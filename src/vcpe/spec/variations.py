@@ -39,8 +39,8 @@ def _knobs_to_take(node: Node, keys: Section) -> Sequence[str]:
 
 _ABLATION = Form(any_of(values.BOOLEAN.schema, several(values.words("all", *KNOBS)).schema), _knobs_to_take)
 OPTIONS = {
-    "control": Option(values.BOOLEAN, "Run the reference twice, as an A/A control."),
-    "ablation": Option(_ABLATION, "Knobs to take away in turn."),
+    "control": Option(values.BOOLEAN, "Run the reference twice, as an A/A control. Default: false."),
+    "ablation": Option(_ABLATION, "The knobs to take away from the first profile in turn, or all."),
 }
 
 

@@ -32,7 +32,7 @@ def _levels(sections: tuple[Section, ...]) -> dict[str, Keys]:
 
 # What a level may change.
 SCENARIO = {
-    "flows": Option(FLOWS, "By name. The first is UDP, and gives a cell its figures."),
+    "flows": Option(FLOWS, "The flows, by name. The first is UDP, and gives a cell its figures."),
     "classes": Option(CLASSES, "DiffServ classes, by name."),
     "paths": Option(PATHS, "Label-switched paths, by name."),
     "probes": Option(or_off(values.scalar(values.DELAY.schema, _probe_period_ms)), "The period of BFD on every link."),

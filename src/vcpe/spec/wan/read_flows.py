@@ -11,23 +11,47 @@ _HOST = reference("host", lambda keys: keys["network"].hosts)
 _PATH = reference("path", lambda keys: [*(keys["paths"] or ()), AUTO])
 _BY_PROTOCOL = {
     "udp": {
-        "rate": Option(BPS, "Of UDP payload.", field="bps", required=True),
-        "payload": Option(payload_bytes(18, 8972), "Of a datagram.", required=True),
-        "multicast": Option(values.BOOLEAN, "Also for one receiver."),
-        "priority": Option(or_off(values.integer(0, 7), offered=False), "In a placement; 0 comes first."),
-        "max_delay": Option(or_off(MILLISECONDS), "In a placement.", field="max_delay_ms"),
+        "rate": Option(BPS, "For UDP: the bits of payload a second.", field="bps", required=True),
+        "payload": Option(
+            payload_bytes(18, 8972),
+            "For UDP: 18 to 8,972 bytes in a datagram. Above 1,472 it goes as IP fragments.",
+            required=True,
+        ),
+        "multicast": Option(values.BOOLEAN, "For UDP: send to a group even if there is one receiver. Default: false."),
+        "priority": Option(
+            or_off(values.integer(0, 7), offered=False), "Its priority in a placement, where 0 comes first."
+        ),
+        "max_delay": Option(or_off(MILLISECONDS), "The most delay that a placement may give it.", field="max_delay_ms"),
     },
     "tcp": {
-        "mss": Option(payload_bytes(88, 1460), "Of TCP.", field="payload", required=True),
-        "congestion": Option(NAME, "Of TCP.", "reno"),
+        "mss": Option(
+            payload_bytes(88, 1460),
+            "For TCP: the segment size, from 88 to 1,460 bytes.",
+            field="payload",
+            required=True,
+        ),
+        "congestion": Option(NAME, "For TCP: the congestion control.", "reno"),
     },
 }
 _COMMON = {
-    "from": Option(_HOST, "A host.", field="source", required=True),
-    "to": Option(several(_HOST), "Hosts.", field="receivers", required=True),
-    "protocol": Option(values.words(*_BY_PROTOCOL), "Each has keys of its own.", "udp"),
+    "from": Option(_HOST, "The host that sends.", field="source", required=True),
+    "to": Option(
+        several(_HOST),
+        "The hosts that receive. Several make a multicast group, and there may be 16 UDP receivers in all.",
+        field="receivers",
+        required=True,
+    ),
+    "protocol": Option(
+        values.words(*_BY_PROTOCOL),
+        "UDP needs rate and payload. TCP is an iperf3 transfer, and needs mss and whole seconds.",
+        "udp",
+    ),
     "class": Option(or_off(reference("class", lambda keys: keys["classes"])), "One of the classes."),
-    "path": Option(or_off(_PATH), "One of the paths, or auto. With none it goes by IP."),
+    "path": Option(
+        or_off(_PATH),
+        "One of the paths, or auto for a placement. With none it goes by IP along the least cost, where a "
+        "link's cost is the inverse of its rate.",
+    ),
 }
 
 

@@ -58,31 +58,45 @@ _ROUTER = reference("router", lambda keys: keys["routers"])
 _BRANCH = listed(reference("router", lambda keys: keys["network"].routers))
 _ENDS = Form({"type": "array", "items": _ROUTER.schema, "minItems": 2, "maxItems": 2}, listed(_ROUTER).read)
 _LINK = {
-    "ends": Option(_ENDS, "Two routers.", required=True),
-    "rate": Option(BPS, "Each way, at layer 1.", field="bps", required=True),
-    "queue": Option(_QUEUE, "In packets.", "100"),
-    "delay": Option(or_off(MILLISECONDS, offered=False), "Only a placement heeds it.", field="delay_ms"),
+    "ends": Option(_ENDS, "The two routers that it joins.", required=True),
+    "rate": Option(BPS, "The rate of each direction, at layer 1.", field="bps", required=True),
+    "queue": Option(_QUEUE, "The length of its queue, in packets.", "100"),
+    "delay": Option(or_off(MILLISECONDS, offered=False), "Its delay, which only a placement heeds.", field="delay_ms"),
 }
 _NETWORK = {
-    "routers": Option(several(NAME), "Their names.", required=True),
-    "hosts": Option(by_name(_ROUTER, HOSTS_MAX), "Each with its router.", required=True),
-    "links": Option(listed(section(_LINK)), "Between the routers.", required=True),
+    "routers": Option(several(NAME), "The names of up to 32 routers.", required=True),
+    "hosts": Option(
+        by_name(_ROUTER, HOSTS_MAX),
+        "Up to 16 hosts, each with its router. A host carries UDP or TCP, and at most 8 carry UDP.",
+        required=True,
+    ),
+    "links": Option(listed(section(_LINK)), "Up to 64 links between the routers.", required=True),
     "routes": Option(or_off(_ROUTES, offered=False), "Further routes in each router, which no frame takes."),
-    "flow_cache": Option(values.BOOLEAN, "false makes the switch look every packet up anew."),
-    "vcpe": Option(or_off(_HOST, offered=False), "A host that is behind a vCPE."),
+    "flow_cache": Option(values.BOOLEAN, "With false, the switch looks every packet up anew. Default: true."),
+    "vcpe": Option(
+        or_off(_HOST, offered=False),
+        "A host that is behind a vCPE of one router, and carries unicast UDP. The campaign's profiles say which vCPE.",
+    ),
 }
 _CLASS = {
     "dscp": Option(values.integer(0, 63), "The frames' DSCP.", required=True),
-    "traffic_class": Option(values.integer(0, 7), "What marks it in a label.", required=True),
-    "share": Option(values.share(1, 100), "Its assured part of each link.", required=True),
-    "priority": Option(values.integer(0, 7), "0 is served first.", "4"),
-    "borrow": Option(values.BOOLEAN, "Whether it may use what others leave."),
-    "queue": Option(or_off(_QUEUE), "In packets."),
+    "traffic_class": Option(values.integer(0, 7), "The traffic class that marks it in a label.", required=True),
+    "share": Option(values.share(1, 100), "Its assured part of each link, after the trunks.", required=True),
+    "priority": Option(values.integer(0, 7), "Its priority, where 0 is served first.", "4"),
+    "borrow": Option(values.BOOLEAN, "It may use what others leave. Default: true."),
+    "queue": Option(or_off(_QUEUE), "The length of its own queue, in packets."),
 }
 _PATH = {
-    "via": Option(listed(_BRANCH), "Routers, in one direction; for multicast, several such lists.", required=True),
-    "reserve": Option(or_off(BPS), "Makes it a trunk.", field="reserve_bps"),
-    "borrow": Option(values.BOOLEAN, "Whether the trunk may go beyond its rate."),
+    "via": Option(
+        listed(_BRANCH),
+        "Its routers, in one direction; for multicast, several such lists with one first router. A flow goes "
+        "by plain IP to the first, and its receiver is at the last.",
+        required=True,
+    ),
+    "reserve": Option(
+        or_off(BPS), "A rate that makes it a trunk, with a queue of its own on each link.", field="reserve_bps"
+    ),
+    "borrow": Option(values.BOOLEAN, "The trunk may go beyond its rate. Default: false."),
 }
 NETWORK = section(_NETWORK).then(_network)
 CLASSES = by_name(changeable(_CLASS), 8).then(_classes)

@@ -26,13 +26,18 @@ def _study(text: str) -> str:
 
 _SENTENCE = values.scalar(values.ANY_TEXT, lambda text: " ".join(text.split()))
 OPTIONS = {
-    "network": Option(NETWORK, "The WAN.", required=True),
+    "network": Option(NETWORK, "The routers, hosts and links.", required=True),
     **SCENARIO,
     "flows": SCENARIO["flows"]._replace(required=True),
-    "factors": Option(FACTORS, "By name, each with its levels. Every combination is a cell."),
+    "factors": Option(
+        FACTORS,
+        "Lists of levels, by name. Every combination is a cell, up to 500. A level has a name, and changes to"
+        " flows, paths, classes, probes or placement. A flow that it sets to false is not sent.",
+    ),
     "simulate": Option(values.BOOLEAN, "Also run each cell in ns-2."),
     "study": Option(
-        or_off(values.scalar(values.ANY_TEXT, _study), offered=False), "A shipped study to set the run beside."
+        or_off(values.scalar(values.ANY_TEXT, _study), offered=False),
+        "The name of a shipped study to set the run beside.",
     ),
     "assumptions": Option(listed(_SENTENCE), "Sentences for the report's first screen."),
 }
