@@ -64,8 +64,9 @@ def test_each_link_leads_somewhere(name):
         assert not anchor or anchor in anchors(target.read_text("utf-8")), link
 
 
-def test_the_readme_lists_every_page():
-    assert [name for name in PAGES if name.startswith("docs/") and f"]({name})" not in PAGES["README.md"]] == []
+def test_its_index_lists_every_page():
+    listed = re.findall(r"]\((.*?)\)", PAGES["docs/README.md"])
+    assert sorted([*listed, "README.md"]) == sorted(path.name for path in ROOT.glob("docs/*.md"))
 
 
 def test_each_command_that_it_shows_has_the_options_that_it_is_given():
