@@ -201,7 +201,7 @@ def test_on_a_server_other_load_excuses_nothing(tmp_path):
     for path in run.path.glob("trials/*"):
         edit(path, lambda it: it["audit"].update(local=False))
     done = call("report", run.path)
-    assert (done.returncode, done.stderr.count("Failed"), "excuses nothing" in done.stdout) == (1, 2, True)
+    assert (done.returncode, done.stderr.count("Failed"), "part of the device" in done.stdout) == (1, 2, True)
 
 
 def second_valid_attempt(folder):

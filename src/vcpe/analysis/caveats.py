@@ -68,7 +68,7 @@ def _other_load(run: Run) -> Iterator[str]:
         if any(trial.is_busy for trial, _ in loaded):
             yield f"The machine was busy. Other load took {told}."
         else:
-            yield f"Other load on the node took {told}. That is part of the device, and excuses nothing."
+            yield f"Other load on the node took {told}. It is part of the device, so the gates are judged as usual."
     if repeated := sum(trial.yielded for trial in run.trials):
         yield f"Attempts that were repeated after other load on the machine had ended: {repeated:,}."
 
