@@ -26,6 +26,16 @@ TUNED = CABLED | {"lab_profile": "tuned", "lab_reboot_ok": True}
 BASELINE = CABLED | {"lab_profile": "baseline", "lab_reboot_ok": True}
 FILES = "find /etc /boot /var/lib/vcpe /run/vcpe -newer /root/.ssh/authorized_keys -type f -printf '%p %T@\\n' || true"
 MANAGEMENT_IRQ = "basename $(dirname $(grep -l 'virtio.-input' /sys/kernel/irq/*/actions))"
+# sos runs a plain ovs-appctl, which finds a switch by who locks its pid file. Ours has a socket of a fixed name.
+AS_A_STOCK_SWITCH = """
+import fcntl, os, subprocess, sys
+os.chdir(os.environ.setdefault("OVS_RUNDIR", "/run/vcpe/switch"))
+with open("ovs-vswitchd.pid", "w") as file:
+    fcntl.lockf(file, fcntl.LOCK_EX)
+    print(os.getpid(), file=file, flush=True)
+    os.symlink("vswitchd.ctl", f"ovs-vswitchd.{os.getpid()}.ctl")
+    subprocess.run(sys.argv[1:], check=True)
+"""
 FLOOD = f"""
 import socket, time
 link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -125,7 +135,8 @@ def three_audits(server, folder):
     assert server.shell(FILES) == before
     plugins = "host,release,kernel,hardware,processor,numa,memory,process,openvswitch"
     server.shell(
-        f"rm -f /var/tmp/sosreport-*; OVS_RUNDIR=/run/vcpe/switch sos report --batch --tmp-dir=/var/tmp -z gzip "
+        f"rm -f /var/tmp/sosreport-*; {words('python3', '-c', AS_A_STOCK_SWITCH)} "
+        "sos report --batch --tmp-dir=/var/tmp -z gzip "
         f"--only-plugins={plugins} -k process.lsof=off --skip-commands='modinfo*,*ofctl*,journalctl*' >&2",
         timeout=900,
     )
@@ -146,8 +157,10 @@ def three_audits(server, folder):
         "siblings",
     }
     # Only the live audit knows our router by its name.
-    for name in in_all - {"router", "pinning", "hugepages"}:
-        assert rules[0][name] == rules[1][name] == rules[2][name]
+    for name in in_all - {"router"}:
+        # A knob's details, in brackets, say what its value was read from.
+        live, ours, sos = (it[name] | {"found": it[name].get("found", "").partition(" (")[0]} for it in rules)
+        assert live == ours == sos
     return [{piece["rule"]: piece["severity"] for piece in each["advice"]} for each in found]
 
 

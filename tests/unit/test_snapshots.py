@@ -132,3 +132,17 @@ def test_a_stored_snapshot_of_ours_opens_as_a_file_a_folder_and_an_archive(tmp_p
     (first,), *others = (audit_snapshot(it) for it in (OURS / "server.snapshot.json", OURS, tmp_path / packed))
     assert (first.node, first.datapath, first.intent.isolated_cpus) == ("server", "dpdk", (2, 3, 4, 5))
     assert others == [[first]] * 2
+
+
+def test_debians_dpdk_build_of_the_switch_is_known_by_its_own_name(tmp_path):
+    renamed = sos.edited(("proc/100/status", "ovs-vswitchd", "ovs-vswitchd-dp"))
+    found, usual = (
+        audit_snapshot(sos.write_folder(tmp_path / name, it)) for name, it in (("a", renamed), ("b", sos.TUNED_NODE))
+    )
+    assert found == usual
+
+
+def test_a_switch_whose_process_is_not_listed_leaves_its_hugepages_unknown(tmp_path):
+    files = sos.edited(("proc/100/status", "ovs-vswitchd", "other"))
+    (audit,) = audit_snapshot(sos.write_folder(tmp_path, files))
+    assert {knob.name: knob.state for knob in audit.knobs}["hugepages"] == "unknown"

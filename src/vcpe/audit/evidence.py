@@ -5,7 +5,7 @@ from functools import cached_property
 
 from vcpe.audit import owner
 from vcpe.audit.intent import Intent
-from vcpe.audit.observe import Observation, any_guests, is_qemu
+from vcpe.audit.observe import Observation, any_guests, is_qemu, is_switch
 from vcpe.audit.system import Task
 from vcpe.records.audit import CpuRoles
 from vcpe.spec.profiles import Knobs
@@ -64,7 +64,7 @@ class AuditEvidence:
         return {
             task: f"{main.name} (process {main.pid})"
             for main in mains
-            if not (is_qemu(main) or main.name == "ovs-vswitchd" or (switch and switch.pid == main.pid))
+            if not (is_qemu(main) or is_switch(main) or (switch and switch.pid == main.pid))
             for task in system.threads(main.pid)
             if len(task.cpus) == 1 and task.cpus[0] in quiet
         }

@@ -89,6 +89,11 @@ def _as_found(host: Host, known: Observation, switch_pids: str) -> Observation:
     return replace(known, switch=_any_switch(host, switch_pids), routers=found, qemu_version=_qemu_version(host, found))
 
 
+def is_switch(task: Task) -> bool:
+    """Debian's build with DPDK has a longer name."""
+    return task.name.startswith("ovs-vswitchd")
+
+
 def is_qemu(task: Task) -> bool:
     """As Debian, RHEL and Proxmox name it."""
     return not task.in_kernel and (task.name.startswith("qemu-system") or task.name in ("qemu-kvm", "kvm"))

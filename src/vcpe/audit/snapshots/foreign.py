@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from vcpe.audit.observe import Lack, Observation, any_guests, is_qemu
+from vcpe.audit.observe import Lack, Observation, any_guests, is_qemu, is_switch
 from vcpe.audit.platform import summary_of
 from vcpe.audit.snapshots import kernel, openvswitch, processes
 from vcpe.audit.snapshots.archive import Files
@@ -36,7 +36,7 @@ def observe_files(files: Files, place: str) -> Observation:
         for process, main in zip(running, mains, strict=True)
         if is_qemu(main)
     }
-    switch_pid = next((task.pid for task in mains if task.name == "ovs-vswitchd"), None)
+    switch_pid = next((task.pid for task in mains if is_switch(task)), None)
     switch = openvswitch.read_sos_switch(files, switch_pid or NO_TID)
     pages = {task.pid: processes.status_of(files, task.pid).get("HugetlbPages") for task in mains}
     settings |= {f"/proc/{pid}/status": f"HugetlbPages: {kb}" for pid, kb in pages.items() if kb}
@@ -47,7 +47,7 @@ def observe_files(files: Files, place: str) -> Observation:
         "switch": switch is None and (switch_pid or not mains),
         "pmds": switch.has_pmds and switch.pollers is None if switch else switch_pid or not mains,
         "vcpus": not mains or not all(vcpus.values()),
-        "mappings": not mains or not all(pages[pid] for pid in (*vcpus, switch_pid) if pid),
+        "mappings": not mains or not all(pages.get(pid) for pid in (*vcpus, *([switch.pid] if switch else []))),
         "cpu_settings": kernel.ISOLATED not in files,
     }
     return Observation(
