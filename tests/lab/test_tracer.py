@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
 # In an instance of another name. The pause makes a time that is too long for an event's own header.
 RECORD = """
-import json, os, sys, time, tracer
+import json, os, socket, sys, time, tracer
 tracer.INSTANCE = tracer.INSTANCE.with_name("vcpe-test")
 cpu, overflows = min(os.sched_getaffinity(0)), sys.argv[1] == "overflows"
 os.sched_setaffinity(0, [cpu])
@@ -28,6 +28,8 @@ try:
     for pause_s in (0, 0.2):
         tracer._write("tracing_on", 0), time.sleep(pause_s), tracer._write("tracing_on", 1)
         [time.sleep(0.0002) for _ in range(200)]
+    with socket.socket(type=socket.SOCK_DGRAM) as link:
+        link.bind(("127.0.0.1", 0)), link.sendto(b"x", link.getsockname())
     tracer._write("tracing_on", 0)
     text = (tracer.INSTANCE / f"per_cpu/cpu{cpu}/trace").read_text()
     file = os.open(tracer.INSTANCE / f"per_cpu/cpu{cpu}/trace_pipe_raw", os.O_RDONLY | os.O_NONBLOCK)
@@ -56,6 +58,7 @@ def test_pages_decode_to_the_events_that_the_kernel_prints():
         assert event.ns == pytest.approx(1000 * int(seconds + micros), abs=500)
         for field in event.fields.keys() & {"comm", "pid", "prev_comm", "next_pid", "name", "runtime", "expires"}:
             assert f"{field}={event.fields[field]}" in rest
+    assert "(no_device)" in {event.fields["dev_name"] for event in events if event.name == "napi_poll"}
 
 
 def test_a_window_whose_events_were_overwritten_is_not_given():

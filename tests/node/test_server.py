@@ -14,7 +14,7 @@ from support.lab import BIN, VCPE, run, running_tester, succeed, summary, wait_f
 from support.ownership import own_lab
 from support.roots import server_root
 from support.samples import campaign_file
-from support.server import BOOT, DRIVERS, IN_RACK, SLOW, WAN_PCI, audited, having, running_server
+from support.server import BOOT, DRIVERS, IN_RACK, SLOW, WAN_PCI, audited, having, running_server, share_cores
 from support.server_disk import ADDRESS, OWN_PARAMETERS
 from vcpe.host.shell import words
 from vcpe.measure.tracing.tracer import WITH_TRACEFS
@@ -190,7 +190,7 @@ def test_frames_cross_the_vfio_ports(server, tmp_path):
 
 def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_is_on_another_host(server, tmp_path):
     irq = server.shell(MANAGEMENT_IRQ)
-    name, before = server.shell(f"cat /sys/kernel/irq/{irq}/actions /proc/irq/{irq}/smp_affinity_list").split()
+    before = server.shell(f"cat /proc/irq/{irq}/smp_affinity_list")
     campaign = campaign_file(tmp_path, profiles="tuned", trace=True, **SLOW | {"duration": "15 s"})
     files = {"campaign_file": str(campaign), "campaign_output": str(tmp_path / "run")}
 
@@ -200,14 +200,17 @@ def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_
         server.shell(f"echo 2 >/proc/irq/{irq}/smp_affinity_list")
         succeed(*IN_RACK, sys.executable, "-c", FLOOD)
 
+    # Or this machine, which really is its hypervisor, would hold CPU 2 for longer than the interrupts do.
+    share_cores(server.folder, (0, 1, 2))
     with ThreadPoolExecutor(1) as planter:
         planted = planter.submit(plant)
         play(server, "campaign", "-e", json.dumps(files), **TUNED)
         planted.result()
+    share_cores(server.folder, (0, 1))
     server.shell(f"echo {before} >/proc/irq/{irq}/smp_affinity_list")
 
     first, *_ = summary(tmp_path / "run")["causes"]
-    assert (first["kind"], first["name"], first["cpu"]) == ("interrupt", name, 2)
+    assert (first["kind"], first["name"], first["cpu"]) == ("interrupt", "softirq NET_RX of eno1", 2)
     assert all(frame.clock_error_ns for frame in vcpe.load_run(tmp_path / "run").trials[0].trace.frames)
     assert server.shell(words(*WITH_TRACEFS, "ls", "/sys/kernel/tracing/instances")) == ""
 

@@ -118,7 +118,7 @@ def _qemu(root, folder, hardware):
     """.split()
 
 
-def _share_cores(folder, housekeeping):
+def share_cores(folder, housekeeping):
     """Tuned, the vCPUs spin on this machine's few cores.
 
     Short turns keep them from waiting long on each other, and the two that keep house get most of the time.
@@ -187,7 +187,7 @@ def running_server(root, folder, hardware=TWO_NODES_WITH_SMT, lifetime_s=3600):
                     assert qemu.poll() is None, "QEMU ended"
                     assert time.monotonic() < deadline, (folder / "console.log").read_text()[-3000:]
                     time.sleep(2)
-                _share_cores(folder, hardware.housekeeping)
+                share_cores(folder, hardware.housekeeping)
                 yield server
             finally:
                 qemu.terminate()

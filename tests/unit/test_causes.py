@@ -48,6 +48,10 @@ def softirq(began, ended, vector=3, cpu=1, task=SWITCH):
     return [event(us, cpu, f"softirq_{end}", task, vec=vector) for us, end in ((began, "entry"), (ended, "exit"))]
 
 
+def polled(us, device, task=SWITCH):
+    return event(us, 1, "napi_poll", task, dev_name=device)
+
+
 def tick(us, due, cpu=1, task=SWITCH):
     return [
         event(-4000, cpu, "hrtimer_start", task, hrtimer=5, expires=1000 * due),
@@ -87,7 +91,23 @@ BACKUP_ON_1, STEAL = ("task", "<backup>", 1), ("hypervisor", "the hypervisor", 1
             [*taken(-500, 3980), *interrupt(1000, 2000, task=BACKUP)],
             [(*BACKUP_ON_1, 2980), ("interrupt", "eno1-rx", 1, 1000)],
         ),
-        ([*interrupt(10, 100), *softirq(100, 3990)], [("interrupt", "eno1-rx", 1, 3980)]),
+        (
+            [*interrupt(10, 100), *softirq(100, 3990), polled(3000, "eno1"), polled(3980, "eno2")],
+            [
+                ("interrupt", "softirq NET_RX of eno1", 1, 2900),
+                ("interrupt", "softirq NET_RX of eno2", 1, 990),
+                ("interrupt", "eno1-rx", 1, 90),
+            ],
+        ),
+        # Under a flood the card's interrupt stays masked, and whichever thread runs softirqs polls it.
+        (
+            [*taken(-500, 3980), *softirq(-400, 3980, task=BACKUP), polled(3970, "eno1", BACKUP)],
+            [("interrupt", "softirq NET_RX of eno1", 1, 3980)],
+        ),
+        (
+            [*softirq(10, 3990), polled(3980, "(no_device)"), *softirq(4500, 4600), polled(4590, "eno1")],
+            [("queue", "the kernel's receive queue", 1, 3980)],
+        ),
         (softirq(10, 3990, vector=9), [("interrupt", "softirq RCU", 1, 3980)]),
         (
             [*taken(-500, 1000), *taken(500, 3970, 2, ROUTER)],

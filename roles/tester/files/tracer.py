@@ -28,7 +28,7 @@ _FOLLOWS_LOSS, _LENGTH = 1 << 31, (1 << 30) - 1
 _FIRST_PID_NAMESPACE = "pid:[4026531836]"
 
 _SCHEDULER = ("sched/sched_switch", "sched/sched_wakeup")
-_INTERRUPTS = tuple(f"irq/{it}_{end}" for it in ("irq_handler", "softirq") for end in ("entry", "exit"))
+_INTERRUPTS = (*(f"irq/{it}_{end}" for it in ("irq_handler", "softirq") for end in ("entry", "exit")), "napi/napi_poll")
 _OF_STEAL = ("sched/sched_stat_runtime", "timer/hrtimer_start", "timer/hrtimer_expire_entry")
 
 

@@ -40,7 +40,8 @@ def fix_for(cause: Cause | DelayShare) -> str:
 
 
 def cause_text(cause: Cause | DelayShare) -> str:
-    before = {"task": "the task " * (not cause.name.startswith("the ")), "interrupt": "the interrupt "}
+    interrupt = "the " if cause.name.startswith("softirq ") else "the interrupt "
+    before = {"task": "the task " * (not cause.name.startswith("the ")), "interrupt": interrupt}
     after = {"stopped": ", which was stopped"}.get(cause.kind, "" if cause.cpu is None else f" on CPU {cause.cpu}")
     return printable(f"{before.get(cause.kind, '')}{cause.name}{after}")
 

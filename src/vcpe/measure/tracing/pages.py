@@ -10,9 +10,19 @@ _DELTA_BITS = 27
 _PAGE_HEADER, _LENGTH = struct.Struct("<QQ"), (1 << 30) - 1
 _WORD = struct.Struct("<I")
 _FIELD = re.compile(r"field:(.*?) (\w+)(\[\w*])?;\s*offset:(\d+);\s*size:(\d+);")
-_READ = {"common_pid", "comm", "pid", "irq", "name", "vec", "target_cpu", "runtime", "hrtimer", "expires"} | {
-    f"{side}_{field}" for side in ("prev", "next") for field in ("comm", "pid", "state")
-}
+_READ = {
+    "common_pid",
+    "comm",
+    "pid",
+    "irq",
+    "name",
+    "dev_name",
+    "vec",
+    "target_cpu",
+    "runtime",
+    "hrtimer",
+    "expires",
+} | {f"{side}_{field}" for side in ("prev", "next") for field in ("comm", "pid", "state")}
 
 
 class Event(NamedTuple):

@@ -11,6 +11,7 @@ from vcpe.records.trace import CauseKind
 
 IDLE, RECEIVING = "idle", "the kernel's receive queue"
 _SOFTIRQS = ("HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU")
+_BACKLOG = "(no_device)"  # the queue of frames that a veth, a tap or another CPU has handed over
 _SHORTEST_STEAL_NS = 50_000  # less may be the time that an interrupt takes to arrive
 
 
@@ -38,56 +39,60 @@ class _Cpu:
 
     def __init__(self, names: Mapping[int, str]) -> None:
         self._names = names
-        self.hard: list[str] = []
+        self._hard: list[str] = []
         self._soft: dict[int, tuple[CauseKind, str]] = {}  # by task, since a real-time kernel preempts a softirq
-        self._device: str | None = None  # whose interrupt came last, with no task run since
-        self._receiving: tuple[CauseKind, str] = ("queue", RECEIVING)
 
     def holder(self, tid: int) -> tuple[CauseKind, str]:
         name = self._names.get(tid, f"task {tid}")
-        if self.hard:
-            return "interrupt", self.hard[-1]
-        if threaded := self._threaded(name):
-            return "interrupt", threaded
-        return self._soft.get(tid, ("task", name))
+        if self._hard:
+            return "interrupt", self._hard[-1]
+        if tid in self._soft:
+            return self._soft[tid]
+        if threaded := re.fullmatch(r"irq/(\d+)-(.*)", name):
+            return "interrupt", self._names.get(-int(threaded[1]), threaded[2])
+        return "task", name
 
-    def _threaded(self, task: str) -> str | None:
-        """The interrupt that this task handles."""
-        match = re.fullmatch(r"irq/(\d+)-(.*)", task)
-        return self._names.get(-int(match[1]), match[2]) if match else None
-
-    def follow(self, event: Event) -> None:
+    def follow(self, event: Event, polled: str | None) -> None:
         what, _, end = event.name.rpartition("_")
         tid = event.fields["common_pid"]
         if what == "softirq" and end == "entry":
-            self._soft[tid] = self._softirq(event.fields["vec"], self._names.get(tid, ""))
+            self._soft[tid] = _softirq(event.fields["vec"], polled)
         elif what == "softirq":
             self._soft.pop(tid, None)
-            self._device = None
+        elif event.name == "napi_poll" and polled and tid in self._soft:
+            self._soft[tid] = _softirq(_SOFTIRQS.index("NET_RX"), polled)
         elif end == "entry" and what != "hrtimer_expire":
-            self._device = event.fields.get("name")
-            self.hard.append(self._device or what)
+            self._hard.append(event.fields.get("name", what))
         elif end == "exit":
-            del self.hard[-1:]
-        elif event.name == "sched_switch":
-            self._device = None
+            del self._hard[-1:]
 
-    def _softirq(self, vector: int, task: str) -> tuple[CauseKind, str]:
-        name = _SOFTIRQS[vector] if vector < len(_SOFTIRQS) else str(vector)
-        if name != "NET_RX":
-            return "interrupt", f"softirq {name}"
-        # ksoftirqd goes on with what an interrupt began. With no device, the frames are the datapath's own.
-        if (threaded := self._threaded(task)) or not task.startswith("ksoftirqd"):
-            device = threaded or self._device
-            self._receiving = ("interrupt", device) if device else ("queue", RECEIVING)
-        return self._receiving
+
+def _softirq(vector: int, polled: str | None) -> tuple[CauseKind, str]:
+    name = _SOFTIRQS[vector] if vector < len(_SOFTIRQS) else str(vector)
+    if name != "NET_RX":
+        return "interrupt", f"softirq {name}"
+    return ("queue", RECEIVING) if polled in (None, _BACKLOG) else ("interrupt", f"softirq {name} of {polled}")
+
+
+def _polled(events: Sequence[Event]) -> list[str | None]:
+    """For each event, the device that its task's softirq polls next. The kernel names it only afterwards."""
+    found: list[str | None] = []
+    ahead: dict[int, str] = {}
+    for event in reversed(events):
+        tid = event.fields["common_pid"]
+        found.append(ahead.get(tid))
+        if event.name == "napi_poll":
+            ahead[tid] = event.fields["dev_name"]
+        elif event.name.startswith("softirq"):
+            ahead.pop(tid, None)
+    return found[::-1]
 
 
 def _gaps(events: Sequence[Event], names: Mapping[int, str], ended_ns: int) -> Iterator[Span]:
     """One from each event to the next."""
-    cpu = _Cpu(names)
-    for event, next_ns in zip(events, (*(it.ns for it in events[1:]), max(ended_ns, events[-1].ns)), strict=True):
-        cpu.follow(event)
+    cpu, ends_ns = _Cpu(names), (*(it.ns for it in events[1:]), max(ended_ns, events[-1].ns))
+    for event, next_ns, polled in zip(events, ends_ns, _polled(events), strict=True):
+        cpu.follow(event, polled)
         tid = event.fields["next_pid" if event.name == "sched_switch" else "common_pid"]
         yield Span(event.ns, next_ns, event.cpu, *cpu.holder(tid), tid)
 
