@@ -30,7 +30,7 @@ SETTINGS = {
     "emc": OvsKeys(("emc-insert-inv-prob",), lambda _: "0"),
     "smc": OvsKeys(("smc-enable",), lambda _: "true"),
 }
-_AFXDP_KEYS = ("xdp-mode-in-use",)
+_AFXDP_KEYS = ("xdp-mode",)
 
 
 def _turned(knobs: Knobs) -> Iterator[tuple[str, OvsKeys]]:
