@@ -36,14 +36,17 @@ with open("ovs-vswitchd.pid", "w") as file:
     os.symlink("vswitchd.ctl", f"ovs-vswitchd.{os.getpid()}.ctl")
     subprocess.run(sys.argv[1:], check=True)
 """
+# Each datagram meets 40,000 rules in the interrupt's thread, so a burst outlasts the emulator's own stalls.
+COSTLY_RULES = """{
+echo 'table ip costly { chain rules {'; seq -f 'udp length %g' 1001 1200; echo '}'
+echo 'chain input { type filter hook input priority 0;'; seq 200 | sed 's/.*/udp dport 9 jump rules/'; echo '}; }'
+} | nft -f -"""
 FLOOD = f"""
 import socket, time
 link = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-for _ in range(4):
-    time.sleep(1.2)
-    until = time.monotonic() + 0.7
-    while time.monotonic() < until:
-        [link.sendto(b"x", ("{ADDRESS}", 9)) for _ in range(200)], time.sleep(0.002)
+for _ in range(5):
+    time.sleep(2.5)
+    [link.sendto(b"x", ("{ADDRESS}", 9)) for _ in range(60)]
 """
 
 
@@ -200,6 +203,7 @@ def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_
         server.shell(f"echo 2 >/proc/irq/{irq}/smp_affinity_list")
         succeed(*IN_RACK, sys.executable, "-c", FLOOD)
 
+    server.shell(COSTLY_RULES)
     # Or this machine, which really is its hypervisor, would hold CPU 2 for longer than the interrupts do.
     share_cores(server.folder, (0, 1, 2))
     with ThreadPoolExecutor(1) as planter:
@@ -207,7 +211,7 @@ def test_an_interrupt_load_on_a_pmds_cpu_is_the_first_cause_although_the_tester_
         play(server, "campaign", "-e", json.dumps(files), **TUNED)
         planted.result()
     share_cores(server.folder, (0, 1))
-    server.shell(f"echo {before} >/proc/irq/{irq}/smp_affinity_list")
+    server.shell(f"nft delete table ip costly; echo {before} >/proc/irq/{irq}/smp_affinity_list")
 
     first, *_ = summary(tmp_path / "run")["causes"]
     assert (first["kind"], first["name"], first["cpu"]) == ("interrupt", "softirq NET_RX of eno1", 2)
