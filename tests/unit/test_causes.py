@@ -159,6 +159,12 @@ def test_a_switch_that_sleeps_when_it_can_was_busy_with_its_queue_but_a_poller_s
     assert (shares(busy, sleeping_switch=SWITCH), shares(busy)) == ([("queue", "the switch's own work", 1, 3990)], [])
 
 
+def test_the_walk_goes_through_a_turn_of_the_switch_that_softirqs_cut_into_short_pieces():
+    cuts = [it for us in range(3050, 3950, 90) for it in softirq(us, us + 2)]
+    found = shares([*taken(-500, 3000), *cuts, switch(4010, 1, SWITCH, IDLE, ASLEEP)], sleeping_switch=SWITCH)
+    assert found == [(*BACKUP_ON_1, 3000), ("queue", "the switch's own work", 1, 980)]
+
+
 def test_nothing_finer_is_claimed_than_the_error_between_the_clocks():
     assert shares(taken(-500, 4200), error_us=300) == [(*BACKUP_ON_1, 3400)]
     assert [it.name for it in late(taken(-500, 3980), error_us=2000).shares] == [blame.CLOCKS]

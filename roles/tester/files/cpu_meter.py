@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -10,13 +11,22 @@ from pathlib import Path
 
 _NS_PER_TICK = 10_000_000  # USER_HZ
 _KERNEL_THREAD = 0x200000
-_LOAD = Path("/proc/loadavg")
 _PIDS_AT_ONCE = 8
 
 
 def give_way() -> None:
     """A whole reading takes a millisecond, which on a shared CPU would make the trial's worst frame."""
     time.sleep(0.0002)
+
+
+@functools.cache
+def _opened(path: str) -> int:
+    return os.open(path, os.O_RDONLY)
+
+
+def read_start(path: str) -> bytes:
+    """The file stays open: with cold caches, finding it takes longer than reading it."""
+    return os.pread(_opened(path), 256, 0)
 
 
 def process_ns(pid: int) -> int:
@@ -47,7 +57,7 @@ class Processes:
 
     def _pids(self) -> list[int]:
         """Listing them is the longest step, so it is left out while none is born."""
-        before, self._newest_pid = self._newest_pid, _LOAD.read_bytes().split()[-1]
+        before, self._newest_pid = self._newest_pid, read_start("/proc/loadavg").split()[-1]
         if before == self._newest_pid:
             return list(self.spent_ns)
         give_way()
@@ -63,8 +73,7 @@ class Processes:
 
 def read_cpus() -> dict[str, int]:
     """Idle time is exact, where the kernel's other figures are sampled at each tick."""
-    with Path("/proc/stat").open() as file:
-        user, nice, _, idle, iowait, _, _, steal = map(int, file.readline().split()[1:9])
+    user, nice, _, idle, iowait, _, _, steal = map(int, read_start("/proc/stat").split()[1:9])
     return {"unused_ns": (idle + iowait + steal) * _NS_PER_TICK, "user_ns": (user + nice) * _NS_PER_TICK}
 
 
@@ -100,9 +109,9 @@ def main() -> None:
     while time.monotonic() - began < given.longest and not signal.sigtimedwait([signal.SIGTERM], given.period):
         # On a tickless CPU a thread's time is up to a second old, until this is read.
         for thread in given.threads:
-            with contextlib.suppress(OSError):
-                Path(f"/proc/{thread}/stat").read_bytes()
             give_way()
+            with contextlib.suppress(OSError):
+                read_start(f"/proc/{thread}/stat")
         times = {"unix_ns": time.time_ns(), "monotonic_ns": time.monotonic_ns(), "processes_ns": processes.look()}
         own = {f"{name}_ns": sum(processes.spent_ns.get(pid, 0) for pid in pids) for name, pids in groups.items()}
         give_way()

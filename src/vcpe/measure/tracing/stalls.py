@@ -10,7 +10,7 @@ from typing import NamedTuple
 from vcpe.measure.tracing.pages import Event
 from vcpe.measure.tracing.timeline import IDLE, RECEIVING, Charges, Span, cpu_spans, task_names
 
-TESTER = "vcpe-tester"
+TESTER, _OWN_WORK = "vcpe-tester", "the switch's own work"
 _OF_GUESTS = re.compile(r"CPU \d+/(KVM|TCG)|vhost-\d+|qemu-system.*")
 _ASLEEP, _UNINTERRUPTIBLE, _STOPPED = 0xFF, 0x02, 0x0C  # in a task's state, as sched_switch reports it
 _LONG_WORK_NS = _WAKES_WITHIN_NS = 100_000
@@ -66,7 +66,7 @@ class Scene:
         self.spans = {cpu: cpu_spans(own, self._names, charges, ended_ns) for cpu, own in by_cpu.items() if own}
 
     def stalls(self) -> list[Stall]:
-        return [stall for stall in (*self._off_cpu(), *self._on_cpu()) if stall.pieces]
+        return [stall for stall in (*self._off_cpu(), *self._on_cpu(), *self._work()) if stall.pieces]
 
     def _holders(self, cpu: int, began_ns: int, ended_ns: int) -> list[Span]:
         """A virtual CPU that stays idle with work waiting has not been given its real one."""
@@ -114,17 +114,14 @@ class Scene:
         return Stall([] if is_handover else own, of_tester=True)
 
     def _on_cpu(self) -> Iterator[Stall]:
-        """Interrupts and the hypervisor above one of our threads, and the work that sleeping ones had queued."""
+        """Interrupts and the hypervisor above one of our threads."""
         woken = [it.ns for it in self._events if it.name == "sched_wakeup" and it.fields["pid"] in self._own]
         for spans in self.spans.values():
             for (tid, is_task), run in itertools.groupby(spans, lambda it: (it.tid, it.kind == "task")):
+                if is_task:
+                    continue
                 pieces = list(run)
                 ended_ns = pieces[-1].ended_ns
-                if is_task:
-                    if tid == self._path.sleeping_switch and ended_ns - pieces[0].began_ns >= _LONG_WORK_NS:
-                        work = [it._replace(kind="queue", name="the switch's own work") for it in pieces]
-                        yield Stall(work, is_work=True)
-                    continue
                 forwards = self._path.in_kernel and any(it.name == RECEIVING or it.kind == "interrupt" for it in pieces)
                 wakes = bisect.bisect(woken, pieces[0].began_ns) < bisect.bisect(woken, ended_ns + _WAKES_WITHIN_NS)
                 if tid in self._own or wakes or forwards:
@@ -133,3 +130,11 @@ class Scene:
                     yield Stall(pieces, of_tester=True)
                 if tid in self._own:
                     yield from (Stall([it]) for it in pieces if it.play_ns and len(pieces) > 1)
+
+    def _work(self) -> Iterator[Stall]:
+        """Each long turn of a switch that sleeps when it can, with the interrupts in it."""
+        for tid, run in (it for spans in self.spans.values() for it in itertools.groupby(spans, lambda it: it.tid)):
+            pieces = list(run)
+            if tid == self._path.sleeping_switch and pieces[-1].ended_ns - pieces[0].began_ns >= _LONG_WORK_NS:
+                work = [it._replace(kind="queue", name=_OWN_WORK) if it.kind == "task" else it for it in pieces]
+                yield Stall(work, is_work=True)
