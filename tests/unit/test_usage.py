@@ -9,6 +9,7 @@ import pytest
 
 from support import ROOT
 from support.samples import measurement, stored_run
+from vcpe.measure.clocks import Clocks
 from vcpe.measure.usage import CpuReading, EnergyReading, find_usage, mean_watts
 from vcpe.records.node_view import NodeView, Usage
 from vcpe.report import costs
@@ -51,6 +52,17 @@ def test_the_meter_reads_a_known_cpu_time_and_the_packages_energy_alone(tmp_path
     assert mean_watts(energies) == pytest.approx(2e9 / (energies[1].monotonic_ns - energies[0].monotonic_ns), abs=0.01)
 
 
+def test_the_meter_reads_more_threads_than_it_may_usually_keep_open(tmp_path):
+    threads = [f"{'./' * index}{os.getpid()}" for index in range(100)]
+    options = ["--period=0.01", "--longest=60", f"--powercap={tmp_path}", "--threads", *threads]
+    with subprocess.Popen(
+        ["prlimit", "--nofile=64:", sys.executable, METER, *options], stdout=subprocess.PIPE
+    ) as meter:
+        _, reading = meter.stdout.readline(), meter.stdout.readline()
+        meter.terminate()
+    assert b"processes_ns" in reading
+
+
 def readings(lead_s=0, **rates):
     """One a second. Outside the window, which is from 1 s to 5 s, the node is idle."""
     rates = {"switch": 0.5, "functions": 0.25, "processes": 1, "unused": 0.75, "user": 0.5} | rates
@@ -66,15 +78,15 @@ def readings(lead_s=0, **rates):
 
 @pytest.mark.parametrize("lead_s", [0, 3600])
 def test_only_the_window_counts_and_the_kernels_is_what_no_process_had(lead_s):
-    usage = find_usage(readings(lead_s), WINDOW, lead_s * 10**9, cpu_count=2)
+    usage = find_usage(readings(lead_s), WINDOW, Clocks(of_node=[(0, lead_s * 10**9)]), cpu_count=2)
     assert (usage, usage.cpus) == (Usage(span_s=4, switch=0.5, functions=0.25, kernel=0.25), 1)
 
 
 def test_what_was_not_measured_is_not_given():
-    assert find_usage(readings(), WINDOW, 0, cpu_count=None).kernel is None
-    assert find_usage(readings(user=1.25), WINDOW, 0, cpu_count=2).kernel == 0
-    assert find_usage(readings()[:2], WINDOW, 0, cpu_count=2) is None
-    assert find_usage(readings(functions=-1), WINDOW, 0, cpu_count=2) is None
+    assert find_usage(readings(), WINDOW, Clocks(), cpu_count=None).kernel is None
+    assert find_usage(readings(user=1.25), WINDOW, Clocks(), cpu_count=2).kernel == 0
+    assert find_usage(readings()[:2], WINDOW, Clocks(), cpu_count=2) is None
+    assert find_usage(readings(functions=-1), WINDOW, Clocks(), cpu_count=2) is None
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import os
+import resource
 import signal
 import time
 from pathlib import Path
@@ -101,6 +102,8 @@ def main() -> None:
         for group in ("switch", "functions")
     }
     Path("/proc/self/comm").write_text("vcpe-meter")
+    # A file stays open for each thread.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     processes, began = Processes(), time.monotonic()
     processes.look()

@@ -3,12 +3,12 @@
 import bisect
 import itertools
 import statistics
-import time
 from collections.abc import Sequence
 
 from vcpe.host import daemons, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host, words
+from vcpe.measure.clocks import Clocks
 from vcpe.measure.tester import longest_s
 from vcpe.model import Model
 from vcpe.node.machine import Machine
@@ -69,13 +69,12 @@ def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machi
 
 
 def stop(
-    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, tester_lead_ns: int
+    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: Clocks
 ) -> dict[str, Activity | None]:
     if not (chain.switch and trial.sampling_s):
         return {}
     samples = _last_samples(host, trial.sampling_s)
-    lead_ns = 0 if audit.local else clock_lead_ns(host) - tester_lead_ns
-    return {"activity": find_activity(samples, seen, lead_ns, trial.sampling_s, datapath_cpus(audit))}
+    return {"activity": find_activity(samples, seen, clocks, trial.sampling_s, datapath_cpus(audit))}
 
 
 def _last_samples(host: Host, period_s: float) -> list[Sample]:
@@ -89,16 +88,6 @@ def _last_samples(host: Host, period_s: float) -> list[Sample]:
     return [Sample.model_validate_json(line) for line in lines]
 
 
-def clock_lead_ns(host: Host) -> int:
-    """Over the control machine's, within half of the quickest round trip."""
-    readings = []
-    for _ in range(3):
-        before_ns, told_ns = time.time_ns(), int(host.output("date +%s%N", "read the clock"))
-        trip_ns = time.time_ns() - before_ns
-        readings.append((trip_ns, told_ns - before_ns - trip_ns // 2))
-    return min(readings)[1]
-
-
 def _rates(earlier: Sample, later: Sample) -> Rates:
     seconds = max(1, later.unix_ns - earlier.unix_ns) / 1e9
     both = [name for name in earlier.counts if name in later.counts]
@@ -106,10 +95,9 @@ def _rates(earlier: Sample, later: Sample) -> Rates:
 
 
 def find_activity(
-    samples: Sequence[Sample], seen: Measurement, lead_ns: int, period_s: float, cpus: Sequence[int]
+    samples: Sequence[Sample], seen: Measurement, clocks: Clocks, period_s: float, cpus: Sequence[int]
 ) -> Activity | None:
-    """`lead_ns` is how far the node's clock is ahead of the tester's."""
-    times = [sample.unix_ns - lead_ns for sample in samples]
+    times = [clocks.at_tester(sample.unix_ns) for sample in samples]
 
     def around(began_ns: int, lasted_ns: int) -> range:
         return range(bisect.bisect_right(times, began_ns) - 1, bisect.bisect_left(times, began_ns + lasted_ns) + 1)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from vcpe.host.shell import Host
 from vcpe.measure import activity, neighbours, usage
+from vcpe.measure.clocks import Clocks
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
@@ -14,8 +15,8 @@ from vcpe.spec.plan import Trial
 
 class Companion(NamedTuple):
     start: Callable[[Host, Trial, Running, Audit, Machine], None]
-    # Also gets how far the tester's clock is ahead of the control machine's. Gives fields of the NodeView.
-    stop: Callable[[Host, Trial, Running, Audit, Measurement, int], dict[str, Any]]
+    # Gives fields of the NodeView.
+    stop: Callable[[Host, Trial, Running, Audit, Measurement, Clocks], dict[str, Any]]
 
 
 # By the field of Levels, in the order in which they start.

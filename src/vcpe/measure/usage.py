@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from vcpe.host import daemons, ovs
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host
-from vcpe.measure.activity import clock_lead_ns, spare_cpus
+from vcpe.measure.activity import spare_cpus
+from vcpe.measure.clocks import Clocks
 from vcpe.measure.tester import longest_s
 from vcpe.model import Model
 from vcpe.node.machine import Machine
@@ -63,22 +64,22 @@ def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machi
 
 
 def stop(
-    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, tester_lead_ns: int
+    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: Clocks
 ) -> dict[str, Usage | None]:
     lines = host.output(daemons.last_words_script(host, DAEMON), "read the CPU time").splitlines()
     # Anything else is an error of the meter's, and costs the trial only this figure.
     readings = [CpuReading.model_validate_json(it) for it in lines if it.startswith('{"unix_ns"') and it.endswith("}")]
     energies = [EnergyReading.model_validate_json(it) for it in lines if it.startswith('{"mono') and it.endswith("}}")]
-    lead_ns = 0 if audit.local else clock_lead_ns(host) - tester_lead_ns
     # A container sees the time of all the machine's CPUs, and only its own processes.
     is_container = audit.local and audit.runtime == "openstack"
-    usage = find_usage(readings, seen, lead_ns, None if is_container else len(audit.host.cpus))
+    usage = find_usage(readings, seen, clocks, None if is_container else len(audit.host.cpus))
     return {"usage": usage and usage.model_copy(update={"watts": mean_watts(energies)})}
 
 
-def find_usage(readings: Sequence[CpuReading], seen: Measurement, lead_ns: int, cpu_count: int | None) -> Usage | None:
-    """`lead_ns` is how far the node's clock is ahead of the tester's."""
-    during = [it for it in readings if seen.started_unix_ns <= it.unix_ns - lead_ns <= seen.ended_unix_ns]
+def find_usage(
+    readings: Sequence[CpuReading], seen: Measurement, clocks: Clocks, cpu_count: int | None
+) -> Usage | None:
+    during = [it for it in readings if seen.started_unix_ns <= clocks.at_tester(it.unix_ns) <= seen.ended_unix_ns]
     if len(during) < 2:
         return None
     first, last = during[0], during[-1]

@@ -8,7 +8,7 @@ from typing import Any
 
 from vcpe.host.shell import Host
 from vcpe.measure import other_load
-from vcpe.measure.activity import clock_lead_ns
+from vcpe.measure.clocks import Clocks
 from vcpe.measure.companions import companions_of
 from vcpe.measure.counters import has_died, increase, read_counters, require_alive
 from vcpe.measure.following import Progress, follow
@@ -36,7 +36,7 @@ class Handover(Model):
     progress: Progress | None = None
     died: bool = False
     seen: Measurement | None = None
-    tester_lead_ns: int = 0
+    clocks: Clocks = Clocks()
     watch: Watch | None = None  # of a trial that is traced
 
     @property
@@ -51,6 +51,15 @@ class Turns:
     trial: Trial
     chain: Running
     audit: Audit
+
+    @property
+    def _has_two_clocks(self) -> bool:
+        return bool(self.chain.switch) and not self.audit.local
+
+    @property
+    def _follows_drift(self) -> bool:
+        """A sample must fall in its own period, however long ago it was taken."""
+        return self._has_two_clocks and self.trial.sampling_s is not None
 
     def of_node(self, machine: Machine, playbook_pid: int, at: Handover | None) -> Handover | None:
         """Begins an attempt, looks into a pause, or ends it. Gives None once no further one is due."""
@@ -69,18 +78,21 @@ class Turns:
             companion.start(host, self.trial, chain, self.audit, machine)
         watch = tracer.start(host, self.trial, self.audit, machine) if self.trial.trace else None
         counters, load = read_counters(host, chain), other_load.read(host) if chain.switch else None
-        return Handover(counters=counters, load=load, watch=watch)
+        clocks = Clocks().with_node(host) if self._follows_drift else Clocks()
+        return Handover(counters=counters, load=load, watch=watch, clocks=clocks)
 
     def _look(self, at: Handover, seen: Measurement) -> NodeView:
         found: dict[str, Any] = {"trace": tracer.stop(self.host, self.audit, at.watch)} if at.watch else {}
+        clocks = at.clocks.with_node(self.host) if self._has_two_clocks else at.clocks
         for companion in reversed(companions_of(self.trial, self.chain)):
-            found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, at.tester_lead_ns)
+            found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, clocks)
         moved = increase(at.counters, read_counters(self.host, self.chain))
         return NodeView(counters=moved, losses=tuple(locate_losses(self.chain, seen, moved)), **found)
 
     def of_tester(self, tester: Tester, at: Handover) -> Handover:
         """Sends the traffic, until it ends, nothing comes back, or the tracer has a new frame to keep."""
         watch = at.watch.with_clock_read(self.host) if at.watch and not at.progress else at.watch
+        clocks = at.clocks.with_tester(self.host) if self._follows_drift and not at.progress else at.clocks
 
         def has_news(seen: Measurement) -> bool:
             nonlocal watch
@@ -89,10 +101,10 @@ class Turns:
 
         progress, found = self._send(tester, at, has_news)
         if isinstance(found, Progress):
-            return at.model_copy(update={"progress": found, "watch": watch})
+            return at.model_copy(update={"progress": found, "watch": watch, "clocks": clocks})
         has_news(found)
-        lead_ns = clock_lead_ns(self.host) if self.chain.switch and not self.audit.local else 0
-        return at.model_copy(update={"progress": progress, "seen": found, "tester_lead_ns": lead_ns, "watch": watch})
+        clocks = clocks.with_tester(self.host) if self._has_two_clocks else clocks
+        return at.model_copy(update={"progress": progress, "seen": found, "clocks": clocks, "watch": watch})
 
     def _send(
         self, tester: Tester, at: Handover, has_news: Callable[[Measurement], bool]
