@@ -4,6 +4,7 @@ import contextlib
 import time
 from collections import Counter
 from ipaddress import ip_address
+from pathlib import Path
 
 import pytest
 from dpkt import pcap
@@ -15,7 +16,7 @@ from support.lab import succeed, wait_for
 from support.packets import echo, packet, parsed, udp
 from vcpe import addresses
 from vcpe.spec.functions import Firewall, Nat, PlainRouter
-from vcpe.vnfs.stateful import denials
+from vcpe.vnfs.stateful import CONNTRACK_MAX, denials
 
 pytestmark = [pytest.mark.lab, pytest.mark.untimed]
 
@@ -27,6 +28,11 @@ INSIDE, FAR, PUBLIC = host("lan"), host("wan"), OWN["wan"][4]
 def start(router_program, tmp_path):
     with contextlib.ExitStack() as stack:
         yield lambda kind, function: stack.enter_context(running_device(kind, function, router_program, tmp_path))
+
+
+def conntrack_max(start):
+    start("linux", Nat(flows=1))  # which loads the module
+    return int(Path(CONNTRACK_MAX).read_text())
 
 
 def reply_to(data):
@@ -49,9 +55,15 @@ def test_a_firewall_lets_the_lan_open_what_no_rule_denies(start, implementation,
 
 @pytest.mark.parametrize("implementation", BOTH)
 def test_the_most_rules_and_flows_fit_the_memory_that_is_planned_for_them(start, implementation):
-    device = start(implementation, Firewall(rules=10_000, flows=1_048_576))
+    flows = 1_048_576 if implementation == "dpdk" else min(1_048_576, conntrack_max(start))
+    device = start(implementation, Firewall(rules=10_000, flows=flows))
     sent = [device.cross("lan", packet(INSIDE, FAR, udp(4000, port))) for port in (5004, DENIED_PORT)]
     assert [out is not None for out in sent] == [True, False]
+
+
+def test_a_linux_table_that_the_host_would_cut_short_does_not_start(start):
+    with pytest.raises(AssertionError, match="would lose those beyond the host"):
+        start("linux", Nat(flows=conntrack_max(start) + 1))
 
 
 def test_a_firewall_has_as_many_rules_as_it_was_given():

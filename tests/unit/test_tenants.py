@@ -12,10 +12,11 @@ from support.hosts import layout, local, server
 from support.samples import campaign_file, dated, measurement, port, shell_host, stored_run, stream
 from vcpe.errors import InputError, LabError
 from vcpe.history.trend import find_trend
+from vcpe.host.shell import Host, Result
 from vcpe.measure.hops import locate_losses
 from vcpe.measure.probe import find_faults
 from vcpe.precheck.rack import check_rate
-from vcpe.precheck.server import check_chains
+from vcpe.precheck.server import check_chains, conntrack_obstacles
 from vcpe.report.contents import chain_report
 from vcpe.spec.loader import load_campaign
 from vcpe.spec.plan import plan_blocks
@@ -86,6 +87,16 @@ def test_what_does_not_fit_a_node_is_refused_with_its_fix(machine, knobs, topolo
             check_chains(machine, steps)
     else:
         check_chains(machine, steps)
+
+
+@pytest.mark.parametrize(
+    ("profile", "limit", "is_refused"),
+    [("baseline", "99999\n", True), ("baseline", "100000\n", False), ("baseline", "", False), ("tuned", "9\n", False)],
+)
+def test_a_linux_table_beyond_the_hosts_conntrack_limit_is_refused(profile, limit, is_refused):
+    steps = [(shipped_profile(profile), inventory_topology(branch(1, ["firewall", {"nat": {"flows": 100_000}}])))]
+    found = conntrack_obstacles(Host("node", lambda *_: Result(0, limit, "")), steps)
+    assert ["100,000 flows would lose" in it.cause for it in found] == [True] * is_refused
 
 
 def test_the_cpu_plan_says_what_is_pinned_what_is_shared_and_what_does_not_fit(tmp_path):

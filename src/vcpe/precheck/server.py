@@ -12,9 +12,11 @@ from vcpe.node.tuning import boot, plan
 from vcpe.precheck.rack import check_rate
 from vcpe.precheck.room import check_room
 from vcpe.runtimes.table import RUNTIMES
+from vcpe.spec.functions import Stateful
 from vcpe.spec.host_vars import HostVars
 from vcpe.spec.plan import Block
 from vcpe.spec.testbed import Step, node_for
+from vcpe.vnfs.stateful import CONNTRACK_MAX, beyond_conntrack
 
 
 class Outlook(NamedTuple):
@@ -35,6 +37,7 @@ def look_ahead(host: Host, machine: Machine, steps: Sequence[Step]) -> Outlook:
     if host_vars.is_node:
         found += refusal_of("CPUs and NUMA", host.name, lambda: check_chains(machine, steps))
         found += lacking(host, {profile.knobs for profile, _ in steps})
+        found += [] if runtime.has_guests else conntrack_obstacles(host, steps)
     if machine.local or not steps:
         return Outlook(found)
     if host_vars.is_node and (others := runtime.foreign_switches(host)):
@@ -84,6 +87,15 @@ def check_chains(machine: Machine, steps: Sequence[Step]) -> None:
             check_room(machine, RUNTIMES[machine.vars.runtime], profile.knobs, topology)
     except DoesNotFit as refusal:
         raise InputError(f"{machine.vars.name}: {refusal}") from None
+
+
+def conntrack_obstacles(host: Host, steps: Sequence[Step]) -> list[Obstacle]:
+    """Each namespace has the host's limit, and cannot raise it."""
+    on_linux = (it for profile, topology in steps if profile.knobs.router == "linux" for it in topology.functions)
+    largest = max((it for it in on_linux if isinstance(it, Stateful)), key=lambda it: it.flows, default=None)
+    if largest and (limit := host.read(CONNTRACK_MAX)) and int(limit) < largest.flows:
+        return [Obstacle("flows", beyond_conntrack(largest))]
+    return []
 
 
 def check_speeds(machine: Machine, hosts: Sequence[HostVars], blocks: Sequence[Block]) -> None:

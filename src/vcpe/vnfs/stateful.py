@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_interface
+from pathlib import PurePosixPath
 
 from vcpe.addresses import Addressing
 from vcpe.host.shell import words
@@ -12,6 +13,7 @@ from vcpe.spec.functions import Firewall, Nat, Stateful
 from vcpe.vnfs import router
 from vcpe.vnfs.base import Vnf
 
+CONNTRACK_MAX = PurePosixPath("/proc/sys/net/netfilter/nf_conntrack_max")
 _FIRST_DENIED = {4: ip_address("198.19.0.0"), 6: ip_address("2001:2:0:ffff::")}
 _ESTABLISHED_IDLE_S = 7440  # RFC 5382, REQ-5
 _IDLE_TIMERS = (
@@ -100,12 +102,22 @@ chain outbound {{
 }}"""
 
 
+def beyond_conntrack(table: Stateful) -> str:
+    return (
+        f"a Linux function with {table.flows:,} flows would lose those beyond the host's "
+        "net.netfilter.nf_conntrack_max. Raise that with sysctl, or give it fewer flows."
+    )
+
+
 def linux_setup(table: Stateful, rules: Sequence[Denial], translates: bool, own: Addressing) -> str:
     public_address = str(ip_interface(own.interfaces[-1].address).ip) if translates else None
     # As in the DPDK program: only a SYN opens, and neither sequence numbers nor a payload's checksum are checked.
     settings = {"tcp_loose": 0, "tcp_be_liberal": 1, "checksum": 0, "tcp_timeout_established": _ESTABLISHED_IDLE_S}
     settings |= dict.fromkeys(_IDLE_TIMERS, table.idle_s)
     lines = [router.linux_setup(own), f"nft --file - <<'END'\n{_ruleset(table, rules, public_address)}\nEND"]
+    # In case the module was not loaded when the precheck looked.
+    refusal = words("echo", beyond_conntrack(table))
+    lines += [f"[ $(cat {CONNTRACK_MAX}) -ge {table.flows} ] || {{ {refusal} >&2; exit 1; }}"]
     lines += [f"echo {value} >/proc/sys/net/netfilter/nf_conntrack_{name}" for name, value in settings.items()]
     return "\n".join(lines)
 
