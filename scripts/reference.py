@@ -19,7 +19,6 @@ from vcpe.spec.profiles import KNOBS, SWITCH_KNOBS, Knobs, datapaths_of, form_of
 
 ROOT = Path(__file__).resolve().parent.parent
 _BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
-_AMOUNTS = {"20 s": "a time", "500 us": "a time", "1 %": "a percentage", "10 Mbps": "a rate"}  # by their first example
 _WORDS_MAX = 6  # of a longer choice, the description says where it is listed
 
 
@@ -42,8 +41,8 @@ def _commands() -> dict[str, Any]:
     return typer.main.get_command(app).commands  # type: ignore[attr-defined, no-any-return]
 
 
-def _options(command: Any) -> list[Any]:
-    return [it for it in command.params if it.param_type_name == "option"]
+def _is_option(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "option")
 
 
 def _spelling(option: Any) -> str:
@@ -54,8 +53,7 @@ def commands() -> str:
     def usage(name: str, command: Any) -> str:
         words = ["vcpe", name]
         for it in command.params:
-            is_option = it in _options(command)
-            word = it.opts[0] + ("" if it.is_flag else f" {it.metavar}") if is_option else it.metavar.strip("[]")
+            word = it.opts[0] + ("" if it.is_flag else f" {it.metavar}") if _is_option(it) else it.metavar.strip("[]")
             words.append(word if it.required else f"[{word}]")
         return _code(" ".join(words))
 
@@ -65,7 +63,7 @@ def commands() -> str:
 def options() -> str:
     users: dict[tuple[str, str], list[str]] = {}
     for name, command in _commands().items():
-        for it in _options(command):
+        for it in filter(_is_option, command.params):
             default = f" Default: {it.default}." if it.default else ""
             users.setdefault((_spelling(it), it.help + default), []).append(_code(name))
     rows = ((*_row(*option), ", ".join(names)) for option, names in users.items())
@@ -88,8 +86,8 @@ def _takes(schema: Schema) -> str:
         return ""
     words = next((it["enum"] for it in choices if it.get("enum", [0])[0]), ())
     found = [f"{it['minimum']:,} to {it['maximum']:,}" for it in choices if "maximum" in it]
-    for examples in (it["examples"] for it in choices if "examples" in it):
-        found += [_AMOUNTS[examples[0]]] if examples[0] in _AMOUNTS else map(_code, examples)
+    for choice in (it for it in choices if "examples" in it):
+        found += [choice["title"]] if "title" in choice else map(_code, choice["examples"])
     found += map(_code, words if len(words) <= _WORDS_MAX else ())
     found += map(_code, (True, False) if any(it.get("type") == "boolean" for it in choices) else ())
     return ", ".join(dict.fromkeys(found))

@@ -25,3 +25,11 @@ SPELLINGS = [
     ("{name: unpinned, base: tuned,", "{<<: {base: tuned, pinning: true}, name: unpinned,"),
     ("rate:", "RATE:"),
 ]
+
+
+def key_sets(schema):
+    """The keys of each mapping that a JSON Schema describes."""
+    if isinstance(schema, dict) and "properties" in schema:
+        yield frozenset(schema["properties"])
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list | tuple) else ():
+        yield from key_sets(part)

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from support import ROOT
 from support.cli import call, output
 from support.samples import campaign_file, measurement, shell_host, soak_of, stored_run, stream
 from vcpe.analysis.summary import summarise
@@ -12,7 +13,7 @@ from vcpe.measure.tracing import blame
 from vcpe.measure.tracing.pages import Event
 from vcpe.measure.tracing.stalls import Datapath
 from vcpe.measure.tracing.tracer import explain
-from vcpe.measure.tracing.windows import Watch, Window, late_frames
+from vcpe.measure.tracing.windows import MADE_UP_PERIODS, Watch, Window, late_frames
 from vcpe.records.measurement import TimedFrame
 from vcpe.records.node_view import HopLoss, NodeView
 from vcpe.records.trace import LateFrame, Trace
@@ -232,3 +233,7 @@ def test_a_shapers_queue_takes_what_is_unexplained_only_if_it_overflowed(tmp_pat
 def test_a_node_in_a_container_is_refused_before_anything_changes(tmp_path):
     done = call("plan", campaign_file(tmp_path, trace=True), "-i", "local-openstack")
     assert (done.returncode, "its kernel cannot be traced" in done.stderr) == (2, True)
+
+
+def test_a_late_send_is_judged_by_the_slots_that_the_tester_makes_up():
+    assert f"#define PACER_LATE_PERIODS {MADE_UP_PERIODS}\n" in (ROOT / "benchmarks/tester/pacer.h").read_text()

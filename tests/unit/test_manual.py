@@ -9,6 +9,7 @@ import yaml
 
 import reference
 from support import ROOT
+from support.campaigns import key_sets
 from vcpe.cli.main import app
 from vcpe.spec import variables
 from vcpe.spec.host_vars import HostVars
@@ -27,16 +28,9 @@ def test_a_table_that_was_edited_is_stale():
     assert edited != reference.refreshed(edited) == PAGES["docs/campaigns.md"]
 
 
-def keys_of(schema):
-    if isinstance(schema, dict):
-        yield from schema.get("properties", ())
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list | tuple) else ():
-        yield from keys_of(part)
-
-
 def test_every_key_of_a_campaign_and_every_variable_has_a_row():
     rows = set(re.findall(r"(?m)^\| `(\w+)` \|", "".join(PAGES.values())))
-    assert {*keys_of([THROUGH_CHAINS.schema, THROUGH_WAN.schema]), *variables.NAMES} - rows == set()
+    assert set(variables.NAMES).union(*key_sets([THROUGH_CHAINS.schema, THROUGH_WAN.schema])) - rows == set()
 
 
 def test_the_variables_are_those_that_the_code_reads_and_have_its_defaults():

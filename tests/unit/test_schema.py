@@ -6,7 +6,7 @@ import yaml
 from jsonschema import Draft7Validator
 
 from support import ROOT
-from support.campaigns import EXAMPLE, SPELLINGS
+from support.campaigns import EXAMPLE, SPELLINGS, key_sets
 from vcpe.errors import InputError
 from vcpe.resources import shipped_campaigns
 from vcpe.spec.dimensions import DIMENSIONS
@@ -92,13 +92,6 @@ FULL = [
 
 def errors(text):
     return list(Draft7Validator(SCHEMA).iter_errors(yaml.safe_load(text)))
-
-
-def key_sets(schema):
-    if isinstance(schema, dict) and "properties" in schema:
-        yield frozenset(schema["properties"])
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from key_sets(part)
 
 
 def test_it_is_a_schema_that_takes_every_shipped_and_documented_campaign():

@@ -92,7 +92,7 @@ def _shaper(keys: Section) -> Shaper:
     return keys.build(Shaper, **rates)
 
 
-_LINE_RATE = Form(values.RATE.schema, _line_rate)
+_LINE_RATE = Form(values.BIT_RATE_SCHEMA, _line_rate)
 _FLOWS, _RULES = values.integer(1, 1_048_576), values.integer(1, 10_000)
 SWEPT = {"flows": _FLOWS, "rules": _RULES, "rate": values.RATE}
 _TABLE = {

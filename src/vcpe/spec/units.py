@@ -30,7 +30,9 @@ SECONDS = {
 MICROSECONDS = {"ns": 1e-3, "us": 1, "usec": 1, "ms": 1e3, "msec": 1e3, "s": 1e6}
 NUMBER = r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*"
 BYTE_RATE = r"[kKmMgG]?B(ps|/s|/S|/sec)"
-RATE_UNIT = r"(k|m|g)?(?:(bps|b/s|b/sec|bits?(?:/s|/sec|ps)?)|pps|fps|frames/s)"
+_BITS = r"(bps|b/s|b/sec|bits?(?:/s|/sec|ps)?)"
+BIT_RATE_UNIT = f"(k|m|g)?{_BITS}"
+RATE_UNIT = f"(k|m|g)?(?:{_BITS}|pps|fps|frames/s)"
 _PREFIXES = {None: 1.0, "k": 1e3, "m": 1e6, "g": 1e9}
 
 RateUnit = Literal["pps", "bps", "calls"]

@@ -31,8 +31,9 @@ def pattern(regex: str, *examples: str) -> Schema:
     return {"type": "string", "pattern": f"^({regex})$", **fix}
 
 
-def _amount(known: Iterable[str], *examples: str) -> Schema:
-    return any_of(pattern(units.NUMBER + f"({any_case('|'.join(known))})", *examples), {"enum": [0, "0"]})
+def _amount(title: str, known: Iterable[str], *examples: str) -> Schema:
+    with_unit = pattern(units.NUMBER + f"({any_case('|'.join(known))})", *examples)
+    return any_of(with_unit | {"title": title}, {"enum": [0, "0"]})
 
 
 def one_of(choices: Mapping[str, T]) -> Callable[[str], T]:
@@ -77,7 +78,7 @@ def power_of_two(low: int, high: int) -> Form:
 
 def percent(low: float, high: float) -> Form:
     fix = f"{low:g} % to {high:g} %, with the % sign"
-    return _bounded(_amount(["%"], "1 %"), r"[0-9]{1,3}(\.[0-9]{1,9})?\s*%|0", float, low, high, fix)
+    return _bounded(_amount("a percentage", ["%"], "1 %"), r"[0-9]{1,3}(\.[0-9]{1,9})?\s*%|0", float, low, high, fix)
 
 
 def share(low_percent: float, high_percent: float) -> Form:
@@ -130,9 +131,11 @@ DSCP = scalar(any_of(*integer(0, 63).schema["anyOf"], pattern(any_case("|".join(
 NAME = scalar(ANY_TEXT, name)
 BOOLEAN = scalar(any_of({"type": "boolean"}, pattern(any_case("|".join(BOOLEANS)))), one_of(BOOLEANS))
 RATIO = scalar(any_of({"type": "number"}, pattern(units.NUMBER)), _ratio)
-TIME = scalar(_amount(units.SECONDS, "20 s", "5 min"), _seconds)
+TIME = scalar(_amount("a time", units.SECONDS, "20 s", "5 min"), _seconds)
 DRAIN = scalar(TIME.schema, _drain)
 _DELAY_UNITS = (*units.MICROSECONDS, "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s")
-DELAY = scalar(_amount(_DELAY_UNITS, "500 us", "5 ms"), units.parse_microseconds)
+DELAY = scalar(_amount("a time", _DELAY_UNITS, "500 us", "5 ms"), units.parse_microseconds)
 _RATE = units.NUMBER + f"(?!{units.BYTE_RATE}$)" + any_case(f"({units.RATE_UNIT}|calls?)")
-RATE = scalar(pattern(_RATE, "10 Mbps", "2000 pps", "30 calls"), units.parse_rate)
+RATE = scalar(pattern(_RATE, "10 Mbps", "2000 pps", "30 calls") | {"title": "a rate"}, units.parse_rate)
+_BIT_RATE = units.NUMBER + f"(?!{units.BYTE_RATE}$)" + any_case(units.BIT_RATE_UNIT)
+BIT_RATE_SCHEMA = pattern(_BIT_RATE, "10 Mbps") | {"title": "a bit rate"}

@@ -56,19 +56,19 @@ class _Cpu:
         what, _, end = event.name.rpartition("_")
         tid = event.fields["common_pid"]
         if what == "softirq" and end == "entry":
-            self._soft[tid] = _softirq(event.fields["vec"], polled)
+            vector = event.fields["vec"]
+            self._soft[tid] = _softirq(_SOFTIRQS[vector] if vector < len(_SOFTIRQS) else str(vector), polled)
         elif what == "softirq":
             self._soft.pop(tid, None)
         elif event.name == "napi_poll" and polled and tid in self._soft:
-            self._soft[tid] = _softirq(_SOFTIRQS.index("NET_RX"), polled)
+            self._soft[tid] = _softirq("NET_RX", polled)
         elif end == "entry" and what != "hrtimer_expire":
             self._hard.append(event.fields.get("name", what))
         elif end == "exit":
             del self._hard[-1:]
 
 
-def _softirq(vector: int, polled: str | None) -> tuple[CauseKind, str]:
-    name = _SOFTIRQS[vector] if vector < len(_SOFTIRQS) else str(vector)
+def _softirq(name: str, polled: str | None) -> tuple[CauseKind, str]:
     if name != "NET_RX":
         return "interrupt", f"softirq {name}"
     return ("queue", RECEIVING) if polled in (None, _BACKLOG) else ("interrupt", f"softirq {name} of {polled}")

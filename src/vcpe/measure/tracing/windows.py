@@ -12,7 +12,7 @@ from vcpe.resources import resource
 
 FRAMES_EXPLAINED = 8
 CLOCK_PORT = 8622
-_MADE_UP_PERIODS = 8  # as in the tester's pacer.h
+MADE_UP_PERIODS = 8  # as in the tester's pacer.h
 _LEAD_IN_NS = (20_000_000, 500_000_000)
 
 Bounds = tuple[int, int]  # the least and the most by which the node's clock is ahead of the tester's
@@ -93,7 +93,7 @@ def _candidates(seen: Measurement) -> Iterator[tuple[LateFrame, StreamResult]]:
         held = [
             it
             for it in stream.held
-            if stream.skipped and it.delay_ns > max(seen.max_ns or 0, _MADE_UP_PERIODS * 1e9 / stream.pps)
+            if stream.skipped and it.delay_ns > max(seen.max_ns or 0, MADE_UP_PERIODS * 1e9 / stream.pps)
         ]
         for frame in (*stream.worst, *held):
             own = stream.model_dump(include={"name", "tenant", "direction", "dscp"})

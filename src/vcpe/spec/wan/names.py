@@ -91,5 +91,5 @@ def payload_bytes(low: int, high: int) -> Form:
 
 
 NAME = scalar(values.ANY_TEXT, _name)
-BPS = scalar(values.RATE.schema, _bits_per_second)
+BPS = scalar(values.BIT_RATE_SCHEMA, _bits_per_second)
 MILLISECONDS = scalar(values.DELAY.schema, milliseconds)
