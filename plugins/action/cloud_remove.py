@@ -5,7 +5,7 @@ from typing import Literal
 from ansible_collections.vcpe.lab.plugins.plugin_utils.action import LabAction, Outcome
 from vcpe.host import parts
 from vcpe.runtimes.openstack import api, owned, refusals, secrets, services
-from vcpe.runtimes.openstack.access import own_clouds_file
+from vcpe.runtimes.openstack.access import own_certificate_file, own_clouds_file
 from vcpe.spec.host_vars import HostVars
 
 
@@ -23,7 +23,7 @@ class ActionModule(LabAction):
             if ends_run and not secrets.are_at_hand(node):
                 return {}
             secrets.require(node)
-            if not own_clouds_file(node).exists():
+            if not (own_clouds_file(node).exists() and own_certificate_file(node).exists()):
                 secrets.ensure(node, self.read_yaml)
         cloud = api.connect(node)
         if what == "all":

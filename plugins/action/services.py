@@ -23,10 +23,10 @@ class ActionModule(CheckModeAction):
             library.refuse_strangers(self.host, services)
             return {}
         assert node.controller
-        services = library.without_proxy(services, node.controller)
+        services = library.as_clients(services, node.controller)
         known = secrets.load(node, self.read_yaml)
         if step == "configure" and self.check_mode:
-            return self._configure(services, known or secrets.generate())
+            return self._configure(services, known or secrets.generate(node.controller))
         if known is None:
             raise self.host.error("the cloud has no controller yet. Run controller.yml first, or site.yml.")
         if step == "configure":

@@ -14,6 +14,8 @@ from support.proxy import PROXY_VARIABLES, recorder, without_proxies
 
 pytestmark = pytest.mark.lab
 
+CONTROLLER_PORTS = (5000, 5671, 8774, 8778, 9292, 9696)
+
 
 @pytest.fixture(scope="module")
 def proxy():
@@ -75,13 +77,13 @@ def test_no_service_sends_its_requests_to_a_proxy_that_its_hosts_systemd_names(a
     try:
         on(
             "controller-1",
-            "systemctl set-environment http_proxy=http://127.0.0.1:3128; systemctl restart placement-api",
+            "systemctl set-environment https_proxy=http://127.0.0.1:3128; systemctl restart placement-api",
         )
         wait_for(lambda: ":8778 " in on("controller-1", "ss -Hltn"))
         answered = admin.placement.get("/resource_providers").ok
     finally:
-        seen = on("controller-1", "systemctl unset-environment http_proxy; systemctl stop proxy; journalctl -u proxy")
-    assert (answered, "http://198.19" in seen) == (True, False)
+        seen = on("controller-1", "systemctl unset-environment https_proxy; systemctl stop proxy; journalctl -u proxy")
+    assert (answered, "CONNECT 198.19" in seen) == (True, False)
     for host, units in (("controller-1", "glance-api nova-api neutron-rpc-server"), ("tuned-1", "nova-compute")):
         assert on(host, f"systemctl show -p Environment {units}").count("no_proxy=198.19.0.10,") == len(units.split())
 
@@ -135,24 +137,37 @@ def test_services_listen_on_the_management_address_or_on_loopback(site_log):
     for host, address in ADDRESSES.items():
         sockets = [line.split()[4].rpartition(":") for line in on(host, "ss -Hltun").splitlines()]
         outside = {(where, int(port)) for where, _, port in sockets if where != "127.0.0.1" and port != "22"}
-        ports = () if host in NODES else (5000, 5672, 8774, 8778, 9292, 9696)
+        ports = () if host in NODES else CONTROLLER_PORTS
         assert outside == {(address.replace("127.198.19", "198.19.0"), port) for port in ports}
+
+
+def test_each_of_the_controllers_ports_speaks_tls_with_the_certificate_that_the_nodes_trust(site_log):
+    trust = "-CAfile /etc/vcpe/controller.crt -verify_ip 198.19.0.10 -verify_return_error"
+    for port in CONTROLLER_PORTS:
+        said = on("tuned-1", f"timeout 30 openssl s_client -brief {trust} 198.19.0.10:{port} </dev/null 2>&1 || true")
+        assert "Verification: OK" in said, port
+    assert set(on("controller-1", "stat -c %a /etc/vcpe/*.key").split()) == {"600"}
+    assert on("tuned-1", "ls /etc/vcpe").split() == ["controller.crt"]
 
 
 def test_passwords_are_private_and_reach_no_log_and_no_run_folder(site_log, first_run):
     passwords = list(yaml.safe_load((SECRETS / "secrets.yml").read_text()).values())
     assert {(SECRETS / name).stat().st_mode & 0o777 for name in ("secrets.yml", "clouds.yaml")} == {0o600}
     texts = [site_log, *(path.read_text() for path in first_run.rglob("*") if path.is_file())]
+    passwords.append(on("controller-1", "sed -n 2p /etc/vcpe/nova.key").strip())
     texts += [on(host, "journalctl; grep -rhI . /var/log; ps -ewwo args") for host in ADDRESSES]
-    assert (len(set(passwords)), all(texts[-len(ADDRESSES) :])) == (6, True)
+    assert (len(set(passwords)), all(texts[-len(ADDRESSES) :])) == (7, True)
     assert not any(password in text for password in passwords for text in texts)
     for host in ADDRESSES:
-        holders = on(host, f"grep -rlE '{'|'.join(passwords)}' /etc /var/lib/vcpe | xargs stat -c %a")
+        holders = on(host, f"grep -rlF -e {' -e '.join(passwords)} /etc /var/lib/vcpe | xargs stat -c %a")
         assert set(holders.split()) == {"600"}
 
 
 def test_the_passwords_may_be_in_vault(first_run, tmp_path):
     shutil.copytree(SECRETS, tmp_path / "secrets")
+    (tmp_path / "secrets/clouds.yaml").write_text(
+        (SECRETS / "clouds.yaml").read_text().replace(str(SECRETS), f"{tmp_path}/secrets")
+    )
     (tmp_path / "password").write_text("of the vault")
     vault = f"--vault-password-file={tmp_path}/password"
     succeed(BIN / "ansible-vault", "encrypt", vault, tmp_path / "secrets/secrets.yml")

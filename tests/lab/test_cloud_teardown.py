@@ -49,8 +49,10 @@ def test_down_succeeds_where_no_cloud_was_built(inventory):
 
 def test_down_succeeds_after_a_first_run_that_failed_on_the_controller(inventory, tmp_path):
     (tmp_path / "secrets").mkdir()
-    (tmp_path / "secrets/secrets.yml").write_text(yaml.safe_dump(secrets.generate().passwords))
-    auth = {"auth_url": "http://127.198.20.10:5000/v3", "username": "admin", "password": "unused"}
+    (tmp_path / "secrets/secrets.yml").write_text(
+        yaml.safe_dump(dict.fromkeys(secrets.NAMES, "a-password-that-is-unused"))
+    )
+    auth = {"auth_url": "https://127.198.20.10:5000/v3", "username": "admin", "password": "unused"}
     (tmp_path / "secrets/clouds.yaml").write_text(yaml.safe_dump({"clouds": {"vcpe": {"auth": auth}}}))
     done = run(VCPE, "down", "-i", inventory(controller=""))
     assert done.returncode == 0, done.stderr

@@ -2,14 +2,15 @@
 
 import contextlib
 import http.server
+import ssl
 import threading
 
-PROXY_VARIABLES = ("http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY")
+PROXY_VARIABLES = ("https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
 
 
 @contextlib.contextmanager
-def recorder():
-    """Yields its port and the list."""
+def recorder(tls_file=None):
+    """Yields its port and the list. `tls_file` holds a key and its certificate."""
     requests = []
 
     class Handler(http.server.BaseHTTPRequestHandler):
@@ -19,12 +20,16 @@ def recorder():
             # keystoneauth deadlocks on a 401 for its first GET, of the versions.
             self.send_error(404 if self.command == "GET" else 401)
 
-        do_GET = do_POST = do_PUT = do_DELETE = refuse
+        do_GET = do_POST = do_PUT = do_DELETE = do_CONNECT = refuse
 
         def log_message(self, *_):
             pass
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls_file:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(tls_file)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server.server_port, requests

@@ -48,14 +48,14 @@ def test_a_relative_folder_is_not_left_for_ansible_to_seek_beside_the_playbook(t
 
 
 def test_a_password_that_would_need_quoting_is_refused_and_not_shown(node):
-    passwords = secrets.generate().passwords | {"nova": "it's @ a long sentence"}
+    passwords = secrets.generate(node.controller).passwords | {"nova": "it's @ a long sentence"}
     with pytest.raises(InputError, match='"nova" needs a password') as refusal:
         secrets.load(node, lambda _: passwords)
     assert "sentence" not in str(refusal.value)
 
 
-def test_a_log_that_holds_a_password_is_shown_without_it():
-    known = secrets.generate()
+def test_a_log_that_holds_a_password_is_shown_without_it(node):
+    known = secrets.generate(node.controller)
     host = Host(
         "controller", lambda *_: Result(1, f"cannot reach rabbit://openstack:{known.passwords['rabbitmq']}", "")
     )

@@ -54,6 +54,12 @@ __controller_services:
       content: "NODENAME=rabbit@localhost\n"
     - path: /etc/systemd/system/epmd.socket.d/vcpe.conf
       content: "[Socket]\nListenStream=\nListenStream=127.0.0.1:4369\n"
+    - {path: /etc/vcpe/rabbitmq.key, content: "<secret:tls_key>", owner: rabbitmq}
+    - {path: /etc/vcpe/keystone.key, content: "<secret:tls_key>", owner: keystone}
+    - {path: /etc/vcpe/glance.key, content: "<secret:tls_key>", owner: glance}
+    - {path: /etc/vcpe/placement.key, content: "<secret:tls_key>", owner: placement}
+    - {path: /etc/vcpe/nova.key, content: "<secret:tls_key>", owner: nova}
+    - {path: /etc/vcpe/neutron.key, content: "<secret:tls_key>", owner: neutron}
     # Debian's start scripts read these last. They would listen on every address, with up to 16 processes.
     - path: /etc/default/keystone
       content: "{{ __controller_uwsgi }}"
@@ -63,7 +69,14 @@ __controller_services:
       content: "{{ __controller_uwsgi }}"
     - path: /etc/default/neutron-server
       content: "{{ __controller_uwsgi }}"
+    # Debian starts Glance's own server, which has no TLS.
+    - path: /etc/default/glance-api
+      content: |
+        DAEMON=/usr/bin/uwsgi_python3 NO_OPENSTACK_LOGFILE_DAEMON_ARG=yes
+        UWSGI_PORT=9292 UWSGI_INI_PATH=/etc/glance/glance-api-uwsgi.ini
+        {{ __controller_uwsgi }}
 
 # uWSGI closes each connection after one request. Unless it says so, a client may send the next one into it.
 __controller_uwsgi: |
-  DAEMON_ARGS="--http-socket {{ __controller_address }}:$UWSGI_PORT --ini $UWSGI_INI_PATH --processes 1 --add-header Connection:close"
+  SOCKET={{ __controller_address }}:$UWSGI_PORT,/etc/vcpe/controller.crt,/etc/vcpe/$PROJECT_NAME.key
+  DAEMON_ARGS="--https-socket $SOCKET --ini $UWSGI_INI_PATH --processes 1 --add-header Connection:close"

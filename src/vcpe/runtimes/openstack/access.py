@@ -20,15 +20,19 @@ def own_clouds_file(host_vars: HostVars) -> Path:
     return secrets_folder(host_vars) / "clouds.yaml"
 
 
+def own_certificate_file(host_vars: HostVars) -> Path:
+    return secrets_folder(host_vars) / "controller.crt"
+
+
 def own_environment(host_vars: HostVars) -> dict[str, str]:
     assert host_vars.controller
     return {"OS_CLIENT_CONFIG_FILE": str(own_clouds_file(host_vars)), "no_proxy": no_proxy(host_vars.controller)}
 
 
 def no_proxy(controller: Controller) -> str:
-    """Our cloud speaks plain HTTP, so a proxy would see its passwords. In lower case, this variable wins."""
+    """A user's proxy seldom reaches the management network. In lower case, this variable wins."""
     return ",".join(dict.fromkeys([controller.address, controller.public_address]))
 
 
 def api_url(address: str, service: str) -> str:
-    return f"http://{address}:{API_PORTS[service]}" + {"identity": "/v3", "compute": "/v2.1"}.get(service, "")
+    return f"https://{address}:{API_PORTS[service]}" + {"identity": "/v3", "compute": "/v2.1"}.get(service, "")

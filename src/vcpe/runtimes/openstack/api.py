@@ -16,7 +16,7 @@ from openstack import exceptions as sdk_errors
 
 from vcpe.errors import InputError, LabError
 from vcpe.resources import manual
-from vcpe.runtimes.openstack.access import OWN_ENTRY, own_clouds_file, own_environment
+from vcpe.runtimes.openstack.access import OWN_ENTRY, own_certificate_file, own_clouds_file, own_environment
 from vcpe.spec.host_vars import HostVars
 
 T = TypeVar("T")
@@ -113,20 +113,27 @@ class Cloud:
         return result
 
 
+def _own_settings(node: HostVars) -> dict[str, Any]:
+    os.environ.update(own_environment(node))
+    # The SDK would go on to the user's other files, and take any cloud that has our entry's name.
+    for path in (own_clouds_file(node), own_certificate_file(node)):
+        if not os.access(path, os.R_OK):
+            fix = "Run site.yml first, or set lab_secrets_dir to the cloud's folder."
+            raise InputError(f"{node.name}: {path}: cannot be read. {fix}")
+    # The folder may have moved since its clouds.yaml was written.
+    return {"cloud": OWN_ENTRY, "cacert": str(own_certificate_file(node))}
+
+
 def connect(node: HostVars, patience_s: float = 0) -> Cloud:
     """With patience for a Keystone that is starting."""
-    if not node.cloud:
-        os.environ.update(own_environment(node))
+    settings: dict[str, Any] = {"cloud": node.cloud} if node.cloud else _own_settings(node)
     warnings.filterwarnings("ignore", module=r"openstack\b")
     logging.getLogger("keystoneauth").addHandler(logging.NullHandler())
     place = f'{node.name}: lab_cloud "{node.cloud}"' if node.cloud else f"{node.name}: {own_clouds_file(node)}"
-    # The SDK would go on to the user's other files, and take any cloud that has our entry's name.
-    if not (node.cloud or os.access(own_clouds_file(node), os.R_OK)):
-        raise InputError(f"{place}: cannot be read. Run site.yml first, or set lab_secrets_dir to the cloud's folder.")
     started = time.monotonic()
     while True:
         try:
-            sdk: Any = openstack.connect(cloud=node.cloud or OWN_ENTRY, api_timeout=_REQUEST_TIMEOUT_S)
+            sdk: Any = openstack.connect(api_timeout=_REQUEST_TIMEOUT_S, **settings)
             for adapter in sdk.session.session.adapters.values():
                 adapter.max_retries = _RETRY
             sdk.session.get_token()
@@ -140,6 +147,9 @@ def connect(node: HostVars, patience_s: float = 0) -> Cloud:
             suspect = "the password, the user and the project" if node.cloud else "that lab_secrets_dir is this cloud's"
             raise InputError(f"{place}: Keystone refused the credentials. Check {suspect}.") from None
         except FAILURES as error:
+            if "CERTIFICATE_VERIFY_FAILED" in cause(error):
+                fix = "Name its CA in cacert" if node.cloud else "Check that lab_secrets_dir is this cloud's"
+                raise InputError(f"{place}: Keystone's certificate is not trusted. {fix}.") from None
             if time.monotonic() - started > max(patience_s, sum(_PAUSES_S) * _is_passing(error)):
                 raise LabError(f"{place}: Keystone does not answer: {cause(error)}.") from None
             time.sleep(1)

@@ -1,5 +1,6 @@
 """Our cloud's passwords. They stay in one file on the control machine, and templates only mark where they go."""
 
+import functools
 import os
 import re
 import secrets
@@ -12,7 +13,8 @@ import yaml
 
 from vcpe.errors import InputError
 from vcpe.resources import manual
-from vcpe.runtimes.openstack.access import OWN_ENTRY, REGION, api_url, own_clouds_file, secrets_folder
+from vcpe.runtimes.openstack import access, tls
+from vcpe.spec.cloud_vars import Controller
 from vcpe.spec.host_vars import HostVars
 
 SERVICE_USERS = ("glance", "placement", "nova", "neutron")
@@ -24,9 +26,15 @@ _PLAIN = re.compile(r"[A-Za-z0-9_.-]{16,64}")
 @dataclass(frozen=True, repr=False)
 class Secrets:
     passwords: dict[str, str]
+    controller: Controller
+
+    @functools.cached_property
+    def certificate(self) -> str:
+        return tls.certificate_pem(self.passwords, self.controller)
 
     def fill(self, text: str) -> str:
-        return re.sub(r"<secret:(\w+)>", lambda match: self.passwords[match[1]], text)
+        known = self.passwords | {"tls_key": tls.key_pem(self.passwords), "certificate": self.certificate}
+        return re.sub(r"<secret:(\w+)>", lambda match: known[match[1]], text)
 
     def hide(self, text: str) -> str:
         return re.sub("|".join(map(re.escape, self.passwords.values())), "(hidden)", text)
@@ -42,7 +50,7 @@ def _write_private(path: Path, text: str) -> None:
 
 
 def _path(host_vars: HostVars) -> Path:
-    return secrets_folder(host_vars) / "secrets.yml"
+    return access.secrets_folder(host_vars) / "secrets.yml"
 
 
 def are_at_hand(host_vars: HostVars) -> bool:
@@ -60,11 +68,12 @@ def require(host_vars: HostVars) -> None:
         )
 
 
-def generate() -> Secrets:
-    return Secrets({name: secrets.token_hex(20) for name in NAMES})
+def generate(controller: Controller) -> Secrets:
+    return Secrets({name: secrets.token_hex(20) for name in NAMES}, controller)
 
 
 def load(host_vars: HostVars, read_yaml: Callable[[Path], Any]) -> Secrets | None:
+    assert host_vars.controller
     path = _path(host_vars)
     if not path.exists():
         return None
@@ -74,26 +83,28 @@ def load(host_vars: HostVars, read_yaml: Callable[[Path], Any]) -> Secrets | Non
     for name in NAMES:
         if not (isinstance(found, dict) and _PLAIN.fullmatch(str(found.get(name, "")))):
             raise InputError(f'{path}: "{name}" needs a password of 16 to 64 letters, digits, dots and dashes.')
-    return Secrets({name: str(found[name]) for name in NAMES})
+    return Secrets({name: str(found[name]) for name in NAMES}, host_vars.controller)
 
 
 def ensure(host_vars: HostVars, read_yaml: Callable[[Path], Any]) -> bool:
-    """Generates the passwords once, and keeps the admin's clouds.yaml beside them. Returns whether it wrote."""
+    """Generates the passwords once, and keeps what a client needs beside them. Returns whether it wrote."""
     assert host_vars.controller
     known = load(host_vars, read_yaml)
     if known is None:
-        known = generate()
+        known = generate(host_vars.controller)
         _write_private(_path(host_vars), yaml.safe_dump(known.passwords))
     auth = {
-        "auth_url": api_url(host_vars.controller.public_address, "identity"),
+        "auth_url": access.api_url(host_vars.controller.public_address, "identity"),
         **{"username": "admin", "password": known.passwords["admin"], "project_name": "admin"},
         **{"user_domain_id": "default", "project_domain_id": "default"},
     }
-    clouds, text = (
-        own_clouds_file(host_vars),
-        yaml.safe_dump({"clouds": {OWN_ENTRY: {"auth": auth, "region_name": REGION}}}),
-    )
-    if clouds.exists() and clouds.read_text() == text:
-        return False
-    _write_private(clouds, text)
-    return True
+    certificate = access.own_certificate_file(host_vars)
+    entry = {"auth": auth, "region_name": access.REGION, "cacert": str(certificate)}
+    files = {
+        certificate: known.certificate,
+        access.own_clouds_file(host_vars): yaml.safe_dump({"clouds": {access.OWN_ENTRY: entry}}),
+    }
+    stale = [path for path, text in files.items() if not path.exists() or path.read_text() != text]
+    for path in stale:
+        _write_private(path, files[path])
+    return bool(stale)

@@ -13,6 +13,7 @@ from vcpe.runtimes.openstack.secrets import Secrets
 from vcpe.spec.cloud_vars import Controller
 
 CONTROLLER, NODE = "controller", "compute-node"
+_CERTIFICATE = "/etc/vcpe/controller.crt"  # the roles name it too
 _LOG_LINES = 12
 
 
@@ -29,14 +30,15 @@ class Services(Model):
     settings: object = None  # whatever else they are configured by
 
 
-def without_proxy(services: Services, controller: Controller) -> Services:
-    """They call the controller's APIs, and systemd's DefaultEnvironment may name a proxy."""
-    content = f"# Written by vcpe.\n[Service]\nEnvironment=no_proxy={no_proxy(controller)}\n"
-    drop_ins = [
-        File(path=f"/etc/systemd/system/{unit}.service.d/vcpe-no-proxy.conf", content=content)
-        for unit in services.units
+def as_clients(services: Services, controller: Controller) -> Services:
+    """They call the controller, and trust its certificate alone. systemd's DefaultEnvironment may name a proxy."""
+    environment = f"no_proxy={no_proxy(controller)} REQUESTS_CA_BUNDLE={_CERTIFICATE}"
+    content = f"# Written by vcpe.\n[Service]\nEnvironment={environment}\n"
+    files = [
+        File(path=f"/etc/systemd/system/{it}.service.d/vcpe-client.conf", content=content) for it in services.units
     ]
-    return services.model_copy(update={"files": (*services.files, *drop_ins)})
+    files.append(File(path=_CERTIFICATE, content="<secret:certificate>"))
+    return services.model_copy(update={"files": (*services.files, *files)})
 
 
 def _stamp_path(name: str) -> PurePosixPath:
