@@ -5,7 +5,7 @@ from vcpe.host import ledger, lock
 
 
 class ActionModule(LabAction):
-    def perform(self, pid: int | None, transient: bool = False) -> Outcome:
+    def perform(self, pid: int | None, transient: bool = False, identify: bool = False) -> Outcome:
         """`pid` is the CLI's, whose hold outlasts one `ansible-playbook`."""
         owner = lock.Owner.of_process(pid or self.playbook_pid)
         if owner is None:
@@ -13,4 +13,5 @@ class ActionModule(LabAction):
         cleared = lock.claim(self.host, owner, transient)
         notice = self.announce(f"{self.host.name}: an earlier run was killed. Its lab is removed.") if cleared else {}
         owes_cloud = lock.is_transient(self.host) and ledger.IN_CLOUD in ledger.entries(self.host)
-        return {"changed": cleared, "owes_cloud": owes_cloud, **notice}
+        identity = lock.identity(self.host) if identify else None
+        return {"changed": cleared, "owes_cloud": owes_cloud, "machine": identity, **notice}

@@ -29,6 +29,8 @@ from support.hosts import EXISTING, server
 from support.lab import VCPE, background, run, succeed, summary
 from support.namespaces import namespace_host
 from support.samples import campaign_file
+from vcpe.runtimes.openstack import reservation
+from vcpe.runtimes.openstack.api import Cloud
 from vcpe.runtimes.openstack.chain_plan import plan_chain
 from vcpe.spec.profiles import shipped_profile
 from vcpe.spec.topology import parse_topology
@@ -299,6 +301,24 @@ def test_doctor_passes_a_sound_inventory_and_names_a_host_that_nova_lacks(comman
     assert done.returncode == 0, done.said
     done = command("doctor", baseline={"lab_cloud_host": "baseline1"})
     assert 'Nova has no host "baseline1". Set lab_cloud_host. Did you mean "baseline-1"?' in done.said
+
+
+def test_a_host_that_another_lab_of_the_project_uses_is_left_to_it(command, strangers, admin):
+    """Its tester has the same name in its inventory."""
+    node = server(**EXISTING | {"cloud_host": "baseline-1"}).vars
+    cloud, other = Cloud(node, strangers), reservation.Lab("timer", "another-machine")
+    assert reservation.take(cloud, other)
+    network = strangers.network.create_network(name=f"{cloud.tag}-0", description=cloud.tag)
+    before = resources(admin)
+    try:
+        for verb in ("up", "down"):
+            done = command(verb, baseline={})
+            assert (done.returncode, done.said.count("with the tester timer, is using baseline-1")) == (3, 1), done.said
+            assert resources(admin) == before
+    finally:
+        reservation.release(cloud, other)
+    assert command("down", baseline={}).returncode == 0
+    assert not strangers.network.find_network(network.id)
 
 
 def test_a_wrong_password_is_named(command):

@@ -56,6 +56,7 @@ def resources(admin):
     return {
         "servers": sorted((it.name, it.id, it.status) for it in compute.servers(all_projects=True)),
         "flavors": sorted((it.name, it.id, it.extra_specs) for it in compute.flavors(is_public="None")),
+        "server_groups": sorted(it.name for it in compute.server_groups(all_projects=True)),
         "aggregates": sorted((it.name, it.hosts, it.metadata) for it in compute.aggregates()),
         "images": sorted((it.name, it.id, it.tags, it.visibility) for it in admin.image.images(visibility="all")),
         **{

@@ -24,6 +24,12 @@
   ansible.builtin.include_tasks: prepare.yml
   when: lab_programs is undefined and not __lab_vars.is_foreign
 
+- name: Keep other labs off a node of an existing cloud
+  ansible.builtin.include_role:
+    name: vcpe.lab.lab_state
+    tasks_from: reserve
+  when: __lab_vars.is_foreign
+
 - name: Check that the frames fit the cloud's networks
   vcpe.lab.cloud_mtu:
     node: "{{ lab_host.machine.vars }}"

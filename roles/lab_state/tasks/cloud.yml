@@ -1,7 +1,5 @@
 ---
 - name: Remove the node's things from its cloud
-  vars:
-    __lab_state_tester: "{{ groups.tester | default([]) | map('extract', hostvars) | first | default({}) }}"
   when:
     - __lab_state_host.on_cloud and 'containers' not in group_names
     - __lab_state_tester.__lab_state_claim.failure_kind | default('') != 'busy'
@@ -20,5 +18,6 @@
       vcpe.lab.cloud_remove:
         node: "{{ __lab_state_host }}"
         what: all
+        lab: "{{ __lab_state_lab if __lab_state_host.is_foreign else none }}"
         controller_built: "{{ __lab_state_controller.built | default(false) }}"
         ends_run: "{{ __lab_state_remove is defined }}"

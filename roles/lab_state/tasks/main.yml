@@ -4,4 +4,6 @@
   vcpe.lab.claim:
     pid: "{{ __lab_state_pid | default(none) }}"
     transient: "{{ __lab_state_pid is defined }}"
+    identify: "{{ __lab_state_reserves }}"
+  register: __lab_state_claim
   when: __lab_state_has_lock

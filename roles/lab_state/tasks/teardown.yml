@@ -11,6 +11,7 @@
 - name: Lock the lab
   vcpe.lab.claim:
     pid: "{{ __lab_state_pid | default(none) }}"
+    identify: "{{ __lab_state_reserves }}"
   register: __lab_state_claim
   when: __lab_state_has_lock
 

@@ -1,5 +1,6 @@
 """The lock that gives a host's lab to one run at a time, and what a run owes the lab when it ends."""
 
+import hashlib
 import socket
 from pathlib import Path, PurePosixPath
 
@@ -83,6 +84,12 @@ def claim(host: Host, owner: Owner, transient: bool) -> bool:
     if transient and not ledger.entries(host):
         host.write(_transient_path(host), owner.model_dump_json())
     return cleared
+
+
+def identity(host: Host) -> str:
+    """It outlasts a reboot. A machine's id is not for others to see, and its clones may share it."""
+    told = host.output("cat /etc/machine-id 2>/dev/null || true; uname -n", "read its identity")
+    return hashlib.sha256(f"vcpe {told}".encode()).hexdigest()[:12]
 
 
 def is_transient(host: Host) -> bool:

@@ -128,8 +128,6 @@ def remove_all(cloud: Cloud) -> bool:
     left = [*servers(cloud), *in_neutron(cloud, "ports"), *in_neutron(cloud, "networks")]
     left += [*images(cloud), *flavors(cloud), *aggregates(cloud)]
     if left:
-        raise cloud.error(
-            f"the cloud still has {listed(each.name for each in left)}. Check that this user may delete them, and "
-            f"that no other lab uses {cloud.node.cloud_host}."
-        )
+        names = listed(each.name for each in left)
+        raise cloud.error(f"the cloud still has {names}. Check that this user may delete them.")
     return removed
