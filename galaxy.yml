@@ -1,7 +1,7 @@
 ---
 namespace: vcpe
 name: lab
-version: 0.1.0
+version: 0.2.0
 description: Tune a Debian compute node for NFV, and measure what that buys. Needs the Python package vcpe on the control machine.
 readme: docs/roles.md
 authors: [The vcpe authors]

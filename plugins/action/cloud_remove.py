@@ -14,7 +14,7 @@ class ActionModule(LabAction):
         self,
         node: HostVars,
         what: Literal["chain", "all"],
-        lab: reservation.Lab | None = None,
+        lab: reservation.Holder | None = None,
         controller_built: bool = False,
         ends_run: bool = False,
     ) -> Outcome:

@@ -6,6 +6,6 @@ from vcpe.spec.host_vars import HostVars
 
 
 class ActionModule(LabAction):
-    def perform(self, node: HostVars, lab: reservation.Lab) -> Outcome:
+    def perform(self, node: HostVars, lab: reservation.Holder) -> Outcome:
         cloud = api.connect(node)
         return {"changed": cloud.despite_outages(lambda: reservation.take(cloud, lab))}

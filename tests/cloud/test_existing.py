@@ -306,7 +306,7 @@ def test_doctor_passes_a_sound_inventory_and_names_a_host_that_nova_lacks(comman
 def test_a_host_that_another_lab_of_the_project_uses_is_left_to_it(command, strangers, admin):
     """Its tester has the same name in its inventory."""
     node = server(**EXISTING | {"cloud_host": "baseline-1"}).vars
-    cloud, other = Cloud(node, strangers), reservation.Lab("timer", "another-machine")
+    cloud, other = Cloud(node, strangers), reservation.Holder("timer", "another-machine")
     assert reservation.take(cloud, other)
     network = strangers.network.create_network(name=f"{cloud.tag}-0", description=cloud.tag)
     before = resources(admin)

@@ -10,7 +10,7 @@ from support.samples import campaign_file, measurement, steady, stored_run, stre
 from vcpe.analysis.summary import summarise
 from vcpe.errors import InputError
 from vcpe.measure.activity import Sample, find_activity
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.records.measurement import TimedFrame
 from vcpe.spec.loader import load_campaign
 
@@ -47,10 +47,10 @@ def test_a_spike_gets_the_rates_of_its_own_period_on_the_nodes_clock(lead_s):
     seen = measurement(stream("upstream", worst=worst)).model_copy(
         update={"started_unix_ns": SECOND + 5, "duration_ns": 7 * SECOND}
     )
-    found = find_activity(samples, seen, Clocks(of_node=[(0, lead_s * SECOND)]), 1, [1])
+    found = find_activity(samples, seen, ClockMatch(of_node=[(0, lead_s * SECOND)]), 1, [1])
     assert [(spike.delay_ns, spike.rates["interrupts"]) for spike in found.spikes] == [(9_000_000, 1000), (50_000, 100)]
     assert (found.usual, found.cost_percent) == ({"interrupts": 100}, 0.1)
-    assert find_activity(samples, seen, Clocks(of_node=[(0, 99 * SECOND)]), 1, [1]) is None
+    assert find_activity(samples, seen, ClockMatch(of_node=[(0, 99 * SECOND)]), 1, [1]) is None
 
 
 def test_a_campaign_measures_what_sampling_costs(tmp_path):

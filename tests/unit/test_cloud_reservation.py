@@ -8,9 +8,9 @@ from vcpe.host import lock
 from vcpe.host.shell import Host, Result
 from vcpe.runtimes.openstack import reservation
 from vcpe.runtimes.openstack.api import Cloud
-from vcpe.runtimes.openstack.reservation import Lab
+from vcpe.runtimes.openstack.reservation import Holder
 
-OURS, THEIRS = Lab("tester-1", "aaa"), Lab("tester-1", "bbb")
+OURS, THEIRS = Holder("tester-1", "aaa"), Holder("tester-1", "bbb")
 
 
 class Nova:
@@ -54,7 +54,11 @@ def test_a_lab_that_meets_another_as_it_reserves_gives_way(cloud):
 
 def test_a_tester_that_cannot_be_reached_is_known_by_its_address(cloud):
     reservation.take(cloud, OURS)
-    assert [bool(reservation.rival(cloud, Lab(it, None))) for it in ("tester-1", "tester-2", "")] == [False, True, True]
+    assert [bool(reservation.rival(cloud, Holder(it, None))) for it in ("tester-1", "tester-2", "")] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_machines_differ_by_their_id_and_their_clones_by_name():

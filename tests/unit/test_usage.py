@@ -9,7 +9,7 @@ import pytest
 
 from support import ROOT
 from support.samples import measurement, stored_run
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.usage import CpuReading, EnergyReading, find_usage, mean_watts
 from vcpe.records.node_view import NodeView, Usage
 from vcpe.report import costs
@@ -78,15 +78,15 @@ def readings(lead_s=0, **rates):
 
 @pytest.mark.parametrize("lead_s", [0, 3600])
 def test_only_the_window_counts_and_the_kernels_is_what_no_process_had(lead_s):
-    usage = find_usage(readings(lead_s), WINDOW, Clocks(of_node=[(0, lead_s * 10**9)]), cpu_count=2)
+    usage = find_usage(readings(lead_s), WINDOW, ClockMatch(of_node=[(0, lead_s * 10**9)]), cpu_count=2)
     assert (usage, usage.cpus) == (Usage(span_s=4, switch=0.5, functions=0.25, kernel=0.25), 1)
 
 
 def test_what_was_not_measured_is_not_given():
-    assert find_usage(readings(), WINDOW, Clocks(), cpu_count=None).kernel is None
-    assert find_usage(readings(user=1.25), WINDOW, Clocks(), cpu_count=2).kernel == 0
-    assert find_usage(readings()[:2], WINDOW, Clocks(), cpu_count=2) is None
-    assert find_usage(readings(functions=-1), WINDOW, Clocks(), cpu_count=2) is None
+    assert find_usage(readings(), WINDOW, ClockMatch(), cpu_count=None).kernel is None
+    assert find_usage(readings(user=1.25), WINDOW, ClockMatch(), cpu_count=2).kernel == 0
+    assert find_usage(readings()[:2], WINDOW, ClockMatch(), cpu_count=2) is None
+    assert find_usage(readings(functions=-1), WINDOW, ClockMatch(), cpu_count=2) is None
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from vcpe.spec.wan.routing import ip_route
 ROUTERS = ("a", "b", "c", "d", "e")
 PAIRS = st.sampled_from(list(itertools.combinations(ROUTERS, 2)))
 LINKS = st.builds(Link, ends=PAIRS, bps=st.integers(3, 10), queue=st.just(1), delay_ms=st.integers(1, 4))
-WISHES = st.tuples(PAIRS, st.integers(1, 7), st.integers(0, 1), st.none() | st.integers(3, 9))
+DEMANDS = st.tuples(PAIRS, st.integers(1, 7), st.integers(0, 1), st.none() | st.integers(3, 9))
 
 
 def routes(network, demand):
@@ -43,7 +43,7 @@ def worth(network, demands, placed):
 
 @settings(max_examples=150)
 @given(
-    st.lists(LINKS, min_size=4, max_size=8, unique_by=lambda link: link.ends), st.lists(WISHES, min_size=2, max_size=5)
+    st.lists(LINKS, min_size=4, max_size=8, unique_by=lambda link: link.ends), st.lists(DEMANDS, min_size=2, max_size=5)
 )
 def test_the_optimiser_matches_brute_force_and_the_greedy_one_never_beats_it(links, overrides):
     network = Network(routers=ROUTERS, hosts={}, links=links)

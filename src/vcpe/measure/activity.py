@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from vcpe.host import daemons, parts
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host, words
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.tester import longest_s
 from vcpe.model import Model
 from vcpe.node.machine import Machine
@@ -69,7 +69,7 @@ def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machi
 
 
 def stop(
-    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: Clocks
+    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: ClockMatch
 ) -> dict[str, Activity | None]:
     if not (chain.switch and trial.sampling_s):
         return {}
@@ -95,7 +95,7 @@ def _rates(earlier: Sample, later: Sample) -> Rates:
 
 
 def find_activity(
-    samples: Sequence[Sample], seen: Measurement, clocks: Clocks, period_s: float, cpus: Sequence[int]
+    samples: Sequence[Sample], seen: Measurement, clocks: ClockMatch, period_s: float, cpus: Sequence[int]
 ) -> Activity | None:
     times = [clocks.at_tester(sample.unix_ns) for sample in samples]
 

@@ -8,20 +8,20 @@ from vcpe.host.shell import Host
 from vcpe.model import Model
 
 
-class Reading(NamedTuple):
+class ClockReading(NamedTuple):
     """Two clocks at one moment."""
 
     control_ns: int
     host_ns: int
 
 
-def read(host: Host) -> Reading:
+def read(host: Host) -> ClockReading:
     """Within half of the quickest round trip."""
     found = []
     for _ in range(3):
         before_ns, told_ns = time.time_ns(), int(host.output("date +%s%N", "read the clock"))
         trip_ns = time.time_ns() - before_ns
-        found.append((trip_ns, Reading(before_ns + trip_ns // 2, told_ns)))
+        found.append((trip_ns, ClockReading(before_ns + trip_ns // 2, told_ns)))
     return min(found)[1]
 
 
@@ -34,16 +34,16 @@ def _convert(unix_ns: int, pairs: Sequence[tuple[int, int]]) -> int:
     return unix_ns + first_ns - began_ns + round(share * ((last_ns - ended_ns) - (first_ns - began_ns)))
 
 
-class Clocks(Model):
+class ClockMatch(Model):
     """The readings around one attempt. A node that is the tester's host needs none."""
 
-    of_node: tuple[Reading, ...] = ()
-    of_tester: tuple[Reading, ...] = ()
+    of_node: tuple[ClockReading, ...] = ()
+    of_tester: tuple[ClockReading, ...] = ()
 
-    def with_node(self, host: Host) -> "Clocks":
+    def with_node(self, host: Host) -> "ClockMatch":
         return self.model_copy(update={"of_node": (*self.of_node, read(host))})
 
-    def with_tester(self, host: Host) -> "Clocks":
+    def with_tester(self, host: Host) -> "ClockMatch":
         return self.model_copy(update={"of_tester": (*self.of_tester, read(host))})
 
     def at_tester(self, node_ns: int) -> int:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from vcpe.host.shell import Host
 from vcpe.measure import activity, neighbours, usage
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.node.machine import Machine
 from vcpe.records.audit import Audit
 from vcpe.records.measurement import Measurement
@@ -16,7 +16,7 @@ from vcpe.spec.plan import Trial
 class Companion(NamedTuple):
     start: Callable[[Host, Trial, Running, Audit, Machine], None]
     # Gives fields of the NodeView.
-    stop: Callable[[Host, Trial, Running, Audit, Measurement, Clocks], dict[str, Any]]
+    stop: Callable[[Host, Trial, Running, Audit, Measurement, ClockMatch], dict[str, Any]]
 
 
 # By the field of Levels, in the order in which they start.

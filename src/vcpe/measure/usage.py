@@ -6,7 +6,7 @@ from vcpe.host import daemons, ovs
 from vcpe.host.daemons import Daemon
 from vcpe.host.shell import Host
 from vcpe.measure.activity import spare_cpus
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.tester import longest_s
 from vcpe.model import Model
 from vcpe.node.machine import Machine
@@ -64,7 +64,7 @@ def start(host: Host, trial: Trial, chain: Running, audit: Audit, machine: Machi
 
 
 def stop(
-    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: Clocks
+    host: Host, trial: Trial, chain: Running, audit: Audit, seen: Measurement, clocks: ClockMatch
 ) -> dict[str, Usage | None]:
     lines = host.output(daemons.last_words_script(host, DAEMON), "read the CPU time").splitlines()
     # Anything else is an error of the meter's, and costs the trial only this figure.
@@ -77,7 +77,7 @@ def stop(
 
 
 def find_usage(
-    readings: Sequence[CpuReading], seen: Measurement, clocks: Clocks, cpu_count: int | None
+    readings: Sequence[CpuReading], seen: Measurement, clocks: ClockMatch, cpu_count: int | None
 ) -> Usage | None:
     during = [it for it in readings if seen.started_unix_ns <= clocks.at_tester(it.unix_ns) <= seen.ended_unix_ns]
     if len(during) < 2:

@@ -8,7 +8,7 @@ from typing import Any
 
 from vcpe.host.shell import Host
 from vcpe.measure import other_load
-from vcpe.measure.clocks import Clocks
+from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.companions import companions_of
 from vcpe.measure.counters import has_died, increase, read_counters, require_alive
 from vcpe.measure.following import Progress, follow
@@ -36,7 +36,7 @@ class Handover(Model):
     progress: Progress | None = None
     died: bool = False
     seen: Measurement | None = None
-    clocks: Clocks = Clocks()
+    clocks: ClockMatch = ClockMatch()
     watch: Watch | None = None  # of a trial that is traced
 
     @property
@@ -78,7 +78,7 @@ class Turns:
             companion.start(host, self.trial, chain, self.audit, machine)
         watch = tracer.start(host, self.trial, self.audit, machine) if self.trial.trace else None
         counters, load = read_counters(host, chain), other_load.read(host) if chain.switch else None
-        clocks = Clocks().with_node(host) if self._follows_drift else Clocks()
+        clocks = ClockMatch().with_node(host) if self._follows_drift else ClockMatch()
         return Handover(counters=counters, load=load, watch=watch, clocks=clocks)
 
     def _look(self, at: Handover, seen: Measurement) -> NodeView:

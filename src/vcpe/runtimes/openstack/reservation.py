@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from vcpe.runtimes.openstack.api import Cloud
 
 
-class Lab(NamedTuple):
+class Holder(NamedTuple):
     address: str  # of the tester's host, in the inventory
     machine: str | None  # what that host says of itself, if it could be asked
 
@@ -18,9 +18,9 @@ def _prefix(cloud: Cloud) -> str:
     return f"{cloud.tag} is reserved by "
 
 
-def _holder(cloud: Cloud, group: Any) -> Lab:
+def _holder(cloud: Cloud, group: Any) -> Holder:
     address, _, machine = group.name.removeprefix(_prefix(cloud)).rpartition(" ")
-    return Lab(address, machine)
+    return Holder(address, machine)
 
 
 def _groups(cloud: Cloud) -> list[Any]:
@@ -28,11 +28,11 @@ def _groups(cloud: Cloud) -> list[Any]:
         return [it for it in cloud.sdk.compute.server_groups() if it.name.startswith(_prefix(cloud))]
 
 
-def _is_of(lab: Lab, holder: Lab) -> bool:
+def _is_of(lab: Holder, holder: Holder) -> bool:
     return holder.machine == lab.machine if lab.machine else holder.address == lab.address
 
 
-def rival(cloud: Cloud, lab: Lab) -> str | None:
+def rival(cloud: Cloud, lab: Holder) -> str | None:
     """What to tell, if another lab has reserved the host."""
     for group in _groups(cloud):
         if not _is_of(lab, holder := _holder(cloud, group)):
@@ -44,7 +44,7 @@ def rival(cloud: Cloud, lab: Lab) -> str | None:
     return None
 
 
-def take(cloud: Cloud, lab: Lab) -> bool:
+def take(cloud: Cloud, lab: Holder) -> bool:
     """Returns whether it is new. Of two that are made at once, at most one stays."""
     is_new = not _groups(cloud)
     if is_new:
@@ -58,7 +58,7 @@ def take(cloud: Cloud, lab: Lab) -> bool:
     return is_new
 
 
-def release(cloud: Cloud, lab: Lab) -> bool:
+def release(cloud: Cloud, lab: Holder) -> bool:
     own = [group for group in _groups(cloud) if _is_of(lab, _holder(cloud, group))]
     for group in own:
         with cloud.doing(f"end the reservation of {cloud.node.cloud_host}"):
