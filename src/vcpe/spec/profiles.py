@@ -108,7 +108,7 @@ class Knobs(Model):
         ),
     ] = 0
     queue_count: Annotated[
-        int, _of_switch("The receive queues of each port, but for a vhost-user one.", ("dpdk",), values.integer(1, 16))
+        int, _of_switch("The receive queues of each port that is not vhost-user.", ("dpdk",), values.integer(1, 16))
     ] = 1
     queue_size: Annotated[
         int | None,

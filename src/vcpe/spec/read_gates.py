@@ -187,7 +187,7 @@ _OPTIONS = {
         "The streams that it covers. Default: the worst of all.",
     ),
     "profiles": Option(
-        listed(_TEXT), "The profiles that it covers. Default: all, but for an A/A control and an ablation's."
+        listed(_TEXT), "The profiles that it covers. Default: all except an A/A control and those of an ablation."
     ),
     "topologies": Option(listed(_TOPOLOGY), "The topologies that it covers. Default: all."),
     "frames": Option(listed(_FRAME), "The frame profiles that it covers. Default: all."),
