@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -85,6 +86,17 @@ def test_the_help_names_the_installed_manual(venv):
     manual = Path(succeed(venv / "bin/vcpe", "--help").partition("The manual: ")[2].strip())
     assert manual.is_relative_to(venv)
     assert {page.name for page in manual.iterdir()} == {page.name for page in (ROOT / "docs").iterdir()}
+
+
+@pytest.mark.untimed
+def test_the_manuals_commands_install_the_collection_beside_the_packages_own(venv, tmp_path):
+    commands = re.findall(r"(?m)^ansible-galaxy .*", (ROOT / "docs/roles.md").read_text())
+    script = "\n".join([*commands, "ansible-galaxy collection list vcpe.lab"]).replace(" dist", " ~/dist")
+    said = succeed(
+        "sh", "-ec", script, env={"PATH": f"{venv}/bin:/usr/bin:/bin", "HOME": tmp_path, "LC_ALL": "C.UTF-8"}
+    )
+    assert (tmp_path / "my-playbooks/collections/ansible_collections/vcpe/lab/MANIFEST.json").exists()
+    assert said.split()[-2:] == ["vcpe.lab", version("vcpe")]
 
 
 def test_the_wheels_command_runs_from_any_folder(no_lab, venv, tmp_path):

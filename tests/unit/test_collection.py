@@ -26,8 +26,8 @@ def installed(there):
 
 def test_it_has_what_the_wheels_copy_has_and_no_tests_or_runs(there):
     folder = installed(there)
-    extras = {"MANIFEST.json", "FILES.json", "README.md", "CHANGELOG.md", "LICENSE"}
-    assert {path.name for path in folder.iterdir()} - extras == {path.name for path in COLLECTION.iterdir()}
+    extras = {"MANIFEST.json", "FILES.json", "README.md", "CHANGELOG.md", "LICENSE", "galaxy.yml"}
+    assert {path.name for path in folder.iterdir()} ^ {path.name for path in COLLECTION.iterdir()} == extras
     assert ((folder / "reports/templates/page.html.j2").exists(), (folder / "reports/runs").exists()) == (True, False)
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert json.loads((folder / "MANIFEST.json").read_text())["collection_info"]["version"] == version
