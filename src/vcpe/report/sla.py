@@ -12,6 +12,7 @@ from vcpe.report.checks import limit_text, subject_text, value_text
 from vcpe.report.wording import delay_text, place_text
 from vcpe.spec.campaign import Campaign
 from vcpe.spec.plan import Key
+from vcpe.spec.profiles import NO_VCPE
 from vcpe.text import counted, listed, significant
 
 Tone = Literal["met", "missed", "open", "plain"]
@@ -44,9 +45,15 @@ def _deciding(checks: Sequence[Check]) -> Check:
     return max(checks, key=gravity)
 
 
+def _who(profile: str) -> str:
+    """That an SLA is "met by no vCPE" would say the opposite."""
+    return "the WAN" if profile == NO_VCPE else profile
+
+
 def _by_profile(campaign: Campaign, checks: Sequence[Check]) -> dict[str, list[Check]]:
     found = grouped(checks, lambda check: check.profile)
-    return {it.name: found[it.name] for it in campaign.profiles if it.name in found} | found
+    ordered = {it.name: found[it.name] for it in campaign.profiles if it.name in found} | found
+    return {_who(name): own for name, own in ordered.items()}
 
 
 def _standing(profiles: dict[str, list[Check]]) -> Line:
@@ -122,8 +129,8 @@ def next_step(campaign: Campaign, summary: Summary) -> str:
         if check.measure.unit == "pps":
             return f"see in the report the rates of {check.profile}, and its audit"
         if check.metric in ("loss", "availability") or check.reason:
-            return f"see in the report when and where {check.profile} lost its frames"
-        return f"see in the report the worst frames of {check.profile}, and its audit"
+            return f"see in the report when and where {_who(check.profile)} lost its frames"
+        return f"see in the report the worst frames of {_who(check.profile)}, and its audit"
     if summary.valid_trials < summary.planned_trials:
         return "finish the run with --resume"
     if any(cell.busy_trials for cell in summary.cells):

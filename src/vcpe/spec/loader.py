@@ -10,7 +10,7 @@ from vcpe.spec.dimensions import DIMENSIONS
 from vcpe.spec.document import read_document
 from vcpe.spec.fit import check_chains
 from vcpe.spec.options import Option, Section, named, section, several
-from vcpe.spec.profiles import shipped_profile
+from vcpe.spec.profiles import NO_VCPE, shipped_profile
 from vcpe.spec.read_gates import GATES, read_gates
 from vcpe.spec.read_profiles import PROFILES
 from vcpe.spec.topology import TOPOLOGY, Topology, parse_topology
@@ -71,7 +71,7 @@ def _through_chains(keys: Section) -> Campaign:
 
 
 def _through_wan(keys: Section) -> Campaign:
-    profiles = keys["profiles"] or (shipped_profile("baseline").model_copy(update={"name": "no vCPE"}),)
+    profiles = keys["profiles"] or (shipped_profile("baseline").model_copy(update={"name": NO_VCPE}),)
     # Before any path is placed, which can take seconds.
     _limit_trials(keys, count_cases(keys.nodes) * len(profiles) * keys["repetitions"])
     wan = reading.read_wan(keys)

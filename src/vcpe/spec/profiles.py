@@ -18,6 +18,7 @@ from vcpe.text import suggest
 Datapath = Literal["kernel", "userspace", "dpdk", "afxdp"]
 WITH_PMDS: tuple[Datapath, ...] = ("dpdk", "afxdp")
 _IN_USERSPACE: tuple[Datapath, ...] = ("userspace", *WITH_PMDS)
+NO_VCPE = "no vCPE"  # the one profile of a WAN that has none
 _LONGEST_US = 10_000  # Open vSwitch sleeps no longer
 
 
