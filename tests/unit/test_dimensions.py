@@ -5,6 +5,7 @@ from support.samples import campaign_file, measurement
 from vcpe.errors import InputError
 from vcpe.host.shell import Host, Result
 from vcpe.measure.activity import Sample
+from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.companions import COMPANIONS, companions_of
 from vcpe.records.node_view import NodeView
 from vcpe.runtimes.running import Running, RunningSwitch
@@ -61,7 +62,7 @@ def test_companions_start_at_their_levels_and_give_what_they_saw(tmp_path, is_ou
     found = {}
     for companion in companions_of(trial, scene[2]):
         companion.start(*scene, local())
-        found |= companion.stop(*scene, seen, 0)
+        found |= companion.stop(*scene, seen, ClockMatch())
     started = [any(words in script for script in scripts) for words in ("--cache-no-affinity", "--period=2.0 ")]
     assert any("--functions" in script for script in scripts) == is_ours
     activity = NodeView(**found).activity
