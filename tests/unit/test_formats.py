@@ -40,7 +40,7 @@ def stored(request):
 def rebuilt(stored, tmp_path_factory):
     """The folder, and the command's outcome."""
     derived = shutil.ignore_patterns("summary.json", "results.csv")
-    folder = shutil.copytree(stored, tmp_path_factory.mktemp("stored") / "run", ignore=derived)
+    folder = shutil.copytree(stored, tmp_path_factory.mktemp("stored") / stored.name, ignore=derived)
     return folder, call("report", folder)
 
 
