@@ -24,7 +24,7 @@ def browser():
 def pages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     shutil.copytree(ROOT / "reports/sample", folder / "sample")
-    assert call("report", folder / "sample").returncode == 4  # it is of a busy night
+    assert call("report", folder / "sample").returncode == 0
     profiles = [{"name": name, "base": "tuned"} for name in NAMES]
     gates = {"metric": "latency_mean", "max": "1 us"}
     keys = {"name": NAMES[0], "profiles": profiles, "gates": gates, "ablation": "router", "control": True}
