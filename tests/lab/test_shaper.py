@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support import ROOT
 from support.device import GATEWAYS, OWN, host, running_device
 from support.lab import succeed
 from support.packets import packet, udp
@@ -28,6 +29,20 @@ def device(request, router_program, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(64,), (64, 594, 64, 1518, 64, 594)], ids=["shorter than a call's", "mixed"])
 def test_with_bulk_at_twice_the_rate_calls_pass_and_the_line_is_full(device, tester_program, sizes):
+    check_under_overload(device, tester_program, sizes)
+
+
+@pytest.mark.slow
+def test_the_rate_holds_where_dpdk_has_misjudged_its_timer(router_program, tester_program, compile_c, tmp_path):
+    library = compile_c("half_hz.so", ROOT / "tests/lab/half_hz.c", flags=["-shared", "-fPIC"])
+    program = tmp_path / "router"
+    program.write_text(f'#!/bin/sh\nLD_PRELOAD={library} exec {router_program} "$@"\n')
+    program.chmod(0o755)
+    with running_device("dpdk", SHAPER, program, tmp_path) as device:
+        check_under_overload(device, tester_program, (594,))
+
+
+def check_under_overload(device, tester_program, sizes):
     rates = {"from=0,to=1": SHAPER.upstream_bps, "from=1,to=0": SHAPER.downstream_bps}
     options = [f"--port=device={side},address={GATEWAYS[side][4]},gateway={OWN[side][4]}" for side in OWN]
     for way, rate in rates.items():

@@ -63,6 +63,7 @@ main(int argc, char **argv)
 	int taken = rte_eal_init(argc, argv), count = argc - taken - 5;
 
 	argv += taken;
+	router.hz = clock_measure_hz();
 	if (taken < 0 || count < 1 || count > SEEDS_MAX || !routes_init(&router) || !neighbours_init(&router) ||
 	    !config_load(&router, argv[1]) || !ports_start(&router))
 		return 2;

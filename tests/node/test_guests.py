@@ -1,5 +1,7 @@
 """Routers as QEMU guests on this machine."""
 
+import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -37,9 +39,13 @@ def test_local_vms_gives_valid_trials_for_both_profiles_and_topologies(no_lab, t
     assert any("emulated" in caveat for caveat in found["caveats"]) != trials["tuned"].audit.host.kvm
 
 
-def boot(kind, folder, user_data):
-    """As docs/guests.md has it, in a namespace of its own."""
+def built_image(kind):
     (image,) = Path("/var/cache/vcpe/guest").glob(f"*/{kind}-router.img")
+    return image
+
+
+def boot(image, folder, user_data):
+    """As docs/guests.md has it, in a namespace of its own."""
     assert image.read_bytes()[0x10:0x16:5] == b"\x02\xf8", "what Glance's inspector knows a FAT disk by"
     (folder / "drive/openstack/latest").mkdir(parents=True)
     (folder / "drive/openstack/latest/user_data").write_text(user_data)
@@ -54,7 +60,8 @@ def boot(kind, folder, user_data):
 
 @pytest.mark.parametrize("kind", ["linux", "dpdk"])
 def test_an_image_boots_under_plain_qemu_and_takes_its_address_from_a_cd(kind, tmp_path):
-    with boot(kind, tmp_path, "# as saved on Windows\r\nport 198.18.7.2/24\r\nport 198.18.8.1/24") as qemu:
+    user_data = "# as saved on Windows\r\nport 198.18.7.2/24\r\nport 198.18.8.1/24"
+    with boot(built_image(kind), tmp_path, user_data) as qemu:
         try:
             wait_for(lambda: b"vcpe: " in (tmp_path / "console").read_bytes(), 180)
             ping = "ip address add 198.18.8.2/24 dev tap1; ip link set tap1 up; busybox ping -c 2 -w 20 198.18.8.1"
@@ -65,9 +72,39 @@ def test_an_image_boots_under_plain_qemu_and_takes_its_address_from_a_cd(kind, t
 
 
 def test_a_guest_with_bad_user_data_says_so_and_powers_off(tmp_path):
-    with boot("linux", tmp_path, "reboot now\n") as qemu:
+    with boot(built_image("linux"), tmp_path, "reboot now\n") as qemu:
         assert qemu.wait() == 0
     assert b"vcpe: user_data does not fit this guest" in (tmp_path / "console").read_bytes()
+
+
+SHAPING = {
+    "linux": "#!/bin/sh\nip address add 198.18.7.2/24 dev lan\nip address add 198.18.8.1/24 dev wan\n"
+    "echo 1 >/proc/sys/net/ipv4/ip_forward\ntc qdisc add dev wan root handle 1: htb default 1\n"
+    "tc class add dev wan parent 1: classid 1:1 htb rate 1mbit\n",
+    "dpdk": "port 198.18.7.2/24\nport 198.18.8.1/24\nshape wan 1000000 32\n",
+}
+
+
+@pytest.mark.parametrize("kind", SHAPING)
+def test_a_shaper_holds_its_rate_in_a_guest_whose_kernel_has_misjudged_the_tsc(kind, tester_program, tmp_path):
+    image, settings = shutil.copy(built_image(kind), tmp_path / "router.img"), tmp_path / "syslinux.cfg"
+    settings.write_text(succeed("mtype", "-i", image, "::syslinux.cfg").rstrip() + " tsc_early_khz=900000\n")
+    succeed("mcopy", "-o", "-i", image, settings, "::")
+    ports = [
+        "--port=device=tap0,address=198.18.7.1,gateway=198.18.7.2",
+        "--port=device=tap1,address=198.18.8.2,gateway=198.18.8.1",
+    ]
+    traffic = ["--stream=from=0,to=1,pps=160,sizes=1518", "--duration=3", "--drain=4"]
+    with boot(image, tmp_path, SHAPING[kind]) as qemu:
+        try:
+            wait_for(lambda: b"vcpe: " in (tmp_path / "console").read_bytes(), 180)
+            inside = ("nsenter", f"--net=/proc/{qemu.pid}/ns/net")
+            succeed(*inside, "sh", "-ec", "ip link set tap0 up; ip link set tap1 up")
+            (stream,) = json.loads(succeed(*inside, tester_program, *ports, *traffic))["streams"]
+        finally:
+            qemu.terminate()
+    # A stall of the emulator can only lower it.
+    assert 0.7 < 8 * 1538 * stream["received"] / (stream["arrival_span_ns"] / 1e3) < 1.05
 
 
 def test_the_short_business_cpe_runs_in_guests(no_lab, tmp_path):

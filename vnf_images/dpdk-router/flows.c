@@ -1,5 +1,4 @@
 /* The table of flows, on DPDK's hash library. It takes all its memory at the start. */
-#include <rte_cycles.h>
 #include <rte_hash_crc.h>
 #include <rte_malloc.h>
 
@@ -39,8 +38,8 @@ flows_init(struct router *router)
 	flows->index[IPV4] = create_index("flows", router->flows_max, sizeof(rte_be32_t));
 	if (router->lpm6 != NULL)
 		flows->index[IPV6] = create_index("flows6", router->flows_max, sizeof(struct in6_addr));
-	flows->idle = router->flow_idle_s * rte_get_timer_hz();
-	flows->idle_established = ESTABLISHED_IDLE_S * rte_get_timer_hz();
+	flows->idle = router->flow_idle_s * router->hz;
+	flows->idle_established = ESTABLISHED_IDLE_S * router->hz;
 	if (flows->all == NULL || flows->freed == NULL || flows->index[IPV4] == NULL ||
 	    (router->lpm6 != NULL && flows->index[IPV6] == NULL))
 		return no_room;
@@ -130,6 +129,6 @@ flows_advance(struct router *router, uint64_t now)
 	if (flows->swept < flows->ever_used)
 		return true;
 	flows->swept = 0;
-	flows->sweep_at = now + rte_get_timer_hz();
+	flows->sweep_at = now + router->hz;
 	return false;
 }

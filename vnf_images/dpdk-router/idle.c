@@ -55,7 +55,7 @@ idle_init(struct router *router)
 static bool
 linger(struct router *router)
 {
-	uint64_t until = rte_get_timer_cycles() + LINGER_US * rte_get_timer_hz() / US_PER_S;
+	uint64_t until = rte_get_timer_cycles() + LINGER_US * router->hz / US_PER_S;
 
 	while (rte_get_timer_cycles() < until)
 		if (ports_poll(router) > 0)
@@ -107,7 +107,7 @@ is_silent(struct router *router)
 	for (uint16_t id = 0; id < router->port_count; id++)
 		frames += router->ports[id].received;
 	if (frames != router->frames_seen)
-		router->doze_at = now + DOZE_AFTER_MS * rte_get_timer_hz() / MS_PER_S;
+		router->doze_at = now + DOZE_AFTER_MS * router->hz / MS_PER_S;
 	router->frames_seen = frames;
 	return now >= router->doze_at;
 }

@@ -78,7 +78,7 @@ run(struct router *router, const struct options *options)
 		uint64_t now = rte_get_timer_cycles();
 
 		if (unlikely(now >= tick_at)) {
-			tick_at = now + rte_get_timer_hz() / TICKS_PER_SECOND;
+			tick_at = now + router->hz / TICKS_PER_SECOND;
 			neighbours_tick(router, now);
 			icmp_tick(router);
 		}
@@ -110,6 +110,7 @@ main(int argc, char **argv)
 	    signal(SIGUSR1, on_signal) == SIG_ERR)
 		rte_exit(EXIT_FAILURE, "cannot handle signals\n");
 	router.idle = options.idle;
+	router.hz = clock_measure_hz();
 	if (!routes_init(&router) || !neighbours_init(&router) || !config_load(&router, options.config) ||
 	    !ports_start(&router) || !idle_init(&router) || !counters_save(&router, options.counters))
 		rte_exit(EXIT_FAILURE, "cannot start the router\n");

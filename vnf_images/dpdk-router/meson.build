@@ -5,7 +5,7 @@ project('vcpe-router', 'c',
 add_project_arguments('-D_GNU_SOURCE', '-Wshadow', '-Wformat=2', '-Wmissing-prototypes', language: 'c')
 
 executable('vcpe-router',
-  files('arp.c', 'config.c', 'counters.c', 'ethernet.c', 'filter.c', 'flows.c', 'icmp.c', 'icmp6.c', 'idle.c',
-    'ipv4.c', 'ipv6.c', 'main.c', 'nat.c', 'ndp.c', 'neighbours.c', 'packet.c', 'ports.c', 'routes.c',
+  files('arp.c', 'clock.c', 'config.c', 'counters.c', 'ethernet.c', 'filter.c', 'flows.c', 'icmp.c', 'icmp6.c',
+    'idle.c', 'ipv4.c', 'ipv6.c', 'main.c', 'nat.c', 'ndp.c', 'neighbours.c', 'packet.c', 'ports.c', 'routes.c',
     'routes6.c', 'rules.c', 'shaper.c'),
   dependencies: dependency('libdpdk', include_type: 'system'))

@@ -60,7 +60,7 @@ ask(struct router *router, struct neighbour *neighbour)
 	const struct station *station = &neighbour->station;
 
 	neighbour->unanswered++;
-	neighbour->review_at = rte_get_timer_cycles() + RETRY_SECONDS * rte_get_timer_hz();
+	neighbour->review_at = rte_get_timer_cycles() + RETRY_SECONDS * router->hz;
 	if (IN6_IS_ADDR_V4MAPPED(&station->address))
 		arp_ask(router, station->port, rte_be_to_cpu_32(station->address.s6_addr32[3]));
 	else
@@ -101,7 +101,7 @@ neighbour_learn(struct router *router, struct station station, struct rte_ether_
 	neighbour->resolved = true;
 	neighbour->used = false;
 	neighbour->unanswered = 0;
-	neighbour->review_at = rte_get_timer_cycles() + FRESH_SECONDS * rte_get_timer_hz();
+	neighbour->review_at = rte_get_timer_cycles() + FRESH_SECONDS * router->hz;
 	release_held(router, neighbour);
 }
 

@@ -76,6 +76,7 @@ struct neighbour {
 };
 
 struct router {
+	uint64_t hz; /* timer cycles in a second */
 	struct rte_mempool *pool;
 	uint16_t port_count;
 	struct port ports[PORTS_MAX];
@@ -203,6 +204,9 @@ void port_send(struct router *router, uint16_t port, struct rte_ether_addr to, s
 void port_queue(struct router *router, uint16_t port, struct rte_mbuf **frames, uint16_t count);
 void ports_flush(struct router *router);
 unsigned int ports_poll(struct router *router);
+
+/* clock.c */
+uint64_t clock_measure_hz(void);
 
 /* idle.c */
 bool idle_init(struct router *router);

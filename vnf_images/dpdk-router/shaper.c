@@ -4,6 +4,7 @@
  * In one bucket, shorter frames would take the credit that an EF frame waits for, and starve it. So EF has a scheduler
  * of its own, and is then charged to the other one: as tokens that go first there, each as long as the shortest frame.
  */
+#include <rte_cycles.h>
 #include <rte_malloc.h>
 #include <rte_sched.h>
 
@@ -65,7 +66,9 @@ shaper_add(struct router *router, uint16_t port, uint64_t rate_bps, uint16_t que
 	if (router->ports[port].shaper != NULL)
 		return "this port has a shaper already";
 
-	const uint64_t rate = rate_bps / 8, burst = RTE_MAX(rate * BURST_MS / MS_PER_S, (uint64_t)SMALLEST_BURST);
+	const uint64_t burst = RTE_MAX(rate_bps / 8 * BURST_MS / MS_PER_S, (uint64_t)SMALLEST_BURST);
+	/* Bytes in what the scheduler takes for a second. */
+	const uint64_t rate = rate_bps / 8.0 * rte_get_tsc_hz() / router->hz + 0.5;
 	struct shaper *shaper = router->ports[port].shaper = rte_zmalloc(NULL, sizeof(*shaper), RTE_CACHE_LINE_SIZE);
 
 	if (shaper == NULL || (shaper->ef = create_scheduler(rate, burst, queue_frames)) == NULL ||
