@@ -4,7 +4,7 @@ __lab_hosts: "{{ ansible_play_hosts | map('extract', __lab_inventory.inventory.h
 
 # The library says which of these sets a host needs.
 lab_packages:
-  any_host: [ethtool, iproute2]
+  any_host: [ethtool, iproute2, mount]
   compiler: [gcc, libc6-dev, meson]
   dpdk:
     - libdpdk-dev  # it also brings the poll-mode drivers, which Open vSwitch only recommends
