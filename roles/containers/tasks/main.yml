@@ -5,7 +5,7 @@
     name: vcpe.lab.packages
     rolespec_validate: false
   vars:
-    packages_names: [debian-archive-keyring, ethtool, iproute2, mmdebstrap, openssh-client, socat]
+    packages_names: [debian-archive-keyring, ethtool, iproute2, mmdebstrap, mount, openssh-client, socat]
 
 - name: Build the containers' root with OpenStack's packages, unless it is cached
   vcpe.lab.container_root:
