@@ -66,10 +66,10 @@ def charged(us, ran_us, cpu=1, by=SWITCH):
     return event(us, cpu, "sched_stat_runtime", by, pid=SWITCH, comm="pmd-c01", runtime=1000 * ran_us)
 
 
-def late(events, error_us=0, **path):
+def late(events, error_us=0, delay_us=4000, **path):
     """A frame that was sent at 0 and took 4 ms, where 20 µs are usual."""
     own = {"name": None, "tenant": None, "direction": "upstream", "dscp": 0, "is_held": False}
-    frame = LateFrame(sequence=7, sent_unix_ns=0, delay_ns=4_000_000, clock_error_ns=1000 * error_us, **own)
+    frame = LateFrame(sequence=7, sent_unix_ns=0, delay_ns=1000 * delay_us, clock_error_ns=1000 * error_us, **own)
     window = Window(frame=frame, node_lead_ns=0, lead_in_ns=20_000_000, usual_ns=20_000)
     return explain(window, events, 0, dataclasses.replace(PATH, **path))
 
@@ -153,6 +153,12 @@ def test_a_stall_that_the_frame_waited_for_gets_its_time(events, expected):
 )
 def test_a_bystander_gets_none(events):
     assert shares(events) == []
+
+
+@pytest.mark.parametrize(("after_us", "blamed"), [(300, True), (400, False)])
+def test_after_a_long_stall_the_rest_of_the_way_may_take_a_hundredth_of_the_delay(after_us, blamed):
+    ended = 35_000 - after_us
+    assert shares(taken(-500, ended), delay_us=35_000) == [(*BACKUP_ON_1, ended)] * blamed
 
 
 def test_a_switch_that_sleeps_when_it_can_was_busy_with_its_queue_but_a_poller_shows_nothing():

@@ -40,7 +40,8 @@ def waited_for(stalls: Sequence[Stall], sent_ns: int, delay_ns: int, usual_ns: i
         and (not it.of_tester or sent_ns <= it.began_ns <= sent_ns + way_ns)
     ]
     point_ns = released_ns = sent_ns + delay_ns + error_ns
-    slack_ns = way_ns + 2 * error_ns
+    # A long stall leaves a backlog and cold caches, so the rest of the way takes longer than usual.
+    slack_ns = max(way_ns, int(_LEAST_SHARE * delay_ns)) + 2 * error_ns
 
     def free_ns(stall: Stall) -> int:
         return max(0, point_ns - stall.ended_ns)
