@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from dpkt import pcap
 from dpkt.icmp import ICMP
+from dpkt.ip import IP_PROTO_UDP
 
 from support.conversations import play
 from support.device import DENIED_PORT, GATEWAYS, OWN, host, running_device
@@ -64,6 +65,25 @@ def test_the_most_rules_and_flows_fit_the_memory_that_is_planned_for_them(start,
 def test_a_linux_table_that_the_host_would_cut_short_does_not_start(start):
     with pytest.raises(AssertionError, match="would lose those beyond the host"):
         start("linux", Nat(flows=conntrack_max(start) + 1))
+
+
+@pytest.mark.parametrize("function", [Firewall(rules=1000), Nat()], ids=["firewall", "nat"])
+def test_frames_that_come_as_a_linux_function_starts_neither_slip_by_nor_spoil_their_flow(function, tmp_path):
+    call, stranger = packet(INSIDE, FAR, udp(4000, 5004)), packet(FAR, INSIDE, udp(5004, 4001))
+    sent_on = packet(PUBLIC if function.kind == "nat" else INSIDE, FAR, udp(4000, 5004), ttl=63)
+    early = {"lan": set(), "wan": set()}
+
+    def meanwhile(device):
+        device.send("wan", stranger)
+        device.send("lan", call)
+        for side, seen in early.items():
+            seen.update(it for it in device.waiting(side) if parsed(it).p == IP_PROTO_UDP)
+
+    with running_device("linux", function, None, tmp_path, meanwhile) as device:
+        assert device.cross("lan", call) == sent_on
+        answer = reply_to(device.cross("lan", reply_to(stranger)))
+        assert device.cross("wan", answer) == packet(FAR, INSIDE, udp(5004, 4001), ttl=63)
+    assert (early["lan"], early["wan"] - {sent_on}) == (set(), set())
 
 
 def test_a_firewall_has_as_many_rules_as_it_was_given():

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import select
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from ipaddress import ip_address, ip_interface
 
 from dpkt.arp import ARP
@@ -42,6 +44,13 @@ class Device:
 
     def send(self, side, data):
         self._send(side, ether_type(data), data)
+
+    def waiting(self, side):
+        """The IPv4 packets that have left by that side. It needs no answer from the device."""
+        while select.select([self._sockets[side]], [], [], 0)[0]:
+            frame, (_, kind, direction, *_) = self._sockets[side].recvfrom(2000)
+            if direction != _PACKET_OUTGOING and kind == 0x0800:
+                yield frame[14:]
 
     def _until_arp_reply(self, side):
         """The device works in order, so its reply follows whatever it had to send on that side."""
@@ -114,7 +123,8 @@ def _dpdk(space, program, vnf, function, own, folder):
 
 
 @contextlib.contextmanager
-def running_device(implementation, function, program, folder):
+def running_device(implementation, function, program, folder, meanwhile=None):
+    """`meanwhile` is called with the device again and again, while Linux runs the function's script."""
     vnf, versions = VNFS[function.kind], (4,) if function.kind == "nat" else (4, 6)
     own = addresses.routers(3, ipv6=6 in versions)[1]
     with wire.namespace() as space, wire.namespace() as outside, contextlib.ExitStack() as stack:
@@ -130,15 +140,19 @@ def running_device(implementation, function, program, folder):
             assert str(ip_interface(it.address).ip) == OWN[it.side][4]
         if own.has_ipv6:
             outside.sh("ip link set lo up; ip -6 route add blackhole default")  # or it would answer with errors
-        if implementation == "dpdk":
-            read = stack.enter_context(_dpdk(space, program, vnf, function, own, folder))
-        else:
-            (folder / "setup").write_text(vnf.script(function, own) + "\n")
-            space.sh(f"sh -e {folder}/setup")
-            read = lambda: space.sh(vnf.linux_counters)  # noqa: E731
         sockets = {side: stack.enter_context(outside.packet_socket(side)) for side in OWN}
         for made in sockets.values():
             made.settimeout(10)
         device = Device(outside, own, sockets, lambda: vnf.parse_counters[implementation](read()))
+        if implementation == "dpdk":
+            read = stack.enter_context(_dpdk(space, program, vnf, function, own, folder))
+        else:
+            (folder / "setup").write_text(vnf.script(function, own) + "\n")
+            with ThreadPoolExecutor(1) as thread:
+                setup = thread.submit(space.sh, f"sh -e {folder}/setup")
+                while meanwhile and not setup.done():
+                    meanwhile(device)
+                setup.result()
+            read = lambda: space.sh(vnf.linux_counters)  # noqa: E731
         device.learn_gateways(versions)
         yield device

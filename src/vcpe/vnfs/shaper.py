@@ -43,7 +43,7 @@ def _tc_lines(side: Side, rate_bps: int, queue_frames: int) -> list[str]:
 
 def _script(shaper: Shaper, own: Addressing) -> str:
     lines = [line for side, rate in _rates_bps(shaper).items() for line in _tc_lines(side, rate, shaper.queue_frames)]
-    return "\n".join([router.linux_setup(own), "tc -batch - <<'END'", *lines, "END"])
+    return "\n".join(["tc -batch - <<'END'", *lines, "END", router.linux_setup(own)])
 
 
 def _config(shaper: Shaper, own: Addressing) -> str:

@@ -114,12 +114,13 @@ def linux_setup(table: Stateful, rules: Sequence[Denial], translates: bool, own:
     # As in the DPDK program: only a SYN opens, and neither sequence numbers nor a payload's checksum are checked.
     settings = {"tcp_loose": 0, "tcp_be_liberal": 1, "checksum": 0, "tcp_timeout_established": _ESTABLISHED_IDLE_S}
     settings |= dict.fromkeys(_IDLE_TIMERS, table.idle_s)
-    lines = [router.linux_setup(own), f"nft --file - <<'END'\n{_ruleset(table, rules, public_address)}\nEND"]
+    lines = [f"nft --file - <<'END'\n{_ruleset(table, rules, public_address)}\nEND"]
     # In case the module was not loaded when the precheck looked.
     refusal = words("echo", beyond_conntrack(table))
     lines += [f"[ $(cat {CONNTRACK_MAX}) -ge {table.flows} ] || {{ {refusal} >&2; exit 1; }}"]
     lines += [f"echo {value} >/proc/sys/net/netfilter/nf_conntrack_{name}" for name, value in settings.items()]
-    return "\n".join(lines)
+    # Forwarding comes last, or a flow that beat the rules would stay in the table, untranslated or backwards.
+    return "\n".join([*lines, router.linux_setup(own)])
 
 
 def config(table: Stateful, rules: Sequence[Denial] | None, translates: bool, own: Addressing) -> str:
