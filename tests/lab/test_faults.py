@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import time
 
@@ -54,6 +55,17 @@ def test_a_long_trial_does_not_wait_out_a_dead_switch_or_router(no_lab, tmp_path
     assert [part.streams[0].lost for part in trial.intervals[:1]] == [0] * bool(interval)
     assert run(VCPE, "report", tmp_path / "run").returncode == 1
     assert [2e9 < it["duration_ns"] < 30e9 for it in summary(tmp_path / "run")["cells"][0]["outages"]] == [True] * 2
+
+
+def test_a_node_that_lost_its_meter_with_its_switch_as_in_a_reboot_names_the_switch(no_lab, tmp_path):
+    campaign = campaign_file(tmp_path, profiles="baseline", rate="100 pps", duration="600 s", drain="0.1 s")
+    with background(VCPE, "run", campaign, "-o", tmp_path / "run") as command:
+        wait_for(lambda: running_tester(600))
+        os.kill(daemon_pid("meter"), signal.SIGKILL)
+        shutil.rmtree("/run/vcpe/daemons/meter")
+        os.kill(daemon_pid(SWITCH_DAEMON), signal.SIGKILL)
+        assert command.wait(120) == 3
+        assert f"local: {SWITCH_DAEMON} is no longer running" in command.stderr.read()
 
 
 def test_after_kill_9_the_next_run_says_so_and_resumes(no_lab, tmp_path):
