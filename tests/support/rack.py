@@ -12,24 +12,6 @@ from support.server_disk import GATEWAY
 from vcpe.runtimes.openstack.containers import disk_mb, end_cgroup_script
 
 _LIFETIME_S = 5400
-# Under the stock kernel, QEMU has sent a card's whole ring over and over while its IOMMU translated for that card.
-_UNTRANSLATED_CARDS = """
-cat >/usr/local/sbin/untranslated <<'END'
-#!/bin/sh -e
-for card in /sys/bus/pci/devices/0000:8[12]:00.0; do
-    if grep -q DMA $card/iommu_group/type; then
-        basename $card >$card/driver/unbind
-        echo identity >$card/iommu_group/type
-        basename $card >/sys/bus/pci/drivers_probe
-    fi
-done
-udevadm settle
-END
-chmod +x /usr/local/sbin/untranslated
-printf '%s\\n' [Unit] Before=ssh.service [Service] Type=oneshot ExecStart=/usr/local/sbin/untranslated \\
-    [Install] WantedBy=multi-user.target >/etc/systemd/system/untranslated.service
-systemctl --quiet enable --now untranslated
-"""
 
 
 @contextlib.contextmanager
@@ -64,7 +46,6 @@ def running_rack(root, folder):
         node.shell("systemctl mask keystone mariadb mysql rabbitmq-server && systemctl enable --now apparmor")
         # The root's udev looks at few devices, and not at the CPU.
         node.shell("echo kvm_amd >/etc/modules-load.d/kvm.conf && modprobe kvm_amd")
-        node.shell(_UNTRANSLATED_CARDS)
         yield node, tester
         # The disks go with the rack, and with them what would explain a failure.
         for name, host in {"node": node, "tester": tester}.items():

@@ -27,6 +27,25 @@ WAN_PCI = "0000:82:00.0"
 DRIVERS = "for card in 0000:81:00.0 0000:82:00.0; do basename $(readlink /sys/bus/pci/devices/$card/driver); done"
 SLOW = {"rate": "20 pps", "warmup": "1 s", "duration": "3 s", "drain": "5 s"}
 BOOT = "cat /proc/sys/kernel/random/boot_id"
+# While QEMU's IOMMU translates for a card that the kernel drives, the card loses frames and may wreck its ring.
+# Not iommu.passthrough=1, with which a stock server would pass the audit's rule for the IOMMU.
+_UNTRANSLATED_CARDS = """
+cat >/usr/local/sbin/untranslated <<'END'
+#!/bin/sh -e
+for card in /sys/bus/pci/devices/0000:8[12]:00.0; do
+    if grep -q DMA $card/iommu_group/type; then
+        basename $card >$card/driver/unbind
+        echo identity >$card/iommu_group/type
+        basename $card >/sys/bus/pci/drivers_probe
+    fi
+done
+udevadm settle
+END
+chmod +x /usr/local/sbin/untranslated
+printf '%s\\n' [Unit] Before=ssh.service [Service] Type=oneshot ExecStart=/usr/local/sbin/untranslated \\
+    [Install] WantedBy=multi-user.target >/etc/systemd/system/untranslated.service
+systemctl --quiet enable --now untranslated
+"""
 
 
 @dataclass(frozen=True)
@@ -188,6 +207,7 @@ def running_server(root, folder, hardware=TWO_NODES_WITH_SMT, lifetime_s=3600):
                     assert time.monotonic() < deadline, (folder / "console.log").read_text()[-3000:]
                     time.sleep(2)
                 share_cores(folder, hardware.housekeeping)
+                server.shell(_UNTRANSLATED_CARDS)
                 yield server
             finally:
                 qemu.terminate()
