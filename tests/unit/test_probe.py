@@ -37,6 +37,13 @@ def test_the_first_hop_that_frames_miss_is_named(reached):
     assert UPSTREAM[reached][1] in fault
 
 
+def test_a_loss_too_heavy_for_a_short_mtu_is_traced_to_its_hop():
+    moved = {counter: 1000 for counter, _ in UPSTREAM[:3]} | {"r1.wan.sent": 80}
+    assert find_faults(CHAIN, probed(received=80), moved) == [
+        "only 80 of 1000 upstream frames arrive. The others stop in router r1, which does not send them on."
+    ]
+
+
 def test_a_routers_drop_reasons_are_shown():
     moved = {counter: 1000 for counter, _ in UPSTREAM[:3]} | {"r1.drops.no_route": 1000}
     assert "(its drops: 1000 no_route)" in find_faults(CHAIN, probed(received=0), moved)[0]

@@ -18,6 +18,7 @@ from vcpe.text import counted
 _PPS, _LEAST_PPS = 500, 100  # for all tenants, and for each
 _FAULTS_TOLD = 6
 _NOISE = 0.15  # of a port's ARP requests: other frames on its cable, or requests that were lost
+_ABOUT_HALF = 0.4  # a short MTU lets the small frames by, so it cannot explain a smaller share
 
 
 def _stream(chain: Running, direction: Direction, ip: IpVersion) -> Stream:
@@ -97,10 +98,12 @@ def _stream_fault(chain: Running, stream: StreamResult, moved: Counters) -> str 
         return f"{way} frames {_never_leave(source)}."
     place = _first_stop(hops_between(chain, source, destination, routers), stream.sent, moved, "does not send them on")
     place = place or (_at_tester(chain, destination) if chain.switch else _IN_CHAIN)
-    if stream.received:
-        half = f"Half of them are as long as can be: check that every link has an MTU of {chain.mtu}."
-        return f"only {stream.received} of {stream.sent} {way} frames arrive. {half}"
-    return f"{way} frames {place}."
+    if not stream.received:
+        return f"{way} frames {place}."
+    few = f"only {stream.received} of {stream.sent} {way} frames arrive."
+    if stream.received < _ABOUT_HALF * stream.sent:
+        return f"{few} The others {place}."
+    return f"{few} Half of them are as long as can be: check that every link has an MTU of {chain.mtu}."
 
 
 _IN_CHAIN = "are not forwarded, though both ends of the chain answer ARP: check the routers' configuration"
