@@ -1,6 +1,7 @@
 """Frame counters at each hop of a node, read outside the measured window."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from vcpe.errors import LabError
@@ -25,11 +26,8 @@ def read_counters(host: Host, chain: Running) -> Counters:
     scripts = {"alive": "\n".join(f"{test} || exit 1" for test in tests)}
     scripts |= {"switch": "\n".join(ovs.command(switch.run_dir, "ovs-ofctl", *dump, name) for name in switch.bridges)}
     scripts |= {name: source.script for name, source in sources.items()}
-    try:
+    with blaming_the_dead(host, chain):
         found = host.sections(scripts | {SMIS: _READ_SMIS}, "read the counters of the switch and the routers")
-    except LabError:
-        require_alive(host, chain)
-        raise
     ports = ovs.parse_port_counters(found["switch"])
     tree: dict[str, Any] = {"switch": {ours: ports[name] for name, ours in switch.ports.items() if name in ports}}
     tree |= {name: VNFS[it.function].parse_counters[it.implementation](found[name]) for name, it in sources.items()}
@@ -47,6 +45,16 @@ def require_alive(host: Host, chain: Running) -> None:
     script = [f"[ -d /proc/{pid} ] || echo {words(name)}" for name, pid in chain.processes.items()]
     if script and (dead := host.output("\n".join(script), "look at the node's processes").split()):
         raise host.error(f"{dead[0]} is no longer running. See the node's journal and /var/log/libvirt/qemu.")
+
+
+@contextlib.contextmanager
+def blaming_the_dead(host: Host, chain: Running) -> Iterator[None]:
+    """A step that fails because the switch or a router has died reports that death, and not its own symptom."""
+    try:
+        yield
+    except LabError:
+        require_alive(host, chain)
+        raise
 
 
 def has_died(look: Callable[[], object]) -> bool:

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vcpe.errors import LabError
 from vcpe.host.shell import Host
 from vcpe.measure import other_load
 from vcpe.measure.clocks import ClockMatch
 from vcpe.measure.companions import companions_of
-from vcpe.measure.counters import has_died, increase, read_counters, require_alive
+from vcpe.measure.counters import blaming_the_dead, has_died, increase, read_counters, require_alive
 from vcpe.measure.following import Progress, follow
 from vcpe.measure.hops import locate_losses
 from vcpe.measure.soak import Soak, left_of
@@ -83,14 +82,11 @@ class Turns:
         return Handover(counters=counters, load=load, watch=watch, clocks=clocks)
 
     def _look(self, at: Handover, seen: Measurement) -> NodeView:
-        try:
+        with blaming_the_dead(self.host, self.chain):
             found: dict[str, Any] = {"trace": tracer.stop(self.host, self.audit, at.watch)} if at.watch else {}
             clocks = at.clocks.with_node(self.host) if self._has_two_clocks else at.clocks
             for companion in reversed(companions_of(self.trial, self.chain)):
                 found |= companion.stop(self.host, self.trial, self.chain, self.audit, seen, clocks)
-        except LabError:
-            require_alive(self.host, self.chain)  # a node that crashed has lost these too, and its switch is the news
-            raise
         moved = increase(at.counters, read_counters(self.host, self.chain))
         return NodeView(counters=moved, losses=tuple(locate_losses(self.chain, seen, moved)), **found)
 
